@@ -1,0 +1,21 @@
+//! The acoustic model of Audio Propagation, free of any engine.
+//!
+//! A host describes its level in a [`Scene`] and ticks a [`Propagator`], which [`locate`]s the
+//! listener, [`route`]s each sound to it as a few arrivals, and answers with [`voice`] commands.
+
+#![forbid(unsafe_code)]
+
+pub mod locate;
+mod propagator;
+pub mod route;
+pub mod scene;
+mod settings;
+mod snapshot;
+mod units;
+pub mod voice;
+
+pub use propagator::{Propagator, Stats};
+pub use scene::Scene;
+pub use settings::{MAX_PATHS, Settings};
+pub use snapshot::Snapshot;
+pub use units::{Decibels, Hertz};

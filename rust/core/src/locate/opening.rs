@@ -1,0 +1,81 @@
+//! A portal's box: a rectangle that sound passes, and a depth over which its sides blend.
+
+use glam::{Affine3A, Mat3, Vec2, Vec3};
+use parry3d::bounding_volume::Aabb;
+
+use super::is_usable_transform;
+use crate::scene::Door;
+
+/// A portal's box, with square corners.
+#[derive(Clone, Copy, Debug)]
+pub struct Opening {
+    pub(crate) center: Vec3,
+    /// Unit vectors: across, up and through the opening.
+    pub(crate) axes: [Vec3; 3],
+    pub(crate) half_size: Vec3,
+}
+
+impl Opening {
+    /// The box that a transform makes of a unit cube, or `None` if that is flat or not finite.
+    pub fn of(transform: Affine3A) -> Option<Self> {
+        if !is_usable_transform(transform) {
+            return None;
+        }
+        let Mat3 { x_axis, y_axis, z_axis } = transform.matrix3.into();
+        let across = x_axis.try_normalize()?;
+        let up = y_axis.reject_from_normalized(across).try_normalize()?;
+        let through = across.cross(up) * across.cross(up).dot(z_axis).signum();
+        Some(Self {
+            center: transform.translation.into(),
+            axes: [across, up, through],
+            half_size: Vec3::new(x_axis.dot(across), y_axis.dot(up), z_axis.dot(through)) / 2.0,
+        })
+    }
+
+    /// How far through the doorway a point is: 0 on the -Z side and 1 on the +Z side.
+    ///
+    /// ```
+    /// # use glam::{Affine3A, Vec3};
+    /// # use propagation_core::{locate::Opening, scene::Door};
+    /// let opening = Opening::of(Affine3A::from_scale(Vec3::new(1.0, 2.0, 1.0))).unwrap();
+    /// let leaning = Vec3::new(0.0, 0.0, -0.25);
+    /// assert_eq!(opening.blend(leaning, &Door::default()), 0.25);
+    /// assert_eq!(opening.blend(leaning, &Door { openness: 0.0, ..Door::default() }), 0.0);
+    /// ```
+    pub fn blend(&self, point: Vec3, door: &Door) -> f32 {
+        let band = (2.0 * self.half_size.z * door.blend_band()).max(1e-6);
+        (0.5 + self.to_local(point).z / band).clamp(0.0, 1.0)
+    }
+
+    pub(crate) fn to_local(self, point: Vec3) -> Vec3 {
+        Vec3::from_array(self.axes.map(|axis| axis.dot(point - self.center)))
+    }
+
+    pub(crate) fn to_world(self, local: Vec3) -> Vec3 {
+        self.center + self.axes[0] * local.x + self.axes[1] * local.y + self.axes[2] * local.z
+    }
+
+    pub(crate) fn area(&self) -> f32 {
+        4.0 * self.half_size.x * self.half_size.y
+    }
+
+    pub(crate) fn bounds(&self) -> Aabb {
+        let [x, y, z] = self.axes;
+        Aabb::from_half_extents(self.center, Mat3::from_cols(x, y, z).abs() * self.half_size)
+    }
+
+    /// The distance to the box. 0 inside it.
+    pub(crate) fn distance(&self, point: Vec3) -> f32 {
+        (self.to_local(point).abs() - self.half_size).max(Vec3::ZERO).length()
+    }
+
+    /// The solid angle of the rectangle, from `height` above the point `foot` of its plane.
+    pub(crate) fn solid_angle(&self, foot: Vec2, height: f32) -> f32 {
+        // Far away the four terms all but cancel, which takes more digits than `f32` has.
+        let height = f64::from(height.max(1e-6));
+        let corner = |x: f64, y: f64| (x * y / (height * (x * x + y * y + height * height).sqrt())).atan();
+        let (foot, half) = (foot.as_dvec2(), self.half_size.truncate().as_dvec2());
+        let (low, high) = (-half - foot, half - foot);
+        (corner(high.x, high.y) - corner(low.x, high.y) - corner(high.x, low.y) + corner(low.x, low.y)).max(0.0) as f32
+    }
+}

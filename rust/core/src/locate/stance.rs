@@ -1,0 +1,45 @@
+//! Where the listener stands: in a zone, or in a doorway between two.
+
+use glam::Vec3;
+use parry3d::bounding_volume::Aabb;
+
+use super::by_position;
+use crate::scene::{Scene, Slot};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Stance {
+    pub position: Vec3,
+    /// The zone that the game is told about.
+    pub zone: Option<Slot>,
+    /// The portal whose box holds the listener.
+    pub doorway: Option<Slot>,
+    /// The zones to solve for: the doorway's -Z and +Z sides, or else `zone` alone.
+    pub sides: [Option<Slot>; 2],
+    /// The weight of the second side.
+    pub blend: f32,
+}
+
+impl Stance {
+    pub fn find(scene: &Scene, position: Vec3) -> Self {
+        let room = scene.room_at(position);
+        let doorways = scene.portal_index.overlapping(Aabb::new(position, position)).filter_map(|slot| {
+            let placed = &scene.portals[slot];
+            let sides = placed.link?.sides;
+            // A booth that merely touches the box is not part of the doorway.
+            let in_third_room = room.is_some_and(|room| sides.iter().all(|&side| scene.precedence(room, side).is_lt()));
+            (placed.opening.distance(position) == 0.0 && !in_third_room).then_some((slot, placed, sides))
+        });
+        let nearest = doorways.min_by(|(_, a, _), (_, b, _)| {
+            let [from_a, from_b] = [a, b].map(|placed| placed.opening.to_local(position).z.abs());
+            from_a.total_cmp(&from_b).then(by_position(a.opening.center, b.opening.center))
+        });
+        let Some((slot, placed, sides)) = nearest else {
+            let zone = room.or_else(|| scene.outdoors());
+            return Self { position, zone, doorway: None, sides: [zone, None], blend: 0.0 };
+        };
+        let blend = placed.opening.blend(position, &placed.portal.door);
+        // In the gap that a wall leaves between two zones, the nearer side counts.
+        let zone = room.filter(|room| sides.contains(room)).unwrap_or(sides[usize::from(blend > 0.5)]);
+        Self { position, zone: Some(zone), doorway: Some(slot), sides: sides.map(Some), blend }
+    }
+}

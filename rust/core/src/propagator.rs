@@ -1,0 +1,174 @@
+//! Runs the stages in order, each only as often as it has to.
+
+use glam::Vec3;
+
+use crate::Settings;
+use crate::locate::{ActiveSet, Stance, is_usable_point};
+use crate::route::{Arrival, BedRoutes, Surroundings};
+use crate::scene::{BedId, Change, PortalId, Scene, ZoneId};
+use crate::voice::{Budget, Mixer, Step, VoiceCommand, VoiceId};
+
+/// A listener who moves faster than this, in metres per second, has been teleported.
+const TELEPORT_SPEED: f32 = 150.0;
+
+/// Counts for debugging and profiling.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stats {
+    /// Zones in the scene.
+    pub zones: usize,
+    /// Portals in the scene.
+    pub portals: usize,
+    /// Beds in the scene.
+    pub sources: usize,
+    /// Zones that culling kept.
+    pub active_zones: usize,
+    /// Portals that culling kept.
+    pub active_portals: usize,
+    /// Voices in use, fading ones included.
+    pub voices: usize,
+    /// Solves so far, scheduled or forced.
+    pub solves: usize,
+    /// The solves that could not reuse the last result.
+    pub searches: usize,
+}
+
+/// One world's scene, and what one listener hears of it.
+#[derive(Default)]
+pub struct Propagator {
+    /// The level. Changes take effect in the next tick.
+    pub scene: Scene,
+    settings: Settings,
+    stance: Option<Stance>,
+    listener_zone: Option<ZoneId>,
+    active: ActiveSet,
+    routes: BedRoutes,
+    budget: Budget,
+    mixer: Mixer,
+    until_solve: f32,
+    ticks_since_cull: usize,
+    /// Something has moved since the last search.
+    routes_outdated: bool,
+    solve_requested: bool,
+    solves: usize,
+    searches: usize,
+}
+
+impl Propagator {
+    /// The settings in force.
+    pub fn settings(&self) -> Settings {
+        self.settings
+    }
+
+    /// Changes the settings from the next tick.
+    pub fn set_settings(&mut self, settings: Settings) {
+        if self.settings != settings {
+            self.settings = settings;
+            self.until_solve = self.until_solve.min(settings.solve_rate_hz.recip());
+            self.scene.note(Change::Structure);
+        }
+    }
+
+    /// Makes the next tick solve.
+    pub fn request_solve(&mut self) {
+        self.solve_requested = true;
+    }
+
+    /// Whether a tick of `dt` seconds will solve, so that the host can poll its doors first.
+    pub fn solve_is_due(&self, dt: f32) -> bool {
+        self.solve_requested || self.is_scheduled(dt)
+    }
+
+    fn is_scheduled(&self, dt: f32) -> bool {
+        self.until_solve < dt * 1.5
+    }
+
+    /// Advances by `dt` seconds of real time. With no usable listener, everything fades out.
+    pub fn tick(&mut self, listener: Option<Vec3>, dt: f32) -> &[(VoiceId, VoiceCommand)] {
+        let listener = listener.filter(|&position| is_usable_point(position));
+        let teleported = (listener.zip(self.listener_position()))
+            .is_some_and(|(now, before)| now.distance(before) > TELEPORT_SPEED * dt);
+        let due = self.solve_is_due(dt);
+        self.until_solve += if self.is_scheduled(dt) { self.settings.solve_rate_hz.recip().max(dt) } else { 0.0 } - dt;
+        self.solve_requested = false;
+        match listener {
+            Some(position) => self.listen(position, due, teleported),
+            None => {
+                (self.stance, self.listener_zone) = (None, None);
+                self.budget.clear();
+            }
+        }
+        self.mixer.tick(&self.scene, &self.budget, &self.settings, Step { dt, teleported });
+        self.scene.advance_playheads(dt);
+        &self.mixer.commands
+    }
+
+    fn listen(&mut self, position: Vec3, due: bool, teleported: bool) {
+        if due || teleported || self.scene.change >= Change::Routes {
+            self.scene.settle();
+        }
+        let mut change = std::mem::take(&mut self.scene.change);
+        let stance = Stance::find(&self.scene, position);
+        self.listener_zone = stance.zone.map(|slot| self.scene.zones.id(slot));
+        change = change.max(match self.stance.replace(stance) {
+            Some(old) if old == stance => Change::None,
+            Some(old) if !teleported && (old.sides, old.doorway) == (stance.sides, stance.doorway) => Change::Motion,
+            _ => Change::Structure,
+        });
+
+        self.ticks_since_cull += 1;
+        let interval = self.settings.cull_check_frame_interval;
+        if change == Change::Structure || (interval > 0 && self.ticks_since_cull >= interval) {
+            self.ticks_since_cull = 0;
+            if self.active.update(&self.scene, &stance, &self.settings) {
+                change = change.max(Change::Routes);
+            }
+        }
+
+        let around =
+            Surroundings { scene: &self.scene, active: &self.active, stance: &stance, settings: &self.settings };
+        self.routes_outdated |= change >= Change::Motion;
+        let solve = due || change >= Change::Routes;
+        self.solves += usize::from(solve);
+        if solve && std::mem::take(&mut self.routes_outdated) {
+            self.searches += 1;
+            self.routes.solve(&around);
+        } else if change == Change::None {
+            return;
+        } else {
+            self.routes.follow_listener(&around);
+        }
+        self.budget.plan(&around, &self.routes, &self.mixer);
+    }
+
+    /// Where the listener was in the last tick.
+    pub fn listener_position(&self) -> Option<Vec3> {
+        self.stance.map(|stance| stance.position)
+    }
+
+    /// The listener's zone in the last tick.
+    pub fn listener_zone(&self) -> Option<ZoneId> {
+        self.listener_zone
+    }
+
+    /// What the last tick voiced a bed from, before smoothing. Each arrival comes with the
+    /// portals of its best path, from the bed.
+    pub fn arrivals(&self, bed: BedId) -> impl Iterator<Item = (&Arrival, &[PortalId])> {
+        let slot = self.scene.beds.slot(bed);
+        let granted = self.budget.granted().filter(move |&(granted, _)| Some(granted) == slot);
+        granted.flat_map(|(_, arrivals)| arrivals).map(|arrival| (arrival, self.routes.path(arrival)))
+    }
+
+    /// Counts as of now.
+    pub fn stats(&self) -> Stats {
+        Stats {
+            zones: self.scene.zones.len(),
+            portals: self.scene.portals.len(),
+            sources: self.scene.beds.len(),
+            active_zones: self.active.zones.len(),
+            active_portals: self.active.portals.len(),
+            voices: self.mixer.voice_count(),
+            solves: self.solves,
+            searches: self.searches,
+        }
+    }
+}

@@ -1,0 +1,228 @@
+//! Reads each bed's arrivals off the search.
+//!
+//! A solve finds what reaches each opening of the listener's zone. The last leg, from there to
+//! the listener, is measured every tick, so walking is smooth at any solve rate.
+
+use std::ops::Range;
+
+use super::arrival::{Arrival, scale_to};
+use super::crossing::Crossing;
+use super::doorway;
+use super::leg::{Leg, in_parallel};
+use super::search::{Entrance, Label, Query, Search};
+use crate::locate::{ActiveSet, Stance, by_position};
+use crate::scene::{Home, Playback, PortalId, Scene, Slot};
+use crate::{Decibels, Hertz, MAX_PATHS, Settings};
+
+/// Everything that routing reads.
+pub(crate) struct Surroundings<'a> {
+    pub scene: &'a Scene,
+    pub active: &'a ActiveSet,
+    pub stance: &'a Stance,
+    pub settings: &'a Settings,
+}
+
+/// All of a bed's paths to one entrance.
+struct Feed {
+    entrance: usize,
+    gain: Decibels,
+    cutoff: Hertz,
+    length: f32,
+    path: (usize, usize),
+}
+
+/// What reaches one of the zones that the listener stands in.
+#[derive(Default)]
+struct Side {
+    entrances: Vec<Entrance>,
+    feeds: Vec<Feed>,
+    feeds_of_bed: Vec<Range<usize>>,
+}
+
+/// A playing bed, ordered so that those which can share a search are neighbours.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Request {
+    falloff_bits: u32,
+    outdoors: bool,
+    zone: Slot,
+    bed: Slot,
+}
+
+#[derive(Default)]
+pub(crate) struct BedRoutes {
+    sides: [Side; 2],
+    search: Search,
+    requests: Vec<Request>,
+    exits: Vec<(Crossing, Label)>,
+    paths: Vec<PortalId>,
+}
+
+impl BedRoutes {
+    /// Finds every playing bed's routes to the listener's zone, or to both sides of its doorway.
+    pub fn solve(&mut self, around: &Surroundings) {
+        let scene = around.scene;
+        self.reserve(scene);
+        self.requests.extend(scene.beds.iter().filter_map(|(bed, placed)| {
+            let Home::Zone(zone) = placed.home else { return None };
+            let (falloff_bits, outdoors) = (placed.bed.falloff.to_bits(), scene.zones[zone].zone.outdoors);
+            (placed.bed.playback != Playback::Stopped).then_some(Request { falloff_bits, outdoors, zone, bed })
+        }));
+        self.requests.sort_unstable();
+        for (side, zone) in around.stance.sides.into_iter().enumerate() {
+            if let Some(zone) = zone {
+                self.solve_side(around, side, zone);
+            }
+        }
+    }
+
+    /// Empties the buffers and sizes them for both sides, so that a first doorway allocates nothing.
+    fn reserve(&mut self, scene: &Scene) {
+        let (portals, beds) = (scene.portals.len(), scene.beds.slot_count());
+        self.requests.clear();
+        self.requests.reserve(beds);
+        self.exits.reserve(portals * MAX_PATHS);
+        self.paths.clear();
+        self.paths.reserve(portals * MAX_PATHS);
+        for side in &mut self.sides {
+            side.entrances.clear();
+            side.entrances.reserve(portals);
+            side.feeds.clear();
+            side.feeds.reserve(portals + beds * MAX_PATHS);
+            side.feeds_of_bed.clear();
+            side.feeds_of_bed.resize(beds, 0..0);
+        }
+    }
+
+    fn solve_side(&mut self, around: &Surroundings, side: usize, listener_zone: Slot) {
+        let scene = around.scene;
+        let Side { entrances, feeds, feeds_of_bed } = &mut self.sides[side];
+        entrances.extend(
+            Crossing::all_into(scene, around.active, listener_zone)
+                .map(|crossing| Entrance { crossing, leg: last_leg(around, listener_zone, crossing) }),
+        );
+        let center = |crossing: Crossing| scene.portals[crossing.portal()].opening.center;
+        entrances.sort_unstable_by(|a, b| by_position(center(a.crossing), center(b.crossing)));
+
+        for group in self.requests.chunk_by(|a, b| (a.falloff_bits, a.outdoors) == (b.falloff_bits, b.outdoors)) {
+            if group.iter().all(|request| request.zone == listener_zone) {
+                continue;
+            }
+            let falloff = f32::from_bits(group[0].falloff_bits);
+            // Rain that has come into a porch and left it again is not more rain.
+            let barrier = group[0].outdoors.then_some(group[0].zone);
+            self.search.run(around, &Query { listener_zone, entrances, falloff, barrier });
+            for neighbours in group.chunk_by(|a, b| a.zone == b.zone) {
+                for exit in Crossing::all_into(scene, around.active, neighbours[0].zone).map(Crossing::reversed) {
+                    self.exits.extend(self.search.labels(exit).iter().map(|&label| (exit, label)));
+                }
+                self.exits.sort_unstable_by(|(a_exit, a), (b_exit, b)| {
+                    (a.entrance.cmp(&b.entrance))
+                        .then(b.gain.0.total_cmp(&a.gain.0))
+                        .then(a.length().total_cmp(&b.length()))
+                        .then_with(|| by_position(center(*a_exit), center(*b_exit)))
+                });
+                let first_feed = feeds.len();
+                for paths in self.exits.chunk_by(|(_, a), (_, b)| a.entrance == b.entrance) {
+                    let (exit, best) = paths[0];
+                    let start = self.paths.len();
+                    self.paths
+                        .extend(self.search.path(exit, best.entrance).map(|step| scene.portals.id(step.portal())));
+                    feeds.push(Feed::of(paths, falloff, (start, self.paths.len())));
+                }
+                self.exits.clear();
+                for request in neighbours {
+                    feeds_of_bed[request.bed] = first_feed..feeds.len();
+                }
+            }
+        }
+    }
+
+    /// Measures the last legs again, from where the listener is now.
+    pub fn follow_listener(&mut self, around: &Surroundings) {
+        for (side, zone) in self.sides.iter_mut().zip(around.stance.sides) {
+            let Some(zone) = zone else { continue };
+            for entrance in &mut side.entrances {
+                entrance.leg = last_leg(around, zone, entrance.crossing);
+            }
+        }
+    }
+
+    /// Appends a bed's arrivals, at the level that the listener hears them.
+    pub fn hear(&self, around: &Surroundings, bed: Slot, arrivals: &mut Vec<Arrival>) {
+        let Surroundings { scene, stance, settings, .. } = around;
+        let placed = &scene.beds[bed];
+        let start = arrivals.len();
+        if !settings.enabled {
+            return arrivals.push(Arrival { gain: placed.bed.volume, ..Arrival::ALL_ROUND });
+        }
+        match (placed.home, stance.doorway) {
+            (Home::Absent, _) => {}
+            (Home::Zone(home), Some(doorway)) if 0.0 < stance.blend && stance.blend < 1.0 => {
+                self.hear_side(around, 0, bed, home, arrivals);
+                let middle = arrivals.len();
+                self.hear_side(around, 1, bed, home, arrivals);
+                doorway::blend(arrivals, start, middle, scene.portals.id(doorway), stance.blend);
+            }
+            (Home::Zone(home), _) if stance.zone.is_some() => {
+                self.hear_side(around, usize::from(stance.blend > 0.5), bed, home, arrivals);
+            }
+            _ => arrivals.push(Arrival::ALL_ROUND),
+        }
+        for arrival in &mut arrivals[start..] {
+            arrival.gain = arrival.gain + placed.bed.volume + placed.zone_volume;
+        }
+    }
+
+    fn hear_side(&self, around: &Surroundings, side: usize, bed: Slot, home: Slot, arrivals: &mut Vec<Arrival>) {
+        if around.stance.sides[side] == Some(home) {
+            return arrivals.push(Arrival::ALL_ROUND);
+        }
+        let Side { entrances, feeds, feeds_of_bed } = &self.sides[side];
+        let falloff = around.scene.beds[bed].bed.falloff;
+        let start = arrivals.len();
+        arrivals.extend(feeds[feeds_of_bed[bed].clone()].iter().filter_map(|feed| {
+            let Entrance { crossing, leg } = &entrances[feed.entrance];
+            let gain = (feed.gain + leg.gain(falloff)).at_most_unity();
+            gain.is_audible().then(|| Arrival {
+                opening: Some(around.scene.portals.id(crossing.portal())),
+                direction: leg.direction,
+                spread: leg.spread,
+                length: feed.length + leg.length,
+                gain,
+                cutoff: feed.cutoff,
+                path: feed.path,
+            })
+        }));
+        let heard = &mut arrivals[start..];
+        scale_to(heard, in_parallel(heard.iter().map(|arrival| arrival.gain), falloff).at_most_unity());
+    }
+
+    /// The portals of an arrival's best path, from the bed. It holds until the next solve.
+    pub fn path(&self, arrival: &Arrival) -> &[PortalId] {
+        self.paths.get(arrival.path.0..arrival.path.1).unwrap_or_default()
+    }
+}
+
+impl Feed {
+    /// Joins the paths to one entrance. The first is the best.
+    fn of(paths: &[(Crossing, Label)], falloff: f32, path: (usize, usize)) -> Self {
+        let best = paths[0].1;
+        let labels = paths.iter().map(|(_, label)| label);
+        let weight = |label: &Label| (label.gain - best.gain).power();
+        let cutoff = labels.clone().map(|label| label.cutoff.0 * weight(label)).sum::<f32>()
+            / labels.clone().map(weight).sum::<f32>();
+        Self {
+            entrance: best.entrance,
+            // Several openings together bring no more of a bed than there is in its own zone.
+            gain: in_parallel(labels.map(|label| label.gain), falloff).at_most_unity(),
+            cutoff: Hertz(cutoff),
+            length: best.length(),
+            path,
+        }
+    }
+}
+
+fn last_leg(around: &Surroundings, zone: Slot, crossing: Crossing) -> Leg {
+    let in_doorway = around.stance.doorway == Some(crossing.portal());
+    Leg::new(around.scene, zone, crossing, around.stance.position, in_doorway)
+}

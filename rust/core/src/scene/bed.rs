@@ -1,0 +1,85 @@
+//! A looping sound that fills a zone.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+use super::{Slot, ZoneId};
+use crate::Decibels;
+
+/// The host's name for a bed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct BedId(pub u64);
+
+/// Whether a bed's loop is running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Playback {
+    /// Running, with or without a voice.
+    Playing,
+    /// Silent, and holding its place, level and voices.
+    Paused,
+    /// Silent or fading out, and rewound.
+    Stopped,
+}
+
+/// A looping sound that fills a zone, and is heard elsewhere from the openings.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bed {
+    /// For people, and the last word in a tie.
+    pub name: String,
+    /// The host's name for the audio. When it changes, the old voices fade and new ones start.
+    pub sound: u64,
+    /// Decides the zone, unless one is named.
+    pub position: Vec3,
+    /// The zone to fill. While it is absent, only a room around `position` stands in for it.
+    pub zone: Option<ZoneId>,
+    /// The level in its own zone.
+    pub volume: Decibels,
+    /// Playback speed.
+    pub pitch: f32,
+    /// Scales the loss from spreading, in dB.
+    pub falloff: f32,
+    /// The most voices it may take. `None` follows the settings.
+    pub max_paths: Option<usize>,
+    /// The higher one keeps its voice when there are too few.
+    pub priority: i32,
+    /// Whether it is running.
+    pub playback: Playback,
+}
+
+impl Default for Bed {
+    fn default() -> Self {
+        Self {
+            name: String::new(),
+            sound: 0,
+            position: Vec3::ZERO,
+            zone: None,
+            volume: Decibels::UNITY,
+            pitch: 1.0,
+            falloff: 1.0,
+            max_paths: None,
+            priority: 0,
+            playback: Playback::Playing,
+        }
+    }
+}
+
+/// Where a bed belongs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Home {
+    Zone(Slot),
+    /// In no zone: the graph has no opinion, and the bed is heard everywhere.
+    Nowhere,
+    /// The zone that it names is not in the scene: it is heard nowhere.
+    Absent,
+}
+
+pub(crate) struct PlacedBed {
+    pub bed: Bed,
+    pub home: Home,
+    /// What the home zone adds to the bed's level.
+    pub zone_volume: Decibels,
+    /// Seconds into the audio, kept while there is no voice.
+    pub playhead: f64,
+    /// `home` and `zone_volume` need finding again.
+    pub stale: bool,
+}

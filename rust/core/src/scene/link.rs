@@ -1,0 +1,142 @@
+//! Finds which zones each portal joins and which zone each bed fills.
+
+use glam::Vec3;
+use parry3d::bounding_volume::BoundingVolume;
+
+use super::{Bed, Change, Home, Link, PlacedZone, Portal, Scene, Slot, ZoneId};
+use crate::Decibels;
+use crate::locate::Opening;
+
+/// Distances past a face of a portal's box at which a room is looked for. The far ones find
+/// rooms that stop at a wall thicker than the box.
+const PROBES_METERS: [f32; 3] = [-0.001, 0.15, 0.3];
+
+/// What one of a portal's two zone fields stands for.
+#[derive(Clone, Copy)]
+enum Wanted {
+    Zone(Slot),
+    Any,
+    /// It names a zone that is not loaded. The outdoors does not stand in for an unloaded room.
+    AnyRoom,
+}
+
+impl Scene {
+    /// Marks whatever may be affected by this zone being where it is.
+    pub(super) fn invalidate_around(&mut self, slot: Slot) {
+        self.zones_changed = true;
+        if self.unbounded_zones.contains(&slot) {
+            self.portals.iter_mut().for_each(|(_, portal)| portal.stale = true);
+        } else if let Some(bounds) = self.zones[slot].region.bounds() {
+            for portal in self.portal_index.overlapping(bounds.loosened(PROBES_METERS[2])) {
+                self.portals[portal].stale = true;
+            }
+        }
+    }
+
+    /// Brings links and homes up to date with everything that has been set.
+    pub(crate) fn settle(&mut self) {
+        let zones_changed = std::mem::take(&mut self.zones_changed);
+        for slot in 0..self.portals.slot_count() {
+            if self.portals.contains_slot(slot) {
+                let placed = &self.portals[slot];
+                if placed.stale || (zones_changed && placed.link.is_none()) {
+                    self.relink(slot);
+                }
+            }
+        }
+        for slot in 0..self.beds.slot_count() {
+            if self.beds.contains_slot(slot) && (zones_changed || self.beds[slot].stale) {
+                let (home, zone_volume) = self.home_of(&self.beds[slot].bed);
+                let placed = &mut self.beds[slot];
+                (placed.home, placed.zone_volume, placed.stale) = (home, zone_volume, false);
+            }
+        }
+    }
+
+    fn relink(&mut self, slot: Slot) {
+        let placed = &self.portals[slot];
+        let sides = match self.sides_of(&placed.portal, &placed.opening) {
+            [Some(back), Some(front)] if back != front => Some([back, front]),
+            _ => None,
+        };
+        let placed = &mut self.portals[slot];
+        placed.stale = false;
+        if placed.link.map(|link| link.sides) == sides {
+            return;
+        }
+        if let Some(link) = placed.link {
+            self.graph.remove_edge(link.edge);
+        }
+        placed.link = sides.map(|sides| {
+            let [back, front] = sides.map(|side| self.zones[side].node);
+            Link { sides, edge: self.graph.add_edge(back, front, slot) }
+        });
+        self.note(Change::Structure);
+    }
+
+    /// The zones on a portal's -Z and +Z sides.
+    pub(super) fn sides_of(&self, portal: &Portal, opening: &Opening) -> [Option<Slot>; 2] {
+        let ends = [-1.0, 1.0].map(|sign| sign * opening.axes[2]);
+        let found = ends.map(|way| self.probe(opening.center, way, opening.half_size.z));
+        let mut wanted = portal.zones.map(|named| match named.map(|id| self.named_zone(id)) {
+            None => Wanted::Any,
+            Some(None) => Wanted::AnyRoom,
+            Some(Some(slot)) => Wanted::Zone(slot),
+        });
+        // Positive when the zone lies towards +Z. What the probes found outweighs mere nearness.
+        let lean = |wanted: Wanted| {
+            let Wanted::Zone(slot) = wanted else { return 0.0 };
+            let [back, front] = ends.map(|way| self.depth_in(slot, opening.center + way * opening.half_size.z));
+            let [at_back, at_front] = found.map(|zone| f32::from(zone == Some(slot)));
+            at_front - at_back + 0.1 * (front - back) / opening.half_size.z
+        };
+        if lean(wanted[0]) > lean(wanted[1]) {
+            wanted.reverse();
+        }
+        let rooms_only = wanted.iter().any(|wanted| matches!(wanted, Wanted::AnyRoom));
+        [0, 1].map(|side| match wanted[side] {
+            Wanted::Zone(slot) => Some(slot),
+            _ => found[side].filter(|&slot| !(rooms_only && self.zones[slot].zone.outdoors)),
+        })
+    }
+
+    /// The zone at or just past the face of a box that lies `half_size` from `center` along `way`.
+    pub(super) fn probe(&self, center: Vec3, way: Vec3, half_size: f32) -> Option<Slot> {
+        let mut points = PROBES_METERS.iter().map(|past| center + way * (half_size + past));
+        points.find_map(|point| self.room_at(point)).or_else(|| self.outdoors())
+    }
+
+    fn depth_in(&self, slot: Slot, point: Vec3) -> f32 {
+        let PlacedZone { zone, region, .. } = &self.zones[slot];
+        match region.closest_surface_point(point) {
+            Some(surface) if !zone.outdoors => {
+                surface.distance(point) * if region.contains(point) { 1.0 } else { -1.0 }
+            }
+            _ => 0.0,
+        }
+    }
+
+    /// All outdoors zones are the same air, so any of them names the one in force.
+    pub(super) fn named_zone(&self, id: ZoneId) -> Option<Slot> {
+        let slot = self.zones.slot(id)?;
+        if self.zones[slot].zone.outdoors { self.outdoors() } else { Some(slot) }
+    }
+
+    fn home_of(&self, bed: &Bed) -> (Home, Decibels) {
+        let slot = match bed.zone {
+            Some(id) => self.named_zone(id).or_else(|| self.room_at(bed.position)),
+            None => self.slot_at(bed.position),
+        };
+        let Some(slot) = slot else {
+            return (if bed.zone.is_some() { Home::Absent } else { Home::Nowhere }, Decibels::UNITY);
+        };
+        let PlacedZone { zone, region, .. } = &self.zones[slot];
+        // A bed that names its zone from outside is wholly a member of it.
+        let membership = if !zone.outdoors && region.contains(bed.position) {
+            region.membership(bed.position, zone.entry_fade_meters)
+        } else {
+            1.0
+        };
+        (Home::Zone(slot), Decibels(zone.base_volume.0 * membership))
+    }
+}

@@ -1,0 +1,229 @@
+//! The level as the host declares it: zones, the portals between them, and sounds.
+
+mod bed;
+mod check;
+mod door_poses;
+mod link;
+mod portal;
+mod table;
+mod zone;
+
+use petgraph::stable_graph::{NodeIndex, StableUnGraph};
+
+pub use bed::{Bed, BedId, Playback};
+pub(crate) use bed::{Home, PlacedBed};
+pub use check::PortalFault;
+pub use door_poses::DoorPoses;
+pub use portal::{Door, Portal, PortalId};
+pub(crate) use portal::{Link, PlacedPortal};
+pub(crate) use table::{Slot, Table};
+pub use zone::{Zone, ZoneId};
+
+use crate::Decibels;
+use crate::locate::{Opening, Region, SpatialIndex, is_usable_point};
+
+/// How soon a change must be acted on. Each level includes the ones before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Change {
+    #[default]
+    None,
+    /// Routes stand, but levels differ.
+    Levels,
+    /// Routes can wait for the next scheduled solve.
+    Motion,
+    /// Routes are solved this tick.
+    Routes,
+    /// Something came or went, so the active set is found again too.
+    Structure,
+}
+
+pub(crate) struct PlacedZone {
+    pub zone: Zone,
+    pub region: Region,
+    pub node: NodeIndex,
+}
+
+/// One world's zones, portals and beds. Setting an item again with the same values is free.
+#[derive(Default)]
+pub struct Scene {
+    pub(crate) zones: Table<ZoneId, PlacedZone>,
+    pub(crate) portals: Table<PortalId, PlacedPortal>,
+    pub(crate) beds: Table<BedId, PlacedBed>,
+    /// Nodes are zones, and edges hold the slots of linked portals.
+    pub(crate) graph: StableUnGraph<(), Slot>,
+    pub(crate) zone_index: SpatialIndex,
+    pub(crate) portal_index: SpatialIndex,
+    /// Outdoors and custom zones, which have no bounds to index.
+    pub(crate) unbounded_zones: Vec<Slot>,
+    pub(crate) change: Change,
+    zones_changed: bool,
+}
+
+impl Scene {
+    /// Adds or updates a zone. Shapes that enclose nothing are left out of it.
+    pub fn set_zone(&mut self, id: ZoneId, zone: Zone) {
+        let Some(slot) = self.zones.slot(id) else {
+            let placed = PlacedZone { region: Region::of(&zone), zone, node: self.graph.add_node(()) };
+            let slot = self.zones.insert(id, placed);
+            self.index_zone(slot);
+            return self.note(Change::Structure);
+        };
+        let old = &self.zones[slot].zone;
+        if *old == zone {
+            return;
+        }
+        let same_shapes = old.shapes == zone.shapes;
+        let change = if old.outdoors != zone.outdoors || old.activation_radius != zone.activation_radius {
+            Change::Structure
+        } else {
+            Change::Motion
+        };
+        self.unindex_zone(slot);
+        let placed = &mut self.zones[slot];
+        if same_shapes && placed.region.is_whole() {
+            placed.region.place(&zone);
+        } else {
+            placed.region = Region::of(&zone);
+        }
+        placed.zone = zone;
+        self.index_zone(slot);
+        self.note(change);
+    }
+
+    /// Removes a zone, if it is there.
+    pub fn remove_zone(&mut self, id: ZoneId) {
+        let Some(slot) = self.zones.slot(id) else { return };
+        self.unindex_zone(slot);
+        let node = self.zones[slot].node;
+        for edge in self.graph.edges(node) {
+            let portal = &mut self.portals[*edge.weight()];
+            portal.link = None;
+            portal.stale = true;
+        }
+        self.graph.remove_node(node);
+        self.zones.remove(id);
+        self.note(Change::Structure);
+    }
+
+    /// Adds or updates a portal. One whose box is flat or not finite is removed instead.
+    pub fn set_portal(&mut self, id: PortalId, portal: Portal) {
+        let Some(opening) = Opening::of(portal.transform) else {
+            return self.remove_portal(id);
+        };
+        let Some(slot) = self.portals.slot(id) else {
+            let slot = self.portals.insert(id, PlacedPortal { portal, opening, link: None, stale: true });
+            self.portal_index.insert(slot, opening.bounds());
+            return self.note(Change::Structure);
+        };
+        let placed = &mut self.portals[slot];
+        let old = std::mem::replace(&mut placed.portal, portal);
+        let new = &placed.portal;
+        let moved = old.transform != new.transform;
+        placed.stale |= moved || old.zones != new.zones;
+        let change = if old.zones != new.zones || old.activation_radius != new.activation_radius {
+            Change::Structure
+        } else if old.door != new.door {
+            Change::Routes
+        } else if moved {
+            Change::Motion
+        } else {
+            Change::None
+        };
+        if moved {
+            placed.opening = opening;
+            self.portal_index.insert(slot, opening.bounds());
+        }
+        self.note(change);
+    }
+
+    /// Removes a portal, if it is there.
+    pub fn remove_portal(&mut self, id: PortalId) {
+        let Some((slot, placed)) = self.portals.remove(id) else { return };
+        self.portal_index.remove(slot);
+        if let Some(link) = placed.link {
+            self.graph.remove_edge(link.edge);
+        }
+        self.note(Change::Structure);
+    }
+
+    /// Adds or updates a bed. One whose position is not usable is removed instead.
+    pub fn set_bed(&mut self, id: BedId, bed: Bed) {
+        if !is_usable_point(bed.position) {
+            return self.remove_bed(id);
+        }
+        let Some(slot) = self.beds.slot(id) else {
+            let placed =
+                PlacedBed { bed, home: Home::Absent, zone_volume: Decibels::UNITY, playhead: 0.0, stale: true };
+            self.beds.insert(id, placed);
+            return self.note(Change::Routes);
+        };
+        let placed = &mut self.beds[slot];
+        if placed.bed == bed {
+            return;
+        }
+        let old = std::mem::replace(&mut placed.bed, bed);
+        let new = &placed.bed;
+        placed.stale |= old.position != new.position || old.zone != new.zone;
+        if old.sound != new.sound || new.playback == Playback::Stopped {
+            placed.playhead = 0.0;
+        }
+        let change = if (old.zone, old.falloff, old.playback) != (new.zone, new.falloff, new.playback) {
+            Change::Routes
+        } else if old.position != new.position {
+            Change::Motion
+        } else {
+            Change::Levels
+        };
+        self.note(change);
+    }
+
+    /// Removes a bed, if it is there. Its voices fade out.
+    pub fn remove_bed(&mut self, id: BedId) {
+        if self.beds.remove(id).is_some() {
+            self.note(Change::Routes);
+        }
+    }
+
+    /// The zone as it was last set.
+    pub fn zone(&self, id: ZoneId) -> Option<&Zone> {
+        self.zones.get(id).map(|placed| &placed.zone)
+    }
+
+    /// The portal as it was last set.
+    pub fn portal(&self, id: PortalId) -> Option<&Portal> {
+        self.portals.get(id).map(|placed| &placed.portal)
+    }
+
+    /// Whether it holds no zone, portal or bed.
+    pub fn is_empty(&self) -> bool {
+        self.zones.len() + self.portals.len() + self.beds.len() == 0
+    }
+
+    pub(crate) fn note(&mut self, change: Change) {
+        self.change = self.change.max(change);
+    }
+
+    pub(crate) fn advance_playheads(&mut self, dt: f32) {
+        for (_, placed) in self.beds.iter_mut() {
+            if placed.bed.playback == Playback::Playing {
+                placed.playhead += f64::from(dt * placed.bed.pitch);
+            }
+        }
+    }
+
+    fn index_zone(&mut self, slot: Slot) {
+        let PlacedZone { zone, region, .. } = &self.zones[slot];
+        if zone.outdoors || zone.custom.is_some() {
+            self.unbounded_zones.push(slot);
+        } else if let Some(bounds) = region.bounds() {
+            self.zone_index.insert(slot, bounds);
+        }
+        self.invalidate_around(slot);
+    }
+
+    fn unindex_zone(&mut self, slot: Slot) {
+        self.invalidate_around(slot);
+        self.unbounded_zones.retain(|&other| other != slot);
+        self.zone_index.remove(slot);
+    }
+}

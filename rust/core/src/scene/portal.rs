@@ -1,0 +1,96 @@
+//! An opening between two zones, and the door in it.
+
+use glam::Affine3A;
+use petgraph::stable_graph::EdgeIndex;
+use serde::{Deserialize, Serialize};
+
+use super::{Slot, ZoneId};
+use crate::Hertz;
+use crate::locate::Opening;
+
+/// The host's name for a portal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct PortalId(pub u64);
+
+/// An opening between two zones.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Portal {
+    /// For people.
+    pub name: String,
+    /// Maps a unit cube onto the portal's box: X and Y span the opening, Z is the blend depth.
+    pub transform: Affine3A,
+    /// The zones that it joins, in either order. An empty one is found by probing.
+    pub zones: [Option<ZoneId>; 2],
+    /// What it lets through.
+    pub door: Door,
+    /// The portal carries sound only while the listener is this close to it.
+    pub activation_radius: Option<f32>,
+}
+
+/// What an opening lets through, from shut to open.
+///
+/// ```
+/// # use propagation_core::{Hertz, scene::Door};
+/// let ajar = Door { openness: 0.5, open_cutoff: Hertz(8000.0), ..Door::default() };
+/// assert_eq!(ajar.transmission(), 0.55);
+/// assert_eq!(ajar.cutoff(), Hertz(2000.0));
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Door {
+    /// 0 is shut and 1 is open.
+    pub openness: f32,
+    /// Linear gain when open.
+    pub open_transmission: f32,
+    /// Linear gain when shut.
+    pub closed_transmission: f32,
+    /// Cutoff when open.
+    pub open_cutoff: Hertz,
+    /// Cutoff when shut.
+    pub closed_cutoff: Hertz,
+}
+
+impl Default for Door {
+    fn default() -> Self {
+        Self {
+            openness: 1.0,
+            open_transmission: 1.0,
+            closed_transmission: 0.1,
+            open_cutoff: Hertz::OPEN,
+            closed_cutoff: Hertz(500.0),
+        }
+    }
+}
+
+impl Door {
+    /// The linear gain now.
+    pub fn transmission(&self) -> f32 {
+        self.closed_transmission * (1.0 - self.openness) + self.open_transmission * self.openness
+    }
+
+    /// The cutoff now.
+    pub fn cutoff(&self) -> Hertz {
+        self.closed_cutoff.lerp(self.open_cutoff, self.openness)
+    }
+
+    /// The share of the box's depth over which the two sides blend. It is whole from half open
+    /// and closes with the door, so that leaning on a shut door does not open it.
+    pub(crate) fn blend_band(&self) -> f32 {
+        (2.0 * self.openness).min(1.0)
+    }
+}
+
+/// A portal's place in the zone graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Link {
+    /// The zones on the -Z and +Z sides.
+    pub sides: [Slot; 2],
+    pub edge: EdgeIndex,
+}
+
+pub(crate) struct PlacedPortal {
+    pub portal: Portal,
+    pub opening: Opening,
+    pub link: Option<Link>,
+    /// `link` needs finding again.
+    pub stale: bool,
+}

@@ -1,0 +1,37 @@
+//! A room, or the outdoors.
+
+use glam::Affine3A;
+use serde::{Deserialize, Serialize};
+
+use crate::Decibels;
+use crate::locate::{CustomShape, Shape};
+
+/// The host's name for a zone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct ZoneId(pub u64);
+
+/// A volume of air that sound fills.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Zone {
+    /// For people, and the last word in a tie.
+    pub name: String,
+    /// From the zone's space to the world's.
+    pub transform: Affine3A,
+    /// The zone is the union of these. Each has a transform into the zone's space.
+    pub shapes: Vec<(Shape, Affine3A)>,
+    /// Decides what is inside instead of `shapes`, which then only give the zone's size.
+    #[serde(skip)]
+    pub custom: Option<CustomShape>,
+    /// Holds whatever no other zone does, and ignores its shapes.
+    pub outdoors: bool,
+    /// The higher one wins where zones overlap.
+    pub priority: i32,
+    /// Added to every source in the zone.
+    pub base_volume: Decibels,
+    /// The depth over which membership rises from 0 to 1.
+    pub entry_fade_meters: f32,
+    /// The zone carries sound only while the listener is this close to it.
+    pub activation_radius: Option<f32>,
+    /// Extra loss along a leg in this zone. It may be negative.
+    pub muffling_db_per_meter: f32,
+}

@@ -1,0 +1,45 @@
+//! What a project can tune.
+
+use serde::{Deserialize, Serialize};
+
+/// The most openings that one bed is voiced from.
+pub const MAX_PATHS: usize = 6;
+
+/// Tuning that applies to a whole scene.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    /// When false, every bed plays as it does in its own zone.
+    pub enabled: bool,
+    /// Scheduled solves per second.
+    pub solve_rate_hz: f32,
+    /// How fast voices follow their targets, per second.
+    pub smooth_speed: f32,
+    /// Voices for a bed that sets no limit of its own.
+    pub max_paths_per_source: usize,
+    /// Voices for all beds together.
+    pub max_ambient_emitters: usize,
+    /// Makes long routes rank lower, without making them quieter.
+    pub distance_penalty_db_per_meter: f32,
+    /// Ticks between culling passes. 0 turns culling off.
+    pub cull_check_frame_interval: usize,
+    /// The most zones that carry sound at once. 0 is no limit.
+    pub max_active_zones: usize,
+    /// The most portals that carry sound at once. 0 is no limit.
+    pub max_active_portals: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            solve_rate_hz: 15.0,
+            smooth_speed: 8.0,
+            max_paths_per_source: 3,
+            max_ambient_emitters: 16,
+            distance_penalty_db_per_meter: 0.0,
+            cull_check_frame_interval: 10,
+            max_active_zones: 0,
+            max_active_portals: 0,
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! A scene saved as JSON, for bug reports, fixtures and benchmarks.
+
+use glam::Vec3;
+use serde::de::Error as _;
+use serde::{Deserialize, Serialize};
+
+use crate::scene::{Bed, BedId, Portal, PortalId, Zone, ZoneId};
+use crate::{Propagator, Settings};
+
+const FORMAT_VERSION: u64 = 1;
+
+/// Everything that decides what the listener hears.
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    format_version: u64,
+    settings: Settings,
+    /// Where the listener stood, if there was one.
+    pub listener: Option<Vec3>,
+    zones: Vec<(ZoneId, Zone)>,
+    portals: Vec<(PortalId, Portal)>,
+    /// The beds, by id.
+    pub beds: Vec<(BedId, Bed)>,
+}
+
+impl Snapshot {
+    /// Copies the propagator's scene and settings.
+    pub fn of(propagator: &Propagator) -> Self {
+        let scene = &propagator.scene;
+        Self {
+            format_version: FORMAT_VERSION,
+            settings: propagator.settings(),
+            listener: propagator.listener_position(),
+            zones: scene.zones.to_vec(|placed| placed.zone.clone()),
+            portals: scene.portals.to_vec(|placed| placed.portal.clone()),
+            beds: scene.beds.to_vec(|placed| placed.bed.clone()),
+        }
+    }
+
+    /// A propagator that holds the saved scene.
+    pub fn restore(&self) -> Propagator {
+        let mut propagator = Propagator::default();
+        propagator.set_settings(self.settings);
+        for (id, zone) in &self.zones {
+            propagator.scene.set_zone(*id, zone.clone());
+        }
+        for (id, portal) in &self.portals {
+            propagator.scene.set_portal(*id, portal.clone());
+        }
+        for (id, bed) in &self.beds {
+            propagator.scene.set_bed(*id, bed.clone());
+        }
+        propagator
+    }
+
+    /// The file's text.
+    pub fn to_json(&self) -> serde_json::Result<String> {
+        serde_json::to_string_pretty(self)
+    }
+
+    /// Reads a file's text, with or without the byte order mark that Windows editors add.
+    pub fn from_json(text: &str) -> serde_json::Result<Self> {
+        #[derive(Deserialize)]
+        struct Header {
+            format_version: u64,
+        }
+        let text = text.trim_start_matches('\u{feff}');
+        match serde_json::from_str::<Header>(text)?.format_version {
+            FORMAT_VERSION => serde_json::from_str(text),
+            other => Err(serde_json::Error::custom(format!(
+                "this snapshot has format {other} and this build reads format {FORMAT_VERSION}; update the addon"
+            ))),
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Levels and frequencies, as types, so that a gain is never mistaken for a level.
+
+use std::ops::{Add, Sub};
+
+use serde::{Deserialize, Serialize};
+
+/// A change of level. Losses are negative.
+///
+/// ```
+/// # use propagation_core::Decibels;
+/// assert_eq!(Decibels::from_amplitude(0.1), Decibels(-20.0));
+/// assert!(!Decibels::from_amplitude(0.0).is_audible());
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd, Serialize, Deserialize)]
+pub struct Decibels(pub f32);
+
+impl Decibels {
+    /// No change.
+    pub const UNITY: Self = Self(0.0);
+    /// The level at which searches stop and voices are released.
+    pub const INAUDIBLE: Self = Self(-100.0);
+
+    /// The level of a linear gain.
+    pub fn from_amplitude(amplitude: f32) -> Self {
+        Self(20.0 * amplitude.log10())
+    }
+
+    /// The level of a ratio of powers.
+    pub fn from_power(power: f32) -> Self {
+        Self(10.0 * power.log10())
+    }
+
+    /// The linear gain.
+    pub fn amplitude(self) -> f32 {
+        10f32.powf(self.0 / 20.0)
+    }
+
+    /// The ratio of powers.
+    pub fn power(self) -> f32 {
+        10f32.powf(self.0 / 10.0)
+    }
+
+    /// Whether this is above [`Self::INAUDIBLE`].
+    pub fn is_audible(self) -> bool {
+        self > Self::INAUDIBLE
+    }
+
+    /// This level, or unity if it would amplify.
+    pub fn at_most_unity(self) -> Self {
+        Self(self.0.min(0.0))
+    }
+}
+
+impl Add for Decibels {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self(self.0 + other.0)
+    }
+}
+
+impl Sub for Decibels {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 - other.0)
+    }
+}
+
+/// A low-pass cutoff.
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize, Deserialize)]
+pub struct Hertz(pub f32);
+
+impl Hertz {
+    /// No audible filtering.
+    pub const OPEN: Self = Self(22_000.0);
+
+    /// Interpolates in log frequency, which the ear hears as an even sweep.
+    ///
+    /// ```
+    /// # use propagation_core::Hertz;
+    /// assert_eq!(Hertz(500.0).lerp(Hertz(2000.0), 0.5), Hertz(1000.0));
+    /// ```
+    pub fn lerp(self, to: Self, amount: f32) -> Self {
+        Self(self.0 * (to.0 / self.0).powf(amount))
+    }
+
+    /// The darker of two cutoffs.
+    pub fn min(self, other: Self) -> Self {
+        Self(self.0.min(other.0))
+    }
+}

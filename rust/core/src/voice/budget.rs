@@ -1,0 +1,105 @@
+//! Shares out the voices: one for each bed that can have one, then the rest for extra paths.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use super::Mixer;
+use crate::locate::by_position;
+use crate::route::{Arrival, BedRoutes, Surroundings, fold, total};
+use crate::scene::{Playback, Scene, Slot};
+use crate::{Decibels, MAX_PATHS};
+
+/// What already has a voice counts as this much louder, so that near equals do not trade places.
+const HOLD: Decibels = Decibels(2.0);
+/// A path this far below its bed is not worth a voice of its own.
+const NEGLIGIBLE: Decibels = Decibels(-30.0);
+
+/// A bed's request for one voice.
+#[derive(Clone, Copy)]
+struct Claim {
+    bed: Slot,
+    level: Decibels,
+    /// Where the bed stands in [`Budget::grants`].
+    grant: usize,
+}
+
+/// A bed that gets voices, with its range of [`Budget::arrivals`].
+struct Grant {
+    claim: Claim,
+    arrivals: Range<usize>,
+    voices: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Budget {
+    arrivals: Vec<Arrival>,
+    grants: Vec<Grant>,
+    extras: Vec<Claim>,
+}
+
+impl Budget {
+    /// Gives no bed a voice.
+    pub fn clear(&mut self) {
+        self.arrivals.clear();
+        self.grants.clear();
+        self.extras.clear();
+    }
+
+    pub fn plan(&mut self, around: &Surroundings, routes: &BedRoutes, mixer: &Mixer) {
+        let Surroundings { scene, settings, .. } = around;
+        self.clear();
+        self.arrivals.reserve(scene.portals.len() + 2 * MAX_PATHS * scene.beds.len());
+        self.grants.reserve(scene.beds.len());
+        self.extras.reserve(MAX_PATHS * scene.beds.len());
+
+        for (bed, _) in scene.beds.iter().filter(|(_, placed)| placed.bed.playback == Playback::Playing) {
+            let start = self.arrivals.len();
+            routes.hear(around, bed, &mut self.arrivals);
+            let level = total(&self.arrivals[start..]);
+            if level.is_audible() {
+                let claim = Claim { bed, level: held(level, mixer.is_voiced(scene.beds.id(bed))), grant: 0 };
+                self.grants.push(Grant { claim, arrivals: start..self.arrivals.len(), voices: 1 });
+            }
+        }
+        self.grants.sort_unstable_by(|a, b| precedence(scene, &a.claim, &b.claim));
+        self.grants.truncate(settings.max_ambient_emitters);
+
+        for (index, grant) in self.grants.iter().enumerate() {
+            let bed = grant.claim.bed;
+            let id = scene.beds.id(bed);
+            let level = |arrival: &Arrival| held(arrival.gain, mixer.voices(id, arrival.opening));
+            let arrivals = &mut self.arrivals[grant.arrivals.clone()];
+            arrivals
+                .sort_unstable_by(|a, b| level(b).0.total_cmp(&level(a).0).then(by_position(a.direction, b.direction)));
+            let limit = scene.beds[bed].bed.max_paths.unwrap_or(settings.max_paths_per_source).clamp(1, MAX_PATHS);
+            let levels = arrivals.iter().take(limit).skip(1).map(level);
+            let worthwhile = levels.filter(|&level| level > grant.claim.level + NEGLIGIBLE && level.is_audible());
+            self.extras.extend(worthwhile.map(|level| Claim { bed, level, grant: index }));
+        }
+        self.extras.sort_unstable_by(|a, b| precedence(scene, a, b));
+        for extra in self.extras.iter().take(settings.max_ambient_emitters - self.grants.len()) {
+            self.grants[extra.grant].voices += 1;
+        }
+        for grant in &mut self.grants {
+            let kept = fold(&mut self.arrivals[grant.arrivals.clone()], grant.voices).len();
+            grant.arrivals.end = grant.arrivals.start + kept;
+        }
+    }
+
+    /// The beds that get voices, most deserving first, each with one arrival per voice.
+    pub fn granted(&self) -> impl Iterator<Item = (Slot, &[Arrival])> {
+        self.grants.iter().map(|grant| (grant.claim.bed, &self.arrivals[grant.arrivals.clone()]))
+    }
+}
+
+fn held(level: Decibels, has_voice: bool) -> Decibels {
+    if has_voice { level + HOLD } else { level }
+}
+
+fn precedence(scene: &Scene, a: &Claim, b: &Claim) -> Ordering {
+    let (bed_a, bed_b) = (&scene.beds[a.bed].bed, &scene.beds[b.bed].bed);
+    (bed_b.priority.cmp(&bed_a.priority))
+        .then(b.level.0.total_cmp(&a.level.0))
+        .then_with(|| by_position(bed_a.position, bed_b.position))
+        .then_with(|| bed_a.name.cmp(&bed_b.name))
+}

@@ -1,0 +1,97 @@
+//! One voice on its way to an arrival.
+
+use glam::Vec3;
+
+use super::{VoiceId, VoiceParams};
+use crate::Hertz;
+use crate::route::Arrival;
+
+/// A loop that starts part-way through would click if it rose faster than this.
+const SHORTEST_RISE_SECONDS: f32 = 0.05;
+/// Near enough to be there. It lets a settled voice stop sending commands.
+const SETTLED: f32 = 1e-4;
+
+pub(super) struct Glide {
+    pub id: VoiceId,
+    /// The arrival that it carries, or carried last.
+    pub target: Arrival,
+    /// False while it fades out.
+    pub wanted: bool,
+    /// Its linear gain, before the bed's voices are brought to their joint level.
+    pub weight: f32,
+    /// It is silent, and can be stopped.
+    pub finished: bool,
+    pub sent: Option<VoiceParams>,
+    /// After a teleport the sound fades from one place to the other, instead of sweeping round.
+    pub crossfading: bool,
+    cutoff: Hertz,
+    direction: Vec3,
+    spread: f32,
+    age: f32,
+}
+
+impl Glide {
+    /// A silent voice that already has the arrival's tone and side.
+    pub fn new(id: VoiceId, target: Arrival) -> Self {
+        let Arrival { cutoff, direction, spread, .. } = target;
+        Self {
+            id,
+            target,
+            wanted: true,
+            weight: 0.0,
+            finished: false,
+            sent: None,
+            crossfading: false,
+            cutoff,
+            direction,
+            spread,
+            age: 0.0,
+        }
+    }
+
+    /// Covers `amount` of the way to the target.
+    pub fn advance(&mut self, amount: f32, dt: f32) {
+        if self.sent.is_some() {
+            self.age += dt;
+        }
+        self.weight = approach(self.weight, if self.wanted { self.target.gain.amplitude() } else { 0.0 }, amount);
+        let cutoff_settled = (self.cutoff.0 / self.target.cutoff.0 - 1.0).abs() < SETTLED;
+        self.cutoff = if cutoff_settled { self.target.cutoff } else { self.cutoff.lerp(self.target.cutoff, amount) };
+        self.turn(amount);
+    }
+
+    fn turn(&mut self, amount: f32) {
+        let Arrival { direction, spread, .. } = self.target;
+        let (focus, goal) = (self.direction * (1.0 - self.spread), direction * (1.0 - spread));
+        if focus.distance(goal) < SETTLED {
+            (self.direction, self.spread, self.crossfading) = (direction, spread, false);
+        } else if self.crossfading {
+            let between = focus.lerp(goal, amount);
+            (self.direction, self.spread) = (between.normalize_or(direction), (1.0 - between.length()).max(0.0));
+            self.crossfading = between.distance(goal) > 0.1;
+        } else {
+            // A sound that is all round has no side to leave, and none to turn to.
+            let (from, to) = ((1.0 - self.spread) * (1.0 - amount), (1.0 - spread) * amount);
+            let angle = self.direction.cross(direction).length().atan2(self.direction.dot(direction));
+            let axis = self.direction.cross(direction).try_normalize().unwrap_or_else(|| level_axis(self.direction));
+            let share = to / (from + to).max(f32::MIN_POSITIVE);
+            self.direction = self.direction.rotate_axis(axis, angle * share).normalize_or(direction);
+            self.spread += (spread - self.spread) * amount;
+        }
+    }
+
+    pub fn params(&self, scale: f32, pitch: f32) -> VoiceParams {
+        let gain = self.weight * scale * (self.age / SHORTEST_RISE_SECONDS).min(1.0);
+        VoiceParams { gain, cutoff: self.cutoff, direction: self.direction, spread: self.spread, pitch, paused: false }
+    }
+}
+
+/// An axis for a half turn that goes round the listener rather than overhead.
+fn level_axis(direction: Vec3) -> Vec3 {
+    Vec3::Y.reject_from_normalized(direction).normalize_or(Vec3::X)
+}
+
+/// Covers `amount` of the way from one linear gain to another.
+pub(super) fn approach(gain: f32, target: f32, amount: f32) -> f32 {
+    if (target - gain).abs() <= SETTLED * target { target } else { gain + (target - gain) * amount }
+}

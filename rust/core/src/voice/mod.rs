@@ -1,0 +1,54 @@
+//! Turns arrivals into a few voices that never jump.
+
+mod budget;
+mod glide;
+mod loops;
+mod mix;
+mod mixer;
+mod panning;
+
+use glam::Vec3;
+
+pub(crate) use budget::Budget;
+pub use loops::{copies_interfere, start_apart};
+pub(crate) use mixer::{Mixer, Step};
+pub use panning::Panning;
+
+use crate::Hertz;
+use crate::scene::BedId;
+
+/// A voice's number, from 0. It is reused once the voice has stopped.
+pub type VoiceId = usize;
+
+/// How a voice should sound now.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct VoiceParams {
+    /// Linear gain.
+    pub gain: f32,
+    /// Where its treble ends.
+    pub cutoff: Hertz,
+    /// A unit vector from the listener towards the sound, in world space.
+    pub direction: Vec3,
+    /// From 0 (a point) to 1 (all round).
+    pub spread: f32,
+    /// Playback speed.
+    pub pitch: f32,
+    /// Silent, and holding its place.
+    pub paused: bool,
+}
+
+/// What the host must do to a voice.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum VoiceCommand {
+    /// Start a bed's audio in silence. A `Set` follows in the same tick.
+    Start {
+        /// The bed to play.
+        bed: BedId,
+        /// How many seconds the bed has been running.
+        playhead: f64,
+    },
+    /// Change how it sounds.
+    Set(VoiceParams),
+    /// Stop it. It is already silent.
+    Stop,
+}

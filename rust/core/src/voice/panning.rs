@@ -1,0 +1,25 @@
+//! Direction and spread, as a panner that knows only azimuth needs them.
+
+use glam::{Quat, Vec3};
+
+use super::VoiceParams;
+
+/// Where to put a voice around a listener who faces -Z.
+///
+/// Such a panner throws a sound fully to one side even when it is all but overhead, so the
+/// strength falls with elevation as well as with spread.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Panning {
+    /// A level unit vector.
+    pub azimuth: Vec3,
+    /// From 0 (centred) to 1 (as a point source).
+    pub strength: f32,
+}
+
+impl Panning {
+    /// The panning of a voice for a head that is turned this way.
+    pub fn of(params: &VoiceParams, head: Quat) -> Self {
+        let level = (head.inverse() * params.direction).with_y(0.0);
+        Self { azimuth: level.normalize_or(Vec3::NEG_Z), strength: (level.length() * (1.0 - params.spread)).min(1.0) }
+    }
+}

@@ -1,0 +1,39 @@
+use assert_no_alloc::{AllocDisabler, assert_no_alloc, violation_count};
+use glam::Vec3;
+use propagation_core::scene::PortalId;
+
+use crate::level::{Building, DT};
+
+#[global_allocator]
+static ALLOCATOR: AllocDisabler = AllocDisabler;
+
+#[test]
+fn a_steady_tick_allocates_nothing() {
+    for seed in 0..20 {
+        let mut building = Building::random(seed);
+        let mut rig = building.rig();
+        rig.configure(|settings| settings.max_active_portals = 12);
+        let mut listener = building.anywhere();
+        rig.tick(listener);
+        for _ in 0..12 {
+            let goal = building.anywhere();
+            for step in 0..60 {
+                listener = listener.lerp(goal, 1.0 / (60 - step) as f32);
+                let door = building.portals.first().map(|(portal, _)| {
+                    let mut portal = portal.clone();
+                    portal.door.openness = step as f32 / 60.0;
+                    portal
+                });
+                assert_no_alloc(|| {
+                    if let Some(door) = door {
+                        rig.core.scene.set_portal(PortalId(0), door);
+                    }
+                    rig.core.tick(Some(listener), DT);
+                });
+            }
+        }
+        assert_eq!(violation_count(), 0, "seed {seed}");
+    }
+    assert_no_alloc(|| std::hint::black_box(vec![Vec3::ZERO]).len());
+    assert!(violation_count() > 0, "the allocator is not being watched");
+}

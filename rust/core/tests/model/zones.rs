@@ -1,0 +1,151 @@
+use std::rc::Rc;
+
+use glam::{Affine3A, Quat, Vec3, vec2, vec3};
+use propagation_core::locate::{CustomGeometry, CustomShape, Region, Shape};
+use propagation_core::scene::{Bed, PortalId, Zone, ZoneId};
+use propagation_core::{Decibels, Scene};
+
+use crate::level::*;
+
+fn zone_of(shape: Shape, transform: Affine3A) -> Zone {
+    Zone { transform, shapes: vec![(shape, Affine3A::IDENTITY)], ..Zone::default() }
+}
+
+/// Each shape, a point inside it, that point's depth, and a point outside but within its bounds.
+fn shapes() -> [(Shape, Vec3, f32, Vec3); 6] {
+    let octahedron = Vec3::AXES.into_iter().flat_map(|axis| [axis * 3.0, axis * -3.0]).collect();
+    let l_shape = [(0., 0.), (4., 0.), (4., 2.), (2., 2.), (2., 4.), (0., 4.)].map(|(x, y)| vec2(x, y));
+    [
+        (Shape::Box { size: vec3(4.0, 2.0, 6.0) }, vec3(1.5, 0.0, 0.0), 0.5, vec3(0.0, 1.01, 0.0)),
+        (Shape::Sphere { radius: 2.0 }, vec3(0.0, 1.2, 0.9), 0.5, Vec3::splat(1.2)),
+        (Shape::Cylinder { radius: 2.0, height: 3.0 }, vec3(0.5, 1.25, 0.0), 0.25, vec3(1.5, 0.0, 1.5)),
+        (Shape::Capsule { radius: 1.0, height: 6.0 }, vec3(0.0, 2.6, 0.0), 0.4, vec3(0.8, 2.8, 0.0)),
+        (Shape::Convex { points: octahedron }, Vec3::ZERO, 3f32.sqrt(), Vec3::splat(1.1)),
+        (Shape::Prism { outline: l_shape.into(), depth: 2.0 }, vec3(1.0, 3.0, 0.7), 0.3, vec3(3.0, 3.0, 0.0)),
+    ]
+}
+
+#[test]
+fn every_shape_holds_and_measures_points_when_moved_turned_and_scaled() {
+    let turn = Quat::from_axis_angle(vec3(1.0, 2.0, 3.0).normalize(), 0.9);
+    for (shape, inside, depth, outside) in shapes() {
+        for scale in [Vec3::splat(2.0), vec3(-2.0, 2.0, 2.0), vec3(3.0, 0.5, 2.0)] {
+            let transform = Affine3A::from_scale_rotation_translation(scale, turn, vec3(40.0, -3.0, 7.0));
+            let zone = zone_of(shape.clone(), transform);
+            let [inside, outside] = [inside, outside].map(|point| transform.transform_point3(point));
+            let mut scene = Scene::default();
+            scene.set_zone(ZoneId(1), zone.clone());
+            assert_eq!((scene.zone_at(inside), scene.zone_at(outside)), (Some(ZoneId(1)), None), "{shape:?}");
+            if scale.y == 2.0 {
+                close(Region::of(&zone).membership(inside, 10.0), depth * 2.0 / 10.0, 1e-3);
+            }
+        }
+    }
+}
+
+#[test]
+fn depth_is_in_metres_under_uneven_scale() {
+    let stretched = Affine3A::from_scale(vec3(20.0, 3.0, 20.0));
+    let hall = Region::of(&zone_of(Shape::Box { size: Vec3::ONE }, stretched));
+    close(hall.membership(vec3(7.0, 0.0, 0.0), 10.0), 0.15, 1e-4);
+    let dome = Region::of(&zone_of(Shape::Sphere { radius: 0.5 }, stretched));
+    close(dome.membership(vec3(0.5, 0.0, 0.0), 10.0), 0.15, 2e-3);
+}
+
+#[test]
+fn unusable_shapes_are_left_out() {
+    let flat = vec![Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::X + Vec3::Y];
+    for shape in [
+        Shape::Box { size: vec3(1.0, 0.0, 1.0) },
+        Shape::Box { size: Vec3::splat(1e30) },
+        Shape::Sphere { radius: f32::NAN },
+        Shape::Convex { points: flat },
+        Shape::Convex { points: vec![Vec3::ONE; 5] },
+        Shape::Convex { points: vec![] },
+        Shape::Prism { outline: vec![], depth: 1.0 },
+    ] {
+        assert!(Region::of(&zone_of(shape.clone(), Affine3A::IDENTITY)).is_empty(), "{shape:?}");
+    }
+    let mut rig = Rig::row(1);
+    for (transform, expected) in
+        [(Affine3A::ZERO, OUTDOORS), (Affine3A::NAN, OUTDOORS), (Affine3A::IDENTITY, ZoneId(0))]
+    {
+        rig.edit_zone(ZoneId(0), |zone| zone.transform = transform);
+        assert_eq!(rig.core.scene.zone_at(Vec3::ZERO), Some(expected));
+    }
+}
+
+#[test]
+fn priority_wins_then_the_smaller_then_the_outdoors() {
+    let mut rig = Rig::row(1);
+    rig.core.scene.set_zone(ZoneId(7), room(Vec3::ZERO, Vec3::ONE));
+    let zones = [0.0, 2.0, 9.0].map(|x| rig.core.scene.zone_at(Vec3::X * x).unwrap());
+    assert_eq!(zones, [ZoneId(7), ZoneId(0), OUTDOORS]);
+    rig.edit_zone(ZoneId(0), |zone| zone.priority = 1);
+    rig.edit_zone(OUTDOORS, |zone| zone.priority = 9);
+    assert_eq!(rig.core.scene.zone_at(Vec3::ZERO), Some(ZoneId(0)));
+    assert_eq!(rig.core.scene.zone_at(Vec3::NAN), None);
+}
+
+#[test]
+fn base_volume_follows_membership() {
+    let mut rig = Rig::row(1);
+    rig.edit_zone(ZoneId(0), |zone| (zone.base_volume, zone.entry_fade_meters) = (Decibels(-12.0), 1.0));
+    for (x, expected) in [(0.0, -12.0), (2.5, -6.0), (2.75, -3.0), (50.0, -12.0)] {
+        rig.core.scene.set_bed(RAIN, Bed { position: Vec3::X * x, zone: Some(ZoneId(0)), ..rain() });
+        close(rig.solved_db(RAIN, Vec3::ZERO), expected, 1e-3);
+    }
+}
+
+#[test]
+fn a_house_on_a_train_sounds_as_it_does_at_rest() {
+    let mut rig = Rig::row(2);
+    let seat = vec3(6.5, 0.0, 1.0);
+    let at_rest = rig.solved_db(RAIN, seat);
+    let step = Affine3A::from_rotation_translation(Quat::from_rotation_y(0.002), Vec3::X * 0.7);
+    let mut listener = seat;
+    for _ in 0..600 {
+        for index in 0..2 {
+            rig.edit_zone(ZoneId(index), |zone| zone.transform = step * zone.transform);
+            rig.edit_portal(index, |portal| portal.transform = step * portal.transform);
+        }
+        listener = step.transform_point3(listener);
+        rig.tick(listener);
+        assert_eq!(rig.core.listener_zone(), Some(ZoneId(1)));
+        close(rig.arrivals(RAIN)[0].gain.0, at_rest, 0.02);
+    }
+    assert_eq!(rig.starts, 1);
+}
+
+#[test]
+fn a_portal_follows_rooms_that_come_and_go() {
+    let mut rig = Rig::row(2);
+    let listener = Vec3::X * 6.0;
+    let two_rooms_in = rig.solved_db(RAIN, listener);
+    rig.core.scene.remove_zone(ZoneId(0));
+    assert!(rig.solved_db(RAIN, listener) > two_rooms_in + 6.0, "the doorway now leads outdoors");
+    rig.edit_portal(1, |portal| portal.zones = [Some(ZoneId(1)), Some(ZoneId(0))]);
+    assert_eq!(rig.solved_db(RAIN, listener), f32::NEG_INFINITY, "a named room is not replaced by the outdoors");
+    rig.core.scene.set_zone(ZoneId(50), room(Vec3::ZERO, ROOM));
+    close(rig.solved_db(RAIN, listener), two_rooms_in, 1e-4);
+    assert_eq!(rig.core.arrivals(RAIN).next().unwrap().1, [PortalId(0), PortalId(1)]);
+}
+
+#[test]
+fn a_custom_shape_is_asked_and_sized() {
+    struct Ball;
+    impl CustomGeometry for Ball {
+        fn contains(&self, point: Vec3) -> bool {
+            point.length() < 1.0
+        }
+        fn closest_surface_point(&self, point: Vec3) -> Option<Vec3> {
+            point.try_normalize()
+        }
+    }
+    let custom = CustomShape(Rc::new(Ball));
+    let stand_in = custom.stand_in(Affine3A::IDENTITY);
+    assert_eq!(stand_in.0, Shape::Box { size: Vec3::splat(2.0) });
+    let mut rig = Rig::row(1);
+    rig.core.scene.set_zone(ZoneId(7), Zone { custom: Some(custom), shapes: vec![stand_in], ..Zone::default() });
+    assert_eq!([0.5, 0.9].map(|at| rig.core.scene.zone_at(Vec3::splat(at)).unwrap()), [ZoneId(7), ZoneId(0)]);
+}
