@@ -87,27 +87,28 @@ impl Propagator {
         let listener = listener.filter(|&position| is_usable_point(position));
         let teleported = (listener.zip(self.listener_position()))
             .is_some_and(|(now, before)| now.distance(before) > TELEPORT_SPEED * dt);
-        let due = self.solve_is_due(dt);
+        let (step, due) = (Step { dt, teleported }, self.solve_is_due(dt));
         self.until_solve += if self.is_scheduled(dt) { self.settings.solve_rate_hz.recip().max(dt) } else { 0.0 } - dt;
         self.solve_requested = false;
         match listener {
-            Some(position) => self.listen(position, due, teleported),
+            Some(position) => self.listen(position, due, step),
             None => {
                 (self.stance, self.listener_zone) = (None, None);
                 self.budget.clear();
             }
         }
-        self.mixer.tick(&self.scene, &self.budget, &self.settings, Step { dt, teleported });
+        self.mixer.tick(&self.scene, &self.budget, &self.settings, step);
         self.scene.advance_playheads(dt);
         &self.mixer.commands
     }
 
-    fn listen(&mut self, position: Vec3, due: bool, teleported: bool) {
+    fn listen(&mut self, position: Vec3, due: bool, Step { dt, teleported }: Step) {
         if due || teleported || self.scene.change >= Change::Routes {
             self.scene.settle();
         }
         let mut change = std::mem::take(&mut self.scene.change);
-        let stance = Stance::find(&self.scene, position);
+        let found = Stance::find(&self.scene, position);
+        let stance = self.stance.and_then(|before| found.eased_from(&before, &self.scene, dt)).unwrap_or(found);
         self.listener_zone = stance.zone.map(|slot| self.scene.zones.id(slot));
         change = change.max(match self.stance.replace(stance) {
             Some(old) if old == stance => Change::None,

@@ -1,1 +1,19 @@
-//! x
+//! What `cargo xtask` and the engine tests share: building the addon, getting Godot, running it,
+//! and making and measuring audio.
+
+pub mod addon;
+pub mod audio;
+mod display;
+pub mod engine;
+mod process;
+pub mod synth;
+
+use std::path::{Path, PathBuf};
+
+pub use display::{Display, has_display};
+pub use process::{Finished, cargo, run_to_end, succeed};
+
+/// The root of the checkout.
+pub fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is in rust/").to_owned()
+}

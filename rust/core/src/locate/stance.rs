@@ -6,12 +6,17 @@ use parry3d::bounding_volume::Aabb;
 use super::by_position;
 use crate::scene::{Scene, Slot};
 
+/// A doorway that is at least half open blends over no less than this, however thin its box.
+const SHORTEST_BLEND_METERS: f32 = 1.0;
+/// A blend that lags goes on at this pace, in metres per second, when the listener stops.
+const WALKING_PACE: f32 = 1.5;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Stance {
     pub position: Vec3,
     /// The zone that the game is told about.
     pub zone: Option<Slot>,
-    /// The portal whose box holds the listener.
+    /// The portal whose box holds the listener, or has only just let go.
     pub doorway: Option<Slot>,
     /// The zones to solve for: the doorway's -Z and +Z sides, or else `zone` alone.
     pub sides: [Option<Slot>; 2],
@@ -41,5 +46,22 @@ impl Stance {
         // In the gap that a wall leaves between two zones, the nearer side counts.
         let zone = room.filter(|room| sides.contains(room)).unwrap_or(sides[usize::from(blend > 0.5)]);
         Self { position, zone: Some(zone), doorway: Some(slot), sides: sides.map(Some), blend }
+    }
+
+    /// Holds the blend back where a thin box would make it a step. It then lags for a few paces
+    /// past the box, and ends where it would have.
+    pub fn eased_from(self, before: &Self, scene: &Scene, dt: f32) -> Option<Self> {
+        let Self { doorway, sides, .. } = if self.doorway.is_some() { self } else { *before };
+        let placed = &scene.portals[doorway.filter(|&slot| scene.portals.contains_slot(slot))?];
+        if placed.link?.sides.map(Some) != sides || placed.portal.door.blend_band() < 1.0 {
+            return None;
+        }
+        let blend_of = |stance: &Self| match stance.doorway {
+            same if same == doorway => Some(stance.blend),
+            _ => sides.iter().position(|&side| side == stance.zone).map(|side| side as f32),
+        };
+        let (from, to) = (blend_of(before)?, blend_of(&self)?);
+        let limit = self.position.distance(before.position).max(WALKING_PACE * dt) / SHORTEST_BLEND_METERS;
+        ((to - from).abs() > limit).then(|| Self { doorway, sides, blend: from + limit.copysign(to - from), ..self })
     }
 }

@@ -189,6 +189,11 @@ impl Scene {
         self.zones.get(id).map(|placed| &placed.zone)
     }
 
+    /// The space that a zone's shapes take up.
+    pub fn region(&self, id: ZoneId) -> Option<&Region> {
+        self.zones.get(id).map(|placed| &placed.region)
+    }
+
     /// The portal as it was last set.
     pub fn portal(&self, id: PortalId) -> Option<&Portal> {
         self.portals.get(id).map(|placed| &placed.portal)

@@ -1,0 +1,51 @@
+//! The queue through which nodes tell the manager that they have changed.
+//!
+//! Nodes never call the manager, so any of them can change from inside any callback.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use godot::prelude::*;
+
+#[derive(Default)]
+struct Queue {
+    nodes: Vec<InstanceId>,
+    solve: bool,
+}
+
+/// `None` while no manager is listening, as in the editor.
+static QUEUE: Mutex<Option<Queue>> = Mutex::new(None);
+
+fn queue() -> MutexGuard<'static, Option<Queue>> {
+    QUEUE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn set_listening(listening: bool) {
+    *queue() = listening.then(Queue::default);
+}
+
+/// Has the manager read a node again. One that is outside the tree is read when it enters.
+pub fn mark(node: &Gd<Node>) {
+    if node.is_inside_tree() {
+        mark_id(node.instance_id());
+    }
+}
+
+pub fn mark_id(node: InstanceId) {
+    if let Some(queue) = queue().as_mut() {
+        queue.nodes.push(node);
+    }
+}
+
+pub fn request_solve() {
+    if let Some(queue) = queue().as_mut() {
+        queue.solve = true;
+    }
+}
+
+pub fn take_nodes() -> Vec<InstanceId> {
+    queue().as_mut().map(|queue| std::mem::take(&mut queue.nodes)).unwrap_or_default()
+}
+
+pub fn take_solve_request() -> bool {
+    queue().as_mut().is_some_and(|queue| std::mem::take(&mut queue.solve))
+}

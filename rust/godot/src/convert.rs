@@ -1,0 +1,41 @@
+//! Between Godot's types and the core's.
+
+use glam::{Affine3A, Vec3};
+use godot::prelude::*;
+
+pub fn to_vec3(vector: Vector3) -> Vec3 {
+    Vec3::from_array(vector.to_array())
+}
+
+pub fn to_vector3(vector: Vec3) -> Vector3 {
+    Vector3::from_array(vector.to_array())
+}
+
+pub fn to_affine(transform: Transform3D) -> Affine3A {
+    let [x, y, z] = transform.basis.to_cols().map(|column| to_vec3(column).into());
+    Affine3A::from_cols(x, y, z, to_vec3(transform.origin).into())
+}
+
+/// A node's global transform, or its own while it is outside the tree.
+pub fn placement(node: &Node3D) -> Affine3A {
+    to_affine(if node.is_inside_tree() { node.get_global_transform() } else { node.get_transform() })
+}
+
+/// The core knows each node by its instance id.
+pub fn to_core_id(id: InstanceId) -> u64 {
+    id.to_i64().cast_unsigned()
+}
+
+pub fn from_core_id(id: u64) -> Option<InstanceId> {
+    InstanceId::try_from_i64(id.cast_signed())
+}
+
+/// Nodes refer to each other by id, so that a freed one reads as empty.
+pub fn alive<T: GodotClass>(id: Option<InstanceId>) -> Option<Gd<T>> {
+    Gd::try_from_instance_id(id?).ok()
+}
+
+/// An infinite activation radius is none at all.
+pub fn to_radius(meters: f64) -> Option<f32> {
+    (meters < f64::from(f32::MAX)).then_some(meters.max(0.0) as f32)
+}

@@ -1,0 +1,165 @@
+//! What is wrong with each node, and how to put it right.
+
+use std::collections::BTreeMap;
+
+use godot::prelude::*;
+use propagation_core::Scene;
+use propagation_core::scene::{PortalFault, PortalId, ZoneId};
+
+use crate::convert::{placement, to_core_id};
+use crate::manager;
+use crate::nodes::{AmbientSource3D, AudioPortal3D, AudioZone3D, DOOR_METHOD, DOOR_SIGNAL, PortalDoorFollower3D};
+
+pub const NO_SHAPE: &str = "It has no usable shape, so it holds nothing. Add a CollisionShape3D child with a box, \
+    sphere, cylinder, capsule or convex shape, or a CollisionPolygon3D; or turn on Outdoors.";
+pub const NO_BOX: &str = "It has no usable box, so no sound passes. Add a CollisionShape3D child with a BoxShape3D: \
+    X and Y span the opening, and Z passes through it.";
+pub const NO_STREAM: &str = "It has no audio to play. Set Stream to a WAV, Ogg Vorbis or MP3 file.";
+const NO_RADIUS: &str = "Activation Radius is 0 or less, so it carries sound only while the listener is inside it. \
+    Raise it, or reset it to inf.";
+
+/// The zones and portals of one world.
+#[derive(Default)]
+struct Level {
+    scene: Scene,
+    outdoors: Vec<Gd<AudioZone3D>>,
+    /// A zone's shape is a script's secret, so nothing can be said about what lies in which zone.
+    is_opaque: bool,
+}
+
+/// The warnings of every node, including those that have none.
+pub(super) fn of(nodes: &[Gd<Node3D>]) -> BTreeMap<InstanceId, Vec<String>> {
+    let world_of = |node: &Gd<Node3D>| node.get_world_3d().map(|world| world.instance_id());
+    let mut levels = BTreeMap::<_, Level>::new();
+    for node in nodes {
+        levels.entry(world_of(node)).or_default().add(node);
+    }
+    let is_autoloaded = manager::is_autoloaded();
+    let findings = nodes.iter().map(|node| {
+        let level = levels.entry(world_of(node)).or_default();
+        let mut warnings = match_class! { node.clone(),
+            zone @ AudioZone3D => level.check_zone(&zone),
+            portal @ AudioPortal3D => level.check_portal(&portal),
+            source @ AmbientSource3D => level.check_source(&source),
+            follower @ PortalDoorFollower3D => those([(follower.bind().progress().is_none(), PortalDoorFollower3D::UNUSABLE)]),
+            _ => Vec::new(),
+        };
+        warnings.extend(those([(!is_autoloaded, manager::MISSING)]));
+        (node.instance_id(), warnings)
+    });
+    findings.collect()
+}
+
+/// The messages whose condition holds.
+fn those<const N: usize>(checks: [(bool, &str); N]) -> Vec<String> {
+    checks.into_iter().filter(|(applies, _)| *applies).map(|(_, message)| message.to_owned()).collect()
+}
+
+impl Level {
+    fn add(&mut self, node: &Gd<Node3D>) {
+        let id = to_core_id(node.instance_id());
+        match_class! { node.clone(),
+            zone @ AudioZone3D => {
+                self.scene.set_zone(ZoneId(id), AudioZone3D::declare(&zone));
+                self.is_opaque |= AudioZone3D::is_opaque(&zone);
+                if zone.bind().outdoors {
+                    self.outdoors.push(zone);
+                }
+            },
+            portal @ AudioPortal3D => {
+                if let Some(portal) = AudioPortal3D::declare(&portal) {
+                    self.scene.set_portal(PortalId(id), portal);
+                }
+            },
+        }
+    }
+
+    fn check_zone(&self, zone: &Gd<AudioZone3D>) -> Vec<String> {
+        let outdoors = zone.bind().outdoors;
+        let region = self.scene.region(ZoneId(to_core_id(zone.instance_id())));
+        let region = region.filter(|_| !outdoors && !AudioZone3D::is_opaque(zone));
+        let mut warnings = those([
+            (region.is_some_and(|region| region.is_empty()), NO_SHAPE),
+            (
+                region.is_some_and(|region| {
+                    !region.is_empty() && (!region.is_whole() || AudioZone3D::has_hollow_shape(zone))
+                }),
+                "One of its shapes has no inside and is ignored. Give it a size, or use a convex shape in place of a \
+                triangle mesh.",
+            ),
+            (zone.bind().activation_radius <= 0.0, NO_RADIUS),
+        ]);
+        if let Some(other) = self.outdoors.iter().find(|&other| outdoors && other != zone) {
+            let other = other.get_name();
+            warnings.push(format!(
+                "\"{other}\" is outdoors too, and only one counts. Delete one, or turn off its Outdoors."
+            ));
+        }
+        warnings
+    }
+
+    fn check_portal(&self, portal: &Gd<AudioPortal3D>) -> Vec<String> {
+        let id = PortalId(to_core_id(portal.instance_id()));
+        let (door, source) = (portal.bind().door_at(1.0), portal.bind().get_door_source());
+        let mut warnings = those([
+            (self.scene.portal(id).is_none(), NO_BOX),
+            (
+                door.closed_transmission > door.open_transmission,
+                "Closed Transmission is above Base Transmission, so shutting the door makes it louder. Lower it.",
+            ),
+            (
+                door.closed_cutoff > door.open_cutoff,
+                "Closed Low Pass Hz is above Open Low Pass Hz, so shutting the door makes it brighter. Lower it.",
+            ),
+            (portal.bind().activation_radius <= 0.0, NO_RADIUS),
+        ]);
+        if let Some(source) = source.filter(|source| !source.has_method(DOOR_METHOD)) {
+            warnings.push(format!(
+                "The door source \"{}\" has no {DOOR_METHOD}() method. Use a PortalDoorSource or a \
+                PortalDoorFollower3D, or give its script that method and the signal {DOOR_SIGNAL}.",
+                source.get_name()
+            ));
+        }
+        if !self.is_opaque {
+            warnings.extend(self.scene.portal_faults(id).into_iter().map(|fault| self.describe(fault)));
+        }
+        warnings
+    }
+
+    fn describe(&self, fault: PortalFault) -> String {
+        let name = |id: ZoneId| self.scene.zone(id).map_or("", |zone| &zone.name);
+        match fault {
+            PortalFault::MissingZone => {
+                "A zone is missing on one side. Make the box reach into two zones, set Zone A and \
+                Zone B, or add an AudioZone3D with Outdoors on. If that room loads at run time, all is well."
+                    .to_owned()
+            }
+            PortalFault::SameZone(zone) => format!(
+                "It has the same zone, \"{}\", on both sides. Move it to where two zones meet, or correct Zone A or Zone B.",
+                name(zone)
+            ),
+            PortalFault::ShallowOverlap(zone) => format!(
+                "Its box overlaps \"{}\" by less than 5 cm, so the sound may jump here. Deepen the box along Z, or move it.",
+                name(zone)
+            ),
+            PortalFault::WrongAxis => {
+                "Its Z axis does not pass through the opening. Rotate it until the blue arrow points \
+                from one zone into the other."
+                    .to_owned()
+            }
+        }
+    }
+
+    fn check_source(&self, source: &Gd<AmbientSource3D>) -> Vec<String> {
+        let has_zone =
+            source.bind().get_zone().is_some() || self.scene.zone_at(placement(source).translation.into()).is_some();
+        those([
+            (source.bind().stream.is_none(), NO_STREAM),
+            (
+                !has_zone && !self.is_opaque,
+                "It is in no zone, so it is heard everywhere at full volume. Move it into an AudioZone3D, set Zone, or \
+                add a zone with Outdoors on.",
+            ),
+        ])
+    }
+}

@@ -1,0 +1,91 @@
+//! Bad input gets one message that names the node and the remedy.
+
+use std::ops::RangeInclusive;
+use std::sync::{Mutex, PoisonError};
+
+use godot::prelude::*;
+
+use crate::changes;
+
+/// One mistake in a scene that is instanced a thousand times must not fill the log.
+const MOST_NODES_PER_TOPIC: usize = 10;
+/// Louder than this is a mistake that would drown the rest of the mix.
+const LOUDEST_DB: f64 = 48.0;
+/// Far below hearing, and finite, as a snapshot needs.
+pub const QUIETEST_DB: f64 = -200.0;
+
+static SAID: Mutex<Vec<(&'static str, Option<InstanceId>)>> = Mutex::new(Vec::new());
+
+/// Whom a message is about.
+pub enum Subject {
+    Node(Gd<Node>),
+    Manager,
+}
+
+impl Subject {
+    pub fn of<T: Inherits<Node>>(node: &Gd<T>) -> Self {
+        Self::Node(node.clone().upcast())
+    }
+
+    /// Warns, unless this subject has been warned about this topic before.
+    pub fn warn_once(&self, topic: &'static str, message: impl FnOnce() -> String) {
+        let id = match self {
+            Self::Node(node) => Some(node.instance_id()),
+            Self::Manager => None,
+        };
+        let mut said = SAID.lock().unwrap_or_else(PoisonError::into_inner);
+        let count = said.iter().filter(|(other, _)| *other == topic).count();
+        if count >= MOST_NODES_PER_TOPIC || said.contains(&(topic, id)) {
+            return;
+        }
+        said.push((topic, id));
+        drop(said);
+        let name = match self {
+            Self::Node(node) if node.is_inside_tree() => format!("{} \"{}\"", node.get_class(), node.get_path()),
+            Self::Node(node) => format!("{} \"{}\"", node.get_class(), node.get_name()),
+            Self::Manager => "PropagationManager".to_owned(),
+        };
+        let last = if count + 1 == MOST_NODES_PER_TOPIC { " Further nodes like this are not reported." } else { "" };
+        godot_warn!("{name}: {}{last}", message());
+    }
+
+    /// Stores a number, brought into range. NaN leaves the field as it was.
+    pub fn set(&self, property: &'static str, field: &mut f64, value: f64, range: RangeInclusive<f64>) {
+        if !value.is_nan() {
+            *field = value.clamp(*range.start(), *range.end());
+        }
+        if !range.contains(&value) {
+            let (low, high) = range.into_inner();
+            self.warn_once(property, || {
+                format!("{property} cannot be {value:?}, so it is {field}. Use a number from {low} to {high}.")
+            });
+        }
+        self.changed();
+    }
+
+    /// Stores a whole number, brought into range.
+    pub fn set_count(&self, property: &'static str, field: &mut i64, value: i64, range: RangeInclusive<i64>) {
+        let mut number = *field as f64;
+        self.set(property, &mut number, value as f64, *range.start() as f64..=*range.end() as f64);
+        *field = number as i64;
+    }
+
+    /// Stores a level. An absurd one leaves the field as it was, since the nearest would deafen.
+    pub fn set_level(&self, property: &'static str, field: &mut f64, value: f64) {
+        if value <= LOUDEST_DB {
+            *field = value;
+        } else {
+            self.warn_once(property, || {
+                format!("{property} cannot be {value:?}, so it is {field}. Use a level of at most {LOUDEST_DB} dB.")
+            });
+        }
+        self.changed();
+    }
+
+    /// Has the manager read the node again.
+    pub fn changed(&self) {
+        if let Self::Node(node) = self {
+            changes::mark(node);
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Keeps up with each portal's door: by its signal if it has one, and otherwise by polling.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use godot::prelude::*;
+
+use crate::changes;
+use crate::convert::alive;
+use crate::nodes::DOOR_SIGNAL;
+
+#[derive(Default)]
+pub(super) struct Doors {
+    watched: BTreeMap<InstanceId, DoorWatch>,
+    /// Portals whose door has no signal.
+    pub polled: BTreeSet<InstanceId>,
+}
+
+impl Doors {
+    pub fn follow(&mut self, portal: InstanceId, door: Option<Gd<Node>>) {
+        self.polled.remove(&portal);
+        match door.filter(Gd::is_instance_valid) {
+            Some(door) if self.watched.get(&portal).is_some_and(|watch| watch.door == door.instance_id()) => {}
+            Some(door) if door.has_signal(DOOR_SIGNAL) => {
+                self.watched.insert(portal, DoorWatch::new(door, portal));
+            }
+            door => {
+                self.watched.remove(&portal);
+                self.polled.extend(door.map(|_| portal));
+            }
+        }
+    }
+}
+
+/// A door's signal, connected for as long as this lives.
+struct DoorWatch {
+    door: InstanceId,
+    callable: Callable,
+}
+
+impl DoorWatch {
+    fn new(mut door: Gd<Node>, portal: InstanceId) -> Self {
+        let callable = Callable::from_sync_fn("door_changed", move |_| {
+            changes::mark_id(portal);
+            changes::request_solve();
+        });
+        door.connect(DOOR_SIGNAL, &callable);
+        Self { door: door.instance_id(), callable }
+    }
+}
+
+impl Drop for DoorWatch {
+    fn drop(&mut self) {
+        if let Some(mut door) = alive::<Node>(Some(self.door)).filter(|door| door.has_signal(DOOR_SIGNAL))
+            && door.is_connected(DOOR_SIGNAL, &self.callable)
+        {
+            door.disconnect(DOOR_SIGNAL, &self.callable);
+        }
+    }
+}

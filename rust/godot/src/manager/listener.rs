@@ -1,0 +1,61 @@
+//! Finds each world's listener.
+
+use glam::{Quat, Vec3};
+use godot::classes::{SceneTree, Viewport};
+use godot::prelude::*;
+use propagation_core::locate::is_usable_point;
+
+use crate::convert::placement;
+
+/// The group that Godot keeps every viewport in.
+const VIEWPORTS: &str = "_viewports";
+
+pub(super) struct Listener {
+    pub world: InstanceId,
+    pub viewport: Gd<Viewport>,
+    pub position: Vec3,
+    pub head: Quat,
+    is_camera: bool,
+}
+
+/// Every usable listener, in order of precedence: an `AudioListener3D` before a camera, then by the
+/// viewport's path. So the main window comes first, and the order of nodes never matters.
+pub(super) fn find_all(tree: &Gd<SceneTree>, except: Option<InstanceId>) -> Vec<Listener> {
+    let viewports = tree.get_nodes_in_group(VIEWPORTS);
+    let mut listeners: Vec<_> = (viewports.iter_shared())
+        .filter(|viewport| Some(viewport.instance_id()) != except)
+        .filter_map(|viewport| Listener::of(viewport.try_cast().ok()?))
+        .collect();
+    if listeners.len() > 1 {
+        listeners.sort_by_cached_key(|listener| (listener.is_camera, listener.viewport.get_path().to_string()));
+    }
+    listeners
+}
+
+impl Listener {
+    fn of(viewport: Gd<Viewport>) -> Option<Self> {
+        if !viewport.is_audio_listener_3d() {
+            return None;
+        }
+        let explicit = viewport.get_audio_listener_3d();
+        let is_camera = explicit.is_none();
+        let node: Gd<Node3D> = explicit.map(Gd::upcast).or_else(|| viewport.get_camera_3d().map(Gd::upcast))?;
+        let (_, head, position) = placement(&node).to_scale_rotation_translation();
+        let head = if head.is_finite() { head.normalize() } else { Quat::IDENTITY };
+        let world = viewport.find_world_3d()?.instance_id();
+        is_usable_point(position).then_some(Self { world, viewport, position, head, is_camera })
+    }
+}
+
+/// Why the viewport that a node is in does not listen.
+pub(super) fn why_none(node: &Gd<Node>) -> String {
+    let Some(viewport) = node.get_viewport() else { return String::new() };
+    let remedy = if viewport.get_camera_3d().is_none() && viewport.get_audio_listener_3d().is_none() {
+        "has no current Camera3D or AudioListener3D. Add one"
+    } else if viewport.is_audio_listener_3d() {
+        "has a listener whose position is not a finite number. Correct its transform"
+    } else {
+        "does not listen. Turn on its audio_listener_enable_3d"
+    };
+    format!("It cannot be heard, because the viewport \"{}\" {remedy}.", viewport.get_path())
+}

@@ -1,0 +1,291 @@
+//! `PropagationManagerNode`: what scripts see of the manager.
+
+use std::rc::Rc;
+use std::sync::atomic::Ordering;
+
+use godot::classes::file_access::ModeFlags;
+use godot::classes::node::ProcessMode;
+use godot::classes::notify::NodeNotification;
+use godot::classes::{FileAccess, ProjectSettings};
+use godot::global::Error;
+use godot::prelude::*;
+
+use super::runtime::Runtime;
+use super::settings::Values;
+use super::{RUNNING, TICK_PRIORITY, running};
+use crate::input::Subject;
+use crate::nodes::AudioZone3D;
+use crate::{changes, nodes};
+
+/// Runs sound propagation. Reach it as the autoload `PropagationManager`.
+///
+/// Enabling the plugin adds it. Its properties start from the project settings under `audio_propagation/` and can be
+/// changed while the game runs. The listener is the current `AudioListener3D`, or else the current camera.
+#[derive(GodotClass)]
+#[class(init, base = Node)]
+pub struct PropagationManagerNode {
+    /// When false, zones and portals are ignored, and every `AmbientSource3D` is heard as in its own zone.
+    #[var(get, set, usage_flags = [EDITOR])]
+    enabled: PhantomVar<bool>,
+    /// How often routes are solved. Doors that signal, and nodes that come or go, do not wait for it.
+    #[var(get, set, usage_flags = [EDITOR])]
+    solve_rate_hz: PhantomVar<f64>,
+    /// How fast level, cutoff and direction follow a change. At 8, about 86% of it is heard within 0.25 s.
+    #[var(get, set, usage_flags = [EDITOR])]
+    smooth_speed: PhantomVar<f64>,
+    /// The most openings, from 1 to 6, that one source is heard from, unless it sets its own `max_paths`.
+    #[var(get, set, usage_flags = [EDITOR])]
+    max_paths_per_source: PhantomVar<i64>,
+    /// The most voices, up to 128, that a world's ambient sources share. Extra paths are dropped first, then sources of
+    /// low priority, then the quietest.
+    #[var(get, set, usage_flags = [EDITOR])]
+    max_ambient_emitters: PhantomVar<i64>,
+    /// Makes a short route win over a longer one that is up to this much louder per metre. It costs no level.
+    #[var(get, set, usage_flags = [EDITOR])]
+    distance_penalty_db_per_meter: PhantomVar<f64>,
+    /// Physics ticks between checks of activation radii and of the two caps. 0 turns all three off.
+    #[var(get, set, usage_flags = [EDITOR])]
+    cull_check_frame_interval: PhantomVar<i64>,
+    /// Only this many of the nearest zones carry sound. The listener's always does. 0 is no limit.
+    #[var(get, set, usage_flags = [EDITOR])]
+    max_active_zones: PhantomVar<i64>,
+    /// Only this many of the nearest portals carry sound. 0 is no limit.
+    #[var(get, set, usage_flags = [EDITOR])]
+    max_active_portals: PhantomVar<i64>,
+    /// The physics layer, from 1 to 32, that zones and portals are on. Mask it out of rays that collide with areas.
+    #[var(get, set, usage_flags = [EDITOR])]
+    physics_layer: PhantomVar<i64>,
+    #[init(val = Values::from_project())]
+    values: Values,
+    /// Shared, so that a tick holds no borrow of this node while the game's code runs.
+    runtime: Option<Rc<Runtime>>,
+    base: Base<Node>,
+}
+
+#[godot_api]
+impl INode for PropagationManagerNode {
+    fn on_notification(&mut self, what: NodeNotification) {
+        match what {
+            NodeNotification::ENTER_TREE => self.start(),
+            NodeNotification::EXIT_TREE => self.shut_down(),
+            _ => {}
+        }
+    }
+
+    #[func(gd_self)]
+    fn physics_process(mut this: Gd<Self>, _: f64) {
+        let Some(runtime) = Self::runtime(&this) else { return };
+        let settings = this.bind().values.core;
+        if let Some([from, to]) = runtime.tick(settings)
+            && this.is_instance_valid()
+        {
+            this.emit_signal("listener_zone_changed", vslice![from, to]);
+        }
+    }
+
+    #[func(gd_self)]
+    fn process(this: Gd<Self>, _: f64) {
+        if let Some(runtime) = Self::runtime(&this) {
+            runtime.repair_buses();
+        }
+    }
+}
+
+#[godot_api]
+impl PropagationManagerNode {
+    /// Emitted when the listener's zone changes. Either zone is null if there is none, or it has been freed.
+    #[signal]
+    fn listener_zone_changed(from: Option<Gd<AudioZone3D>>, to: Option<Gd<AudioZone3D>>);
+
+    /// The zone that the listener was in at the last physics tick, or null.
+    #[func]
+    fn get_listener_zone(&self) -> Option<Gd<AudioZone3D>> {
+        self.runtime.as_ref()?.listener_zone()
+    }
+
+    /// The zone at a global point of the listener's world, or null.
+    #[func(gd_self)]
+    fn get_zone_at(this: Gd<Self>, point: Vector3) -> Option<Gd<AudioZone3D>> {
+        Self::runtime(&this)?.zone_at(None, point)
+    }
+
+    /// Polls the doors and solves in the next physics tick, without waiting for `solve_rate_hz`.
+    #[func]
+    fn request_solve(&self) {
+        changes::request_solve();
+    }
+
+    /// Counts over all worlds: `zones`, `portals`, `sources`, `active_zones`, `active_portals`, `voices`, `solves`
+    /// (so far) and `searches` (the solves that could not reuse the last result).
+    #[func]
+    fn get_stats(&self) -> VarDictionary {
+        self.runtime.as_ref().and_then(|runtime| runtime.stats()).unwrap_or_default()
+    }
+
+    /// Saves the listener's world as JSON, for a bug report: its zones, portals, sources and settings, with no audio.
+    #[func(gd_self)]
+    fn save_snapshot(this: Gd<Self>, path: GString) -> Error {
+        let settings = this.bind().values.core;
+        let Some(text) = Self::runtime(&this).and_then(|runtime| runtime.snapshot(settings)) else {
+            return Error::ERR_UNAVAILABLE;
+        };
+        match FileAccess::open(&path, ModeFlags::WRITE).map(|mut file| file.store_string(&text)) {
+            Some(true) => Error::OK,
+            Some(false) => Error::ERR_FILE_CANT_WRITE,
+            None => {
+                let path = ProjectSettings::singleton().globalize_path(&path);
+                godot_warn!(
+                    "PropagationManager: Cannot write \"{path}\". Choose a folder that exists, such as user://."
+                );
+                Error::ERR_FILE_CANT_OPEN
+            }
+        }
+    }
+
+    #[func]
+    fn get_enabled(&self) -> bool {
+        self.values.core.enabled
+    }
+
+    #[func]
+    fn set_enabled(&mut self, value: bool) {
+        self.values.set("enabled", value.into());
+    }
+
+    #[func]
+    fn get_solve_rate_hz(&self) -> f64 {
+        self.values.core.solve_rate_hz.into()
+    }
+
+    #[func]
+    fn set_solve_rate_hz(&mut self, value: f64) {
+        self.values.set("solve_rate_hz", value);
+    }
+
+    #[func]
+    fn get_smooth_speed(&self) -> f64 {
+        self.values.core.smooth_speed.into()
+    }
+
+    #[func]
+    fn set_smooth_speed(&mut self, value: f64) {
+        self.values.set("smooth_speed", value);
+    }
+
+    #[func]
+    fn get_max_paths_per_source(&self) -> i64 {
+        self.values.core.max_paths_per_source as i64
+    }
+
+    #[func]
+    fn set_max_paths_per_source(&mut self, value: i64) {
+        self.values.set("max_paths_per_source", value as f64);
+    }
+
+    #[func]
+    fn get_max_ambient_emitters(&self) -> i64 {
+        self.values.core.max_ambient_emitters as i64
+    }
+
+    #[func]
+    fn set_max_ambient_emitters(&mut self, value: i64) {
+        self.values.set("max_ambient_emitters", value as f64);
+    }
+
+    #[func]
+    fn get_distance_penalty_db_per_meter(&self) -> f64 {
+        self.values.core.distance_penalty_db_per_meter.into()
+    }
+
+    #[func]
+    fn set_distance_penalty_db_per_meter(&mut self, value: f64) {
+        self.values.set("distance_penalty_db_per_meter", value);
+    }
+
+    #[func]
+    fn get_cull_check_frame_interval(&self) -> i64 {
+        self.values.core.cull_check_frame_interval as i64
+    }
+
+    #[func]
+    fn set_cull_check_frame_interval(&mut self, value: i64) {
+        self.values.set("cull_check_frame_interval", value as f64);
+    }
+
+    #[func]
+    fn get_max_active_zones(&self) -> i64 {
+        self.values.core.max_active_zones as i64
+    }
+
+    #[func]
+    fn set_max_active_zones(&mut self, value: i64) {
+        self.values.set("max_active_zones", value as f64);
+    }
+
+    #[func]
+    fn get_max_active_portals(&self) -> i64 {
+        self.values.core.max_active_portals as i64
+    }
+
+    #[func]
+    fn set_max_active_portals(&mut self, value: i64) {
+        self.values.set("max_active_portals", value as f64);
+    }
+
+    #[func]
+    fn get_physics_layer(&self) -> i64 {
+        self.values.physics_layer
+    }
+
+    #[func]
+    fn set_physics_layer(&mut self, value: i64) {
+        self.values.set("physics_layer", value as f64);
+        if self.runtime.is_some() {
+            self.claim_nodes();
+        }
+    }
+}
+
+impl PropagationManagerNode {
+    pub(super) fn runtime(this: &Gd<Self>) -> Option<Rc<Runtime>> {
+        this.bind().runtime.clone()
+    }
+
+    fn start(&mut self) {
+        if running().is_some() {
+            return Subject::of(&self.to_gd()).warn_once("second manager", || {
+                "Another manager is running, so this one does nothing. Remove it and use the autoload.".to_owned()
+            });
+        }
+        RUNNING.store(self.base().instance_id().to_i64(), Ordering::Relaxed);
+        changes::set_listening(true);
+        let runtime = {
+            let mut node = self.base_mut();
+            // Sources follow their own process modes, so the manager must go on through a pause.
+            node.set_process_mode(ProcessMode::ALWAYS);
+            node.set_process_priority(TICK_PRIORITY);
+            node.set_physics_process_priority(TICK_PRIORITY);
+            Runtime::new(node.clone())
+        };
+        self.runtime = Some(Rc::new(runtime));
+        self.claim_nodes();
+    }
+
+    /// Has every node in the tree read, which also puts it on the physics layer.
+    fn claim_nodes(&self) {
+        nodes::set_physics_layer(self.values.physics_layer);
+        for node in nodes::all_in(&self.base().get_tree()) {
+            changes::mark_id(node.instance_id());
+        }
+    }
+
+    fn shut_down(&mut self) {
+        if let Some(runtime) = self.runtime.take() {
+            RUNNING.store(0, Ordering::Relaxed);
+            changes::set_listening(false);
+            // Removing buses signals the game, which may call back in.
+            let _unbound = self.base_mut();
+            drop(runtime);
+        }
+    }
+}

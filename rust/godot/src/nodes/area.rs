@@ -1,0 +1,37 @@
+//! Keeps the addon's areas out of the game's physics.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use godot::classes::Area3D;
+use godot::prelude::*;
+use godot::register::info::{PropertyInfo, PropertyUsageFlags};
+
+static LAYER_BIT: AtomicU32 = AtomicU32::new(0);
+
+/// Sets the layer, from 1 to 32, for areas that enter the tree from now on.
+pub fn set_physics_layer(layer: i64) {
+    LAYER_BIT.store(1 << (layer - 1), Ordering::Relaxed);
+}
+
+/// Zones and portals are on the layer and look for nothing; a tracker, which monitors, is the reverse.
+pub fn place_on_layer(mut area: Gd<Area3D>, is_tracker: bool) {
+    let bit = LAYER_BIT.load(Ordering::Relaxed);
+    area.set_collision_layer(if is_tracker { 0 } else { bit });
+    area.set_collision_mask(if is_tracker { bit } else { 0 });
+}
+
+/// Sets up a new area before it can enter the tree. Under Jolt, one that monitors never sleeps.
+pub(super) fn init(mut area: Gd<Area3D>, is_tracker: bool) {
+    area.set_monitoring(is_tracker);
+    area.set_monitorable(!is_tracker);
+    area.set_ray_pickable(false);
+    place_on_layer(area, is_tracker);
+}
+
+/// Hides what [`init`] sets, and keeps it out of saved scenes so that it follows the project.
+pub(super) fn hide_managed(property: &mut PropertyInfo) {
+    const MANAGED: [&str; 5] = ["collision_layer", "collision_mask", "monitoring", "monitorable", "input_ray_pickable"];
+    if MANAGED.iter().any(|name| property.property_name == *name) {
+        property.usage = PropertyUsageFlags::NONE;
+    }
+}

@@ -1,0 +1,131 @@
+//! `PortalDoorFollower3D`.
+
+use godot::classes::EditorInterface;
+use godot::classes::notify::Node3DNotification;
+use godot::prelude::*;
+use propagation_core::scene::DoorPoses;
+
+use super::{in_editor, track};
+use crate::convert::{alive, to_affine};
+use crate::editor;
+use crate::input::Subject;
+
+/// Tells an `AudioPortal3D` how far open its door is, by watching the door move.
+///
+/// Make it a child of a hinged or sliding node. Shut the door and press **Store Closed Pose**, then open it and press
+/// **Store Open Pose**. The door may be moved by a script, an animation or physics, and may swing both ways.
+#[derive(GodotClass)]
+#[class(tool, init, base = Node3D)]
+pub struct PortalDoorFollower3D {
+    /// The node that swings or slides. Left empty, it is the parent.
+    #[export]
+    #[var(get, set)]
+    door: PhantomVar<Option<Gd<Node3D>>>,
+    /// An inspector button that copies the door's `transform` to `closed_transform`.
+    #[var(no_set, get, usage_flags = [EDITOR], hint = TOOL_BUTTON, hint_string = "Store Closed Pose,Key")]
+    store_closed_pose: PhantomVar<Callable>,
+    /// An inspector button that copies the door's `transform` to `open_transform`.
+    #[var(no_set, get, usage_flags = [EDITOR], hint = TOOL_BUTTON, hint_string = "Store Open Pose,Key")]
+    store_open_pose: PhantomVar<Callable>,
+    /// The door's own `transform` when it is shut.
+    #[export]
+    closed_transform: Transform3D,
+    /// The door's own `transform` when it is fully open.
+    #[export]
+    open_transform: Transform3D,
+    named_door: Option<InstanceId>,
+    announced: Option<f32>,
+    base: Base<Node3D>,
+}
+
+#[godot_api]
+impl INode3D for PortalDoorFollower3D {
+    fn on_notification(&mut self, what: Node3DNotification) {
+        match what {
+            // The internal callback goes on when an attached script has a `_physics_process` of its own.
+            Node3DNotification::READY if !in_editor() => self.base_mut().set_physics_process_internal(true),
+            Node3DNotification::INTERNAL_PHYSICS_PROCESS => self.announce(),
+            Node3DNotification::ENTER_TREE => track(self, what),
+            _ => {}
+        }
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        editor::warnings_of(self.base().instance_id())
+    }
+}
+
+#[godot_api]
+impl PortalDoorFollower3D {
+    /// Emitted in each physics tick in which the door's progress has changed.
+    #[signal]
+    fn open_progress_changed();
+
+    /// From 0 (shut) to 1 (open). With no door, or two poses that are alike, it is 1.
+    #[func]
+    fn get_open_progress(&self) -> f32 {
+        self.progress().unwrap_or(1.0)
+    }
+
+    #[func]
+    fn get_door(&self) -> Option<Gd<Node3D>> {
+        alive(self.named_door)
+    }
+
+    #[func]
+    fn set_door(&mut self, door: Option<Gd<Node3D>>) {
+        self.named_door = door.map(|door| door.instance_id());
+    }
+
+    #[func]
+    fn get_store_closed_pose(&self) -> Callable {
+        self.base().callable("_store_pose").bind(vslice!["closed_transform"])
+    }
+
+    #[func]
+    fn get_store_open_pose(&self) -> Callable {
+        self.base().callable("_store_pose").bind(vslice!["open_transform"])
+    }
+
+    #[func(gd_self)]
+    fn _store_pose(mut this: Gd<Self>, property: StringName) {
+        let Some(pose) = this.bind().watched().map(|door| door.get_transform().to_variant()) else { return };
+        match in_editor().then(|| EditorInterface::singleton().get_editor_undo_redo()).flatten() {
+            Some(mut history) => {
+                history.create_action("Store door pose");
+                history.add_do_property(&this, &property, &pose);
+                history.add_undo_property(&this, &property, &this.get(&property));
+                history.commit_action();
+            }
+            None => this.set(&property, &pose),
+        }
+    }
+}
+
+impl PortalDoorFollower3D {
+    pub const UNUSABLE: &str = "It cannot tell shut from open. Make it a child of the node that moves, or set Door. Then \
+        shut the door and press Store Closed Pose, and open it and press Store Open Pose.";
+
+    /// A door that was named and then freed is gone, and the parent does not take its place.
+    fn watched(&self) -> Option<Gd<Node3D>> {
+        match self.named_door {
+            Some(_) => self.get_door(),
+            None => self.base().get_parent()?.try_cast().ok(),
+        }
+    }
+
+    pub fn progress(&self) -> Option<f32> {
+        let poses = DoorPoses { closed: to_affine(self.closed_transform), open: to_affine(self.open_transform) };
+        poses.progress(to_affine(self.watched()?.get_transform()))
+    }
+
+    fn announce(&mut self) {
+        let progress = self.progress();
+        if progress.is_none() && self.watched().is_some() {
+            Subject::of(&self.to_gd()).warn_once("poses", || Self::UNUSABLE.to_owned());
+        }
+        if std::mem::replace(&mut self.announced, progress) != progress {
+            self.signals().open_progress_changed().emit();
+        }
+    }
+}

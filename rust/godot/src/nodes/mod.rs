@@ -1,0 +1,56 @@
+//! The nodes that users place.
+
+mod area;
+mod door_follower;
+mod door_source;
+mod portal;
+mod shapes;
+mod source;
+mod tracker;
+mod zone;
+
+use godot::classes::notify::Node3DNotification;
+use godot::classes::{Engine, SceneTree};
+use godot::obj::WithBaseField;
+use godot::prelude::*;
+
+pub use area::{place_on_layer, set_physics_layer};
+pub use door_follower::PortalDoorFollower3D;
+pub use door_source::{DOOR_METHOD, DOOR_SIGNAL};
+pub use portal::AudioPortal3D;
+pub use source::AmbientSource3D;
+pub use tracker::AudioListenerZoneTracker3D;
+pub use zone::AudioZone3D;
+
+use crate::changes;
+
+/// Holds the addon's nodes, so that a manager or the editor can find those already in the tree.
+const GROUP: &str = "_audio_propagation";
+
+/// Every node of the addon that is in the tree.
+pub fn all_in(tree: &Gd<SceneTree>) -> Vec<Gd<Node3D>> {
+    tree.get_nodes_in_group(GROUP).iter_shared().filter_map(|node| node.try_cast().ok()).collect()
+}
+
+pub fn in_editor() -> bool {
+    Engine::singleton().is_editor_hint()
+}
+
+/// Passes on the notifications that change what a node declares.
+fn track<T>(this: &T, what: Node3DNotification)
+where
+    T: WithBaseField + Inherits<Node3D>,
+{
+    use Node3DNotification as N;
+    // Some notifications come while the node is being built or freed, when it cannot be reached.
+    let node = || this.to_gd().upcast::<Node3D>();
+    match what {
+        N::ENTER_TREE => {
+            node().add_to_group(GROUP);
+            node().set_notify_transform(true);
+        }
+        N::ENTER_WORLD | N::EXIT_WORLD => changes::mark_id(node().instance_id()),
+        N::TRANSFORM_CHANGED | N::CHILD_ORDER_CHANGED | N::PAUSED | N::UNPAUSED => changes::mark(&node().upcast()),
+        _ => {}
+    }
+}

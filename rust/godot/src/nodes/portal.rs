@@ -1,0 +1,256 @@
+//! `AudioPortal3D`.
+
+use std::cell::Cell;
+
+use glam::Affine3A;
+use godot::classes::notify::Node3DNotification;
+use godot::classes::{Area3D, Curve, IArea3D};
+use godot::prelude::*;
+use godot::register::info::PropertyInfo;
+use propagation_core::Hertz;
+use propagation_core::locate::{Opening, Shape};
+use propagation_core::scene::{Door, Portal, ZoneId};
+
+use super::{AudioZone3D, DOOR_METHOD, area, in_editor, shapes, track};
+use crate::convert::{alive, placement, to_core_id, to_radius, to_vec3};
+use crate::editor;
+use crate::input::Subject;
+
+const CUTOFFS: std::ops::RangeInclusive<f64> = 20.0..=96_000.0;
+
+/// An opening between two zones: a window, a doorway, a hatch.
+///
+/// Give it one `CollisionShape3D` with a `BoxShape3D`. The box's X and Y span the opening. Its Z axis passes through
+/// the opening and should reach into both zones: the sound of the two sides blends over that depth, and 1 m suits
+/// a doorway.
+#[derive(GodotClass)]
+#[class(tool, base = Area3D)]
+pub struct AudioPortal3D {
+    /// One of the two zones that it joins, on either side. Left empty, it is whichever zone the box reaches.
+    #[export]
+    #[var(get, set)]
+    zone_a: PhantomVar<Option<Gd<AudioZone3D>>>,
+    /// The other zone that it joins. Left empty, it is whichever zone the box reaches.
+    #[export]
+    #[var(get, set)]
+    zone_b: PhantomVar<Option<Gd<AudioZone3D>>>,
+    /// Says how far open the door is: a `PortalDoorSource`, a `PortalDoorFollower3D`, or any node with the method
+    /// `get_open_progress() -> float`. With none, the portal is always open.
+    #[export]
+    #[var(get, set)]
+    door_source: PhantomVar<Option<Gd<Node>>>,
+    /// The linear gain when open. 0.5 is -6 dB, and 0 lets nothing through.
+    #[export(range = (0.0, 1.0, 0.001))]
+    #[var(set)]
+    base_transmission: f64,
+    /// The linear gain when shut. 0.1 is -20 dB, and 0 lets nothing through.
+    #[export(range = (0.0, 1.0, 0.001))]
+    #[var(set)]
+    closed_transmission: f64,
+    /// The low-pass cutoff when open.
+    #[export(range = (20.0, 22000.0, 1.0, exp, suffix = "Hz"))]
+    #[var(set)]
+    open_low_pass_hz: f64,
+    /// The low-pass cutoff when shut.
+    #[export(range = (20.0, 22000.0, 1.0, exp, suffix = "Hz"))]
+    #[var(set)]
+    closed_low_pass_hz: f64,
+    /// Maps the door's progress to how open it sounds, both from 0 to 1. With none, they are the same.
+    #[export]
+    #[var(set)]
+    open_curve: Option<Gd<Curve>>,
+    /// The portal carries sound only while the listener is within this distance of its box. `INF` is always.
+    #[export]
+    #[var(set)]
+    pub(crate) activation_radius: f64,
+    zones: [Option<InstanceId>; 2],
+    door: Option<InstanceId>,
+    /// Ends the recursion when a door source asks the portal back.
+    asking_door: Cell<bool>,
+    base: Base<Area3D>,
+}
+
+#[godot_api]
+impl IArea3D for AudioPortal3D {
+    fn init(base: Base<Area3D>) -> Self {
+        area::init(base.to_init_gd(), false);
+        Self {
+            zone_a: PhantomVar::default(),
+            zone_b: PhantomVar::default(),
+            door_source: PhantomVar::default(),
+            base_transmission: 1.0,
+            closed_transmission: 0.1,
+            open_low_pass_hz: 22_000.0,
+            closed_low_pass_hz: 500.0,
+            open_curve: None,
+            activation_radius: f64::INFINITY,
+            zones: [None; 2],
+            door: None,
+            asking_door: Cell::new(false),
+            base,
+        }
+    }
+
+    fn on_notification(&mut self, what: Node3DNotification) {
+        track(self, what);
+    }
+
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        area::hide_managed(property);
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        editor::warnings_of(self.base().instance_id())
+    }
+}
+
+#[godot_api]
+impl AudioPortal3D {
+    /// What `door_source` reports, from 0 (shut) to 1 (open). With no door, it is 1.
+    #[func(gd_self)]
+    fn get_open_progress(this: Gd<Self>) -> f64 {
+        let Some(mut door) = this.bind().get_door_source() else { return 1.0 };
+        if this.bind().asking_door.replace(true) {
+            return 1.0;
+        }
+        let answer = door.has_method(DOOR_METHOD).then(|| door.try_call(DOOR_METHOD, &[]).ok()).flatten();
+        this.bind().asking_door.set(false);
+        match answer.and_then(|answer| answer.try_to_relaxed::<f64>().ok()).filter(|progress| !progress.is_nan()) {
+            Some(progress) => progress.clamp(0.0, 1.0),
+            None => {
+                Subject::of(&this).warn_once("door_source", || {
+                    format!("Its door source gave no number, so it counts as open. Have {DOOR_METHOD}() return 0 to 1.")
+                });
+                1.0
+            }
+        }
+    }
+
+    /// The linear gain through the portal now.
+    #[func(gd_self)]
+    fn get_transmission(this: Gd<Self>) -> f32 {
+        Self::door_now(&this).transmission()
+    }
+
+    /// The low-pass cutoff through the portal now.
+    #[func(gd_self)]
+    fn get_low_pass_hz(this: Gd<Self>) -> f32 {
+        Self::door_now(&this).cutoff().0
+    }
+
+    /// How far through the portal a global point is: 0 on the box's -Z side, 1 on its +Z side. The change spans the
+    /// box's depth while the door is at least half open, and narrows to a step as it shuts.
+    #[func(gd_self)]
+    fn get_blend_factor(this: Gd<Self>, point: Vector3) -> f32 {
+        let opening = Self::box_transform(&this).and_then(Opening::of).filter(|_| point.is_finite());
+        opening.map_or(0.0, |opening| opening.blend(to_vec3(point), &Self::door_now(&this)))
+    }
+
+    #[func]
+    fn get_zone_a(&self) -> Option<Gd<AudioZone3D>> {
+        alive(self.zones[0])
+    }
+
+    #[func]
+    fn set_zone_a(&mut self, zone: Option<Gd<AudioZone3D>>) {
+        self.zones[0] = zone.map(|zone| zone.instance_id());
+        self.subject().changed();
+    }
+
+    #[func]
+    fn get_zone_b(&self) -> Option<Gd<AudioZone3D>> {
+        alive(self.zones[1])
+    }
+
+    #[func]
+    fn set_zone_b(&mut self, zone: Option<Gd<AudioZone3D>>) {
+        self.zones[1] = zone.map(|zone| zone.instance_id());
+        self.subject().changed();
+    }
+
+    #[func]
+    pub(crate) fn get_door_source(&self) -> Option<Gd<Node>> {
+        alive(self.door)
+    }
+
+    #[func]
+    fn set_door_source(&mut self, door: Option<Gd<Node>>) {
+        self.door = door.map(|door| door.instance_id());
+        self.subject().changed();
+    }
+
+    #[func]
+    fn set_base_transmission(&mut self, value: f64) {
+        self.subject().set("base_transmission", &mut self.base_transmission, value, 0.0..=1.0);
+    }
+
+    #[func]
+    fn set_closed_transmission(&mut self, value: f64) {
+        self.subject().set("closed_transmission", &mut self.closed_transmission, value, 0.0..=1.0);
+    }
+
+    #[func]
+    fn set_open_low_pass_hz(&mut self, value: f64) {
+        self.subject().set("open_low_pass_hz", &mut self.open_low_pass_hz, value, CUTOFFS);
+    }
+
+    #[func]
+    fn set_closed_low_pass_hz(&mut self, value: f64) {
+        self.subject().set("closed_low_pass_hz", &mut self.closed_low_pass_hz, value, CUTOFFS);
+    }
+
+    #[func]
+    fn set_open_curve(&mut self, curve: Option<Gd<Curve>>) {
+        self.open_curve = curve;
+        self.subject().changed();
+    }
+
+    #[func]
+    fn set_activation_radius(&mut self, value: f64) {
+        self.subject().set("activation_radius", &mut self.activation_radius, value, f64::NEG_INFINITY..=f64::INFINITY);
+    }
+}
+
+impl AudioPortal3D {
+    fn subject(&self) -> Subject {
+        Subject::of(&self.to_gd())
+    }
+
+    /// The portal as the core sees it, or `None` without a usable box. In a game it asks the door.
+    pub fn declare(this: &Gd<Self>) -> Option<Portal> {
+        let transform = Self::box_transform(this).filter(|&transform| Opening::of(transform).is_some())?;
+        let door = if in_editor() { this.bind().door_at(1.0) } else { Self::door_now(this) };
+        let portal = this.bind();
+        Some(Portal {
+            name: this.get_name().to_string(),
+            transform,
+            zones: portal.zones.map(|zone| zone.map(|id| ZoneId(to_core_id(id)))),
+            door,
+            activation_radius: to_radius(portal.activation_radius),
+        })
+    }
+
+    fn box_transform(this: &Gd<Self>) -> Option<Affine3A> {
+        shapes::children_of(this).into_iter().find_map(|(shape, place)| match shape? {
+            Shape::Box { size } => Some(placement(this) * place * Affine3A::from_scale(size)),
+            _ => None,
+        })
+    }
+
+    fn door_now(this: &Gd<Self>) -> Door {
+        let progress = Self::get_open_progress(this.clone());
+        this.bind().door_at(progress as f32)
+    }
+
+    pub fn door_at(&self, progress: f32) -> Door {
+        let curve = self.open_curve.as_ref().filter(|curve| curve.get_point_count() > 0);
+        let shaped = curve.map(|curve| curve.sample(progress)).filter(|openness| !openness.is_nan());
+        Door {
+            openness: shaped.unwrap_or(progress).clamp(0.0, 1.0),
+            open_transmission: self.base_transmission as f32,
+            closed_transmission: self.closed_transmission as f32,
+            open_cutoff: Hertz(self.open_low_pass_hz as f32),
+            closed_cutoff: Hertz(self.closed_low_pass_hz as f32),
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! `AudioListenerZoneTracker3D`.
+
+use godot::classes::notify::Node3DNotification;
+use godot::classes::{Area3D, IArea3D, SphereShape3D};
+use godot::prelude::*;
+use godot::register::info::PropertyInfo;
+
+use super::{area, in_editor, track};
+use crate::{changes, editor};
+
+const RADIUS_METERS: f32 = 0.1;
+
+/// Hears from a character instead of from the camera.
+///
+/// Put it at a third-person character's head. Rooms and distances are then judged from here, while left and right
+/// still follow the camera. It needs no shape. A first-person game does not need one.
+#[derive(GodotClass)]
+#[class(tool, base = Area3D)]
+pub struct AudioListenerZoneTracker3D {
+    /// The one that the manager keeps at the listener when the game has none.
+    pub(crate) is_stand_in: bool,
+    base: Base<Area3D>,
+}
+
+#[godot_api]
+impl IArea3D for AudioListenerZoneTracker3D {
+    fn init(base: Base<Area3D>) -> Self {
+        area::init(base.to_init_gd(), true);
+        Self { is_stand_in: false, base }
+    }
+
+    fn ready(&mut self) {
+        if in_editor() {
+            return;
+        }
+        let mut area = self.base().clone();
+        if area.get_shape_owners().is_empty() {
+            let mut sphere = SphereShape3D::new_gd();
+            sphere.set_radius(RADIUS_METERS);
+            let owner = area.create_shape_owner(&self.to_gd());
+            area.shape_owner_add_shape(owner, &sphere);
+        }
+        for signal in ["area_entered", "area_exited"] {
+            area.connect(signal, &Callable::from_sync_fn("request_solve", |_| changes::request_solve()));
+        }
+    }
+
+    fn on_notification(&mut self, what: Node3DNotification) {
+        // Its position is read every tick anyway.
+        if what != Node3DNotification::TRANSFORM_CHANGED {
+            track(self, what);
+        }
+    }
+
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        area::hide_managed(property);
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        editor::warnings_of(self.base().instance_id())
+    }
+}

@@ -1,0 +1,233 @@
+//! `AudioZone3D`.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use glam::Vec3;
+use godot::classes::notify::Node3DNotification;
+use godot::classes::{Area3D, IArea3D};
+use godot::prelude::*;
+use godot::register::info::PropertyInfo;
+use propagation_core::Decibels;
+use propagation_core::locate::{CustomGeometry, CustomShape, Region};
+use propagation_core::scene::Zone;
+
+use super::{area, in_editor, shapes, track};
+use crate::convert::{alive, placement, to_radius, to_vec3, to_vector3};
+use crate::input::{QUIETEST_DB, Subject};
+use crate::{editor, manager};
+
+const CONTAINS_POINT: &str = "_contains_point";
+const CLOSEST_SURFACE_POINT: &str = "_get_closest_surface_point";
+
+/// A room, or the outdoors: a volume of air that sound fills.
+///
+/// The zone is the union of its shape children: boxes, spheres, cylinders, capsules, convex shapes and
+/// `CollisionPolygon3D` nodes. Where zones overlap, the higher `priority` wins, and then the smaller one. Sound
+/// passes between zones only through an `AudioPortal3D`.
+#[derive(GodotClass)]
+#[class(tool, base = Area3D)]
+pub struct AudioZone3D {
+    /// Makes this the zone of everything that no other zone holds. It then needs no shape. A level needs only one.
+    #[export]
+    #[var(set)]
+    pub(crate) outdoors: bool,
+    /// Added to the volume of every source in this zone, wherever it is heard.
+    #[export(range = (-80.0, 24.0, 0.1, suffix = "dB"))]
+    #[var(set)]
+    base_volume_db: f64,
+    /// How far inside the zone a source must stand for `base_volume_db` to apply in full. Floors count as surfaces.
+    #[export(range = (0.0, 10.0, 0.01, or_greater, suffix = "m"))]
+    #[var(set)]
+    entry_fade_meters: f64,
+    /// Extra loss for each metre that sound from another zone travels in this one. Negative values carry it further.
+    #[export(range = (-3.0, 6.0, 0.01, or_greater, or_less, suffix = "dB/m"))]
+    #[var(set)]
+    muffling_db_per_meter: f64,
+    /// The zone carries sound only while the listener is within this distance of its surface. `INF` is always.
+    #[export]
+    #[var(set)]
+    pub(crate) activation_radius: f64,
+    /// While a script's override runs, the zone answers from its shapes, so the script can build on them.
+    asking_script: Cell<bool>,
+    base: Base<Area3D>,
+}
+
+#[godot_api]
+impl IArea3D for AudioZone3D {
+    fn init(base: Base<Area3D>) -> Self {
+        area::init(base.to_init_gd(), false);
+        Self {
+            outdoors: false,
+            base_volume_db: 0.0,
+            entry_fade_meters: 0.0,
+            muffling_db_per_meter: 0.0,
+            activation_radius: f64::INFINITY,
+            asking_script: Cell::new(false),
+            base,
+        }
+    }
+
+    fn on_notification(&mut self, what: Node3DNotification) {
+        track(self, what);
+    }
+
+    fn on_set(&mut self, property: StringName, _: Variant) -> bool {
+        if property == "priority" {
+            self.subject().changed();
+        }
+        false
+    }
+
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        area::hide_managed(property);
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        editor::warnings_of(self.base().instance_id())
+    }
+}
+
+#[godot_api]
+impl AudioZone3D {
+    /// Emitted when this becomes the listener's zone.
+    #[signal]
+    fn listener_entered();
+
+    /// Emitted when this stops being the listener's zone.
+    #[signal]
+    fn listener_exited();
+
+    /// Whether a global point is inside the zone's shapes. For the outdoors, whether no other zone holds it.
+    #[func(gd_self)]
+    fn contains_point(this: Gd<Self>, point: Vector3) -> bool {
+        if this.bind().outdoors {
+            return manager::zone_at(&this.upcast(), point).is_none_or(|zone| zone.bind().outdoors);
+        }
+        Region::of(&Self::declare(&this)).contains(to_vec3(point))
+    }
+
+    /// 0 outside the zone and at its surface, rising to 1 at `entry_fade_meters` inside. The point is global.
+    #[func(gd_self)]
+    fn get_membership(this: Gd<Self>, point: Vector3) -> f32 {
+        let zone = Self::declare(&this);
+        if zone.outdoors {
+            return f32::from(Self::contains_point(this, point));
+        }
+        Region::of(&zone).membership(to_vec3(point), zone.entry_fade_meters)
+    }
+
+    /// The nearest point on the zone's surface, in global space. A zone with no surface returns `point`.
+    #[func(gd_self)]
+    fn get_closest_surface_point(this: Gd<Self>, point: Vector3) -> Vector3 {
+        Region::of(&Self::declare(&this)).closest_surface_point(to_vec3(point)).map_or(point, to_vector3)
+    }
+
+    /// Override this to give the zone any shape: return whether the global point is inside. Within it,
+    /// `contains_point` answers from the zone's shape children.
+    #[func(virtual, gd_self, rename = _contains_point)]
+    fn overridable_contains_point(this: Gd<Self>, point: Vector3) -> bool {
+        Self::contains_point(this, point)
+    }
+
+    /// Override this beside `_contains_point`: return the surface point nearest to the global point. It gives the
+    /// zone its size and its entry fade.
+    #[func(virtual, gd_self, rename = _get_closest_surface_point)]
+    fn overridable_closest_surface_point(this: Gd<Self>, point: Vector3) -> Vector3 {
+        Self::get_closest_surface_point(this, point)
+    }
+
+    #[func]
+    fn set_outdoors(&mut self, value: bool) {
+        self.outdoors = value;
+        self.subject().changed();
+    }
+
+    #[func]
+    fn set_base_volume_db(&mut self, value: f64) {
+        self.subject().set_level("base_volume_db", &mut self.base_volume_db, value);
+    }
+
+    #[func]
+    fn set_entry_fade_meters(&mut self, value: f64) {
+        self.subject().set("entry_fade_meters", &mut self.entry_fade_meters, value, 0.0..=100_000.0);
+    }
+
+    #[func]
+    fn set_muffling_db_per_meter(&mut self, value: f64) {
+        self.subject().set("muffling_db_per_meter", &mut self.muffling_db_per_meter, value, -100.0..=100.0);
+    }
+
+    #[func]
+    fn set_activation_radius(&mut self, value: f64) {
+        self.subject().set("activation_radius", &mut self.activation_radius, value, f64::NEG_INFINITY..=f64::INFINITY);
+    }
+}
+
+impl AudioZone3D {
+    fn subject(&self) -> Subject {
+        Subject::of(&self.to_gd())
+    }
+
+    /// Whether a script decides the shape but cannot be asked, as one without `@tool` in the editor.
+    pub fn is_opaque(this: &Gd<Self>) -> bool {
+        this.has_method(CONTAINS_POINT) && in_editor() && !this.get_script().is_some_and(|script| script.is_tool())
+    }
+
+    /// Whether a shape child is of a kind that has no inside, such as a triangle mesh.
+    pub fn has_hollow_shape(this: &Gd<Self>) -> bool {
+        shapes::children_of(this).iter().any(|(shape, _)| shape.is_none())
+    }
+
+    /// The zone as the core sees it. It may run the zone's script.
+    pub fn declare(this: &Gd<Self>) -> Zone {
+        let transform = placement(this);
+        let mut shapes: Vec<_> =
+            shapes::children_of(this).into_iter().filter_map(|(shape, place)| Some((shape?, place))).collect();
+        let scripted = this.has_method(CONTAINS_POINT) && !Self::is_opaque(this) && !this.bind().asking_script.get();
+        let custom = scripted.then(|| CustomShape(Rc::new(ScriptedShape(this.instance_id()))));
+        if let Some(custom) = custom.as_ref().filter(|_| shapes.is_empty()) {
+            shapes.push(custom.stand_in(transform));
+        }
+        let zone = this.bind();
+        Zone {
+            name: this.get_name().to_string(),
+            transform,
+            shapes,
+            custom,
+            outdoors: zone.outdoors,
+            priority: this.get_priority(),
+            base_volume: Decibels(zone.base_volume_db.max(QUIETEST_DB) as f32),
+            entry_fade_meters: zone.entry_fade_meters as f32,
+            activation_radius: to_radius(zone.activation_radius),
+            muffling_db_per_meter: zone.muffling_db_per_meter as f32,
+        }
+    }
+}
+
+/// The shape that a zone's script defines.
+struct ScriptedShape(InstanceId);
+
+impl ScriptedShape {
+    /// Calls by name and not through the typed virtual, which would panic on a wrong return type.
+    fn ask<T: FromGodot>(&self, method: &'static str, point: Vec3, expected: &str) -> Option<T> {
+        let mut zone = alive::<AudioZone3D>(Some(self.0)).filter(|zone| zone.has_method(method))?;
+        zone.bind().asking_script.set(true);
+        let answer = zone.try_call(method, vslice![to_vector3(point)]).ok().and_then(|answer| answer.try_to().ok());
+        zone.bind().asking_script.set(false);
+        if answer.is_none() {
+            Subject::of(&zone).warn_once(method, || format!("{method} must take a Vector3 and return a {expected}."));
+        }
+        answer
+    }
+}
+
+impl CustomGeometry for ScriptedShape {
+    fn contains(&self, point: Vec3) -> bool {
+        self.ask(CONTAINS_POINT, point, "bool").unwrap_or(false)
+    }
+
+    fn closest_surface_point(&self, point: Vec3) -> Option<Vec3> {
+        self.ask(CLOSEST_SURFACE_POINT, point, "Vector3").map(to_vec3)
+    }
+}

@@ -1,0 +1,81 @@
+//! Looping copies of the user's streams, which stay as they were.
+
+use std::collections::HashMap;
+use std::rc::{Rc, Weak};
+
+use godot::classes::audio_stream_wav::Format;
+use godot::classes::{AudioServer, AudioStream, AudioStreamMp3, AudioStreamOggVorbis, AudioStreamWav};
+use godot::prelude::*;
+use propagation_core::voice::copies_interfere;
+
+/// How much of a stream is listened to, to tell a hum from noise.
+const SAMPLED_SECONDS: f32 = 1.0;
+
+pub struct Loop {
+    pub(super) stream: Gd<AudioStream>,
+    /// Seconds, if playback can start anywhere in it.
+    pub(super) length: Option<f64>,
+    /// A second copy would be heard as an echo, or would cancel the first.
+    pub needs_single_voice: bool,
+}
+
+/// One [`Loop`] for each stream in use.
+#[derive(Default)]
+pub struct Loops(HashMap<InstanceId, Weak<Loop>>);
+
+impl Loops {
+    /// `None` for a file that holds no audio.
+    pub fn of(&mut self, stream: &Gd<AudioStream>) -> Option<Rc<Loop>> {
+        if let Some(known) = self.0.get(&stream.instance_id()).and_then(Weak::upgrade) {
+            return Some(known);
+        }
+        self.0.retain(|_, known| known.strong_count() > 0);
+        let (looping, length) = looping_copy(stream);
+        if length.is_some_and(|length| length <= 0.0) {
+            return None;
+        }
+        let needs_single_voice = length.is_none() || is_tonal(looping.clone());
+        let looped = Rc::new(Loop { stream: looping, length, needs_single_voice });
+        self.0.insert(stream.instance_id(), Rc::downgrade(&looped));
+        Some(looped)
+    }
+}
+
+/// Streams of other kinds cannot be told to loop, so their voice starts them again when they end.
+fn looping_copy(stream: &Gd<AudioStream>) -> (Gd<AudioStream>, Option<f64>) {
+    let length = || stream.get_length();
+    match_class! { stream.clone(),
+        wav @ AudioStreamWav => {
+            let mut copy = wav.duplicate_resource();
+            super::wav::make_loop(&mut copy);
+            let seconds = f64::from(copy.get_loop_end()) / f64::from(copy.get_mix_rate());
+            let can_seek = copy.get_format() != Format::IMA_ADPCM;
+            (copy.upcast(), (can_seek || seconds <= 0.0).then_some(seconds))
+        },
+        ogg @ AudioStreamOggVorbis => {
+            if ogg.get_packet_sequence().is_none() {
+                return (ogg.upcast(), Some(0.0));
+            }
+            let mut copy = ogg.duplicate_resource();
+            copy.set_loop(true);
+            (copy.upcast(), Some(length()))
+        },
+        mp3 @ AudioStreamMp3 => {
+            if length() <= 0.0 {
+                return (mp3.upcast(), Some(0.0));
+            }
+            let mut copy = mp3.duplicate_resource();
+            copy.set_loop(true);
+            (copy.upcast(), Some(length()))
+        },
+        other => (other, None),
+    }
+}
+
+fn is_tonal(mut stream: Gd<AudioStream>) -> bool {
+    stream.instantiate_playback().is_some_and(|mut playback| {
+        playback.start();
+        let frames = playback.mix_audio(1.0, (SAMPLED_SECONDS * AudioServer::singleton().get_mix_rate()) as i32);
+        copies_interfere(&frames.as_slice().iter().map(|frame| frame.x + frame.y).collect::<Vec<_>>())
+    })
+}

@@ -1,0 +1,64 @@
+//! Builds the addon and copies it into projects.
+
+use std::env::consts::{ARCH, DLL_PREFIX, DLL_SUFFIX, OS};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+
+use crate::{cargo, repository};
+
+/// The addon's folder, in the checkout and in any project.
+pub const FOLDER: &str = "addons/audio_propagation";
+
+/// Where the `.gdextension` file expects this platform's library, from the root of a project.
+pub fn library_path() -> PathBuf {
+    let platform = if OS == "macos" { OS.to_owned() } else { format!("{OS}-{ARCH}") };
+    Path::new(FOLDER).join("bin").join(platform).join(format!("{DLL_PREFIX}audio_propagation{DLL_SUFFIX}"))
+}
+
+/// Compiles the library, puts it in the addon's `bin/`, and returns its path there.
+pub fn build(release: bool) -> Result<PathBuf> {
+    let output = cargo()
+        .args(["build", "--package", "audio-propagation", "--message-format", "json-render-diagnostics"])
+        .args(release.then_some("--release"))
+        .stderr(Stdio::inherit())
+        .output()?;
+    ensure!(output.status.success(), "the library did not compile");
+    let messages =
+        output.stdout.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice::<Value>(line).ok());
+    let built = messages
+        .filter(|message| message["target"]["name"] == "audio_propagation")
+        .flat_map(|message| message["filenames"].as_array().cloned().unwrap_or_default())
+        .find_map(|name| name.as_str().filter(|name| name.ends_with(DLL_SUFFIX)).map(PathBuf::from))
+        .context("Cargo built no library")?;
+    let installed = repository().join(library_path());
+    replace_file(&built, &installed)?;
+    Ok(installed)
+}
+
+/// Copies the built addon into a project, as a user would.
+pub fn install_into(project: &Path) -> Result<()> {
+    copy_folder(&repository().join(FOLDER), &project.join(FOLDER))
+}
+
+/// Copies a folder's contents over another's.
+pub fn copy_folder(from: &Path, to: &Path) -> Result<()> {
+    for entry in fs::read_dir(from).with_context(|| format!("cannot read {}", from.display()))? {
+        let entry = entry?;
+        let copy = if entry.file_type()?.is_dir() { copy_folder } else { replace_file };
+        copy(&entry.path(), &to.join(entry.file_name()))?;
+    }
+    Ok(())
+}
+
+/// Copies by way of a new file. Writing into a library would crash an editor that has it loaded.
+pub fn replace_file(from: &Path, to: &Path) -> Result<()> {
+    let folder = to.parent().context("a file has a folder")?;
+    fs::create_dir_all(folder)?;
+    let staged = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
+    fs::copy(from, &staged)?;
+    staged.persist(to).with_context(|| format!("cannot replace {}; close any game that is using it", to.display()))
+}

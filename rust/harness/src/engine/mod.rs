@@ -1,0 +1,110 @@
+//! Finds or installs Godot, and starts it.
+
+mod official;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{Display, Finished, run_to_end};
+
+const OLDEST_VERSION: (u32, u32) = (4, 4);
+
+/// A Godot editor, 4.4 or later.
+pub struct Godot(PathBuf);
+
+impl Godot {
+    /// The one that `GODOT` names, or one on the `PATH`, or one installed into the user's cache folder.
+    pub fn find_or_install() -> Result<Self> {
+        if let Some(named) = std::env::var_os("GODOT").filter(|named| !named.is_empty()) {
+            return Self::at(Path::new(&named)).context("GODOT must name a Godot 4.4 or later; correct it or unset it");
+        }
+        if let Some(found) = ["godot", "godot4"].into_iter().find_map(|name| Self::at(Path::new(name)).ok()) {
+            return Ok(found);
+        }
+        let cache = dirs::cache_dir().context("there is no cache folder; set GODOT")?.join("audio-propagation");
+        std::fs::create_dir_all(&cache)?;
+        let lock = std::fs::File::create(cache.join("install.lock"))?;
+        lock.lock()?;
+        let installed = if is_debian() { unpack_from_debian(&cache.join("debian")) } else { official::install(&cache) };
+        Self::at(&installed.context("cannot install Godot; install 4.4 or later yourself, and set GODOT to it")?)
+    }
+
+    fn at(program: &Path) -> Result<Self> {
+        let path = which::which(program).with_context(|| format!("{} is not a program", program.display()))?;
+        let output = Command::new(&path).args(["--headless", "--version"]).output()?;
+        let printed = String::from_utf8_lossy(&output.stdout);
+        ensure!(is_supported(&printed), "{} is version \"{}\"", path.display(), printed.trim());
+        Ok(Self(path))
+    }
+
+    /// The program.
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    /// A command that opens a project.
+    pub fn open(&self, project: &Path) -> Command {
+        let mut command = Command::new(&self.0);
+        command.arg("--path").arg(project);
+        command
+    }
+
+    /// Imports a project's files, which a game needs before its first run.
+    pub fn import(&self, project: &Path, log: &Path) -> Result<Finished> {
+        run_to_end(self.open(project).args(["--headless", "--import"]), log, Duration::from_secs(300))
+    }
+
+    /// A command that runs a project faster than real time and writes its mix to `folder/mix.wav`.
+    /// The writer also saves every frame there, so the project should have a tiny viewport.
+    pub fn record(&self, project: &Path, display: &Display, folder: &Path, fps: u32) -> Command {
+        let mut command = self.open(project);
+        command
+            .args(["--fixed-fps", &fps.to_string(), "--disable-render-loop", "--write-movie"])
+            .arg(folder.join("mix.png"));
+        display.attach(&mut command);
+        command
+    }
+}
+
+fn is_supported(printed: &str) -> bool {
+    printed.lines().any(|line| {
+        let mut numbers = line.trim().split('.').map(|part| part.parse::<u32>().ok());
+        numbers.next().flatten().zip(numbers.next().flatten()).is_some_and(|version| version >= OLDEST_VERSION)
+    })
+}
+
+fn is_debian() -> bool {
+    let release = std::fs::read_to_string("/etc/os-release").unwrap_or_default();
+    cfg!(target_arch = "x86_64") && release.lines().any(|line| line == "ID=debian")
+}
+
+fn unpack_from_debian(prefix: &Path) -> Result<PathBuf> {
+    if !prefix.join("bin/godot").exists() {
+        eprintln!("Unpacking Debian's Godot into {}.", prefix.display());
+    }
+    let output = Command::new("bash")
+        .args(["-c", include_str!("unpack-godot.sh"), "unpack-godot.sh"])
+        .arg(prefix)
+        .stderr(Stdio::inherit())
+        .output()?;
+    ensure!(output.status.success(), "unpacking Debian's packages failed");
+    Ok(String::from_utf8(output.stdout)?.trim().into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::is_supported;
+
+    #[test]
+    fn only_4_4_and_later_is_supported() {
+        for version in ["4.4.stable.official.4c311cbee", "4.10.1.stable.mono\r\n", "a warning\n4.6.3.stable.debian"] {
+            assert!(is_supported(version), "{version}");
+        }
+        for version in ["4.3.stable.official", "3.6.stable", "", "command not found"] {
+            assert!(!is_supported(version), "{version}");
+        }
+    }
+}

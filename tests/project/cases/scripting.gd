@@ -1,0 +1,126 @@
+extends "res://rig.gd"
+
+
+class Dome:
+	extends AudioZone3D
+
+	func _contains_point(point):
+		return point.distance_to(global_position) < 2
+
+	func _get_closest_surface_point(point):
+		return global_position + global_position.direction_to(point) * 2
+
+
+class UpperHalf:
+	extends AudioZone3D
+
+	func _contains_point(point):
+		return contains_point(point) and point.y > 0
+
+
+class BrokenDoor:
+	extends Node
+
+	func get_open_progress():
+		return NAN
+
+
+func shapes():
+	var outside = outdoors()
+	var hull = ConvexPolygonShape3D.new()
+	hull.points = [Vector3(-1, -1, -1), Vector3(1, -1, -1), Vector3(0, -1, 1), Vector3(0, 1, 0)]
+	var zones = [SphereShape3D.new(), CylinderShape3D.new(), CapsuleShape3D.new(), hull].map(
+		func(shape): return shaped(AudioZone3D.new(), shape)
+	)
+	var prism = CollisionPolygon3D.new()
+	prism.polygon = [Vector2(-1, -1), Vector2(1, -1), Vector2(0, 1)]
+	zones += [AudioZone3D.new(), Dome.new()]
+	zones[4].add_child(prism)
+	for index in zones.size():
+		var zone = add(zones[index], Vector3(10 * index, 0, 0))
+		expect(PropagationManager.get_zone_at(zone.position), zone)
+		expect(PropagationManager.get_zone_at(zone.position + Vector3.ONE * 1.2), outside)
+		expect([zone.contains_point(zone.position), outside.contains_point(zone.position)], [true, false])
+
+	var dome = zones[5]
+	dome.entry_fade_meters = 2
+	expect(dome.get_membership(dome.position + Vector3.UP * 1.5), 0.25)
+	expect(dome.get_closest_surface_point(dome.position + Vector3.UP), dome.position + Vector3.UP * 2)
+	var hall = room(dome.position, Vector3.ONE * 8)
+	expect(PropagationManager.get_zone_at(dome.position), dome)
+	hall.priority = 1
+	expect(PropagationManager.get_zone_at(dome.position), hall)
+	hall.get_child(0).disabled = true
+	room(Vector3.ZERO)
+	await wait(0.1)
+	expect(PropagationManager.get_zone_at(dome.position), dome)
+
+	var half = add(boxed(UpperHalf.new(), ROOM), Vector3(0, 0, 50))
+	expect(PropagationManager.get_zone_at(Vector3(0, 1, 50)), half)
+	expect(PropagationManager.get_zone_at(Vector3(0, -1, 50)), outside)
+
+
+func project_settings():
+	expect([PropagationManager.smooth_speed, PropagationManager.max_paths_per_source], [4.0, 2])
+	expect([PropagationManager.solve_rate_hz, PropagationManager.max_ambient_emitters], [15.0, 16])
+	var zone = room(Vector3.ZERO)
+	expect([zone.collision_layer, zone.collision_mask], [1 << 6, 0])
+	expect([zone.monitorable, zone.monitoring, zone.input_ray_pickable], [true, false, false])
+	row(5)
+	PropagationManager.max_active_zones = 4
+	PropagationManager.max_active_portals = 1
+	await wait(0.1)
+	expect([stat("zones"), stat("active_zones"), stat("active_portals")], [7, 4, 1])
+
+
+func bad_input():
+	var opening = row(1)[0]
+	var rain = bed(tones([200]))
+	await hold("before")
+	var lost = bed(rain.stream)
+	lost.name = "Lost"
+	bed(null).name = "Mute"
+	bed(AudioStreamWAV.new()).name = "Empty"
+	add(AudioPortal3D.new()).name = "Boxless"
+	opening.name = "Window"
+	opening.door_source = BrokenDoor.new()
+	add_child(opening.door_source)
+	rain.name = "Rain"
+	lost.position.x = 1e30
+	var start = now()
+	for frame in 60:
+		rain.volume_db = 1e9
+		rain.pitch_scale = NAN
+		opening.base_transmission = INF
+		$Room0.muffling_db_per_meter = NAN
+		PropagationManager.smooth_speed = NAN
+		await wait(1 / fps)
+	spans.during = [start, now()]
+
+
+func freeing_from_signals():
+	var portals = row(2)
+	var rain = bed(tones([200]))
+	portals[1].zone_a = $Room0
+	await wait(0.2)
+	$Room0.listener_exited.connect(
+		func():
+			$Room1.free()
+			rain.free()
+			notes.zone_in_signal = str(PropagationManager.get_zone_at(Vector3.ZERO).name)
+	)
+	PropagationManager.listener_zone_changed.connect(func(_from, _to): portals[0].queue_free(), 4)
+	camera.position.x = 6
+	await wait(0.2)
+	$Room0.free()
+	await hold("after")
+	expect(portals[1].zone_a, null)
+
+
+func snapshot():
+	door(row(2)[1], 0)
+	var rain = bed(noise())
+	camera.position.x = 6
+	await wait(0.2)
+	expect(PropagationManager.save_snapshot("res://snapshot.json"), OK)
+	notes.volume_db = rain.get_arrivals()[0].volume_db

@@ -1,0 +1,86 @@
+extends Node3D
+## Builds levels as a user's script would.
+
+const ROOM = Vector3(6, 3, 6)
+const DOORWAY = Vector3(1, 2, 1)
+
+
+func add(node, at = Vector3.ZERO, parent = self):
+	node.position = at
+	parent.add_child(node)
+	return node
+
+
+func shaped(area, shape):
+	var child = CollisionShape3D.new()
+	child.shape = shape
+	area.add_child(child)
+	return area
+
+
+func boxed(area, size):
+	var box = BoxShape3D.new()
+	box.size = size
+	return shaped(area, box)
+
+
+func room(at, size = ROOM):
+	return add(boxed(AudioZone3D.new(), size), at)
+
+
+func outdoors():
+	var zone = AudioZone3D.new()
+	zone.outdoors = true
+	return add(zone)
+
+
+## A portal in a wall that crosses the X axis.
+func portal(at, size = DOORWAY):
+	var node = boxed(AudioPortal3D.new(), size)
+	node.rotation_degrees.y = 90
+	return add(node, at)
+
+
+func door(in_portal, progress):
+	var source = PortalDoorSource.new()
+	source.open_progress = progress
+	in_portal.add_child(source)
+	in_portal.door_source = source
+	return source
+
+
+func bed(stream, at = Vector3(0, 100, 0)):
+	var source = AmbientSource3D.new()
+	source.stream = stream
+	return add(source, at)
+
+
+## The outdoors, and rooms along X from the origin. Returns the portal on each room's -X side.
+func row(count):
+	outdoors()
+	var portals = []
+	for index in count:
+		room(Vector3(6 * index, 0, 0)).name = "Room%d" % index
+		portals.append(portal(Vector3(6 * index - 3, 0, 0)))
+	return portals
+
+
+## Eight seconds of pink noise.
+func noise():
+	return AudioStreamWAV.load_from_file("res://pink.wav")
+
+
+## One second of sines, each with a peak of 0.1.
+func tones(frequencies):
+	var stream = AudioStreamWAV.new()
+	stream.format = AudioStreamWAV.FORMAT_16_BITS
+	stream.mix_rate = 48000
+	var data = PackedByteArray()
+	data.resize(2 * 48000)
+	for index in 48000:
+		var sample = 0.0
+		for hertz in frequencies:
+			sample += 0.1 * sin(TAU * hertz * index / 48000.0)
+		data.encode_s16(2 * index, roundi(sample * 32767))
+	stream.data = data
+	return stream

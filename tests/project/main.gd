@@ -1,0 +1,20 @@
+extends Node
+## Runs the case named on the command line, then saves what it noted and quits.
+
+
+func _ready():
+	var arguments = OS.get_cmdline_user_args()
+	var rig = load("res://cases/%s.gd" % arguments[0]).new()
+	rig.name = "Rig"
+	rig.process_mode = Node.PROCESS_MODE_PAUSABLE
+	add_child(rig)
+	await rig.call(arguments[1])
+	var result = {"spans": rig.spans, "notes": rig.notes}
+	FileAccess.open("res://result.json", FileAccess.WRITE).store_string(JSON.stringify(result))
+	# The movie writer mixes nothing after the last frame, so any sound still playing would leak.
+	if Engine.get_write_movie_path():
+		get_tree().paused = false
+		rig.queue_free()
+		for frame in 40:
+			await get_tree().process_frame
+	get_tree().quit()

@@ -1,0 +1,55 @@
+extends "res://level.gd"
+## A camera that faces -Z, and the means to mark spans of the recording for the Rust side.
+
+var fps = float(Engine.physics_ticks_per_second)
+var camera = Camera3D.new()
+var spans = {}
+var notes = {}
+
+
+func _init():
+	add_child(camera)
+
+
+func now():
+	return Engine.get_process_frames() / fps
+
+
+func wait(seconds):
+	var end = Engine.get_process_frames() + roundi(seconds * fps)
+	while Engine.get_process_frames() < end:
+		await get_tree().process_frame
+
+
+func span(label, seconds):
+	spans[label] = [now(), now() + seconds]
+	await wait(seconds)
+
+
+## Lets the sound settle, then marks it.
+func hold(label, seconds = 1.0):
+	await wait(1.5)
+	await span(label, seconds)
+
+
+func walk(label, to, speed = 1.5):
+	var start = now()
+	while camera.position != to:
+		camera.position = camera.position.move_toward(to, speed / fps)
+		await wait(1 / fps)
+	spans[label] = [start, now()]
+
+
+func expect(actual, expected):
+	var numbers = actual is float or actual is int
+	if not (absf(actual - expected) < 0.002 if numbers else actual == expected):
+		push_error("expected %s and got %s" % [expected, actual])
+
+
+func stat(key):
+	return PropagationManager.get_stats()[key]
+
+
+func add_bus(bus):
+	AudioServer.add_bus()
+	AudioServer.set_bus_name(AudioServer.bus_count - 1, bus)

@@ -1,0 +1,148 @@
+//! Sets up a project of its own for each test, and runs Godot on it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use propagation_harness::audio::Clip;
+use propagation_harness::engine::Godot;
+use propagation_harness::{Display, Finished, addon, repository, run_to_end, synth};
+use serde_json::Value;
+
+pub static GODOT: LazyLock<Godot> = LazyLock::new(|| {
+    addon::build(false).unwrap();
+    Godot::find_or_install().unwrap()
+});
+
+/// Flat per octave from 200 Hz, above which 85 ms is long enough to measure a level.
+pub static PINK: LazyLock<Clip> = LazyLock::new(|| {
+    let samples = synth::noise(8.0, 1, |hertz| if (200.0..16_000.0).contains(&hertz) { hertz.powf(-0.5) } else { 0.0 });
+    Clip { frames: samples.into_iter().map(|sample| [sample * 0.1; 2]).collect(), rate: synth::RATE }
+});
+
+const SETTINGS: &str = r#"config_version=5
+application/run/main_scene="res://main.tscn"
+display/window/size/viewport_width=16
+display/window/size/viewport_height=16
+rendering/renderer/rendering_method="gl_compatibility"
+"#;
+const AUTOLOAD: &str = r#"autoload/PropagationManager="*res://addons/audio_propagation/propagation_manager.tscn""#;
+
+/// A folder under `target/`. It is kept if the test fails.
+pub struct Project {
+    pub root: PathBuf,
+    fps: u32,
+}
+
+impl Project {
+    /// The addon and nothing else, as after unzipping it.
+    pub fn fresh() -> Self {
+        LazyLock::force(&GODOT);
+        let test = std::thread::current().name().unwrap().replace("::", "-");
+        let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join(test);
+        let _ = fs::remove_dir_all(&root);
+        addon::install_into(&root).unwrap();
+        let project = Self { root, fps: 60 };
+        project.write("project.godot", "config_version=5\n");
+        project.write("out/.gdignore", "");
+        project
+    }
+
+    /// With the test cases, and ready to run without an import.
+    pub fn unmanaged() -> Self {
+        let project = Self::fresh();
+        addon::copy_folder(&repository().join("tests/project"), &project.root).unwrap();
+        project.write("project.godot", SETTINGS);
+        project.write(".godot/extension_list.cfg", "res://addons/audio_propagation/audio_propagation.gdextension\n");
+        PINK.save(&project.root.join("pink.wav")).unwrap();
+        project
+    }
+
+    /// With the manager as well.
+    pub fn new() -> Self {
+        Self::unmanaged().with(AUTOLOAD)
+    }
+
+    /// Adds a line to `project.godot`.
+    pub fn with(self, setting: &str) -> Self {
+        self.write("project.godot", self.read("project.godot") + setting + "\n");
+        self
+    }
+
+    pub fn at_fps(mut self, fps: u32) -> Self {
+        self.fps = fps;
+        self.with(&format!("physics/common/physics_ticks_per_second={fps}"))
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        let path = self.root.join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.root.join(name)).unwrap_or_default()
+    }
+
+    /// Runs Godot without touching the user's own editor settings.
+    pub fn run(&self, command: &mut Command) -> Finished {
+        for variable in ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "APPDATA"] {
+            command.env(variable, self.root.join("out"));
+        }
+        run_to_end(command, &self.root.join("out/log.txt"), Duration::from_secs(300)).unwrap()
+    }
+
+    pub fn import(&self) -> Finished {
+        self.run(GODOT.open(&self.root).args(["--headless", "--import"]))
+    }
+
+    /// Records `file.function`, which must log no error or warning.
+    pub fn record(&self, case: &str) -> Take {
+        let (take, finished) = self.record_with_log(case);
+        finished.ensure_clean().unwrap();
+        take
+    }
+
+    pub fn record_with_log(&self, case: &str) -> (Take, Finished) {
+        let (display, out) = (Display::get().unwrap(), self.root.join("out"));
+        let _ = fs::remove_file(self.root.join("result.json"));
+        let finished = self.run(GODOT.record(&self.root, &display, &out, self.fps).arg("--").args(case.split('.')));
+        assert!(finished.status.success(), "{}", finished.log);
+        let result = serde_json::from_str(&self.read("result.json")).expect(&finished.log);
+        (Take { mix: Clip::load(&out.join("mix.wav")).unwrap(), result }, finished)
+    }
+}
+
+impl Drop for Project {
+    fn drop(&mut self) {
+        if !std::thread::panicking() {
+            let _ = fs::remove_dir_all(&self.root);
+        }
+    }
+}
+
+/// Records a case with default settings.
+pub fn record(case: &str) -> Take {
+    Project::new().record(case)
+}
+
+/// A recording, with the spans and notes that its case marked.
+pub struct Take {
+    pub mix: Clip,
+    result: Value,
+}
+
+impl Take {
+    pub fn span(&self, label: &str) -> Clip {
+        let [from, to] = [0, 1].map(|end| self.result["spans"][label][end].as_f64().expect(label) as f32);
+        let clip = self.mix.between(from, to);
+        assert!(clip.seconds() > to - from - 0.05, "the recording ends within {label}");
+        clip
+    }
+
+    pub fn note(&self, key: &str) -> &Value {
+        &self.result["notes"][key]
+    }
+}
