@@ -54,7 +54,9 @@ func give_box(area, size):
 
 ## The tooltip of the node's warning sign in the Scene dock.
 func shown_warning(node):
-	for editor in EditorInterface.get_base_control().find_children("*", "SceneTreeEditor", true, false):
+	for editor in EditorInterface.get_base_control().find_children(
+		"*", "SceneTreeEditor", true, false
+	):
 		if editor.get_parent().is_class("SceneTreeDock") or editor.is_visible_in_tree():
 			var item = editor.find_children("*", "Tree", true, false)[0].get_root()
 			while item and item.get_text(0) != node.name:
@@ -188,6 +190,8 @@ func help():
 		expect(load(manifest.get_value("icons", label)).get_size(), Vector2(16, 16))
 		EditorInterface.get_script_editor().goto_help("class_name:" + label)
 		await wait(0.5)
-		var pages = EditorInterface.get_script_editor().find_children(label, "EditorHelp", true, false)
+		var pages = EditorInterface.get_script_editor().find_children(
+			label, "EditorHelp", true, false
+		)
 		var text = pages[0].find_children("*", "RichTextLabel", true, false)[0].get_parsed_text()
 		expect([label, "Description" in text, text.count("no description")], [label, true, 0])

@@ -1,1 +1,70 @@
-fn main() {}
+//! `cargo xtask`: builds, plays and tests the addon.
+
+mod demo;
+mod plot;
+mod replay;
+mod sounds;
+mod typecheck;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Parser;
+use propagation_harness::engine::Godot;
+use propagation_harness::{Display, addon, cargo, has_display, succeed};
+
+/// Builds, plays and tests Audio Propagation. GODOT names the engine to use; without it, one is
+/// found on the PATH or installed into your cache folder.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Plays the demo. With no display, renders its tour to a WAV and a plot in target/demo/.
+    Demo {
+        /// Renders the tour even if there is a display.
+        #[arg(long)]
+        record: bool,
+        /// Opens the demo in the Godot editor.
+        #[arg(long, conflicts_with = "record")]
+        editor: bool,
+    },
+    /// Runs every test, including those in real Godot.
+    Test {
+        /// Passed to the test programs: a name to filter by, or --nocapture to print the figures.
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
+    /// Puts the library in the addon's bin/ folder.
+    Build {
+        /// Builds with optimisation, for a game.
+        #[arg(long)]
+        release: bool,
+    },
+    /// Has Godot type-check the scripts of the addon and the demo.
+    Typecheck,
+    /// Prints what the listener hears in a file from PropagationManager.save_snapshot().
+    Replay {
+        /// The JSON file.
+        snapshot: PathBuf,
+    },
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Demo { editor: true, .. } => demo::Demo::prepare()?.play(&["--editor"]),
+        Task::Demo { record: false, .. } if has_display() => demo::Demo::prepare()?.play(&[]),
+        Task::Demo { .. } => demo::Demo::prepare()?.record(),
+        Task::Test { arguments } => test(&arguments),
+        Task::Build { release } => addon::build(release).map(|library| println!("Built {}", library.display())),
+        Task::Typecheck => typecheck::run(&demo::Demo::prepare()?),
+        Task::Replay { snapshot } => replay::describe(&snapshot).map(|report| print!("{report}")),
+    }
+}
+
+fn test(arguments: &[String]) -> Result<()> {
+    // Whatever must be installed is installed here, where its progress can be seen.
+    let godot = Godot::find_or_install()?;
+    Display::get()?;
+    addon::build(false)?;
+    let packages = ["test", "--workspace", "--exclude", "audio-propagation", "--no-fail-fast", "--"];
+    succeed(cargo().args(packages).args(arguments).env("GODOT", godot.path()))
+}

@@ -40,12 +40,17 @@ func shapes():
 		var zone = add(zones[index], Vector3(10 * index, 0, 0))
 		expect(PropagationManager.get_zone_at(zone.position), zone)
 		expect(PropagationManager.get_zone_at(zone.position + Vector3.ONE * 1.2), outside)
-		expect([zone.contains_point(zone.position), outside.contains_point(zone.position)], [true, false])
+		expect(
+			[zone.contains_point(zone.position), outside.contains_point(zone.position)],
+			[true, false]
+		)
 
 	var dome = zones[5]
 	dome.entry_fade_meters = 2
 	expect(dome.get_membership(dome.position + Vector3.UP * 1.5), 0.25)
-	expect(dome.get_closest_surface_point(dome.position + Vector3.UP), dome.position + Vector3.UP * 2)
+	expect(
+		dome.get_closest_surface_point(dome.position + Vector3.UP), dome.position + Vector3.UP * 2
+	)
 	var hall = room(dome.position, Vector3.ONE * 8)
 	expect(PropagationManager.get_zone_at(dome.position), dome)
 	hall.priority = 1
@@ -118,8 +123,12 @@ func freeing_from_signals():
 
 
 func snapshot():
-	door(row(2)[1], 0)
+	var portals = row(2)
+	portals[0].name = "Window"
+	portals[1].name = "Door"
+	door(portals[1], 0)
 	var rain = bed(noise())
+	rain.name = "Rain"
 	camera.position.x = 6
 	await wait(0.2)
 	expect(PropagationManager.save_snapshot("res://snapshot.json"), OK)

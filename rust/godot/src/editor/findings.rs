@@ -109,7 +109,7 @@ impl Level {
             ),
             (
                 door.closed_cutoff > door.open_cutoff,
-                "Closed Low Pass Hz is above Open Low Pass Hz, so shutting the door makes it brighter. Lower it.",
+                "Closed Low Pass is above Open Low Pass, so shutting the door makes it brighter. Lower it.",
             ),
             (portal.bind().activation_radius <= 0.0, NO_RADIUS),
         ]);

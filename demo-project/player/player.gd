@@ -1,0 +1,45 @@
+class_name Player
+extends CharacterBody3D
+## A first-person walker. Its camera is the listener, with no further set-up.
+
+const WALK_SPEED: float = 2.2
+const RUN_SPEED: float = 5.0
+const RADIANS_PER_PIXEL: float = 0.0025
+const REACH_METERS: float = 2.6
+
+@onready var camera: Camera3D = $Camera
+
+
+func _physics_process(delta: float) -> void:
+	var way: Vector3 = Vector3(_axis(KEY_A, KEY_D), 0, _axis(KEY_W, KEY_S)).normalized()
+	var speed: float = RUN_SPEED if Input.is_physical_key_pressed(KEY_SHIFT) else WALK_SPEED
+	velocity = basis * way * speed + Vector3.UP * velocity.y + get_gravity() * delta
+	rotate_y(_axis(KEY_RIGHT, KEY_LEFT) * 2.0 * delta)
+	move_and_slide()
+
+
+func _unhandled_input(event: InputEvent) -> void:
+	if event is InputEventMouseButton and event.is_pressed():
+		Input.mouse_mode = Input.MOUSE_MODE_CAPTURED
+	elif event is InputEventMouseMotion and Input.mouse_mode == Input.MOUSE_MODE_CAPTURED:
+		var turn: Vector2 = (event as InputEventMouseMotion).screen_relative * -RADIANS_PER_PIXEL
+		rotate_y(turn.x)
+		camera.rotation.x = clampf(camera.rotation.x + turn.y, -1.5, 1.5)
+
+
+## The door that the player is near to and most nearly facing, or null.
+func door_in_reach() -> Door:
+	var best: Door = null
+	var best_alignment: float = 0.3
+	for door: Door in get_tree().get_nodes_in_group("doors"):
+		var offset: Vector3 = door.global_position - global_position
+		var alignment: float = offset.normalized().dot(-basis.z)
+		if offset.length() < REACH_METERS and alignment > best_alignment:
+			best = door
+			best_alignment = alignment
+	return best
+
+
+func _axis(negative: Key, positive: Key) -> float:
+	var pressed: Callable = Input.is_physical_key_pressed
+	return float(pressed.call(positive)) - float(pressed.call(negative))

@@ -1,0 +1,56 @@
+class_name Tour
+extends Node3D
+## Walks the player past this node's Marker3D children, in order.
+##
+## A marker's metadata may hold a "caption", a "door" to open or shut there, and seconds to "wait".
+## The player turns to face as the marker does before that.
+
+signal captioned(text: String)
+
+const SPEED: float = 1.5
+const TURN_SPEED: float = 4.0
+
+@export var player: Player
+
+var is_running: bool = false
+
+
+func run() -> void:
+	is_running = true
+	player.set_physics_process(false)
+	player.global_transform = (get_child(0) as Node3D).global_transform
+	for door: Door in get_tree().get_nodes_in_group("doors"):
+		if door.is_open:
+			door.toggle()
+	for stop: Marker3D in get_children():
+		await _walk_to(stop.global_position)
+		if stop.has_meta("caption"):
+			captioned.emit(stop.get_meta("caption"))
+		if stop.has_meta("wait"):
+			await _linger(stop)
+	captioned.emit("")
+	is_running = false
+	player.set_physics_process(true)
+
+
+func _walk_to(goal: Vector3) -> void:
+	while is_running and player.global_position != goal:
+		var way: Vector3 = goal - player.global_position
+		await _turn_for_a_tick(Vector3(0, atan2(-way.x, -way.z), 0))
+		var step: float = SPEED * get_physics_process_delta_time()
+		player.global_position = player.global_position.move_toward(goal, step)
+
+
+func _linger(stop: Marker3D) -> void:
+	if is_running and stop.has_meta("door"):
+		(stop.get_node(stop.get_meta("door")) as Door).toggle()
+	for _tick: int in roundi(stop.get_meta("wait") * Engine.physics_ticks_per_second):
+		if is_running:
+			await _turn_for_a_tick(stop.global_rotation)
+
+
+func _turn_for_a_tick(facing: Vector3) -> void:
+	await get_tree().physics_frame
+	var amount: float = TURN_SPEED * get_physics_process_delta_time()
+	player.rotation.y = lerp_angle(player.rotation.y, facing.y, amount)
+	player.camera.rotation.x = lerp_angle(player.camera.rotation.x, facing.x, amount)

@@ -1,0 +1,92 @@
+//! Plays the demo, or records its tour.
+
+use std::fs;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use propagation_harness::audio::Clip;
+use propagation_harness::engine::Godot;
+use propagation_harness::{Display, addon, repository, run_to_end, succeed};
+
+use crate::{plot, sounds};
+
+/// The movie writer saves a picture of every frame, which only a tiny viewport makes quick.
+const TINY_VIEWPORT: &str = "[display]\nwindow/size/viewport_width=16\nwindow/size/viewport_height=16\n";
+
+/// The demo project, with the addon and its sounds in place and imported.
+pub struct Demo {
+    pub godot: Godot,
+    pub project: PathBuf,
+    /// Where logs and recordings go.
+    pub output: PathBuf,
+}
+
+impl Demo {
+    pub fn prepare() -> Result<Self> {
+        let godot = Godot::find_or_install()?;
+        addon::build(false)?;
+        Self::prepare_in(godot, repository().join("demo-project"), repository().join("target/demo"))
+    }
+
+    fn prepare_in(godot: Godot, project: PathBuf, output: PathBuf) -> Result<Self> {
+        fs::create_dir_all(&output)?;
+        addon::install_into(&project)?;
+        sounds::write_all(&project.join("sounds"))?;
+        let import = godot.import(&project, &output.join("import.log"))?;
+        ensure!(import.status.success(), "Godot could not import the demo:\n{}", import.log);
+        Ok(Self { godot, project, output })
+    }
+
+    pub fn play(&self, arguments: &[&str]) -> Result<()> {
+        succeed(self.godot.open(&self.project).args(arguments))
+    }
+
+    pub fn record(&self) -> Result<()> {
+        let (mix, tour) = self.take_tour()?;
+        let (wav, png) = (self.output.join("tour.wav"), self.output.join("tour.png"));
+        mix.save(&wav)?;
+        plot::draw(&mix, &tour, &png)?;
+        println!("Recorded {:.0} s of the tour:\n  {}\n  {}", mix.seconds(), wav.display(), png.display());
+        Ok(())
+    }
+
+    /// Runs a copy, so that the settings for recording never reach the real project.
+    fn take_tour(&self) -> Result<(Clip, plot::Tour)> {
+        let (display, scratch) = (Display::get()?, tempfile::tempdir_in(&self.output)?);
+        let (copy, log) = (scratch.path().join("project"), scratch.path().join("tour.json"));
+        addon::copy_folder(&self.project, &copy)?;
+        fs::write(copy.join("override.cfg"), TINY_VIEWPORT)?;
+        let mut command = self.godot.record(&copy, &display, scratch.path(), 60);
+        command.args(["--", "--record"]).arg(&log);
+        run_to_end(&mut command, &self.output.join("tour.log"), Duration::from_secs(600))?.ensure_clean()?;
+        Ok((Clip::load(&scratch.path().join("mix.wav"))?, serde_json::from_slice(&fs::read(log)?)?))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_tour_sounds_as_its_captions_say() {
+        let scratch = tempfile::tempdir().unwrap();
+        let (project, output) = (scratch.path().join("project"), scratch.path().join("output"));
+        addon::build(false).unwrap();
+        addon::copy_folder(&repository().join("demo-project"), &project).unwrap();
+        let demo = Demo::prepare_in(Godot::find_or_install().unwrap(), project, output).unwrap();
+        let (mix, tour) = demo.take_tour().unwrap();
+        let after = |text: &str, seconds: f32| {
+            let start = tour.captions.iter().find(|caption| caption.text == text).unwrap().seconds + seconds;
+            mix.between(start, start + 0.7)
+        };
+        let treble = |clip: Clip| clip.bands_db(&[4000.0, 12_000.0])[0];
+        assert!(after("In the garden", 1.0).db() > after("The front door shuts", 2.7).db() + 20.0);
+        assert!(treble(after("The living room door opens", 2.2)) > treble(after("The front door shuts", 2.7)) + 20.0);
+        assert!(after("A window on the left", 2.0).balance_db() < -3.0);
+        assert!(after("Turned round", 2.0).balance_db() > 3.0);
+        assert!(after("In the cellar", 1.0).db() > after("The cellar door opens", 2.2).db() + 10.0);
+        assert!(mix.frames.as_flattened().iter().all(|sample| sample.abs() < 0.9), "it is close to clipping");
+        plot::draw(&mix, &tour, &demo.output.join("tour.png")).unwrap();
+    }
+}

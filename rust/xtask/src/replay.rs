@@ -1,0 +1,41 @@
+//! Solves a saved snapshot without the engine.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use propagation_core::Snapshot;
+
+pub fn describe(file: &Path) -> Result<String> {
+    let text = std::fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let snapshot =
+        Snapshot::from_json(&text).with_context(|| format!("{} is not a usable snapshot", file.display()))?;
+    let listener = snapshot.listener.context("the snapshot has no listener; save it while a camera is current")?;
+    let mut core = snapshot.restore();
+    core.tick(Some(listener), 1.0 / 60.0);
+    let zone = core.listener_zone().and_then(|id| core.scene.zone(id)).map_or("no zone", |zone| &zone.name);
+    let mut report = format!("The listener is at {listener:.2}, in {zone}.\n");
+    for (id, bed) in &snapshot.beds {
+        if core.arrivals(*id).next().is_none() {
+            writeln!(report, "{}: not heard", bed.name)?;
+        }
+        for (arrival, path) in core.arrivals(*id) {
+            let names: Vec<_> = path.iter().filter_map(|&id| Some(core.scene.portal(id)?.name.as_str())).collect();
+            let route = if names.is_empty() { "all round".to_owned() } else { format!("through {}", names.join(", ")) };
+            writeln!(report, "{}: {:.1} dB, {:.0} Hz, {route}", bed.name, arrival.gain.0, arrival.cutoff.0)?;
+        }
+    }
+    Ok(report)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_snapshot_of_format_1_still_replays() {
+        let report = super::describe(&propagation_harness::repository().join("tests/fixtures/snapshot-1.json"));
+        assert_eq!(
+            report.unwrap(),
+            "The listener is at [6.00, 0.00, 0.00], in Room1.\nRain: -41.5 dB, 500 Hz, through Window, Door\n"
+        );
+    }
+}
