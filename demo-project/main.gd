@@ -1,5 +1,5 @@
 extends Node3D
-## Handles the demo's keys. With `-- --record FILE`, it takes the tour, writes a log there and quits.
+## Handles the demo's keys. With `-- --record FILE`, it takes the tour, logs it there and quits.
 
 var _is_plain: bool = false
 

@@ -41,7 +41,7 @@ func forced_solves():
 	await expect_solves(0, func(): pass)
 	await expect_solves(1, func(): source.open_progress = 0)
 	await expect_solves(1, func(): source.open_progress_changed.emit())
-	await expect_solves(1, func(): [room(Vector3(50, 0, 0)), room(Vector3(60, 0, 0))])
+	await expect_solves(1, func(): [50, 60].map(func(x): return room(Vector3(x, 0, 0))))
 	await expect_solves(1, func(): portal(Vector3(55, 0, 0)))
 	await expect_solves(1, func(): bed(rain.stream))
 	await expect_solves(1, func(): rain.free())
