@@ -16,8 +16,12 @@ pub fn set_physics_layer(layer: i64) {
 /// Zones and portals are on the layer and look for nothing; a tracker, which monitors, is the reverse.
 pub fn place_on_layer(mut area: Gd<Area3D>, is_tracker: bool) {
     let bit = LAYER_BIT.load(Ordering::Relaxed);
-    area.set_collision_layer(if is_tracker { 0 } else { bit });
-    area.set_collision_mask(if is_tracker { bit } else { 0 });
+    let (layer, mask) = if is_tracker { (0, bit) } else { (bit, 0) };
+    // Setting either makes the physics engine pair the area again.
+    if (area.get_collision_layer(), area.get_collision_mask()) != (layer, mask) {
+        area.set_collision_layer(layer);
+        area.set_collision_mask(mask);
+    }
 }
 
 /// Sets up a new area before it can enter the tree. Under Jolt, one that monitors never sleeps.
