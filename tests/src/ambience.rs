@@ -110,5 +110,5 @@ fn zone_and_source_properties_are_heard() {
     near("-6 dB and 4 m of muffling", take.span("quieter").db() - take.span("plain").db(), -10.0, 0.1);
     near("an octave up", tone_db(&take.span("higher"), 400.0), take.span("quieter").db(), 0.1);
     within("beyond the activation radius", take.span("culled").db(), ..SILENT_DB);
-    near("disabled", take.span("disabled").db(), TONE_DB, 0.1);
+    near("disabled", take.span("disabled").db(), TONE_DB - 6.0, 0.1);
 }

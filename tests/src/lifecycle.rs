@@ -20,6 +20,7 @@ fn voices_follow_their_bus_through_any_change_of_layout() {
     for (label, expected) in [("lowered", -10.0), ("later bus", -20.0), ("restored", 0.0), ("emptied", 0.0)] {
         near(label, take.span(label).db() - plain, expected, 0.2);
     }
+    within("the old stream", tone_db(&take.span("new stream and bus").between(0.0, 0.1), 200.0) - plain, ..-20.0);
     within("muted", take.span("muted").db(), ..SILENT_DB);
     for label in ["restored", "emptied"] {
         within("loudest moment of the swap", loudest_db(&take.span(label)) - plain, ..0.5);

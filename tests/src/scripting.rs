@@ -69,3 +69,20 @@ fn a_snapshot_gives_the_same_answer_without_the_engine() {
     let (arrival, _) = core.arrivals(snapshot.beds[0].0).next().unwrap();
     near("level", arrival.gain.0, take.note("volume_db").as_f64().unwrap() as f32, 0.001);
 }
+
+#[test]
+fn the_manager_answers_from_the_engine_s_signals_and_straight_after_a_move() {
+    near("level", record("scripting.asking_from_callbacks").span("heard").db(), TONE_DB - 10.18, 0.1);
+}
+
+#[test]
+fn a_door_may_be_freed_from_its_own_signal() {
+    let (take, finished) = Project::new().record_with_log("scripting.freeing_doors_from_their_signals");
+    assert!(finished.complaints().iter().all(|line| line.contains("signal is being emitted")), "{}", finished.log);
+    near("level", take.span("heard").db(), TONE_DB - 10.18, 0.1);
+}
+
+#[test]
+fn an_unplayable_stream_is_tried_once() {
+    assert_complaints(&Project::new().record_with_log("scripting.unplayable_stream").1, &[["Odd", "Set Stream"]]);
+}

@@ -87,22 +87,23 @@ impl Propagator {
         let listener = listener.filter(|&position| is_usable_point(position));
         let teleported = (listener.zip(self.listener_position()))
             .is_some_and(|(now, before)| now.distance(before) > TELEPORT_SPEED * dt);
-        let (step, due) = (Step { dt, teleported }, self.solve_is_due(dt));
+        let (zone_before, due) = (self.listener_zone, self.solve_is_due(dt));
         self.until_solve += if self.is_scheduled(dt) { self.settings.solve_rate_hz.recip().max(dt) } else { 0.0 } - dt;
         self.solve_requested = false;
         match listener {
-            Some(position) => self.listen(position, due, step),
+            Some(position) => self.listen(position, due, teleported, dt),
             None => {
                 (self.stance, self.listener_zone) = (None, None);
                 self.budget.clear();
             }
         }
+        let step = Step { dt, teleported, changed_zone: self.listener_zone != zone_before };
         self.mixer.tick(&self.scene, &self.budget, &self.settings, step);
         self.scene.advance_playheads(dt);
         &self.mixer.commands
     }
 
-    fn listen(&mut self, position: Vec3, due: bool, Step { dt, teleported }: Step) {
+    fn listen(&mut self, position: Vec3, due: bool, teleported: bool, dt: f32) {
         if due || teleported || self.scene.change >= Change::Routes {
             self.scene.settle();
         }
@@ -154,9 +155,7 @@ impl Propagator {
     /// What the last tick voiced a bed from, before smoothing. Each arrival comes with the
     /// portals of its best path, from the bed.
     pub fn arrivals(&self, bed: BedId) -> impl Iterator<Item = (&Arrival, &[PortalId])> {
-        let slot = self.scene.beds.slot(bed);
-        let granted = self.budget.granted().filter(move |&(granted, _)| Some(granted) == slot);
-        granted.flat_map(|(_, arrivals)| arrivals).map(|arrival| (arrival, self.routes.path(arrival)))
+        self.budget.granted_to(bed).iter().map(|arrival| (arrival, self.routes.path(arrival)))
     }
 
     /// Counts as of now.

@@ -82,6 +82,18 @@ impl Subject {
         self.changed();
     }
 
+    /// Stores an activation radius. Blending from the default of infinity gives NaN, which is refused.
+    pub fn set_radius(&self, field: &mut f64, value: f64) {
+        if value.is_nan() {
+            self.warn_once("activation_radius", || {
+                "activation_radius cannot be NaN. To animate it, start from a distance and not from INF.".to_owned()
+            });
+        } else {
+            *field = value;
+        }
+        self.changed();
+    }
+
     /// Has the manager read the node again.
     pub fn changed(&self) {
         if let Self::Node(node) = self {

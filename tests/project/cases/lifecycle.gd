@@ -42,6 +42,9 @@ func buses():
 	AudioServer.set_bus_volume_db(AudioServer.get_bus_index("Weather"), -20)
 	source.bus = "Weather"
 	await hold("later bus")
+	source.stream = tones([900])
+	source.bus = "Master"
+	await span("new stream and bus", 0.5)
 
 
 func counts():

@@ -25,6 +25,20 @@ class BrokenDoor:
 		return NAN
 
 
+class OwnTracker:
+	extends AudioListenerZoneTracker3D
+
+	func _ready():
+		pass
+
+
+class Unplayable:
+	extends AudioStream
+
+	func _instantiate_playback():
+		return null
+
+
 func shapes():
 	var outside = outdoors()
 	var hull = ConvexPolygonShape3D.new()
@@ -120,6 +134,45 @@ func freeing_from_signals():
 	$Room0.free()
 	await hold("after")
 	expect(portals[1].zone_a, null)
+
+
+func asking_from_callbacks():
+	var answers = {}
+	var ask = func(_node = null): answers[PropagationManager.get_zone_at(Vector3.ZERO)] = true
+	row(1)
+	get_tree().node_added.connect(ask)
+	AudioServer.bus_layout_changed.connect(ask)
+	bed(tones([200]))
+	await hold("heard")
+	get_tree().node_added.disconnect(ask)
+	AudioServer.bus_layout_changed.disconnect(ask)
+	expect(answers.keys(), [$Room0])
+	$Room0.position.z = 50
+	expect(PropagationManager.get_zone_at($Room0.position), $Room0)
+	expect(add(OwnTracker.new()).get_shape_owners().size(), 1)
+
+
+## Godot itself logs an error for each node freed in its own signal, but the game goes on.
+func freeing_doors_from_their_signals():
+	var portals = row(2)
+	var source = door(portals[1], 0)
+	source.open_progress_changed.connect(func(): portals[1].free())
+	source.open_progress = 1
+	var leaf = add(Node3D.new())
+	var follower = PortalDoorFollower3D.new()
+	follower.open_transform.origin.x = 1
+	portals[0].door_source = add(follower, Vector3.ZERO, leaf)
+	follower.open_progress_changed.connect(func(): leaf.free())
+	bed(tones([200]))
+	await hold("heard")
+
+
+func unplayable_stream():
+	var source = bed(Unplayable.new())
+	source.name = "Odd"
+	for frame in 30:
+		source.position.x += 1
+		await wait(1 / fps)
 
 
 func snapshot():

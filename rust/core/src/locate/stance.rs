@@ -3,8 +3,8 @@
 use glam::Vec3;
 use parry3d::bounding_volume::Aabb;
 
-use super::by_position;
-use crate::scene::{Scene, Slot};
+use super::{Opening, by_position};
+use crate::scene::{REACH_METERS, Scene, Slot};
 
 /// A doorway that is at least half open blends over no less than this, however thin its box.
 const SHORTEST_BLEND_METERS: f32 = 1.0;
@@ -27,12 +27,11 @@ pub(crate) struct Stance {
 impl Stance {
     pub fn find(scene: &Scene, position: Vec3) -> Self {
         let room = scene.room_at(position);
-        let doorways = scene.portal_index.overlapping(Aabb::new(position, position)).filter_map(|slot| {
+        let near = Aabb::from_half_extents(position, Vec3::splat(REACH_METERS));
+        let doorways = scene.portal_index.overlapping(near).filter_map(|slot| {
             let placed = &scene.portals[slot];
             let sides = placed.link?.sides;
-            // A booth that merely touches the box is not part of the doorway.
-            let in_third_room = room.is_some_and(|room| sides.iter().all(|&side| scene.precedence(room, side).is_lt()));
-            (placed.opening.distance(position) == 0.0 && !in_third_room).then_some((slot, placed, sides))
+            is_in_doorway(scene, &placed.opening, sides, position, room).then_some((slot, placed, sides))
         });
         let nearest = doorways.min_by(|(_, a, _), (_, b, _)| {
             let [from_a, from_b] = [a, b].map(|placed| placed.opening.to_local(position).z.abs());
@@ -48,12 +47,12 @@ impl Stance {
         Self { position, zone: Some(zone), doorway: Some(slot), sides: sides.map(Some), blend }
     }
 
-    /// Holds the blend back where a thin box would make it a step. It then lags for a few paces
+    /// Holds the blend back where a thin box or a narrow band would make it a step. It then lags for a few paces
     /// past the box, and ends where it would have.
     pub fn eased_from(self, before: &Self, scene: &Scene, dt: f32) -> Option<Self> {
         let Self { doorway, sides, .. } = if self.doorway.is_some() { self } else { *before };
         let placed = &scene.portals[doorway.filter(|&slot| scene.portals.contains_slot(slot))?];
-        if placed.link?.sides.map(Some) != sides || placed.portal.door.blend_band() < 1.0 {
+        if placed.link?.sides.map(Some) != sides || !placed.portal.door.is_passable() {
             return None;
         }
         let blend_of = |stance: &Self| match stance.doorway {
@@ -63,5 +62,25 @@ impl Stance {
         let (from, to) = (blend_of(before)?, blend_of(&self)?);
         let limit = self.position.distance(before.position).max(WALKING_PACE * dt) / SHORTEST_BLEND_METERS;
         ((to - from).abs() > limit).then(|| Self { doorway, sides, blend: from + limit.copysign(to - from), ..self })
+    }
+}
+
+fn is_in_doorway(scene: &Scene, opening: &Opening, sides: [Slot; 2], position: Vec3, room: Option<Slot>) -> bool {
+    let local = opening.to_local(position);
+    let past = local.abs() - opening.half_size;
+    if past.x > 0.0 || past.y > 0.0 || past.z > REACH_METERS {
+        return false;
+    }
+    match room {
+        Some(room) if sides.contains(&room) => past.z <= 0.0,
+        // A hall that holds the whole doorway fills its gap. A room that the box merely pokes into is no part of it.
+        Some(room)
+            if !scene.zones[room].region.contains(opening.center)
+                || sides.iter().all(|&side| scene.precedence(room, side).is_lt()) =>
+        {
+            false
+        }
+        // A gap between the box and a room is still within the wall.
+        _ => past.z <= 0.0 || !scene.zones[sides[usize::from(local.z > 0.0)]].zone.outdoors,
     }
 }

@@ -152,10 +152,8 @@ impl BedRoutes {
         let Surroundings { scene, stance, settings, .. } = around;
         let placed = &scene.beds[bed];
         let start = arrivals.len();
-        if !settings.enabled {
-            return arrivals.push(Arrival { gain: placed.bed.volume, ..Arrival::ALL_ROUND });
-        }
         match (placed.home, stance.doorway) {
+            _ if !settings.enabled => arrivals.push(Arrival::ALL_ROUND),
             (Home::Absent, _) => {}
             (Home::Zone(home), Some(doorway)) if 0.0 < stance.blend && stance.blend < 1.0 => {
                 self.hear_side(around, 0, bed, home, arrivals);

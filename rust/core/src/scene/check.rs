@@ -46,7 +46,7 @@ impl Scene {
         if !crosses(2) && (crosses_between_zones(0) || crosses_between_zones(1)) {
             return vec![PortalFault::WrongAxis];
         }
-        let [Some(back), Some(front)] = self.sides_of(&placed.portal, opening) else {
+        let [Some(back), Some(front)] = self.sides_of(placed).0 else {
             return vec![PortalFault::MissingZone];
         };
         if back == front {

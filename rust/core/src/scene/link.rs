@@ -3,13 +3,12 @@
 use glam::Vec3;
 use parry3d::bounding_volume::BoundingVolume;
 
-use super::{Bed, Change, Home, Link, PlacedZone, Portal, Scene, Slot, ZoneId};
+use super::{Bed, Change, Home, Link, PlacedPortal, PlacedZone, Scene, Slot, ZoneId};
 use crate::Decibels;
-use crate::locate::Opening;
 
-/// Distances past a face of a portal's box at which a room is looked for. The far ones find
-/// rooms that stop at a wall thicker than the box.
-const PROBES_METERS: [f32; 3] = [-0.001, 0.15, 0.3];
+/// How far past its box a portal reaches for a room that stops at a wall thicker than the box.
+pub(crate) const REACH_METERS: f32 = 0.3;
+const PROBES_METERS: [f32; 3] = [-0.001, REACH_METERS / 2.0, REACH_METERS];
 
 /// What one of a portal's two zone fields stands for.
 #[derive(Clone, Copy)]
@@ -27,7 +26,7 @@ impl Scene {
         if self.unbounded_zones.contains(&slot) {
             self.portals.iter_mut().for_each(|(_, portal)| portal.stale = true);
         } else if let Some(bounds) = self.zones[slot].region.bounds() {
-            for portal in self.portal_index.overlapping(bounds.loosened(PROBES_METERS[2])) {
+            for portal in self.portal_index.overlapping(bounds.loosened(REACH_METERS)) {
                 self.portals[portal].stale = true;
             }
         }
@@ -35,7 +34,9 @@ impl Scene {
 
     /// Brings links and homes up to date with everything that has been set.
     pub(crate) fn settle(&mut self) {
-        let zones_changed = std::mem::take(&mut self.zones_changed);
+        // A custom shape can change without a word.
+        let has_custom = self.unbounded_zones.iter().any(|&slot| self.zones[slot].zone.custom.is_some());
+        let zones_changed = std::mem::take(&mut self.zones_changed) || has_custom;
         for slot in 0..self.portals.slot_count() {
             if self.portals.contains_slot(slot) {
                 let placed = &self.portals[slot];
@@ -47,6 +48,9 @@ impl Scene {
         for slot in 0..self.beds.slot_count() {
             if self.beds.contains_slot(slot) && (zones_changed || self.beds[slot].stale) {
                 let (home, zone_volume) = self.home_of(&self.beds[slot].bed);
+                if (home, zone_volume) != (self.beds[slot].home, self.beds[slot].zone_volume) {
+                    self.note(Change::Routes);
+                }
                 let placed = &mut self.beds[slot];
                 (placed.home, placed.zone_volume, placed.stale) = (home, zone_volume, false);
             }
@@ -54,13 +58,13 @@ impl Scene {
     }
 
     fn relink(&mut self, slot: Slot) {
-        let placed = &self.portals[slot];
-        let sides = match self.sides_of(&placed.portal, &placed.opening) {
+        let (sides, reversed) = self.sides_of(&self.portals[slot]);
+        let sides = match sides {
             [Some(back), Some(front)] if back != front => Some([back, front]),
             _ => None,
         };
         let placed = &mut self.portals[slot];
-        placed.stale = false;
+        (placed.reversed, placed.stale) = (reversed, false);
         if placed.link.map(|link| link.sides) == sides {
             return;
         }
@@ -74,8 +78,9 @@ impl Scene {
         self.note(Change::Structure);
     }
 
-    /// The zones on a portal's -Z and +Z sides.
-    pub(super) fn sides_of(&self, portal: &Portal, opening: &Opening) -> [Option<Slot>; 2] {
+    /// The zones on a portal's -Z and +Z sides, and whether it names them the other way round.
+    pub(super) fn sides_of(&self, placed: &PlacedPortal) -> ([Option<Slot>; 2], Option<bool>) {
+        let PlacedPortal { portal, opening, .. } = placed;
         let ends = [-1.0, 1.0].map(|sign| sign * opening.axes[2]);
         let found = ends.map(|way| self.probe(opening.center, way, opening.half_size.z));
         let mut wanted = portal.zones.map(|named| match named.map(|id| self.named_zone(id)) {
@@ -90,14 +95,20 @@ impl Scene {
             let [at_back, at_front] = found.map(|zone| f32::from(zone == Some(slot)));
             at_front - at_back + 0.1 * (front - back) / opening.half_size.z
         };
-        if lean(wanted[0]) > lean(wanted[1]) {
-            wanted.reverse();
+        let names_a_loaded_zone = wanted.iter().any(|wanted| matches!(wanted, Wanted::Zone(_)));
+        let reversed = if names_a_loaded_zone { Some(lean(wanted[0]) > lean(wanted[1])) } else { placed.reversed };
+        match reversed {
+            Some(true) => wanted.reverse(),
+            // Nothing says on which side the unloaded room belongs.
+            None if portal.zones != [None; 2] => wanted = [Wanted::AnyRoom; 2],
+            _ => {}
         }
-        let rooms_only = wanted.iter().any(|wanted| matches!(wanted, Wanted::AnyRoom));
-        [0, 1].map(|side| match wanted[side] {
+        let sides = [0, 1].map(|side| match wanted[side] {
             Wanted::Zone(slot) => Some(slot),
-            _ => found[side].filter(|&slot| !(rooms_only && self.zones[slot].zone.outdoors)),
-        })
+            Wanted::Any => found[side],
+            Wanted::AnyRoom => found[side].filter(|&slot| !self.zones[slot].zone.outdoors),
+        });
+        (sides, reversed)
     }
 
     /// The zone at or just past the face of a box that lies `half_size` from `center` along `way`.

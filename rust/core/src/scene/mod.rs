@@ -14,6 +14,7 @@ pub use bed::{Bed, BedId, Playback};
 pub(crate) use bed::{Home, PlacedBed};
 pub use check::PortalFault;
 pub use door_poses::DoorPoses;
+pub(crate) use link::REACH_METERS;
 pub use portal::{Door, Portal, PortalId};
 pub(crate) use portal::{Link, PlacedPortal};
 pub(crate) use table::{Slot, Table};
@@ -111,7 +112,8 @@ impl Scene {
             return self.remove_portal(id);
         };
         let Some(slot) = self.portals.slot(id) else {
-            let slot = self.portals.insert(id, PlacedPortal { portal, opening, link: None, stale: true });
+            let slot =
+                self.portals.insert(id, PlacedPortal { portal, opening, link: None, reversed: None, stale: true });
             self.portal_index.insert(slot, opening.bounds());
             return self.note(Change::Structure);
         };
@@ -129,6 +131,9 @@ impl Scene {
         } else {
             Change::None
         };
+        if old.zones != new.zones {
+            placed.reversed = None;
+        }
         if moved {
             placed.opening = opening;
             self.portal_index.insert(slot, opening.bounds());

@@ -72,10 +72,15 @@ impl Door {
         self.closed_cutoff.lerp(self.open_cutoff, self.openness)
     }
 
-    /// The share of the box's depth over which the two sides blend. It is whole from half open
-    /// and closes with the door, so that leaning on a shut door does not open it.
+    /// The share of the box's depth over which the two sides blend. It closes as the door shuts or
+    /// lets little through, so that leaning on a shut door or a pane of glass does not open it.
     pub(crate) fn blend_band(&self) -> f32 {
-        (2.0 * self.openness).min(1.0)
+        (2.0 * self.openness).min((self.transmission() - 0.1) / 0.4).clamp(0.0, 1.0)
+    }
+
+    /// Whether it is open enough to be walked through.
+    pub(crate) fn is_passable(&self) -> bool {
+        self.openness >= 0.5
     }
 }
 
@@ -91,6 +96,8 @@ pub(crate) struct PlacedPortal {
     pub portal: Portal,
     pub opening: Opening,
     pub link: Option<Link>,
+    /// Whether `portal.zones` runs from +Z to -Z. It is kept for when those zones are unloaded.
+    pub reversed: Option<bool>,
     /// `link` needs finding again.
     pub stale: bool,
 }

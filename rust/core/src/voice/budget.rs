@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::Mixer;
 use crate::locate::by_position;
 use crate::route::{Arrival, BedRoutes, Surroundings, fold, total};
-use crate::scene::{Playback, Scene, Slot};
+use crate::scene::{BedId, Playback, Scene, Slot};
 use crate::{Decibels, MAX_PATHS};
 
 /// What already has a voice counts as this much louder, so that near equals do not trade places.
@@ -25,6 +25,7 @@ struct Claim {
 
 /// A bed that gets voices, with its range of [`Budget::arrivals`].
 struct Grant {
+    id: BedId,
     claim: Claim,
     arrivals: Range<usize>,
     voices: usize,
@@ -57,16 +58,16 @@ impl Budget {
             routes.hear(around, bed, &mut self.arrivals);
             let level = total(&self.arrivals[start..]);
             if level.is_audible() {
-                let claim = Claim { bed, level: held(level, mixer.is_voiced(scene.beds.id(bed))), grant: 0 };
-                self.grants.push(Grant { claim, arrivals: start..self.arrivals.len(), voices: 1 });
+                let id = scene.beds.id(bed);
+                let claim = Claim { bed, level: held(level, mixer.is_voiced(id)), grant: 0 };
+                self.grants.push(Grant { id, claim, arrivals: start..self.arrivals.len(), voices: 1 });
             }
         }
         self.grants.sort_unstable_by(|a, b| precedence(scene, &a.claim, &b.claim));
         self.grants.truncate(settings.max_ambient_emitters);
 
         for (index, grant) in self.grants.iter().enumerate() {
-            let bed = grant.claim.bed;
-            let id = scene.beds.id(bed);
+            let (id, bed) = (grant.id, grant.claim.bed);
             let level = |arrival: &Arrival| held(arrival.gain, mixer.voices(id, arrival.opening));
             let arrivals = &mut self.arrivals[grant.arrivals.clone()];
             arrivals
@@ -84,6 +85,11 @@ impl Budget {
             let kept = fold(&mut self.arrivals[grant.arrivals.clone()], grant.voices).len();
             grant.arrivals.end = grant.arrivals.start + kept;
         }
+    }
+
+    /// Goes by id, since the host may have changed the scene since the plan was made.
+    pub fn granted_to(&self, bed: BedId) -> &[Arrival] {
+        self.grants.iter().find(|grant| grant.id == bed).map_or(&[], |grant| &self.arrivals[grant.arrivals.clone()])
     }
 
     /// The beds that get voices, most deserving first, each with one arrival per voice.

@@ -15,6 +15,7 @@ const HURRIED_SPEED: f32 = 40.0;
 pub(crate) struct Step {
     pub dt: f32,
     pub teleported: bool,
+    pub changed_zone: bool,
 }
 
 #[derive(Default)]
@@ -66,6 +67,8 @@ impl Mixer {
             match bed.map(|bed| bed.playback) {
                 // Paused voices are silent already, so they can go without a fade.
                 Some(Playback::Paused) if mix.is_paused() && std::mem::take(&mut room_needed) => mix.finish(),
+                // What they would resume with belongs to a place that the listener has left.
+                Some(Playback::Paused) if mix.is_paused() && (step.teleported || step.changed_zone) => mix.finish(),
                 None | Some(Playback::Stopped) if mix.is_paused() => mix.finish(),
                 Some(Playback::Paused) => mix.pause(&mut self.commands),
                 _ => {

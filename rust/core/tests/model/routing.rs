@@ -1,6 +1,6 @@
 use glam::{Vec3, vec3};
-use propagation_core::Hertz;
 use propagation_core::scene::{Bed, PortalId, ZoneId};
+use propagation_core::{Decibels, Hertz};
 
 use crate::level::*;
 
@@ -82,6 +82,8 @@ fn the_graph_has_no_opinion_outside_it_or_when_disabled() {
     let mut rig = Rig::row(2);
     rig.configure(|settings| settings.enabled = false);
     assert_eq!(rig.solved_db(RAIN, Vec3::X * 6.0), 0.0);
+    rig.edit_zone(OUTDOORS, |zone| zone.base_volume = Decibels(-9.0));
+    assert_eq!(rig.solved_db(RAIN, Vec3::X * 6.0), -9.0, "as in its own zone");
     rig.configure(|settings| settings.enabled = true);
     rig.core.scene.remove_zone(OUTDOORS);
     assert_eq!(rig.solved_db(RAIN, Vec3::X * 6.0), 0.0, "the bed is in no zone");
@@ -96,10 +98,11 @@ fn doorways_are_continuous_even_across_a_gap_or_to_an_unreachable_side() {
         rig.edit_zone(ZoneId(1), |zone| *zone = room(Vec3::X * 6.1, ROOM - Vec3::X * 0.2));
         rig.edit_portal(1, |portal| (portal.door.openness, portal.door.open_transmission) = (openness, transmission));
         let amplitudes: Vec<_> = (0..200)
-            .map(|step| 10f32.powf(rig.solved_db(RAIN, vec3(2.0 + step as f32 / 100.0, 0.3, 0.2)) / 20.0))
+            .map(|step| 10f32.powf(rig.solved_db(RAIN, vec3(1.5 + step as f32 / 40.0, 0.3, 0.2)) / 20.0))
             .collect();
+        // Each step is a tick's walk of 2.5 cm, and no blend may take less than a metre.
         for pair in amplitudes.windows(2) {
-            close(pair[1], pair[0], 0.02 * amplitudes[0]);
+            close(pair[1], pair[0], 0.026 * amplitudes[0]);
         }
         assert_eq!(rig.starts, 1, "one voice goes all the way through");
     }
@@ -112,6 +115,16 @@ fn leaning_on_a_shut_door_does_not_open_it() {
     close(rig.solved_db(RAIN, Vec3::X * -2.98), -20.0, 0.2);
     close(rig.arrivals(RAIN)[0].cutoff.0, 500.0, 0.1);
     assert_eq!(rig.solved_db(RAIN, Vec3::X * -3.02), 0.0);
+}
+
+#[test]
+fn leaning_on_a_pane_of_glass_does_not_open_it() {
+    let mut rig = Rig::row(1);
+    rig.edit_portal(0, |portal| (portal.door.open_transmission, portal.door.open_cutoff) = (0.1, Hertz(800.0)));
+    close(rig.solved_db(RAIN, Vec3::X * -2.98), -20.0, 0.2);
+    close(rig.arrivals(RAIN)[0].cutoff.0, 800.0, 0.1);
+    rig.edit_portal(0, |portal| portal.door.open_transmission = 0.0);
+    assert_eq!(rig.solved_db(RAIN, Vec3::X * -2.98), f32::NEG_INFINITY);
 }
 
 #[test]

@@ -138,3 +138,15 @@ fn a_new_sound_takes_a_new_voice_and_a_removed_bed_lets_go() {
     rig.stay(Vec3::ZERO, 0.4);
     assert_eq!((rig.voices.len(), rig.core.stats().voices), (0, 0));
 }
+
+#[test]
+fn a_bed_that_was_paused_in_another_place_does_not_resume_with_a_burst() {
+    let mut rig = Rig::row(1);
+    for (playback, x) in [(Playback::Playing, -4.0), (Playback::Paused, -4.0), (Playback::Paused, -2.0)] {
+        rig.core.scene.set_bed(RAIN, Bed { playback, ..rain() });
+        rig.stay(Vec3::X * x, 1.0);
+    }
+    rig.core.scene.set_bed(RAIN, rain());
+    let solved = rig.solved_db(RAIN, Vec3::X * -2.0);
+    assert!(rig.sounding_db(RAIN) < solved);
+}

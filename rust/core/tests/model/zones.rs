@@ -1,3 +1,4 @@
+use std::cell::Cell;
 use std::rc::Rc;
 
 use glam::{Affine3A, Quat, Vec3, vec2, vec3};
@@ -148,4 +149,66 @@ fn a_custom_shape_is_asked_and_sized() {
     let mut rig = Rig::row(1);
     rig.core.scene.set_zone(ZoneId(7), Zone { custom: Some(custom), shapes: vec![stand_in], ..Zone::default() });
     assert_eq!([0.5, 0.9].map(|at| rig.core.scene.zone_at(Vec3::splat(at)).unwrap()), [ZoneId(7), ZoneId(0)]);
+}
+
+#[test]
+fn a_window_that_names_only_its_room_recovers_when_the_room_is_reloaded() {
+    for zones in [[Some(ZoneId(0)), None], [None, Some(ZoneId(0))]] {
+        let mut rig = Rig::row(2);
+        rig.edit_portal(0, |portal| portal.zones = zones);
+        rig.edit_portal(1, |portal| portal.zones = zones);
+        let before = rig.solved_db(RAIN, Vec3::X * 6.0);
+        rig.core.scene.remove_zone(ZoneId(0));
+        assert_eq!(rig.solved_db(RAIN, Vec3::X * 6.0), f32::NEG_INFINITY);
+        rig.core.scene.set_zone(ZoneId(50), room(Vec3::ZERO, ROOM));
+        close(rig.solved_db(RAIN, Vec3::X * 6.0), before, 1e-4);
+    }
+}
+
+#[test]
+fn a_box_that_pokes_into_a_third_room_leaves_it_sealed() {
+    for size in [Vec3::splat(2.0), ROOM * 2.0] {
+        let mut rig = Rig::row(1);
+        rig.edit_portal(0, |portal| portal.transform *= Affine3A::from_scale(vec3(1.0, 2.0, 1.0)));
+        rig.core.scene.set_zone(ZoneId(7), room(vec3(-3.0, 1.5, 0.0) + size * vec3(0.5, 0.5, 0.0), size));
+        assert_eq!(rig.solved_db(RAIN, vec3(-2.8, 1.8, 0.0)), f32::NEG_INFINITY);
+        assert_eq!(rig.core.listener_zone(), Some(ZoneId(7)));
+    }
+}
+
+#[test]
+fn a_thin_box_in_a_thick_wall_leaves_no_gap_to_the_outdoors_or_to_a_hall() {
+    for in_hall in [false, true] {
+        let mut rig = Rig::row(2);
+        if in_hall {
+            rig.core.scene.set_zone(ZoneId(7), room(Vec3::ZERO, ROOM * 9.0));
+        }
+        rig.edit_zone(ZoneId(1), |zone| *zone = room(Vec3::X * 6.3, ROOM));
+        let thin = portal(Vec3::X * 3.15, vec3(1.0, 2.0, 0.1), std::f32::consts::FRAC_PI_2);
+        rig.core.scene.set_portal(PortalId(1), thin);
+        rig.edit_portal(1, |portal| portal.zones = [Some(ZoneId(0)), Some(ZoneId(1))]);
+        for step in 0..80 {
+            let x = 2.21 + step as f32 * 0.025;
+            rig.tick(Vec3::X * x);
+            assert_eq!(rig.core.listener_zone(), Some(ZoneId(u64::from(x > 3.15))), "at {x}");
+        }
+    }
+}
+
+#[test]
+fn a_bed_joins_a_custom_shape_that_grows_round_it() {
+    struct Bubble(Cell<f32>);
+    impl CustomGeometry for Bubble {
+        fn contains(&self, point: Vec3) -> bool {
+            point.length() < self.0.get()
+        }
+        fn closest_surface_point(&self, _: Vec3) -> Option<Vec3> {
+            None
+        }
+    }
+    let (mut rig, bubble) = (Rig::row(0), Rc::new(Bubble(Cell::new(1.0))));
+    rig.core.scene.set_zone(ZoneId(0), Zone { custom: Some(CustomShape(bubble.clone())), ..Zone::default() });
+    assert_eq!(rig.solved_db(RAIN, Vec3::ZERO), f32::NEG_INFINITY);
+    bubble.0.set(200.0);
+    assert_eq!(rig.solved_db(RAIN, Vec3::ZERO), 0.0);
 }

@@ -18,13 +18,13 @@ pub(super) struct Listener {
     is_camera: bool,
 }
 
-/// Every usable listener, in order of precedence: an `AudioListener3D` before a camera, then by the
+/// The usable listeners of the worlds in use, in order of precedence: an `AudioListener3D` before a camera, then by the
 /// viewport's path. So the main window comes first, and the order of nodes never matters.
-pub(super) fn find_all(tree: &Gd<SceneTree>, except: Option<InstanceId>) -> Vec<Listener> {
+pub(super) fn find_all(tree: &Gd<SceneTree>, is_used: impl Fn(InstanceId) -> bool) -> Vec<Listener> {
     let viewports = tree.get_nodes_in_group(VIEWPORTS);
     let mut listeners: Vec<_> = (viewports.iter_shared())
-        .filter(|viewport| Some(viewport.instance_id()) != except)
         .filter_map(|viewport| Listener::of(viewport.try_cast().ok()?))
+        .filter(|listener| is_used(listener.world))
         .collect();
     if listeners.len() > 1 {
         listeners.sort_by_cached_key(|listener| (listener.is_camera, listener.viewport.get_path().to_string()));

@@ -3,6 +3,7 @@
 mod doors;
 mod listener;
 mod node;
+mod queries;
 mod reading;
 mod registry;
 mod runtime;

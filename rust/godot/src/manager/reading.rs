@@ -42,8 +42,8 @@ impl Reading {
             },
             portal @ AudioPortal3D => {
                 place_on_layer(portal.clone().upcast(), false);
-                let declared = AudioPortal3D::declare(&portal);
-                Declared::Portal(declared, portal.bind().get_door_source())
+                let door = portal.bind().get_door_source();
+                Declared::Portal(AudioPortal3D::declare(&portal), door)
             },
             source @ AmbientSource3D => {
                 let source = source.bind();

@@ -1,69 +1,64 @@
-//! The manager's tick, and the queries that read its results.
+//! The manager's tick.
 
 use std::cell::{Cell, RefCell, RefMut};
 
 use godot::classes::Engine;
 use godot::prelude::*;
+use propagation_core::Settings;
 use propagation_core::locate::is_usable_point;
-use propagation_core::scene::{BedId, ZoneId};
-use propagation_core::{Propagator, Settings, Snapshot, Stats};
+use propagation_core::scene::ZoneId;
 
 use super::listener::{self, Listener};
 use super::reading::Reading;
 use super::registry::Registry;
 use crate::changes;
-use crate::convert::{alive, from_core_id, placement, to_core_id, to_vec3, to_vector3};
+use crate::convert::{alive, from_core_id, placement};
 use crate::input::Subject;
-use crate::nodes::{AudioPortal3D, AudioZone3D};
+use crate::nodes::AudioZone3D;
 use crate::voices::{Pool, ensure_ambience_bus};
 
 /// A level may take this long to bring its camera before that counts as a mistake.
 const LISTENER_GRACE_SECONDS: f32 = 1.0;
 
+/// The zone that a listener left, and the one that it entered.
+type Crossing = [Option<ZoneId>; 2];
+
 pub(super) struct Runtime {
     manager: Gd<Node>,
-    state: RefCell<State>,
-    listener_zone: Cell<Option<ZoneId>>,
-}
-
-#[derive(Default)]
-struct State {
-    registry: Registry,
-    pool: Option<Pool>,
+    registry: RefCell<Registry>,
+    /// Borrowed apart from the registry: making players and buses signals the game, which may then query.
+    pool: RefCell<Option<Pool>>,
+    pub listener_zone: Cell<Option<ZoneId>>,
 }
 
 impl Runtime {
     pub fn new(manager: Gd<Node>) -> Self {
         ensure_ambience_bus();
-        Self { manager, state: RefCell::default(), listener_zone: Cell::new(None) }
+        Self { manager, registry: RefCell::default(), pool: RefCell::default(), listener_zone: Cell::new(None) }
     }
 
     /// `None` if the game has called back in from the middle of a solve.
-    fn state(&self) -> Option<RefMut<'_, State>> {
-        let state = self.state.try_borrow_mut().ok();
-        if state.is_none() {
+    pub fn registry(&self) -> Option<RefMut<'_, Registry>> {
+        let registry = self.registry.try_borrow_mut().ok();
+        if registry.is_none() {
             Subject::Manager.warn_once("busy", || {
                 "It cannot answer in the middle of its own tick, as from _contains_point. Defer the call.".to_owned()
             });
         }
-        state
+        registry
     }
 
     /// Brings the core scenes up to date with the nodes that have changed, and with `others`.
-    fn read_nodes(&self, mut others: Vec<InstanceId>) -> Option<RefMut<'_, State>> {
-        drop(self.state()?);
+    pub fn read_nodes(&self, mut others: Vec<InstanceId>) -> Option<RefMut<'_, Registry>> {
+        drop(self.registry()?);
         others.append(&mut changes::take_nodes());
         others.sort_unstable();
         others.dedup();
         for id in others {
             let reading = Reading::of(id);
-            let State { registry, pool } = &mut *self.state()?;
-            registry.apply(id, reading);
-            if let (Some(pool), Some(sound)) = (pool, registry.sounds.get(&id)) {
-                pool.follow_bus(id, &sound.bus);
-            }
+            self.registry()?.apply(id, reading);
         }
-        self.state()
+        self.registry()
     }
 
     /// Returns the listener's old and new zones, if they differ.
@@ -72,20 +67,26 @@ impl Runtime {
         let dt = (Engine::singleton().get_physics_ticks_per_second() as f32).recip();
         let requested = changes::take_solve_request();
         let suspects = {
-            let registry = &mut self.state()?.registry;
-            let solving = requested || registry.worlds.values().any(|world| world.core.solve_is_due(dt));
+            let mut registry = self.registry()?;
+            if requested {
+                registry.worlds.values_mut().for_each(|world| world.core.request_solve());
+            }
+            let solving = registry.worlds.values().any(|world| world.core.solve_is_due(dt));
             registry.suspects(solving)
         };
-        let mut state = self.read_nodes(suspects)?;
-        if state.pool.is_none() && !state.registry.sounds.is_empty() {
-            state.pool = Some(Pool::new(&mut self.manager.clone()));
+        if !self.read_nodes(suspects)?.sounds.is_empty() {
+            let mut pool = self.pool.borrow_mut();
+            pool.get_or_insert_with(|| Pool::new(&mut self.manager.clone())).grow_to(settings.max_ambient_emitters);
         }
-        let listeners = self.listeners(&state);
-        let crossings = state.advance(&listeners, settings, requested, dt);
-        let zone = listeners.first().and_then(|listener| state.registry.worlds.get(&listener.world)?.announced_zone);
-        drop(state);
+
+        let mut registry = self.registry()?;
+        let listeners = self.listeners(&registry);
+        let crossings = self.advance(&mut registry, &listeners, settings, dt);
+        let zone = listeners.first().and_then(|listener| registry.worlds.get(&listener.world)?.announced_zone);
+        drop(registry);
 
         let before = self.listener_zone.replace(zone);
+        self.repair_buses();
         for [from, to] in crossings {
             for (zone, signal) in [(from, "listener_exited"), (to, "listener_entered")] {
                 if let Some(mut zone) = zone_node(zone) {
@@ -96,130 +97,54 @@ impl Runtime {
         (before != zone).then(|| [before, zone].map(zone_node))
     }
 
-    /// The listeners of the worlds that use the addon, the main one first.
-    fn listeners(&self, state: &State) -> Vec<Listener> {
-        if state.registry.worlds.is_empty() {
-            return Vec::new();
-        }
-        let mut listeners = listener::find_all(&self.manager.get_tree(), state.pool.as_ref().map(Pool::viewport_id));
-        listeners.retain(|listener| state.registry.worlds.contains_key(&listener.world));
-        listeners
-    }
-
-    /// The given world, or else the listener's, or else the first.
-    fn with_world<T>(&self, world: Option<InstanceId>, read: impl FnOnce(&mut Propagator) -> Option<T>) -> Option<T> {
-        let mut state = self.read_nodes(Vec::new())?;
-        let world = world.or_else(|| self.listeners(&state).first().map(|listener| listener.world));
-        let worlds = &mut state.registry.worlds;
-        read(&mut worlds.get_mut(&world.or(worlds.keys().next().copied())?)?.core)
-    }
-
-    /// A layout swapped in after the physics tick would otherwise play a block unfiltered.
-    pub fn repair_buses(&self) {
-        if let Some(pool) = self.state().as_ref().and_then(|state| state.pool.as_ref()) {
-            pool.repair_buses();
-        }
-    }
-
-    pub fn listener_zone(&self) -> Option<Gd<AudioZone3D>> {
-        zone_node(self.listener_zone.get())
-    }
-
-    pub fn zone_at(&self, world: Option<InstanceId>, point: Vector3) -> Option<Gd<AudioZone3D>> {
-        zone_node(self.with_world(world, |core| core.scene.zone_at(to_vec3(point))))
-    }
-
-    pub fn snapshot(&self, settings: Settings) -> Option<String> {
-        let save = |core: &mut Propagator| {
-            core.set_settings(settings);
-            Snapshot::of(core).to_json().ok()
-        };
-        self.with_world(None, save).or_else(|| save(&mut Propagator::default()))
-    }
-
-    pub fn arrivals_of(&self, source: InstanceId) -> Option<Array<VarDictionary>> {
-        let state = self.state()?;
-        let arrivals = state.registry.worlds.values().flat_map(|world| world.core.arrivals(BedId(to_core_id(source))));
-        let described = arrivals.map(|(arrival, path)| {
-            let portals: Array<Gd<AudioPortal3D>> = path.iter().filter_map(|id| alive(from_core_id(id.0))).collect();
-            vdict! {
-                "volume_db" => arrival.gain.0,
-                "cutoff_hz" => arrival.cutoff.0,
-                "direction" => to_vector3(arrival.direction),
-                "spread" => arrival.spread,
-                "distance" => arrival.length,
-                "portals" => &portals,
-            }
-        });
-        Some(described.collect())
-    }
-
-    pub fn stats(&self) -> Option<VarDictionary> {
-        let state = self.state()?;
-        let sum = |count: fn(Stats) -> usize| {
-            state.registry.worlds.values().map(|world| count(world.core.stats())).sum::<usize>() as i64
-        };
-        Some(vdict! {
-            "zones" => sum(|stats| stats.zones),
-            "portals" => sum(|stats| stats.portals),
-            "sources" => sum(|stats| stats.sources),
-            "active_zones" => sum(|stats| stats.active_zones),
-            "active_portals" => sum(|stats| stats.active_portals),
-            "voices" => sum(|stats| stats.voices),
-            "solves" => sum(|stats| stats.solves),
-            "searches" => sum(|stats| stats.searches),
-        })
-    }
-}
-
-impl State {
-    /// Ticks every world, and returns the zones that their listeners left and entered.
-    fn advance(
-        &mut self,
-        listeners: &[Listener],
-        settings: Settings,
-        solve: bool,
-        dt: f32,
-    ) -> Vec<[Option<ZoneId>; 2]> {
+    /// Ticks every world, and drops those that have nothing left.
+    fn advance(&self, registry: &mut Registry, listeners: &[Listener], settings: Settings, dt: f32) -> Vec<Crossing> {
         let mut crossings = Vec::new();
-        let mut worlds = std::mem::take(&mut self.registry.worlds);
+        let mut worlds = std::mem::take(&mut registry.worlds);
         for (&id, world) in &mut worlds {
             let listener = listeners.iter().find(|listener| listener.world == id);
-            let tracked = self.registry.tracker_in(id).map(|tracker| placement(&tracker).translation.into());
+            let tracked = registry.tracker_in(id).map(|tracker| placement(&tracker).translation.into());
             let tracked = tracked.filter(|&position| is_usable_point(position));
             world.keep_tracker_at(listener.filter(|_| tracked.is_none()));
             world.head = listener.map_or(world.head, |listener| listener.head);
             world.core.set_settings(settings);
-            if solve {
-                world.core.request_solve();
-            }
             let commands = world.core.tick(listener.map(|listener| tracked.unwrap_or(listener.position)), dt);
-            if let Some(pool) = &mut self.pool {
-                pool.grow_to(settings.max_ambient_emitters);
-                pool.apply(id, commands, |source| self.registry.sounds.get(&source).cloned());
-                pool.update(id, world.head);
+            if let Some(pool) = self.pool.borrow_mut().as_mut() {
+                pool.apply(id, commands, &registry.sounds);
+                pool.update(id, world.head, &registry.sounds);
             }
             let zone = world.core.listener_zone();
             if zone != world.announced_zone {
                 crossings.push([std::mem::replace(&mut world.announced_zone, zone), zone]);
             }
+            // Time counts only while a source is waiting to be heard, since it may start long after the level.
+            let unheard = listener.is_none().then(|| registry.playing_source_in(id)).flatten();
             let before = world.seconds_unheard;
-            world.seconds_unheard = if listener.is_some() { 0.0 } else { before + dt };
-            if (before..world.seconds_unheard).contains(&LISTENER_GRACE_SECONDS)
-                && let Some(source) = self.registry.playing_source_in(id)
+            world.seconds_unheard = if unheard.is_some() { before + dt } else { 0.0 };
+            if let Some(source) = unheard.filter(|_| (before..world.seconds_unheard).contains(&LISTENER_GRACE_SECONDS))
             {
                 Subject::of(&source).warn_once("listener", || listener::why_none(&source.clone().upcast()));
             }
         }
         worlds.retain(|_, world| !world.core.scene.is_empty() || world.core.stats().voices > 0);
-        self.registry.worlds = worlds;
-        if let Some(pool) = &self.pool {
+        registry.worlds = worlds;
+        crossings
+    }
+
+    /// The listeners of the worlds that use the addon, the main one first.
+    pub fn listeners(&self, registry: &Registry) -> Vec<Listener> {
+        let tree = self.manager.get_tree_or_null().filter(|_| !registry.worlds.is_empty());
+        tree.map_or_else(Vec::new, |tree| listener::find_all(&tree, |world| registry.worlds.contains_key(&world)))
+    }
+
+    /// It also runs each frame: a layout swapped in after the tick would otherwise play a block unfiltered.
+    pub fn repair_buses(&self) {
+        if let Some(pool) = self.pool.borrow().as_ref() {
             pool.repair_buses();
         }
-        crossings
     }
 }
 
-fn zone_node(zone: Option<ZoneId>) -> Option<Gd<AudioZone3D>> {
+pub(super) fn zone_node(zone: Option<ZoneId>) -> Option<Gd<AudioZone3D>> {
     alive(from_core_id(zone?.0))
 }

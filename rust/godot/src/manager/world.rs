@@ -44,7 +44,8 @@ impl World {
                 tracker.set_name("PropagationListenerTracker");
                 tracker.set_process_mode(ProcessMode::ALWAYS);
                 place(&mut tracker, listener.position);
-                listener.viewport.clone().add_child_ex(&tracker).internal(InternalMode::FRONT).done();
+                // Deferred, since the game's `node_added` handlers may call the manager.
+                listener.viewport.clone().call_deferred("add_child", vslice![tracker, false, InternalMode::FRONT]);
                 self.stand_in = Some(tracker.instance_id());
             }
             (None, None) => {}

@@ -5,7 +5,7 @@ use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
 use propagation_core::scene::DoorPoses;
 
-use super::{in_editor, track};
+use super::{DOOR_SIGNAL, in_editor, track};
 use crate::convert::{alive, to_affine};
 use crate::editor;
 use crate::input::Subject;
@@ -125,7 +125,8 @@ impl PortalDoorFollower3D {
             Subject::of(&self.to_gd()).warn_once("poses", || Self::UNUSABLE.to_owned());
         }
         if std::mem::replace(&mut self.announced, progress) != progress {
-            self.signals().open_progress_changed().emit();
+            // Deferred, since this node is bound now and a handler may free it.
+            self.base_mut().call_deferred("emit_signal", vslice![DOOR_SIGNAL]);
         }
     }
 }

@@ -31,11 +31,32 @@ impl PortalDoorSource {
 
     #[func]
     fn set_open_progress(&mut self, value: f64) {
+        if self.store(value) {
+            self.base_mut().call_deferred("emit_signal", vslice![DOOR_SIGNAL]);
+        }
+    }
+}
+
+#[godot_api]
+impl INode for PortalDoorSource {
+    // A handler that freed the door while it is bound would abort the game. A setter is always
+    // bound and must defer the signal, so assignments are caught here, where it can go at once.
+    #[func(gd_self)]
+    fn on_set(mut this: Gd<Self>, property: StringName, value: Variant) -> bool {
+        let Some(value) = value.try_to_relaxed().ok().filter(|_| property == "open_progress") else { return false };
+        if this.bind_mut().store(value) {
+            this.emit_signal(DOOR_SIGNAL, &[]);
+        }
+        true
+    }
+}
+
+impl PortalDoorSource {
+    /// Returns whether the progress changed.
+    fn store(&mut self, value: f64) -> bool {
         let before = self.open_progress;
         // A springy tween overshoots, which is no mistake.
         Subject::of(&self.to_gd()).set("open_progress", &mut self.open_progress, value.clamp(0.0, 1.0), 0.0..=1.0);
-        if self.open_progress != before {
-            self.signals().open_progress_changed().emit();
-        }
+        self.open_progress != before
     }
 }

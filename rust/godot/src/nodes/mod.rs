@@ -48,9 +48,12 @@ where
         N::ENTER_TREE => {
             node().add_to_group(GROUP);
             node().set_notify_transform(true);
+            node().set_notify_local_transform(true);
         }
         N::ENTER_WORLD | N::EXIT_WORLD => changes::mark_id(node().instance_id()),
-        N::TRANSFORM_CHANGED | N::CHILD_ORDER_CHANGED | N::PAUSED | N::UNPAUSED => changes::mark(&node().upcast()),
+        N::TRANSFORM_CHANGED | N::LOCAL_TRANSFORM_CHANGED | N::CHILD_ORDER_CHANGED | N::PAUSED | N::UNPAUSED => {
+            changes::mark(&node().upcast())
+        }
         _ => {}
     }
 }

@@ -114,6 +114,9 @@ impl AudioPortal3D {
             return 1.0;
         }
         let answer = door.has_method(DOOR_METHOD).then(|| door.try_call(DOOR_METHOD, &[]).ok()).flatten();
+        if !this.is_instance_valid() {
+            return 1.0;
+        }
         this.bind().asking_door.set(false);
         match answer.and_then(|answer| answer.try_to_relaxed::<f64>().ok()).filter(|progress| !progress.is_nan()) {
             Some(progress) => progress.clamp(0.0, 1.0),
@@ -139,7 +142,7 @@ impl AudioPortal3D {
     }
 
     /// How far through the portal a global point is: 0 on the box's -Z side, 1 on its +Z side. The change spans the
-    /// box's depth while the door is at least half open, and narrows to a step as it shuts.
+    /// box's depth while the door is at least half open, and narrows to a step as its transmission falls to 0.1.
     #[func(gd_self)]
     fn get_blend_factor(this: Gd<Self>, point: Vector3) -> f32 {
         let opening = Self::box_transform(&this).and_then(Opening::of).filter(|_| point.is_finite());
@@ -207,7 +210,7 @@ impl AudioPortal3D {
 
     #[func]
     fn set_activation_radius(&mut self, value: f64) {
-        self.subject().set("activation_radius", &mut self.activation_radius, value, f64::NEG_INFINITY..=f64::INFINITY);
+        self.subject().set_radius(&mut self.activation_radius, value);
     }
 }
 
@@ -220,7 +223,7 @@ impl AudioPortal3D {
     pub fn declare(this: &Gd<Self>) -> Option<Portal> {
         let transform = Self::box_transform(this).filter(|&transform| Opening::of(transform).is_some())?;
         let door = if in_editor() { this.bind().door_at(1.0) } else { Self::door_now(this) };
-        let portal = this.bind();
+        let portal = this.is_instance_valid().then(|| this.bind())?;
         Some(Portal {
             name: this.get_name().to_string(),
             transform,
@@ -239,7 +242,8 @@ impl AudioPortal3D {
 
     fn door_now(this: &Gd<Self>) -> Door {
         let progress = Self::get_open_progress(this.clone());
-        this.bind().door_at(progress as f32)
+        // The door's script may have freed the portal.
+        if this.is_instance_valid() { this.bind().door_at(progress as f32) } else { Door::default() }
     }
 
     pub fn door_at(&self, progress: f32) -> Door {

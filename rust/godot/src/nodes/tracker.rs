@@ -29,10 +29,27 @@ impl IArea3D for AudioListenerZoneTracker3D {
         Self { is_stand_in: false, base }
     }
 
-    fn ready(&mut self) {
-        if in_editor() {
-            return;
+    fn on_notification(&mut self, what: Node3DNotification) {
+        match what {
+            // Not `ready`, which an attached script's `_ready` would replace.
+            Node3DNotification::READY if !in_editor() => self.watch_areas(),
+            // Its position is read every tick anyway.
+            Node3DNotification::TRANSFORM_CHANGED | Node3DNotification::LOCAL_TRANSFORM_CHANGED => {}
+            _ => track(self, what),
         }
+    }
+
+    fn on_validate_property(&self, property: &mut PropertyInfo) {
+        area::hide_managed(property);
+    }
+
+    fn get_configuration_warnings(&self) -> PackedStringArray {
+        editor::warnings_of(self.base().instance_id())
+    }
+}
+
+impl AudioListenerZoneTracker3D {
+    fn watch_areas(&self) {
         let mut area = self.base().clone();
         if area.get_shape_owners().is_empty() {
             let mut sphere = SphereShape3D::new_gd();
@@ -43,20 +60,5 @@ impl IArea3D for AudioListenerZoneTracker3D {
         for signal in ["area_entered", "area_exited"] {
             area.connect(signal, &Callable::from_sync_fn("request_solve", |_| changes::request_solve()));
         }
-    }
-
-    fn on_notification(&mut self, what: Node3DNotification) {
-        // Its position is read every tick anyway.
-        if what != Node3DNotification::TRANSFORM_CHANGED {
-            track(self, what);
-        }
-    }
-
-    fn on_validate_property(&self, property: &mut PropertyInfo) {
-        area::hide_managed(property);
-    }
-
-    fn get_configuration_warnings(&self) -> PackedStringArray {
-        editor::warnings_of(self.base().instance_id())
     }
 }

@@ -160,7 +160,7 @@ impl AudioZone3D {
 
     #[func]
     fn set_activation_radius(&mut self, value: f64) {
-        self.subject().set("activation_radius", &mut self.activation_radius, value, f64::NEG_INFINITY..=f64::INFINITY);
+        self.subject().set_radius(&mut self.activation_radius, value);
     }
 }
 
@@ -214,7 +214,7 @@ impl ScriptedShape {
         let mut zone = alive::<AudioZone3D>(Some(self.0)).filter(|zone| zone.has_method(method))?;
         zone.bind().asking_script.set(true);
         let answer = zone.try_call(method, vslice![to_vector3(point)]).ok().and_then(|answer| answer.try_to().ok());
-        zone.bind().asking_script.set(false);
+        zone.is_instance_valid().then(|| zone.bind().asking_script.set(false))?;
         if answer.is_none() {
             Subject::of(&zone).warn_once(method, || format!("{method} must take a Vector3 and return a {expected}."));
         }

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::rc::{Rc, Weak};
 
 use godot::classes::audio_stream_wav::Format;
-use godot::classes::{AudioServer, AudioStream, AudioStreamMp3, AudioStreamOggVorbis, AudioStreamWav};
+use godot::classes::{
+    AudioServer, AudioStream, AudioStreamMp3, AudioStreamOggVorbis, AudioStreamPlayback, AudioStreamWav,
+};
 use godot::prelude::*;
 use propagation_core::voice::copies_interfere;
 
@@ -21,22 +23,32 @@ pub struct Loop {
 
 /// One [`Loop`] for each stream in use.
 #[derive(Default)]
-pub struct Loops(HashMap<InstanceId, Weak<Loop>>);
+pub struct Loops {
+    known: HashMap<InstanceId, Weak<Loop>>,
+    /// Godot logs an error for each attempt to play one of these.
+    unplayable: Vec<InstanceId>,
+}
 
 impl Loops {
-    /// `None` for a file that holds no audio.
+    /// `None` for a stream that holds no audio or cannot be played.
     pub fn of(&mut self, stream: &Gd<AudioStream>) -> Option<Rc<Loop>> {
-        if let Some(known) = self.0.get(&stream.instance_id()).and_then(Weak::upgrade) {
+        if let Some(known) = self.known.get(&stream.instance_id()).and_then(Weak::upgrade) {
             return Some(known);
         }
-        self.0.retain(|_, known| known.strong_count() > 0);
-        let (looping, length) = looping_copy(stream);
+        self.known.retain(|_, known| known.strong_count() > 0);
+        let (mut looping, length) = looping_copy(stream);
         if length.is_some_and(|length| length <= 0.0) {
             return None;
         }
-        let needs_single_voice = length.is_none() || is_tonal(looping.clone());
+        let id = stream.instance_id();
+        let Some(playback) = (!self.unplayable.contains(&id)).then(|| looping.instantiate_playback()).flatten() else {
+            self.unplayable.retain(|&other| other != id && other.lookup_validity());
+            self.unplayable.push(id);
+            return None;
+        };
+        let needs_single_voice = length.is_none_or(|length| is_tonal(playback, length));
         let looped = Rc::new(Loop { stream: looping, length, needs_single_voice });
-        self.0.insert(stream.instance_id(), Rc::downgrade(&looped));
+        self.known.insert(stream.instance_id(), Rc::downgrade(&looped));
         Some(looped)
     }
 }
@@ -72,10 +84,9 @@ fn looping_copy(stream: &Gd<AudioStream>) -> (Gd<AudioStream>, Option<f64>) {
     }
 }
 
-fn is_tonal(mut stream: Gd<AudioStream>) -> bool {
-    stream.instantiate_playback().is_some_and(|mut playback| {
-        playback.start();
-        let frames = playback.mix_audio(1.0, (SAMPLED_SECONDS * AudioServer::singleton().get_mix_rate()) as i32);
-        copies_interfere(&frames.as_slice().iter().map(|frame| frame.x + frame.y).collect::<Vec<_>>())
-    })
+/// Listens in the middle, since a recording may begin with silence or a start-up noise.
+fn is_tonal(mut playback: Gd<AudioStreamPlayback>, length: f64) -> bool {
+    playback.start_ex().from_pos(length / 2.0).done();
+    let frames = playback.mix_audio(1.0, (SAMPLED_SECONDS * AudioServer::singleton().get_mix_rate()) as i32);
+    copies_interfere(&frames.as_slice().iter().map(|frame| frame.x + frame.y).collect::<Vec<_>>())
 }

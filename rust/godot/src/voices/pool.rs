@@ -52,11 +52,6 @@ impl Pool {
         Self { stage, voices: Vec::new(), free: Vec::new(), taken: BTreeMap::new(), highest_strength }
     }
 
-    /// The viewport that is never the game's listener.
-    pub fn viewport_id(&self) -> InstanceId {
-        self.stage.instance_id()
-    }
-
     /// Makes voices ahead of need, so that the game's list of buses changes only once.
     pub fn grow_to(&mut self, count: usize) {
         for number in self.voices.len()..count {
@@ -70,13 +65,13 @@ impl Pool {
         &mut self,
         world: InstanceId,
         commands: &[(VoiceId, VoiceCommand)],
-        sound_of: impl Fn(InstanceId) -> Option<Sound>,
+        sounds: &BTreeMap<InstanceId, Sound>,
     ) {
         for &(id, command) in commands {
             match command {
                 VoiceCommand::Start { bed, playhead } => {
-                    if let Some(sound) = from_core_id(bed.0).and_then(&sound_of) {
-                        let number = self.start(sound, playhead);
+                    if let Some(sound) = from_core_id(bed.0).and_then(|source| sounds.get(&source)) {
+                        let number = self.start(sound.clone(), playhead);
                         self.taken.insert((world, id), number);
                     }
                 }
@@ -104,17 +99,11 @@ impl Pool {
         number
     }
 
-    /// Pans one world's voices for its listener's head.
-    pub fn update(&mut self, world: InstanceId, head: Quat) {
+    /// Keeps one world's voices on their sources' buses, and pans them for its listener's head.
+    pub fn update(&mut self, world: InstanceId, head: Quat, sounds: &BTreeMap<InstanceId, Sound>) {
         for (_, &number) in self.taken.range((world, 0)..=(world, VoiceId::MAX)) {
+            self.voices[number].follow_bus(sounds);
             self.voices[number].update(head, self.highest_strength);
-        }
-    }
-
-    /// Moves a source's sounding voices to its bus.
-    pub fn follow_bus(&mut self, source: InstanceId, bus: &StringName) {
-        for sound in self.voices.iter_mut().filter_map(Voice::sound_mut).filter(|sound| sound.source == source) {
-            sound.bus = bus.clone();
         }
     }
 

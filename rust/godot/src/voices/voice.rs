@@ -1,5 +1,6 @@
 //! One pooled player.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use glam::Quat;
@@ -81,8 +82,13 @@ impl Voice {
         }
     }
 
-    pub fn sound_mut(&mut self) -> Option<&mut Sound> {
-        self.sound.as_mut()
+    /// A voice whose stream the source has dropped fades out on the bus where it was.
+    pub fn follow_bus(&mut self, sounds: &BTreeMap<InstanceId, Sound>) {
+        if let Some(sound) = &mut self.sound
+            && let Some(now) = sounds.get(&sound.source).filter(|now| Rc::ptr_eq(&now.looped, &sound.looped))
+        {
+            sound.bus.clone_from(&now.bus);
+        }
     }
 
     pub fn repair_bus(&self) {
