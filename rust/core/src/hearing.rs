@@ -10,11 +10,15 @@ use crate::inspect::{Account, Cause, Item, Trail};
 use crate::locate::is_usable_point;
 use crate::reverberate::{Acoustics, Decays, Formula, Site, Wet};
 use crate::route::{
-    Arrival, End, Floors, KnownEnds, Pair, PointRoutes, Portals, Shared, Terrain, best, merge, one_per_opening,
+    Arrival, End, Floors, KnownEnds, Pair, PointRoutes, Portals, Shared, Terrain, best, merge, most_power,
+    one_per_opening,
 };
 use crate::scene::{Attenuation, Scene, Sound};
 use crate::shade::{Carriers, Obstacles, Probe, Shades, Subject};
 use crate::{Decibels, Hertz, Settings};
+
+/// The search now and then underrates a route by nearly this, which must not hide a sound that is just loud enough.
+const SEARCH_MARGIN: Decibels = Decibels(3.0);
 
 /// Two points, and how much is wanted of the answer.
 #[derive(Clone, Debug)]
@@ -140,15 +144,22 @@ impl Hearing {
         if rings {
             self.balance(&site, [root, far], ticks);
         }
-        let is_one_space = root.zone.zip(far.zone).is_none_or(|(root, far)| root == far);
-        let unrouted = || if rings { self.acoustics.wet(site.terrain.scene, far, None) } else { Wet::NONE };
-        // Most far ends are out of earshot, which a bound on their reverb shows sooner than the reverb itself.
+        // Most far ends are out of earshot, which bounds show sooner than their routes and reverb.
+        let (needed, most_dry) = (floor.power(), most_power(site.terrain.scene, pair));
+        let falls_short = |most_wet: Option<f32>| most_wet.is_some_and(|most_wet| most_wet + most_dry < needed);
+        if falls_short(if rings { self.acoustics.most_from_room(far) } else { Some(0.0) }) {
+            return None;
+        }
         let most = if rings { self.acoustics.most_from(site.terrain.scene, far) } else { None };
-        let bound = most.filter(|&most| most < floor.power());
-        let unrouted = LazyCell::new(unrouted);
+        if falls_short(most) {
+            return None;
+        }
+        let unrouted =
+            LazyCell::new(|| if rings { self.acoustics.wet(site.terrain.scene, far, None) } else { Wet::NONE });
         // The dry route is wanted however faint it is, if the reverb alone is enough.
-        let shortfall =
-            Decibels::from_power((floor.power() - bound.unwrap_or_else(|| unrouted.level().power())).max(0.0));
+        let most = most.filter(|&most| most < needed).unwrap_or_else(|| unrouted.level().power());
+        let shortfall = Decibels::from_power((needed - most).max(0.0)) - SEARCH_MARGIN;
+        let is_one_space = root.zone.zip(far.zone).is_none_or(|(root, far)| root == far);
         let least = if is_one_space { Decibels::SILENT } else { shortfall.max(Decibels::SILENT) };
         let floors = Floors { loudest: least, others: Decibels::SILENT };
         let loudest = *self.routes.find(&site.terrain, pair, true, floors).first()?;
@@ -156,9 +167,9 @@ impl Hearing {
         let wet_by = |acoustics: &Acoustics, route| {
             if rings { acoustics.along(site.terrain.scene, far, &unrouted, route) } else { Wet::NONE }
         };
-        // Colliders only take away, so what is too quiet without them needs no rays.
-        let unshaded = wet_by(&self.acoustics, &loudest);
-        (loudest.level().and(unshaded.level()) >= floor).then_some(())?;
+        // Colliders and longer routes only take away, so what is too quiet without them needs no rays.
+        let most_wet = if unrouted.rings().next().is_some() { unrouted } else { wet_by(&self.acoustics, &loudest) };
+        (loudest.level().and(most_wet.level()) >= floor).then_some(())?;
         if question.occluded && settings.enabled && settings.direct_line_of_sight {
             self.cast_rays((obstacles, &site.terrain), pair, question);
         }
@@ -166,8 +177,7 @@ impl Hearing {
         let routes = self.routes.found();
         let best = *best(routes, None, settings)?;
         let dry = merge(one_per_opening(routes).map(|route| Arrival { gain: route.level(), ..route.arrival }))?;
-        let is_same = best.key == loudest.key && best.shade == loudest.shade;
-        let wet = if is_same { unshaded } else { wet_by(&self.acoustics, &best) };
+        let wet = wet_by(&self.acoustics, &best);
         let reverb = wet.level();
         let total = Some(dry.gain.and(reverb)).filter(|&total| total >= floor)?;
         if reverb.is_audible() && !std::mem::replace(&mut self.decays.1, true) {
@@ -245,8 +255,8 @@ impl Hearing {
     fn cast_rays(&mut self, (obstacles, terrain): (&Obstacles, &Terrain), pair: Pair, question: &Question) {
         let Question { source, listener, carriers, range, .. } = question;
         self.probe.scout.forget_targets();
-        let (mut shades, subject) =
-            (Shades::default(), Subject { source: *source, carriers: carriers.each_ref(), range: *range });
+        let subject = Subject { source: *source, carriers: carriers.each_ref(), range: *range, recurs: false };
+        let mut shades = Shades::default();
         shades.measure(&mut self.probe, (obstacles, terrain), (&mut self.routes, pair), subject);
         self.routes.shade(&shades, *listener);
     }

@@ -1,7 +1,7 @@
 //! Finds the items near a point or along a ray without visiting the rest.
 
 use glam::{Vec3, Vec3A};
-use parry3d::bounding_volume::{Aabb, BoundingVolume};
+use parry3d::bounding_volume::Aabb;
 use parry3d::partitioning::{Bvh, BvhNode};
 
 use crate::scene::Slot;
@@ -35,16 +35,16 @@ impl SpatialIndex {
         way: Vec3,
         cast: impl Fn(Slot, f32) -> Option<(f32, T)>,
     ) -> Option<(Slot, (f32, T))> {
-        // The library's own test of a box divides and branches on each axis, and takes three times as long.
-        let (from, per_meter) = (Vec3A::from(from), Vec3A::from(way).recip().clamp(-STEEPEST, STEEPEST));
-        let entry = |node: &BvhNode, limit: f32| {
-            let low = (Vec3A::from(node.mins()) - from - GRAZE_METERS) * per_meter;
-            let high = (Vec3A::from(node.maxs()) - from + GRAZE_METERS) * per_meter;
-            let entry = low.min(high).max(Vec3A::ZERO).max_element();
-            if entry <= low.max(high).min(Vec3A::splat(limit)).min_element() { entry } else { f32::MAX }
-        };
+        let ray = Ray::new(from, way, GRAZE_METERS);
+        let entry = |node: &BvhNode, limit: f32| ray.entry(node, limit).unwrap_or(f32::MAX);
         let found = self.0.find_best(1.0, entry, |leaf, limit| cast(leaf as Slot, limit));
         found.map(|(leaf, hit)| (leaf as Slot, hit))
+    }
+
+    /// Every slot whose bounds come this near a line, along each axis.
+    pub fn near_line(&self, [from, to]: [Vec3; 2], meters: f32) -> impl Iterator<Item = Slot> {
+        let ray = Ray::new(from, to - from, meters);
+        self.0.leaves(move |node| ray.entry(node, 1.0).is_some()).map(|leaf| leaf as Slot)
     }
 
     pub fn remove(&mut self, slot: Slot) {
@@ -53,6 +53,31 @@ impl SpatialIndex {
 
     /// Every slot whose bounds meet these, and perhaps a few that come close.
     pub fn overlapping(&self, bounds: Aabb) -> impl Iterator<Item = Slot> {
-        self.0.leaves(move |node| node.aabb().intersects(&bounds)).map(|leaf| leaf as Slot)
+        let [mins, maxs] = [bounds.mins, bounds.maxs].map(Vec3A::from);
+        let meets = move |node: &BvhNode| (maxs.cmpge(node.mins().into()) & mins.cmple(node.maxs().into())).all();
+        self.0.leaves(meets).map(|leaf| leaf as Slot)
+    }
+}
+
+/// The library's own test of a box divides and branches on each axis, and takes three times as long.
+#[derive(Clone, Copy)]
+struct Ray {
+    from: Vec3A,
+    per_meter: Vec3A,
+    /// Bounds count as this much larger.
+    margin: f32,
+}
+
+impl Ray {
+    fn new(from: Vec3, way: Vec3, margin: f32) -> Self {
+        Self { from: from.into(), per_meter: Vec3A::from(way).recip().clamp(-STEEPEST, STEEPEST), margin }
+    }
+
+    /// After how many of its lengths it meets a node's bounds, if that is within a limit.
+    fn entry(&self, node: &BvhNode, limit: f32) -> Option<f32> {
+        let low = (Vec3A::from(node.mins()) - self.from - self.margin) * self.per_meter;
+        let high = (Vec3A::from(node.maxs()) - self.from + self.margin) * self.per_meter;
+        let entry = low.min(high).max(Vec3A::ZERO).max_element();
+        (entry <= low.max(high).min(Vec3A::splat(limit)).min_element()).then_some(entry)
     }
 }

@@ -87,9 +87,18 @@ impl Opening {
             corner(high.x, high.y).rotate(corner(-low.x, high.y)),
             corner(low.x, low.y).rotate(corner(-high.x, low.y)),
         ];
-        let turn = halves[0].rotate(halves[1]);
-        let angle = (turn / turn.abs().max_element()).as_vec2().to_angle();
+        let angle = angle_of(halves[0].rotate(halves[1]));
         // It passes a half turn only from in front of the rectangle.
-        if foot.abs().cmplt(half).all() { angle.rem_euclid(std::f32::consts::TAU) } else { angle.abs() }
+        if angle < 0.0 && foot.abs().cmplt(half).all() { angle + std::f32::consts::TAU } else { angle.abs() }
     }
+}
+
+/// Most openings look small, and there a Padé approximant is right to a millionth in a fraction of the time.
+fn angle_of(turn: DVec2) -> f32 {
+    if turn.y.abs() >= 0.5 * turn.x {
+        return (turn / turn.abs().max_element()).as_vec2().to_angle();
+    }
+    let tangent = turn.y / turn.x;
+    let squared = tangent * tangent;
+    (tangent * (945.0 + squared * (735.0 + 64.0 * squared)) / (945.0 + squared * (1050.0 + 225.0 * squared))) as f32
 }

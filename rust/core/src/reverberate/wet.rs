@@ -34,6 +34,8 @@ pub(crate) struct Ring {
     pub power: f32,
     /// How that reaches the listener.
     pub heard: Arrival,
+    /// The gain of `heard`, as a power.
+    heard_power: f32,
 }
 
 /// The two rooms that matter most, and the outdoors. The first also stands for the rest.
@@ -55,7 +57,7 @@ impl Wet {
 
     /// The level that reaches the listener.
     pub fn level(&self) -> Decibels {
-        Decibels::from_power(self.rings().map(|ring| ring.heard.gain.power()).sum()).max(Decibels::SILENT)
+        Decibels::from_power(self.rings().map(|ring| ring.heard_power).sum()).max(Decibels::SILENT)
     }
 
     /// The side that most of it comes from.
@@ -67,7 +69,7 @@ impl Wet {
     /// opening alike, but the ear goes by what arrives first.
     pub fn led_by(mut self, dry: &Arrival) -> Self {
         for ring in self.rings.iter_mut().flatten().filter(|_| dry.opening.is_some()) {
-            let nearness = ring.heard.gain.power() / (ring.power * IN_THE_DOORWAY).max(f32::MIN_POSITIVE);
+            let nearness = ring.heard_power / (ring.power * IN_THE_DOORWAY).max(f32::MIN_POSITIVE);
             ring.heard.aim_towards(dry, LEAD * (1.0 - nearness).max(0.0) * f32::from(ring.heard.spread < 1.0));
         }
         self
@@ -75,9 +77,7 @@ impl Wet {
 
     pub fn scaled(mut self, gain: Decibels) -> Self {
         let factor = gain.power();
-        for ring in self.rings.iter_mut().flatten() {
-            (ring.power, ring.heard.gain) = (ring.power * factor, ring.heard.gain + gain);
-        }
+        self.rings.iter_mut().flatten().for_each(|ring| ring.scale(gain, factor));
         self
     }
 }
@@ -139,6 +139,11 @@ impl Acoustics {
         goes_by_zones.then(|| self.field.most_from(scene, far))?
     }
 
+    /// The same for anywhere in the far end's room, which is quicker again.
+    pub fn most_from_room(&self, far: &End) -> Option<f32> {
+        self.field.root?.zone.and(self.field.most_from_room(far.zone?))
+    }
+
     /// The reverb of a sound of 0 dB at 1 m between the root and a far end, whose best route is known if it has one.
     pub fn wet(&self, scene: &Scene, far: &End, route: Option<&Route>) -> Wet {
         let Some(root) = &self.field.root else { return Wet::NONE };
@@ -165,15 +170,19 @@ impl Acoustics {
             .scaled(shadow)
     }
 
-    /// The same for a known route, given what it was with none. That stands, unless the open air or rays have a part.
+    /// The same for a known route, given what it was with none. Only the open air's tail depends on the route's length.
     pub fn along(&self, scene: &Scene, far: &End, unrouted: &Wet, route: &Route) -> Wet {
-        let is_indoors = |zone: Slot| !scene.zones[zone].zone.outdoors;
-        let is_zoned = far.zone.is_some_and(is_indoors) && self.field.root.is_some_and(|root| root.zone.is_some());
-        if is_zoned && unrouted.rings[0].is_some() {
-            unrouted.scaled(route.shade.for_reverb().0.max(DEEPEST_SHADOW))
-        } else {
-            self.wet(scene, far, Some(route))
+        let is_zoned = |root: &End| far.zone.is_some() && !Self::goes_by_rays(scene, root, Some(far));
+        let Some(root) = self.field.root.filter(|root| is_zoned(root) && unrouted.rings().next().is_some()) else {
+            return self.wet(scene, far, Some(route));
+        };
+        let mut wet = *unrouted;
+        if let [_, _, Some(outdoors)] = &mut wet.rings {
+            let factor = (root.position.distance(far.position).max(1.0) / route.arrival.length.max(1.0)).powi(2);
+            wet.at_source += outdoors.power * (factor - 1.0);
+            outdoors.scale(Decibels::from_power(factor), factor);
         }
+        wet.scaled(route.shade.for_reverb().0.max(DEEPEST_SHADOW))
     }
 
     fn by_zones(&self, scene: &Scene, far: &End, meters: f32) -> Wet {
@@ -196,9 +205,14 @@ impl Acoustics {
                 let Excited { power, heard, .. } = std::mem::take(held);
                 (excited.power, excited.heard) = (excited.power + power, excited.heard + heard);
             }
-            let mut all = [excited, first, second];
-            all.sort_unstable_by(|a, b| b.heard.total_cmp(&a.heard));
-            [first, second] = [all[0], all[1]];
+            if second.heard > first.heard {
+                std::mem::swap(&mut first, &mut second);
+            }
+            if excited.heard >= first.heard {
+                [first, second] = [excited, first];
+            } else if excited.heard >= second.heard {
+                second = excited;
+            }
         });
         let second = Some(second).filter(|second| second.heard > MINOR_SHARE * first.heard);
         let wanted = in_rooms - second.map_or(0.0, |second| second.heard);
@@ -219,15 +233,21 @@ impl Acoustics {
             };
             coupled.or_else(|| Some(self.space(scene, ring.space)?.0.profile.decay)).unwrap_or(0.0)
         };
-        let whole = wet.level().power().max(f32::MIN_POSITIVE);
-        wet.rings().map(|ring| seconds(ring) * (ring.heard.gain.power() / whole)).sum()
+        let whole = wet.rings().map(|ring| ring.heard_power).sum::<f32>().max(f32::MIN_POSITIVE);
+        wet.rings().map(|ring| seconds(ring) * (ring.heard_power / whole)).sum()
     }
 }
 
 impl Ring {
     fn new(space: Space, power: f32, heard: Arrival) -> Self {
         let gain = (heard.gain + Decibels::from_power(power)).max(Decibels::SILENT);
-        Self { space, power, heard: Arrival { gain, ..heard } }
+        Self { space, power, heard: Arrival { gain, ..heard }, heard_power: gain.power() }
+    }
+
+    /// `factor` is the gain as a power.
+    fn scale(&mut self, gain: Decibels, factor: f32) {
+        (self.power, self.heard_power) = (self.power * factor, self.heard_power * factor);
+        self.heard.gain = self.heard.gain + gain;
     }
 }
 

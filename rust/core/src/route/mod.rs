@@ -25,6 +25,6 @@ pub(crate) use cues::spreading;
 pub(crate) use end::End;
 pub(crate) use known_ends::KnownEnds;
 pub(crate) use merge::{best, merge, one_per_opening};
-pub(crate) use points::{Floors, Pair, PointRoutes, Route, RouteKey, Terrain};
+pub(crate) use points::{Floors, Pair, PointRoutes, Route, RouteKey, Terrain, most_power};
 pub use points::{Portals, Shared};
 pub(crate) use view::View;

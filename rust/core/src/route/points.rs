@@ -18,8 +18,8 @@ use crate::{Decibels, Hertz, Settings};
 const MASKED: Decibels = Decibels(-15.0);
 /// A way is measured to one point of its last portal, so a route along it may be a little louder than it.
 const UNDERESTIMATE: Decibels = Decibels(3.0);
-/// A straight line through portals may add up to a hair less than its own length.
-const ROUNDING: Decibels = Decibels(0.01);
+/// A straight line through portals may add up to a hair less than its own length, and so have this much more power.
+const ROUNDING: f32 = 1.0025;
 
 /// A sound nearer than this has less and less of a side, so that it does not flip as it passes through.
 const HEAD_METERS: f32 = 0.2;
@@ -132,6 +132,12 @@ impl Pair<'_> {
     }
 }
 
+/// No route has more power than a straight line in the open, unless a zone amplifies.
+pub(crate) fn most_power(scene: &Scene, Pair { source, listener, .. }: Pair) -> f32 {
+    let squared_meters = source.position.distance_squared(listener.position);
+    if scene.amplifying_zones == 0 { ROUNDING / squared_meters.max(1.0) } else { f32::INFINITY }
+}
+
 /// What the walls between two zones let through, if they let anything.
 pub(super) fn wall_between(scene: &Scene, zones: [Slot; 2]) -> Option<(Decibels, Hertz)> {
     let thin = zones.into_iter().map(|zone| &scene.zones[zone].zone).filter(|zone| zone.wall_transmission > 0.0);
@@ -186,8 +192,7 @@ impl PointRoutes {
     /// zone: it only proposes portals, and every route is measured between the ends as they are now.
     pub fn find(&mut self, terrain: &Terrain, pair: Pair, routed: bool, floor: Floors) -> &[Route] {
         self.prepare(terrain);
-        let in_the_open = spreading(pair.source.position.distance(pair.listener.position));
-        if terrain.scene.amplifying_zones == 0 && in_the_open + ROUNDING < floor.loudest {
+        if most_power(terrain.scene, pair) < floor.loudest.power() {
             return &[];
         }
         match [pair.source.zone, pair.listener.zone] {

@@ -184,19 +184,20 @@ impl Ways {
     }
 
     fn step(&mut self, terrain: &Terrain) -> Option<()> {
-        let (root, mut way) = (self.root?, self.queue.pop()?);
-        if self.is_full(way.crossing) {
-            return Some(());
+        let (root, next) = (self.root?, self.queue.peek()?);
+        if self.is_full(next.crossing) {
+            return self.queue.pop().map(drop);
         }
-        if !way.measured {
+        if !next.measured {
+            let mut way = self.queue.peek_mut()?;
             self.line.thread(trail(&self.found, way.before));
             let line = self.line.measure(terrain.scene, root.zone, [root.position, way.reach]);
             let level = way.doors + spreading(line.length) + line.muffling + terrain.scale_bends(line.bends);
-            (way.level, way.measured) = (way.level.min(level), true);
-            (way.length, way.corner) = (line.length, self.line.last_bend().unwrap_or(root.position));
-            self.queue.push(way);
+            let corner = self.line.last_bend().unwrap_or(root.position);
+            *way = Way { level: way.level.min(level), measured: true, length: line.length, corner, ..*way };
             return Some(());
         }
+        let way = self.queue.pop()?;
         self.kept_at_crossing[way.crossing.index()] += 1;
         let (zone, index) = (way.crossing.destination(terrain.scene)?, self.found.len());
         self.found.push((way, None));

@@ -1,5 +1,7 @@
 //! Measures one straight line: how much of it is hidden, and how far round the sound must go.
 
+use std::sync::Arc;
+
 use glam::Vec3;
 
 use super::bounce::Scout;
@@ -9,7 +11,7 @@ use super::memo::Memo;
 use super::path::Path;
 use super::rules;
 use super::search::Search;
-use super::sight::Sight;
+use super::sight::{CLEARANCE_METERS, Sight};
 use super::solids::{Ignored, Role, Solids};
 use super::witness::Testimony;
 use super::{BodyId, Carriers, Gate, Obstacles, Stroke};
@@ -80,6 +82,24 @@ pub(crate) struct Subject<'a> {
     pub carriers: [&'a Carriers; 2],
     /// Metres, for [`rules::OcclusionModel::PathLength`].
     pub range: f32,
+    /// Whether its far end will be asked about again, so that the spans which touch that are worth remembering.
+    pub recurs: bool,
+}
+
+/// What all the spans of one subject are measured against.
+pub(super) struct Backdrop<'a> {
+    obstacles: &'a Obstacles,
+    settings: &'a Settings,
+    subject: Subject<'a>,
+    solids: Arc<Solids>,
+    ignored: Ignored,
+}
+
+impl<'a> Backdrop<'a> {
+    pub fn of(subject: Subject<'a>, obstacles: &'a Obstacles, settings: &'a Settings) -> Self {
+        let solids = obstacles.geometry.current();
+        Self { obstacles, settings, subject, ignored: solids.ignored_between(subject.source, subject.carriers), solids }
+    }
 }
 
 /// Casts the rays of one listener, and keeps what they need from one measurement to the next.
@@ -107,41 +127,45 @@ impl Probe {
     }
 
     /// `kept` is the gate that the sound has been coming by.
-    pub fn measure(
-        &mut self,
-        (obstacles, settings): (&Obstacles, &Settings),
-        subject: Subject,
-        span: &Span,
-        kept: Option<Gate>,
-    ) -> Shade {
-        let solids = obstacles.geometry.current();
-        let mut ignored = solids.ignored_between(subject.source, subject.carriers);
+    pub(super) fn measure(&mut self, backdrop: &Backdrop, span: &Span, kept: Option<Gate>) -> Shade {
+        let Backdrop { settings, subject, solids, .. } = backdrop;
         let is_shared = span.touches != [true; 2]
             && settings.occlusion_model == rules::OcclusionModel::Detour
             && self.ledger.strokes.is_none();
         if !is_shared {
-            return self.cast((obstacles, settings, &solids), &ignored, (span, subject.range), kept);
+            return self.cast(backdrop, &backdrop.ignored, span, kept);
         }
         // A character who carries one end is not in the other rooms.
         let is_here = |id: &BodyId| (0..2).any(|end| span.touches[end] && subject.carriers[end].contains(id));
+        let mut ignored = backdrop.ignored.clone();
         ignored.retain(|id| is_here(id) || solids.role_of(*id) != Role::Actor);
-        self.memo.recall(span.ends, &ignored, &solids).unwrap_or_else(|| {
-            let shade = self.cast((obstacles, settings, &solids), &ignored, (span, subject.range), kept);
-            self.memo.keep((span.ends, span.touches[1]), ignored, &solids, shade);
+        if !subject.recurs && span.root.is_none() && span.touches.contains(&true) {
+            return self.cast(backdrop, &ignored, span, kept);
+        }
+        self.memo.recall(span.ends, &ignored, solids).unwrap_or_else(|| {
+            let shade = self.cast(backdrop, &ignored, span, kept);
+            self.memo.keep((span.ends, span.touches[1]), ignored, solids, shade);
             shade
         })
     }
 
-    fn cast(
-        &mut self,
-        (obstacles, settings, solids): (&Obstacles, &Settings, &Solids),
-        ignored: &Ignored,
-        (span, range): (&Span, f32),
-        kept: Option<Gate>,
-    ) -> Shade {
+    fn cast(&mut self, backdrop: &Backdrop, ignored: &Ignored, span: &Span, kept: Option<Gate>) -> Shade {
+        let &Backdrop { obstacles, settings, subject: Subject { range, .. }, .. } = backdrop;
+        let solids = &*backdrop.solids;
         let live = obstacles.live.as_deref().filter(|_| span.ends[0] != span.ends[1]);
-        let testimony = live.map(|live| Testimony::of(live, solids, span.ends, ignored));
+        let [from, to] = span.ends;
+        let real = live.map(|live| live.cast(from, to, ignored));
         self.ledger.spend(if live.is_some() { 2 } else { 0 });
+        // Most lines pass near nothing, which one look shows.
+        if real.flatten().is_none()
+            && settings.occlusion_model == rules::OcclusionModel::Detour
+            && solids.is_all_beyond(CLEARANCE_METERS, span.ends, ignored)
+        {
+            self.ledger.spend(1);
+            self.ledger.draw(StrokeKind::Clear, span.ends);
+            return Shade::CLEAR;
+        }
+        let testimony = live.zip(real).map(|(live, real)| Testimony::of((live, real), solids, span.ends, ignored));
         let rays = live.filter(|_| testimony == Some(Testimony::Differs)).unwrap_or(solids);
         let mut sight = Sight::new(rays, ignored, &self.ledger, span.ends);
         let faces = sight.find_obstacle(solids, testimony == Some(Testimony::Clear));

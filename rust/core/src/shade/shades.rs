@@ -2,6 +2,7 @@
 
 use arrayvec::ArrayVec;
 
+use super::line::Backdrop;
 use super::{Obstacles, Probe, Shade, Subject};
 use crate::Decibels;
 use crate::route::{ArrivalKey, Pair, PointRoutes, Route, Terrain, one_per_opening};
@@ -25,7 +26,7 @@ impl Shades {
         (routes, pair): (&mut PointRoutes, Pair),
         subject: Subject,
     ) {
-        let before = std::mem::take(self);
+        let (before, backdrop) = (std::mem::take(self), Backdrop::of(subject, obstacles, terrain.settings));
         let loudest: ArrayVec<Route, MOST_ROUTES> = loudest(routes.found()).copied().collect();
         for route in &loudest {
             if !self.wants(route, &loudest[0]) {
@@ -34,7 +35,7 @@ impl Shades {
             let kept = before.own(route).and_then(|shade| shade.gate);
             let mut shade = Shade::CLEAR;
             routes.for_each_span(terrain.scene, pair, route, |span| {
-                let leg = span.map(|span| probe.measure((obstacles, terrain.settings), subject, &span, kept));
+                let leg = span.map(|span| probe.measure(&backdrop, &span, kept));
                 shade = shade.followed_by(leg.unwrap_or(Shade::CLEAR));
             });
             self.0.push((route.arrival.opening, shade));

@@ -21,6 +21,8 @@ const SHORTEST_RAY_METERS: f32 = 0.001;
 const MOST_LAYERS: usize = 4;
 /// A line is looked past by this much to either side, to tell a view from a crack.
 const CRACK_METERS: f32 = 0.07;
+/// So a line with nothing this near it is clear.
+pub(super) const CLEARANCE_METERS: f32 = 1.5 * CRACK_METERS;
 
 #[derive(Clone, Copy)]
 pub(super) struct Sight<'a> {

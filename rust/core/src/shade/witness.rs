@@ -6,7 +6,7 @@
 use glam::Vec3;
 
 use super::solids::Solids;
-use super::{BodyId, Rays};
+use super::{BodyId, Hit, Rays};
 
 /// Physics engines round the corners of shapes by about this much.
 const TOLERANCE_METERS: f32 = 0.03;
@@ -21,8 +21,14 @@ pub(super) enum Testimony {
 }
 
 impl Testimony {
-    pub fn of(live: &dyn Rays, copy: &Solids, [from, to]: [Vec3; 2], ignored: &[BodyId]) -> Self {
-        match (live.cast(from, to, ignored), copy.cast(from, to, ignored)) {
+    /// `real` is what the real ray met.
+    pub fn of(
+        (live, real): (&dyn Rays, Option<Hit>),
+        copy: &Solids,
+        [from, to]: [Vec3; 2],
+        ignored: &[BodyId],
+    ) -> Self {
+        match (real, copy.cast(from, to, ignored)) {
             (None, None) => Self::Clear,
             (Some(real), Some(copied))
                 if real.part.body == copied.part.body

@@ -118,6 +118,20 @@ fn an_answer_owes_nothing_to_node_order_culling_or_earlier_questions() {
 }
 
 #[test]
+fn no_bound_drops_a_sound_that_only_just_reaches_its_floor() {
+    for seed in 0..120 {
+        let mut building = building(seed);
+        let (mut rig, source) = (building.rig(), building.anywhere());
+        for _ in 0..40 {
+            let question = Question::between(source, building.anywhere());
+            let Some(heard) = rig.core.query(&question).filter(|heard| heard.total.0 > -99.0) else { continue };
+            let floor = heard.total - Decibels(0.01);
+            assert_eq!(rig.core.query(&Question { floor, ..question }), Some(heard), "seed {seed}");
+        }
+    }
+}
+
+#[test]
 fn the_same_question_follows_a_level_that_moves() {
     for seed in 0..60 {
         let mut building = building(seed);

@@ -88,6 +88,8 @@ pub(super) struct Cell {
     is_reached: bool,
     /// The power that is heard of the reverb that a sound of 0 dB makes in it.
     excited: f32,
+    /// The most that such a sound adds by way of its neighbours.
+    excited_beyond: f32,
     received: Flow,
     surplus: Flow,
     is_queued: bool,
@@ -157,6 +159,10 @@ impl Field {
             let cell = &mut self.cells[zone];
             cell.excited = cell.room.map_or(0.0, |(room, _)| room.response(1.0) * cell.heard());
         }
+        for &zone in &self.reached {
+            let neighbours = self.edges[self.cells[zone].edges.clone()].iter().map(|edge| &self.cells[edge.neighbour]);
+            self.cells[zone].excited_beyond = 0.5 * neighbours.map(|cell| cell.excited).sum::<f32>();
+        }
     }
 
     /// The most reverb that a sound of 0 dB at a far end can bring. Each opening is taken to face it squarely.
@@ -175,6 +181,12 @@ impl Field {
             self.cells[zone].excited
         };
         Some(own + self.ways_into(scene, zone).map(by).sum::<f32>())
+    }
+
+    /// The same with each opening right beside the sound. `None` for the outdoors.
+    pub(super) fn most_from_room(&self, zone: Slot) -> Option<f32> {
+        let cell = self.cells.get(zone).filter(|_| self.room(zone).is_some_and(|room| !room.is_outdoors))?;
+        Some(cell.excited + cell.excited_beyond)
     }
 
     /// The openings by which a sound in a zone excites other rooms.

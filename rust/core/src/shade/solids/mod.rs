@@ -169,6 +169,11 @@ impl Solids {
         carriers.iter().copied().filter(|&id| self.role_of(id) != Role::Building).collect()
     }
 
+    /// Whether the bounds of every shape that counts are further than this from a line.
+    pub(super) fn is_all_beyond(&self, meters: f32, ends: [Vec3; 2], ignored: &[BodyId]) -> bool {
+        self.index.near_line(ends, meters).all(|slot| ignored.contains(&self.parts[slot].body))
+    }
+
     /// Whether anything but an actor may have changed near a line, since a revision.
     pub(super) fn has_changed_near(&self, ends: [Vec3; 2], revision: u64) -> bool {
         let near = Aabb::from_points(ends).loosened(NEAR_METERS);

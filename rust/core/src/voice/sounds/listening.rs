@@ -155,6 +155,7 @@ impl Emitter {
             source: end.position,
             carriers: [&self.sound.carriers, ear.carriers],
             range: self.sound.attenuation.range(),
+            recurs: true,
         };
         shades.measure(probe, (ear.obstacles, &ear.terrain), (routes, pair), subject);
     }
