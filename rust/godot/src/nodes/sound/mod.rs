@@ -194,6 +194,9 @@ impl INode3D for PropagatedSound3D {
             track(self, what);
         } else if !self.plays.0.is_empty() {
             changes::mark_moved(self.base().instance_id());
+        } else if self.base().get_script().is_none() {
+            // A script may want these notifications for itself.
+            self.report_moves(false);
         }
     }
 

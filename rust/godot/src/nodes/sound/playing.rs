@@ -44,7 +44,15 @@ impl PropagatedSound3D {
         self.plays.limit_to(if track.is_monophonic { 0 } else { self.max_polyphony as usize - 1 });
         self.plays.0.push(Started::new(track, seconds));
         self.stream_paused = false;
+        self.report_moves(true);
         subject.changed();
+    }
+
+    /// Each report costs about a microsecond, and most of the sounds that a character carries are stopped.
+    pub(super) fn report_moves(&self, reports: bool) {
+        let mut node = self.to_gd().upcast::<Node3D>();
+        node.set_notify_transform(reports);
+        node.set_notify_local_transform(reports);
     }
 
     /// Its audio for one play in the editor, where no script runs and no stream is live.
