@@ -30,6 +30,21 @@ fn polling_does_not_hold_back_a_sound_that_is_carried() {
 }
 
 #[test]
+fn a_sound_reports_its_moves_only_while_it_plays_or_has_a_script() {
+    on_a_server("hearing.a_stopped_sound_is_carried").ensure_clean().unwrap();
+}
+
+#[test]
+fn a_kept_result_never_changes_and_a_freed_source_is_null() {
+    on_a_server("hearing.kept_results").ensure_clean().unwrap();
+}
+
+#[test]
+fn a_sensor_hears_only_while_it_is_in_the_tree_and_not_paused() {
+    on_a_server("hearing.sleeping_sensors").ensure_clean().unwrap();
+}
+
+#[test]
 fn sensors_hear_each_part_of_a_polyphonic_stream_and_not_its_silences() {
     on_a_server("hearing.polyphonic_streams").ensure_clean().unwrap();
 }

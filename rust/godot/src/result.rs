@@ -162,7 +162,7 @@ impl PropagationResult {
 
 impl PropagationResult {
     pub fn of(heard: Heard) -> Gd<Self> {
-        Messenger::new(heard).result
+        Gd::from_object(Self { heard: Arc::new(Mutex::new(heard)), ..Self::default() })
     }
 
     fn read(&self, inaudible: f32, part: impl FnOnce(&Reception) -> f32) -> f64 {
@@ -174,24 +174,35 @@ fn lock(heard: &Mutex<Heard>) -> MutexGuard<'_, Heard> {
     heard.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Carries one result after another in the same object, until a script keeps that. Making one costs as much as a signal.
+/// Emits one `heard` signal after another. It keeps the same result object until a script keeps that,
+/// since making one costs as much as the signal.
 pub struct Messenger {
     result: Gd<PropagationResult>,
     heard: Arc<Mutex<Heard>>,
+    source: Option<InstanceId>,
+    signal: StringName,
+    arguments: [Variant; 2],
 }
 
 impl Messenger {
-    pub fn new(heard: Heard) -> Self {
-        let heard = Arc::new(Mutex::new(heard));
-        Self { result: Gd::from_object(PropagationResult { heard: heard.clone(), ..Default::default() }), heard }
+    /// Those of `result` and `arguments`.
+    const OWN_REFERENCES: i32 = 2;
+
+    pub fn new() -> Self {
+        let heard = Arc::<Mutex<Heard>>::default();
+        let result = Gd::from_object(PropagationResult { heard: heard.clone(), ..Default::default() });
+        Self { arguments: [Variant::nil(), result.to_variant()], result, heard, source: None, signal: "heard".into() }
     }
 
-    pub fn carry(&mut self, heard: Heard) -> &Gd<PropagationResult> {
-        if self.result.upcast_ref::<RefCounted>().get_reference_count() == 1 {
-            *lock(&self.heard) = heard;
-        } else {
-            *self = Self::new(heard);
+    pub fn emit(&mut self, sensor: &mut Object, heard: Heard) {
+        if self.result.upcast_ref::<RefCounted>().get_reference_count() > Self::OWN_REFERENCES {
+            *self = Self::new();
         }
-        &self.result
+        let source = heard.source.filter(|id| id.lookup_validity());
+        if std::mem::replace(&mut self.source, source) != source {
+            self.arguments[0] = alive::<Node3D>(source).to_variant();
+        }
+        *lock(&self.heard) = heard;
+        sensor.emit_signal(&self.signal, &self.arguments);
     }
 }

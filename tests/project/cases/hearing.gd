@@ -4,6 +4,14 @@ extends "res://rig.gd"
 var events = []
 
 
+class Scripted:
+	extends PropagatedSound3D
+	var moves = 0
+
+	func _notification(what):
+		moves += int(what == NOTIFICATION_TRANSFORM_CHANGED)
+
+
 func _init():
 	camera.free()
 
@@ -156,6 +164,73 @@ func polling_while_a_sound_is_carried():
 		await get_tree().process_frame
 		if frame > 10:
 			expect(engine.get_arrivals()[0].distance, cart.position.x)
+
+
+func a_stopped_sound_is_carried():
+	var guard = sensor(Vector3.ZERO)
+	var cart = add(Node3D.new(), Vector3.RIGHT)
+	var horn = add(PropagatedSound3D.new(), Vector3.ZERO, cart)
+	var scripted = add(Scripted.new(), Vector3.ZERO, cart)
+	horn.stream = looped(noise())
+	for journey in 2:
+		cart.position.x += 1
+		await tick()
+		expect(horn.is_transform_notification_enabled(), false)
+		var moves = scripted.moves
+		cart.position.x += 1
+		horn.play()
+		for stop in 3:
+			await wait(0.2)
+			expect(guard.poll()[0].distance, cart.position.x)
+			cart.position.x += 1
+		expect(scripted.moves - moves >= 3, true)
+		horn.stop()
+
+
+func kept_results():
+	var kept = []
+	var sources = []
+	var guard = add(HearingSensor3D.new())
+	var stone = add(Node3D.new())
+	guard.heard.connect(
+		func(source, result):
+			sources.append(typeof(source) == TYPE_OBJECT and is_instance_valid(source))
+			if sources.size() % 2 == 0:
+				kept.append(result)
+	)
+	for meters in range(1, 8):
+		PropagationManager.emit_noise(Vector3.RIGHT * meters, 0, stone)
+		if meters == 7:
+			guard.heard.connect(func(_source, _result): stone.free(), CONNECT_ONE_SHOT)
+			PropagationManager.emit_noise(Vector3.RIGHT * 8, 0, stone)
+		await tick()
+	expect(kept.map(func(result): return result.distance), [2.0, 4.0, 6.0, 8.0])
+	expect(sources, [true, true, true, true, true, true, true, false])
+
+
+func sleeping_sensors():
+	var guard = sensor(Vector3.ZERO)
+	var hears = func():
+		events.clear()
+		PropagationManager.emit_noise(Vector3.ONE, 0, null)
+		await tick()
+		return events.size()
+	guard.process_mode = Node.PROCESS_MODE_PAUSABLE
+	for is_paused in [false, true, false]:
+		get_tree().paused = is_paused
+		expect(await hears.call(), 0 if is_paused else 1)
+	remove_child(guard)
+	expect(await hears.call(), 0)
+	get_tree().paused = true
+	add_child(guard)
+	expect(await hears.call(), 0)
+	guard.process_mode = Node.PROCESS_MODE_ALWAYS
+	expect(await hears.call(), 1)
+	# The nearer sensor is told first, and takes the other away.
+	sensor(Vector3.ONE).heard.connect(func(_source, _result): remove_child(guard))
+	get_tree().paused = false
+	expect(await hears.call(), 1)
+	guard.free()
 
 
 func polyphonic_streams():

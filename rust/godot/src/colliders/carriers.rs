@@ -9,8 +9,8 @@ use crate::convert::to_core_id;
 /// The node itself and its ancestors, as far as they are bodies.
 pub fn carriers_of(node: Gd<Node>) -> Carriers {
     let carries = |node: &Gd<Node>| {
-        node.clone().try_cast::<PhysicsBody3D>().is_ok()
-            || node.clone().try_cast::<CsgShape3D>().is_ok_and(|csg| csg.is_root_shape())
+        node.is_dynamic_class_of::<PhysicsBody3D>()
+            || (node.is_dynamic_class_of::<CsgShape3D>() && node.clone().cast::<CsgShape3D>().is_root_shape())
     };
     let bodies = std::iter::successors(Some(node), |node| node.get_parent()).filter(carries);
     bodies.take(Carriers::new().capacity()).map(|body| BodyId(to_core_id(body.instance_id()))).collect()

@@ -1,5 +1,8 @@
 //! Carries noises to the sensors.
 
+use std::rc::Rc;
+use std::sync::Arc;
+
 use glam::Vec3;
 use godot::prelude::*;
 use propagation_core::locate::is_usable_point;
@@ -10,13 +13,13 @@ use propagation_core::{Decibels, Propagator, Question};
 
 use super::sounds::node_of;
 use super::world::World;
-use crate::convert::{alive, to_vec3};
+use crate::convert::to_vec3;
 use crate::input::{Subject, UNUSABLE_POSITION};
-use crate::nodes::{HearingSensor3D, Unpolled};
+use crate::nodes::{HearingSensor3D, Inbox};
 use crate::result::{Heard, Messenger};
 
 /// What a sensor has heard, and has yet to signal.
-pub(super) type Delivery = (Gd<HearingSensor3D>, Heard);
+pub(super) type Delivery = (Rc<Sensor>, Heard);
 
 pub(super) struct Noise {
     pub position: Vec3,
@@ -71,23 +74,27 @@ pub(super) struct Sensor {
     threshold: Decibels,
     hears_sounds: bool,
     carriers: Carriers,
-    unpolled: Unpolled,
+    inbox: Arc<Inbox>,
 }
 
 impl Sensor {
     pub fn of(node: Gd<HearingSensor3D>) -> Self {
         let read = node.bind();
-        let (carriers, unpolled) = (read.carriers.clone(), read.unpolled.clone());
-        Self { node: node.clone(), threshold: read.threshold(), hears_sounds: read.hear_sounds, carriers, unpolled }
+        let (carriers, inbox) = (read.carriers.clone(), read.inbox.clone());
+        Self { node: node.clone(), threshold: read.threshold(), hears_sounds: read.hear_sounds, carriers, inbox }
     }
 
     /// A zone's script may have freed it while it was asked what it contains.
+    fn is_in_tree(&self) -> bool {
+        self.inbox.is_surely_listening() || (self.node.is_instance_valid() && self.node.is_inside_tree())
+    }
+
     fn is_awake(&self) -> bool {
-        self.node.is_instance_valid() && self.node.is_inside_tree() && self.node.can_process()
+        self.inbox.is_surely_listening() || (self.is_in_tree() && self.node.can_process())
     }
 
     fn position(&self) -> Option<Vec3> {
-        let node = Some(&self.node).filter(|node| node.is_instance_valid() && node.is_inside_tree())?;
+        let node = self.is_in_tree().then_some(&self.node)?;
         let position = to_vec3(node.get_global_position());
         if !is_usable_point(position) {
             Subject::of(node).warn_once("position", || UNUSABLE_POSITION.to_owned());
@@ -104,24 +111,28 @@ impl World {
             return;
         }
         let has_noises = news.iter().any(|noise| noise.played.is_none());
-        let listening = self.sensors.values().filter(|sensor| has_noises || sensor.hears_sounds);
-        let ears: Vec<_> = listening.filter_map(|sensor| Some((sensor, sensor.position()?))).collect();
+        let listening = self.sensors.values().filter(|sensor| (has_noises || sensor.hears_sounds) && sensor.is_awake());
+        let mut ears = Vec::with_capacity(self.sensors.len());
+        // With no calls to the engine between them, the sensors are fetched from memory side by side.
+        ears.extend(listening.map(|sensor| (sensor, Vec3::ZERO)));
+        ears.retain_mut(|(sensor, ear)| sensor.position().map(|position| *ear = position).is_some());
         for noise in news {
             let start = deliveries.len();
-            for &ear @ (sensor, _) in &ears {
-                if let Some(heard) = noise.heard_by(ear, &mut self.core, Shared::Source) {
-                    sensor.unpolled.remember(heard.clone());
-                    deliveries.push((sensor.node.clone(), heard));
+            for &(sensor, position) in &ears {
+                if let Some(heard) = noise.heard_by((sensor, position), &mut self.core, Shared::Source) {
+                    sensor.inbox.remember(heard.clone());
+                    deliveries.push((sensor.clone(), heard));
                 }
             }
-            let distance = |(_, heard): &Delivery| heard.reception.as_ref().map_or(0.0, |reception| reception.distance);
-            deliveries[start..].sort_by(|a, b| distance(a).total_cmp(&distance(b)));
+            // The bits of lengths sort as the lengths do.
+            let distance = |(_, heard): &Delivery| heard.reception.as_ref().map(|it| it.distance.to_bits());
+            deliveries[start..].sort_by_cached_key(distance);
         }
     }
 
     /// The playing sounds that a sensor hears, by one search.
     pub fn sounds_at(&mut self, sensor: InstanceId) -> Vec<Heard> {
-        let Some(ear) = self.sensors.get(&sensor).and_then(|sensor| Some((sensor, sensor.position()?))) else {
+        let Some(ear) = self.sensors.get(&sensor).and_then(|sensor| Some((&**sensor, sensor.position()?))) else {
             return Vec::new();
         };
         let mut playing: Vec<_> = self.core.sounds.iter().filter(|(_, sound)| self.sounds.is_sounding(sound)).collect();
@@ -132,14 +143,8 @@ impl World {
 }
 
 /// This runs the game's code, so nothing may be borrowed.
-pub(super) fn signal(deliveries: Vec<Delivery>) {
-    if deliveries.is_empty() {
-        return;
-    }
-    let (name, mut messenger) = (StringName::from("heard"), Messenger::new(Heard::default()));
-    for (mut sensor, heard) in deliveries {
-        if sensor.is_instance_valid() && sensor.is_inside_tree() {
-            sensor.emit_signal(&name, vslice![alive::<Node3D>(heard.source), *messenger.carry(heard)]);
-        }
+pub(super) fn signal(deliveries: impl Iterator<Item = Delivery>, messenger: &mut Option<Messenger>) {
+    for (sensor, heard) in deliveries.filter(|(sensor, _)| sensor.is_in_tree()) {
+        messenger.get_or_insert_with(Messenger::new).emit(sensor.node.clone().upcast_mut(), heard);
     }
 }

@@ -151,7 +151,7 @@ impl Registry {
                 let World { core, sounds, .. } = self.worlds.entry(world).or_default();
                 sounds.apply(core, SoundId(to_core_id(id)), declaration, &subject);
             }
-            Declared::Sensor(sensor) => drop(self.worlds.entry(world).or_default().sensors.insert(id, sensor)),
+            Declared::Sensor(sensor) => drop(self.worlds.entry(world).or_default().sensors.insert(id, sensor.into())),
             Declared::Tracker => drop(self.trackers.insert(id)),
         }
     }

@@ -21,6 +21,7 @@ use crate::colliders::Colliders;
 use crate::convert::{alive, from_core_id};
 use crate::input::Subject;
 use crate::nodes::AudioZone3D;
+use crate::result::Messenger;
 use crate::voices::{Pool, ensure_ambience_bus};
 
 /// What a tick has to tell the game.
@@ -40,6 +41,7 @@ pub(super) struct Runtime {
     /// Borrowed apart from the registry: making players and buses signals the game, which may then query.
     pub pool: RefCell<Option<Pool>>,
     pub deliveries: RefCell<Vec<Delivery>>,
+    messenger: Cell<Option<Messenger>>,
     pub listener_zone: Cell<Option<ZoneId>>,
     monitors: RefCell<Monitors>,
 }
@@ -55,6 +57,7 @@ impl Runtime {
             registry: RefCell::default(),
             pool: RefCell::default(),
             deliveries: RefCell::default(),
+            messenger: Cell::new(None),
             listener_zone: Cell::new(None),
             monitors: RefCell::new(Monitors::new()),
         }
@@ -128,11 +131,20 @@ impl Runtime {
             }
         }
         // What a handler emits in turn waits for the next tick, so guards who shout cannot recurse.
-        hearing::signal(self.deliveries.take());
+        self.signal_sensors();
         for mut sound in finished.into_iter().filter_map(|id| alive::<Node>(Some(id))) {
             sound.emit_signal("finished", &[]);
         }
         (before != zone).then(|| [before, zone].map(zone_node))
+    }
+
+    fn signal_sensors(&self) {
+        let (mut deliveries, mut messenger) = (self.deliveries.take(), self.messenger.take());
+        hearing::signal(deliveries.drain(..), &mut messenger);
+        // The next tick needs as much room again.
+        deliveries.append(&mut self.deliveries.borrow_mut());
+        self.deliveries.replace(deliveries);
+        self.messenger.set(messenger);
     }
 
     fn make_voices(&self, [for_beds, for_sounds]: [bool; 2]) {

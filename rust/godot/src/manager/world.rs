@@ -1,6 +1,7 @@
 //! One `World3D`: its core scene, its sounds and sensors, and its listener.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use glam::{Quat, Vec3};
 use godot::classes::node::{InternalMode, ProcessMode};
@@ -26,7 +27,7 @@ const LISTENER_GRACE_SECONDS: f32 = 1.0;
 pub(super) struct World {
     pub core: Propagator,
     pub sounds: PointSounds,
-    pub sensors: BTreeMap<InstanceId, Sensor>,
+    pub sensors: BTreeMap<InstanceId, Rc<Sensor>>,
     /// Kept while there is no listener, so that voices fade out where they were.
     pub head: Quat,
     /// The zone that the game was last told about.

@@ -1,6 +1,7 @@
 //! `HearingSensor3D`.
 
 use std::collections::VecDeque;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use godot::classes::notify::Node3DNotification;
@@ -18,13 +19,18 @@ use crate::{editor, manager};
 /// A sensor that is never polled must not grow without limit.
 const MOST_REMEMBERED: usize = 64;
 
-/// What a sensor has heard since it was last polled. The manager holds a clone, which is cheaper to reach than the node.
-#[derive(Clone, Default)]
-pub struct Unpolled(Arc<Mutex<VecDeque<Heard>>>);
+/// What a sensor shares with the manager, for which this is cheaper to reach than the node.
+#[derive(Default)]
+pub struct Inbox {
+    /// What it has heard since it was last polled.
+    unpolled: Mutex<VecDeque<Heard>>,
+    /// It is in the tree, and was able to process when that last changed.
+    is_listening: AtomicBool,
+}
 
-impl Unpolled {
+impl Inbox {
     fn lock(&self) -> MutexGuard<'_, VecDeque<Heard>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.unpolled.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn remember(&self, heard: Heard) {
@@ -33,6 +39,11 @@ impl Unpolled {
             all.pop_front();
         }
         all.push_back(heard);
+    }
+
+    /// When it is false, only the node can tell: the debugger suspends and resumes a game unannounced.
+    pub fn is_surely_listening(&self) -> bool {
+        self.is_listening.load(Ordering::Relaxed)
     }
 }
 
@@ -55,20 +66,25 @@ pub struct HearingSensor3D {
     #[init(val = true)]
     pub(crate) hear_sounds: bool,
     pub(crate) carriers: Carriers,
-    pub(crate) unpolled: Unpolled,
+    pub(crate) inbox: Arc<Inbox>,
     base: Base<Node3D>,
 }
 
 #[godot_api]
 impl INode3D for HearingSensor3D {
     fn on_notification(&mut self, what: Node3DNotification) {
+        use Node3DNotification as N;
+        if matches!(what, N::ENTER_TREE | N::PAUSED | N::UNPAUSED | N::EXIT_TREE) {
+            let is_listening = what != N::EXIT_TREE && self.base().is_inside_tree() && self.base().can_process();
+            self.inbox.is_listening.store(is_listening, Ordering::Relaxed);
+        }
         match what {
             // Its position is read when there is something to hear, so its moves need no notice.
-            Node3DNotification::ENTER_TREE => enrol(&mut self.to_gd().upcast()),
-            Node3DNotification::ENTER_WORLD | Node3DNotification::EXIT_WORLD => track(self, what),
+            N::ENTER_TREE => enrol(&mut self.to_gd().upcast()),
+            N::ENTER_WORLD | N::EXIT_WORLD => track(self, what),
             _ => {}
         }
-        if what == Node3DNotification::ENTER_TREE && !in_editor() {
+        if what == N::ENTER_TREE && !in_editor() {
             manager::warn_if_missing(self.base().clone().upcast());
             self.carriers = carriers_of(self.base().clone().upcast());
         }
@@ -91,7 +107,7 @@ impl HearingSensor3D {
     #[func(gd_self)]
     fn poll(this: Gd<Self>) -> Array<Gd<PropagationResult>> {
         let playing = manager::sounds_at(&this);
-        let mut past = std::mem::take(&mut *this.bind().unpolled.lock());
+        let mut past = std::mem::take(&mut *this.bind().inbox.lock());
         past.retain(|past| past.sound.is_none() || playing.iter().all(|now| now.sound != past.sound));
         let mut all: Vec<_> = playing.into_iter().chain(past).collect();
         all.sort_by(|a, b| b.level().0.total_cmp(&a.level().0));
