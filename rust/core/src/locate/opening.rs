@@ -1,6 +1,6 @@
 //! A portal's box: a rectangle that sound passes, and a depth over which its sides blend.
 
-use glam::{Affine3A, DVec2, Mat3, Vec2, Vec3};
+use glam::{Affine3A, DVec2, Mat3, Mat3A, Vec2, Vec3, Vec3A};
 use parry3d::bounding_volume::Aabb;
 
 use super::is_usable_transform;
@@ -13,6 +13,26 @@ pub struct Opening {
     /// Unit vectors: across, up and through the opening.
     pub(crate) axes: [Vec3; 3],
     pub(crate) half_size: Vec3,
+    /// The same centre and axes, laid out for SIMD, since routing does little but move points between the two spaces.
+    pub(crate) frame: Frame,
+}
+
+/// An opening's own space.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Frame {
+    center: Vec3A,
+    axes: Mat3A,
+    inverse: Mat3A,
+}
+
+impl Frame {
+    pub fn local(&self, point: Vec3A) -> Vec3A {
+        self.inverse * (point - self.center)
+    }
+
+    pub fn global(&self, local: Vec3A) -> Vec3A {
+        self.center + self.axes.x_axis * local.x + self.axes.y_axis * local.y + self.axes.z_axis * local.z
+    }
 }
 
 impl Opening {
@@ -25,7 +45,9 @@ impl Opening {
         let across = x_axis.try_normalize()?;
         let up = y_axis.reject_from_normalized(across).try_normalize()?;
         let through = across.cross(up) * across.cross(up).dot(z_axis).signum();
+        let axes = Mat3A::from(Mat3::from_cols(across, up, through));
         Some(Self {
+            frame: Frame { center: transform.translation, axes, inverse: axes.transpose() },
             center: transform.translation.into(),
             axes: [across, up, through],
             half_size: Vec3::new(x_axis.dot(across), y_axis.dot(up), z_axis.dot(through)) / 2.0,
@@ -48,11 +70,11 @@ impl Opening {
     }
 
     pub(crate) fn to_local(self, point: Vec3) -> Vec3 {
-        Vec3::from_array(self.axes.map(|axis| axis.dot(point - self.center)))
+        self.frame.local(point.into()).into()
     }
 
     pub(crate) fn to_world(self, local: Vec3) -> Vec3 {
-        self.center + self.axes[0] * local.x + self.axes[1] * local.y + self.axes[2] * local.z
+        self.frame.global(local.into()).into()
     }
 
     pub(crate) fn area(&self) -> f32 {

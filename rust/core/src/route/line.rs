@@ -1,10 +1,11 @@
 //! The shortest line through a row of portal rectangles, and what it loses on the way.
 
-use glam::{Vec2, Vec3};
+use glam::{BVec3A, Vec3, Vec3A, Vec4};
 
 use super::crossing::Crossing;
 use super::cues::bend_loss;
 use crate::Decibels;
+use crate::locate::Opening;
 use crate::scene::{Scene, Slot};
 
 const MOST_SWEEPS: usize = 24;
@@ -19,7 +20,7 @@ const CLEARANCE_METERS: f32 = 0.2;
 #[derive(Clone, Copy)]
 struct Pass {
     crossing: Crossing,
-    point: Vec3,
+    point: Vec3A,
     /// The portal holds the line here. Elsewhere it passes straight through.
     bent: bool,
     /// What bending here costs.
@@ -31,7 +32,7 @@ impl Pass {
     fn heard_at(&self, scene: &Scene) -> Vec3 {
         let opening = &scene.portals[self.crossing.portal()].opening;
         let clear = (opening.half_size - CLEARANCE_METERS * (1.0 - self.loss.power())).max(Vec3::ZERO);
-        opening.to_world(opening.to_local(self.point).clamp(-clear, clear))
+        opening.to_world(opening.to_local(self.point.into()).clamp(-clear, clear))
     }
 }
 
@@ -59,7 +60,7 @@ impl Line {
         self.passes.clear();
         self.passes.extend(backwards.map(|crossing| Pass {
             crossing,
-            point: Vec3::ZERO,
+            point: Vec3A::ZERO,
             bent: false,
             loss: Decibels::UNITY,
         }));
@@ -72,11 +73,12 @@ impl Line {
 
     /// One of its portals, and where the measured line passes it.
     pub fn pass(&self, index: usize) -> (Crossing, Vec3) {
-        (self.passes[index].crossing, self.passes[index].point)
+        (self.passes[index].crossing, self.passes[index].point.into())
     }
 
     /// Pulls the line taut between two points, the first of which is in `zone`.
     pub fn measure(&mut self, scene: &Scene, zone: Option<Slot>, ends: [Vec3; 2]) -> Measure {
+        let ends = ends.map(Vec3A::from);
         for _ in 0..MOST_SWEEPS {
             if self.sweep(scene, ends) {
                 break;
@@ -95,18 +97,19 @@ impl Line {
     }
 
     pub fn last_bend(&self) -> Option<Vec3> {
-        self.passes.iter().rfind(|pass| pass.bent).map(|pass| pass.point)
+        self.passes.iter().rfind(|pass| pass.bent).map(|pass| pass.point.into())
     }
 
     /// Unit vectors from each end of the measured line towards the nearest bend, or else the other end.
-    pub fn headings(&self, scene: &Scene, [start, end]: [Vec3; 2]) -> [Vec3; 2] {
-        let bends = || self.passes.iter().filter(|pass| pass.bent).map(|pass| pass.heard_at(scene));
-        [heading(start, bends().chain([end])), heading(end, bends().rev().chain([start]))]
+    pub fn headings(&self, scene: &Scene, ends: [Vec3; 2]) -> [Vec3; 2] {
+        let [start, end] = ends.map(Vec3A::from);
+        let bends = || self.passes.iter().filter(|pass| pass.bent).map(|pass| pass.heard_at(scene).into());
+        [heading(start, bends().chain([end])), heading(end, bends().rev().chain([start]))].map(Vec3::from)
     }
 
     /// Moves each pass to its best place between the bends on either side. Leaving out the straight passes lets a
     /// long straight run settle in one sweep. Returns whether the line was taut already.
-    fn sweep(&mut self, scene: &Scene, [start, end]: [Vec3; 2]) -> bool {
+    fn sweep(&mut self, scene: &Scene, [start, end]: [Vec3A; 2]) -> bool {
         let (mut behind, mut ahead, mut settled) = (start, 0, true);
         let mut last = start;
         for index in 0..self.passes.len() {
@@ -121,7 +124,8 @@ impl Line {
                 (point, bent) = (touch(scene, pass.crossing, last, towards).0, true);
             }
             // What comes before this pass was placed by where it used to be.
-            settled &= index == 0 || (bent == pass.bent && (!bent || point.distance(pass.point) < SETTLED_METERS));
+            settled &= index == 0
+                || (bent == pass.bent && (!bent || point.distance_squared(pass.point) < SETTLED_METERS.powi(2)));
             (pass.point, pass.bent, last) = (point, bent, point);
             if bent {
                 behind = point;
@@ -130,7 +134,7 @@ impl Line {
         settled
     }
 
-    fn charge_bends(&mut self, scene: &Scene, [start, end]: [Vec3; 2], length: f32) -> Decibels {
+    fn charge_bends(&mut self, scene: &Scene, [start, end]: [Vec3A; 2], length: f32) -> Decibels {
         let (mut loss, mut from, mut travelled) = (Decibels::UNITY, start, 0.0);
         let mut rest = &mut self.passes[..];
         while let Some(pass) = rest.split_off_first_mut() {
@@ -144,7 +148,7 @@ impl Line {
             let outgoing =
                 heading(pass.point, rest.iter().filter(|next| next.bent).map(|next| next.point).chain([end]));
             // Sound that meets a portal from behind has had to turn round its wall.
-            let through = scene.portals[pass.crossing.portal()].opening.axes[2] * pass.crossing.heading();
+            let through = Vec3A::from(scene.portals[pass.crossing.portal()].opening.axes[2]) * pass.crossing.heading();
             let [a, b] = [incoming, outgoing].map(|way| (-way.dot(through)).clamp(0.0, 1.0));
             let turning_back = ((1.0 - a * a) * (1.0 - b * b)).sqrt() - a * b;
             pass.loss = bend_loss(incoming.dot(outgoing).min(turning_back), travelled, (length - travelled).max(0.0));
@@ -155,38 +159,35 @@ impl Line {
 }
 
 /// Towards the first of the points that is not at `from`.
-fn heading(from: Vec3, points: impl Iterator<Item = Vec3>) -> Vec3 {
-    let mut ways = points.map(|point| point - from);
-    ways.find(|way| way.length() >= SHORTEST_LEG_METERS).map_or(Vec3::NEG_Z, Vec3::normalize)
+fn heading(from: Vec3A, points: impl Iterator<Item = Vec3A>) -> Vec3A {
+    let mut ways = points.map(|point| (point - from, point.distance(from)));
+    ways.find(|&(_, length)| length >= SHORTEST_LEG_METERS).map_or(Vec3A::NEG_Z, |(way, length)| way / length)
 }
 
 /// The point of a portal's rectangle that makes the shortest way between two others, and whether it bends there.
-pub(super) fn touch(scene: &Scene, crossing: Crossing, from: Vec3, to: Vec3) -> (Vec3, bool) {
-    let opening = &scene.portals[crossing.portal()].opening;
-    let (a, b, half) = (opening.to_local(from), opening.to_local(to), opening.half_size.truncate());
+#[inline(always)]
+pub(super) fn touch(scene: &Scene, crossing: Crossing, from: Vec3A, to: Vec3A) -> (Vec3A, bool) {
+    let Opening { frame, half_size, .. } = &scene.portals[crossing.portal()].opening;
+    let (a, b, half) = (frame.local(from), frame.local(to), Vec3A::from(*half_size).with_z(0.0));
     let share = |near: f32, far: f32| if near + far > 0.0 { near / (near + far) } else { 0.5 };
-    let free = a.truncate().lerp(b.truncate(), share(a.z.abs(), b.z.abs()));
+    let free = (a + (b - a) * share(a.z.abs(), b.z.abs())).with_z(0.0);
     let outside = free.abs().cmpgt(half);
+    if !outside.any() {
+        return (frame.global(free), a.z * crossing.heading() > 0.0 || b.z * crossing.heading() < 0.0);
+    }
     // Unfolded about an edge, the shortest way over it is straight.
-    let over_edge = |axis: usize| {
-        let (edge, along) = (half[axis].copysign(free[axis]), 1 - axis);
-        let [near, far] = [a, b].map(|end| Vec2::new(end[axis] - edge, end.z).length());
-        let mut point = Vec3::ZERO;
-        point[axis] = edge;
-        point[along] = (a[along] + (b[along] - a[along]) * share(near, far)).clamp(-half[along], half[along]);
-        point
+    let edges = half.copysign(free);
+    let [to_a, to_b] = [a, b].map(|end| end - edges);
+    let (across, depth) = (Vec4::new(to_a.x, to_b.x, to_a.y, to_b.y), Vec4::new(a.z, b.z, a.z, b.z));
+    let reach = (across * across + depth * depth).sqrt();
+    let along = |share: f32| (a + (b - a) * share).max(-half).min(half);
+    let over_side = || Vec3A::select(BVec3A::new(true, false, false), edges, along(share(reach.x, reach.y)));
+    let over_top = || Vec3A::select(BVec3A::new(false, true, false), edges, along(share(reach.z, reach.w)));
+    let length = |point: &Vec3A| point.distance(a) + point.distance(b);
+    let local = match outside.bitmask() {
+        0b01 => over_side(),
+        0b10 => over_top(),
+        _ => std::cmp::min_by(over_side(), over_top(), |x, y| length(x).total_cmp(&length(y))),
     };
-    let local = match (outside.x, outside.y) {
-        (false, false) => {
-            let backwards = a.z * crossing.heading() > 0.0 || b.z * crossing.heading() < 0.0;
-            return (opening.to_world(free.extend(0.0)), backwards);
-        }
-        (true, false) => over_edge(0),
-        (false, true) => over_edge(1),
-        (true, true) => {
-            let length = |point: &Vec3| point.distance(a) + point.distance(b);
-            std::cmp::min_by(over_edge(0), over_edge(1), |x, y| length(x).total_cmp(&length(y)))
-        }
-    };
-    (opening.to_world(local), true)
+    (frame.global(local), true)
 }

@@ -170,7 +170,7 @@ impl Ways {
     /// About the loudest that a route along a way can be at a point beyond it. It is far quicker than a measure.
     pub fn level_at(&self, terrain: &Terrain, way: WayIndex, point: Vec3) -> Decibels {
         let Way { crossing, reach, length, corner, level, .. } = self.found[way].0;
-        let (pass, _) = touch(terrain.scene, crossing, corner, point);
+        let pass = Vec3::from(touch(terrain.scene, crossing, corner.into(), point.into()).0);
         let (before, after) = (length - corner.distance(reach) + corner.distance(pass), pass.distance(point));
         let cosine = (pass - corner).normalize_or_zero().dot((point - pass).normalize_or_zero());
         // The last corner may slide along its edge, and take up a part of this bend.
