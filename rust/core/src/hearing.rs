@@ -244,6 +244,8 @@ impl Hearing {
             .balanced
             .is_some_and(|old| old == key || (!self.acoustics.field.is_restless && (old.0, old.1) == (key.0, key.1)));
         if !is_current {
+            // No answer tells which side its reverb comes from.
+            self.acoustics.field.is_levels_only = true;
             self.acoustics.field.solve(site, root, true);
             (self.balanced, self.decays.1) = (Some(key), false);
         }

@@ -79,6 +79,12 @@ impl Region {
         }
     }
 
+    /// Whether one convex shape holds the whole of a box.
+    pub(super) fn surely_holds(&self, bounds: Aabb) -> bool {
+        let holds = |part: &Part| part.solid.is_convex() && bounds.vertices().into_iter().all(|at| part.contains(at));
+        self.parts.iter().any(holds)
+    }
+
     /// 0 outside and at the surface, rising to 1 at `fade_meters` inside the deepest shape.
     pub fn membership(&self, point: Vec3, fade_meters: f32) -> f32 {
         if !self.contains(point) {

@@ -89,6 +89,11 @@ impl Solid {
         (volume > 1e-9).then(|| Self { shape: shape.clone(), triangles, volume })
     }
 
+    /// A prism may be, but is not taken to be.
+    pub fn is_convex(&self) -> bool {
+        !matches!(self.shape, Shape::Prism { .. })
+    }
+
     pub fn contains(&self, point: Vec3) -> bool {
         match &self.shape {
             &Shape::Box { size } => point.abs().cmple(size / 2.0 + SKIN).all(),

@@ -1,7 +1,7 @@
 //! Where a listener or a source stands: in a zone, or in a doorway between two.
 
 use glam::Vec3;
-use parry3d::bounding_volume::Aabb;
+use parry3d::bounding_volume::{Aabb, BoundingVolume};
 
 use super::{Opening, by_position};
 use crate::scene::{REACH_METERS, Scene, Slot};
@@ -63,6 +63,20 @@ impl Stance {
         let ways = [Vec3::Y, Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z, Vec3::NEG_Y];
         let mut nudged = ways.into_iter().map(|way| Self::find(scene, position + way * RESTING_METERS));
         Self { position, ..is_worth_nudging.then(|| nudged.find(is_indoors)).flatten().unwrap_or(lifted) }
+    }
+
+    /// Whether [`Self::find_resting`] is sure to find the same zone, and no doorway, anywhere in a box.
+    pub fn is_alike_within(scene: &Scene, bounds: Aabb) -> bool {
+        let tried = bounds.loosened(RESTING_METERS + LIFT.y);
+        let reached = tried.loosened(REACH_METERS);
+        let is_near = |slot: &Slot| scene.zones[*slot].region.bounds().is_some_and(|own| own.intersects(&tried));
+        let mut rooms = scene.zone_index.overlapping(tried).filter(is_near);
+        !scene.has_custom_shape()
+            && rooms.next().is_none_or(|room| rooms.next().is_none() && scene.zones[room].region.surely_holds(tried))
+            && scene
+                .portal_index
+                .overlapping(reached)
+                .all(|slot| !scene.portals[slot].opening.bounds().intersects(&reached))
     }
 
     /// Holds the blend back where a thin box or a narrow band would make it a step. It then lags for a few paces

@@ -1,6 +1,7 @@
 //! Remembers where the ends of questions stand, since one noise after another comes to the same sensors in the same order.
 
 use glam::Vec3;
+use parry3d::bounding_volume::Aabb;
 
 use super::End;
 use crate::locate::Stance;
@@ -8,10 +9,40 @@ use crate::scene::Scene;
 
 const MOST_FAR_ENDS: usize = 1024;
 
+/// An end that walks is looked up again once it is this far from where it was, unless it is near a wall or a doorway.
+const LEEWAY_METERS: Vec3 = Vec3::new(0.75, 0.2, 0.75);
+/// One that has come further than this since the last question is more likely another end.
+const STEP_METERS: f32 = 0.3;
+
+struct Known {
+    end: End,
+    /// The middle of a box round it, and whether the whole of that is as it is.
+    around: Option<(Vec3, bool)>,
+}
+
+impl Known {
+    fn move_to(&mut self, scene: &Scene, point: Vec3) {
+        let is_walking = self.end.position.distance_squared(point) < STEP_METERS * STEP_METERS;
+        self.around = self.around.filter(|&(middle, _)| (point - middle).abs().cmple(LEEWAY_METERS).all());
+        if self.around.is_some_and(|(_, is_alike)| is_alike) {
+            self.end.position = point;
+            return;
+        }
+        self.end = end_at(scene, point);
+        if self.around.is_none() && is_walking {
+            self.around = Some((point, Stance::is_alike_within(scene, Aabb::from_half_extents(point, LEEWAY_METERS))));
+        }
+    }
+}
+
+fn end_at(scene: &Scene, point: Vec3) -> End {
+    End::of(&Stance::find_resting(scene, point), scene)
+}
+
 #[derive(Default)]
 pub(crate) struct KnownEnds {
     root: Option<End>,
-    far: Vec<End>,
+    far: Vec<Known>,
     /// How many questions this root has had.
     asked: usize,
 }
@@ -28,16 +59,15 @@ impl KnownEnds {
         if scene.has_custom_shape() {
             self.forget();
         }
-        let find = |point: Vec3| End::of(&Stance::find_resting(scene, point), scene);
         let known = self.root.filter(|known| known.position == root);
         let place = if known.is_some() { self.asked % MOST_FAR_ENDS } else { 0 };
-        let root = known.unwrap_or_else(|| find(root));
+        let root = known.unwrap_or_else(|| end_at(scene, root));
         (self.root, self.asked) = (Some(root), place + 1);
         match self.far.get_mut(place) {
-            Some(known) if known.position == far => {}
-            Some(other) => *other = find(far),
-            None => self.far.push(find(far)),
+            Some(known) if known.end.position == far => {}
+            Some(known) => known.move_to(scene, far),
+            None => self.far.push(Known { end: end_at(scene, far), around: None }),
         }
-        [root, self.far[place]]
+        [root, self.far[place].end]
     }
 }

@@ -132,6 +132,24 @@ fn no_bound_drops_a_sound_that_only_just_reaches_its_floor() {
 }
 
 #[test]
+fn an_ear_that_walks_is_found_where_one_that_jumps_is() {
+    for seed in 0..20 {
+        let mut building = building(seed);
+        let (mut walking, mut jumping) = (building.rig(), building.rig());
+        let (sources, mut ear) = ([building.anywhere(), building.anywhere()], building.anywhere());
+        for _ in 0..4 {
+            let goal = building.anywhere();
+            for step in 0..100 {
+                ear = ear.move_towards(goal, 0.17);
+                let question = Question::between(sources[step % 2], ear);
+                jumping.core.query(&Question::between(Vec3::ZERO, Vec3::splat(50.0)));
+                assert_eq!(walking.core.query(&question), jumping.core.query(&question), "seed {seed}");
+            }
+        }
+    }
+}
+
+#[test]
 fn the_same_question_follows_a_level_that_moves() {
     for seed in 0..60 {
         let mut building = building(seed);

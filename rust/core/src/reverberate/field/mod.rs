@@ -122,6 +122,8 @@ pub(crate) struct Field {
     pub is_restless: bool,
     /// Whether a room whose colliders have changed may still be measured again in this solve.
     may_measure: bool,
+    /// Only levels are wanted of it, and not the sides that they come from or the ways there.
+    pub is_levels_only: bool,
 }
 
 impl Field {
@@ -136,7 +138,8 @@ impl Field {
             let cutoff = by.map_or(Hertz::OPEN, |by| scene.portals[by.portal()].cutoff);
             // Sound is reciprocal, so a listener loses the first reflection that a source does.
             let power = share * self.room(zone).map_or(0.0, |room| room.reflected);
-            let flow = Flow::of(power.into(), by.map_or(DVec3::ZERO, |by| focus_of(scene, root, by)), cutoff.0.into());
+            let flow =
+                Flow::of(power.into(), by.map_or(DVec3::ZERO, |by| self.focus_of(scene, root, by)), cutoff.0.into());
             self.deliver(scene, zone, flow, by);
         });
         for _ in 0..MOST_ROUNDS {
@@ -205,7 +208,7 @@ impl Field {
         let (onwards, hertz) = (flow.focus * flow.power.recip(), flow.hertz / flow.power);
         for index in cell.edges.clone() {
             let Edge { crossing, neighbour, area, cutoff } = self.edges[index];
-            let focus = if Some(zone) == root.zone { focus_of(scene, root, crossing) } else { onwards };
+            let focus = if Some(zone) == root.zone { self.focus_of(scene, root, crossing) } else { onwards };
             let passed = Flow::of(per_area * f64::from(area), focus, hertz.min(cutoff.0.into()));
             self.reach(site, neighbour);
             self.deliver(scene, neighbour, passed, Some(crossing));
@@ -213,7 +216,7 @@ impl Field {
     }
 
     fn deliver(&mut self, scene: &Scene, zone: Slot, flow: Flow, by: Option<Crossing>) {
-        let is_rival = self.cells[zone].via.is_none_or(|held| flow.power >= held.power);
+        let is_rival = !self.is_levels_only && self.cells[zone].via.is_none_or(|held| flow.power >= held.power);
         let via =
             by.filter(|_| is_rival && self.root.is_some_and(|root| root.zone != Some(zone))).and_then(|crossing| {
                 let before = self.cells[crossing.destination(scene)?].via;
@@ -282,11 +285,14 @@ impl Field {
         let via = self.cells.get(far.zone?)?.via?;
         Some((via.meters + via.point.distance(far.position), via.point))
     }
-}
 
-/// The direction of an opening, shortened as it fills the view.
-fn focus_of(scene: &Scene, root: &End, crossing: Crossing) -> DVec3 {
-    let in_doorway = root.doorway.is_some_and(|threshold| threshold.portal == crossing.portal());
-    let view = View::of(&scene.portals[crossing.portal()].opening, crossing, root.position, in_doorway);
-    (view.direction() * (1.0 - view.spread())).as_dvec3()
+    /// The direction of an opening, shortened as it fills the view.
+    fn focus_of(&self, scene: &Scene, root: &End, crossing: Crossing) -> DVec3 {
+        if self.is_levels_only {
+            return DVec3::ZERO;
+        }
+        let in_doorway = root.doorway.is_some_and(|threshold| threshold.portal == crossing.portal());
+        let view = View::of(&scene.portals[crossing.portal()].opening, crossing, root.position, in_doorway);
+        (view.direction() * (1.0 - view.spread())).as_dvec3()
+    }
 }
