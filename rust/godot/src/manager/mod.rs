@@ -14,6 +14,7 @@ mod reading;
 mod registry;
 mod requests;
 mod runtime;
+mod sensors;
 mod settings;
 mod sounds;
 mod world;

@@ -5,7 +5,7 @@ use godot::classes::AudioStream;
 use godot::prelude::*;
 use propagation_core::scene::{Bed, Portal, Zone};
 
-use super::hearing::Sensor;
+use super::sensors::Sensor;
 use crate::convert::{alive, placement, world_of};
 use crate::nodes::{
     AmbientSource3D, AudioListenerZoneTracker3D, AudioPortal3D, AudioZone3D, Declaration, HearingSensor3D,

@@ -151,7 +151,7 @@ impl Registry {
                 let World { core, sounds, .. } = self.worlds.entry(world).or_default();
                 sounds.apply(core, SoundId(to_core_id(id)), declaration, &subject);
             }
-            Declared::Sensor(sensor) => drop(self.worlds.entry(world).or_default().sensors.insert(id, sensor.into())),
+            Declared::Sensor(sensor) => self.worlds.entry(world).or_default().sensors.set(sensor),
             Declared::Tracker => drop(self.trackers.insert(id)),
         }
     }
@@ -189,7 +189,7 @@ impl Registry {
         if let Some(world) = self.worlds.get_mut(&world) {
             remove(&mut world.core.scene, id);
             world.sounds.forget(&mut world.core.sounds, SoundId(to_core_id(id)), self.scene);
-            world.sensors.remove(&id);
+            world.sensors.remove(id);
         }
         self.doors.follow(id, None);
         self.places.remove(&id);

@@ -1,8 +1,5 @@
 //! One `World3D`: its core scene, its sounds and sensors, and its listener.
 
-use std::collections::BTreeMap;
-use std::rc::Rc;
-
 use glam::{Quat, Vec3};
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::classes::{Os, World3D};
@@ -12,8 +9,8 @@ use propagation_core::locate::is_usable_point;
 use propagation_core::scene::ZoneId;
 
 use super::debug::DebugView;
-use super::hearing::Sensor;
 use super::listener::{self, Listener};
+use super::sensors::Sensors;
 use super::sounds::{PointSounds, node_of};
 use crate::colliders::carriers_of;
 use crate::convert::{alive, placement, to_vector3};
@@ -27,7 +24,7 @@ const LISTENER_GRACE_SECONDS: f32 = 1.0;
 pub(super) struct World {
     pub core: Propagator,
     pub sounds: PointSounds,
-    pub sensors: BTreeMap<InstanceId, Rc<Sensor>>,
+    pub sensors: Sensors,
     /// Kept while there is no listener, so that voices fade out where they were.
     pub head: Quat,
     /// The zone that the game was last told about.
@@ -40,7 +37,7 @@ pub(super) struct World {
 impl World {
     pub fn is_in_use(&self) -> bool {
         let stats = self.core.stats();
-        stats.zones + stats.portals + stats.sources + stats.sounds + stats.voices + stats.reverbs + self.sensors.len()
+        stats.zones + stats.portals + stats.sources + stats.sounds + stats.voices + stats.reverbs + self.sensors.0.len()
             > 0
     }
 
@@ -78,7 +75,7 @@ impl World {
 
     /// Any playing sound's node, unless sounds here may be meant for sensors alone, as on a server.
     pub fn sound_for_a_player(&self) -> Option<Gd<Node>> {
-        let sounds = self.core.sounds.iter().filter(|_| self.sensors.is_empty());
+        let sounds = self.core.sounds.iter().filter(|_| self.sensors.0.is_empty());
         let node = sounds.filter_map(|(id, _)| node_of(id)).min_by_key(Gd::instance_id)?;
         (!Os::singleton().has_feature("dedicated_server")).then(|| node.upcast())
     }

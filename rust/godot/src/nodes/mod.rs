@@ -21,7 +21,7 @@ pub use area::{place_on_layer, set_physics_layer};
 pub use door_follower::PortalDoorFollower3D;
 pub use door_source::{DOOR_METHOD, DOOR_SIGNAL, PortalDoorSource};
 pub use portal::AudioPortal3D;
-pub use sensor::{HearingSensor3D, Inbox};
+pub use sensor::{Calm, HearingSensor3D, Unpolled};
 pub use shapes::{children_of as shapes_of, convex_shape};
 pub use sound::{Declaration, PropagatedSound3D, Started};
 pub use source::AmbientSource3D;

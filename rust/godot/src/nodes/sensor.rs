@@ -1,7 +1,7 @@
 //! `HearingSensor3D`.
 
 use std::collections::VecDeque;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use godot::classes::notify::Node3DNotification;
@@ -19,18 +19,30 @@ use crate::{editor, manager};
 /// A sensor that is never polled must not grow without limit.
 const MOST_REMEMBERED: usize = 64;
 
-/// What a sensor shares with the manager, for which this is cheaper to reach than the node.
-#[derive(Default)]
-pub struct Inbox {
-    /// What it has heard since it was last polled.
-    unpolled: Mutex<VecDeque<Heard>>,
-    /// It is in the tree, and was able to process when that last changed.
-    is_listening: AtomicBool,
+/// Counts the times that any sensor has come, gone, been paused or been resumed.
+static STIRRINGS: AtomicU64 = AtomicU64::new(0);
+
+/// A moment. While no sensor has stirred since then, what was known of them all holds without asking the engine.
+#[derive(Clone, Copy)]
+pub struct Calm(u64);
+
+impl Calm {
+    pub fn begin() -> Self {
+        Self(STIRRINGS.load(Ordering::Relaxed))
+    }
+
+    pub fn holds(self) -> bool {
+        self.0 == Self::begin().0
+    }
 }
 
-impl Inbox {
+/// What a sensor has heard since it was last polled. The manager holds a clone, which is cheaper to reach than the node.
+#[derive(Clone, Default)]
+pub struct Unpolled(Arc<Mutex<VecDeque<Heard>>>);
+
+impl Unpolled {
     fn lock(&self) -> MutexGuard<'_, VecDeque<Heard>> {
-        self.unpolled.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn remember(&self, heard: Heard) {
@@ -39,11 +51,6 @@ impl Inbox {
             all.pop_front();
         }
         all.push_back(heard);
-    }
-
-    /// When it is false, only the node can tell: the debugger suspends and resumes a game unannounced.
-    pub fn is_surely_listening(&self) -> bool {
-        self.is_listening.load(Ordering::Relaxed)
     }
 }
 
@@ -66,7 +73,7 @@ pub struct HearingSensor3D {
     #[init(val = true)]
     pub(crate) hear_sounds: bool,
     pub(crate) carriers: Carriers,
-    pub(crate) inbox: Arc<Inbox>,
+    pub(crate) unpolled: Unpolled,
     base: Base<Node3D>,
 }
 
@@ -75,8 +82,7 @@ impl INode3D for HearingSensor3D {
     fn on_notification(&mut self, what: Node3DNotification) {
         use Node3DNotification as N;
         if matches!(what, N::ENTER_TREE | N::PAUSED | N::UNPAUSED | N::EXIT_TREE) {
-            let is_listening = what != N::EXIT_TREE && self.base().is_inside_tree() && self.base().can_process();
-            self.inbox.is_listening.store(is_listening, Ordering::Relaxed);
+            STIRRINGS.fetch_add(1, Ordering::Relaxed);
         }
         match what {
             // Its position is read when there is something to hear, so its moves need no notice.
@@ -107,7 +113,7 @@ impl HearingSensor3D {
     #[func(gd_self)]
     fn poll(this: Gd<Self>) -> Array<Gd<PropagationResult>> {
         let playing = manager::sounds_at(&this);
-        let mut past = std::mem::take(&mut *this.bind().inbox.lock());
+        let mut past = std::mem::take(&mut *this.bind().unpolled.lock());
         past.retain(|past| past.sound.is_none() || playing.iter().all(|now| now.sound != past.sound));
         let mut all: Vec<_> = playing.into_iter().chain(past).collect();
         all.sort_by(|a, b| b.level().0.total_cmp(&a.level().0));
