@@ -39,6 +39,8 @@ struct Run {
 #[derive(Default)]
 struct Cost {
     loading: Samples,
+    /// The mean frame of each round.
+    rounds: Vec<f64>,
     /// All that the main thread does in a frame, and the manager's part of that.
     frames: Samples,
     ticks: Samples,
@@ -49,6 +51,7 @@ struct Cost {
 impl Cost {
     fn add(&mut self, run: Run) {
         self.loading.0.push(run.loading);
+        self.rounds.push(run.frames.mean());
         self.frames.0.extend(run.frames.0);
         self.ticks.0.extend(run.ticks.0);
         // Godot does not name its audio thread, but no other works as hard. Ours is for rays.
@@ -152,11 +155,15 @@ impl Stage {
             "The arena with 100 bots",
             "Frame, ms (mean / median / 99%)",
             "Over the first",
+            "Least and most of a round",
             "99% tick over mean",
         ]);
         for (name, cost) in [("No sensors", &without), ("100 sensors, and 100 noises a second", &with)] {
             let ratio = cost.frames.mean() / without.frames.mean();
-            println!("| {name} | {} | {ratio:.2} | {:.1} |", cost.frames, cost.ticks.spikiness());
+            let mut rounds: Vec<_> = cost.rounds.iter().zip(&without.rounds).map(|(own, first)| own / first).collect();
+            rounds.sort_by(f64::total_cmp);
+            let (least, most, spikiness) = (rounds[0], rounds[rounds.len() - 1], cost.ticks.spikiness());
+            println!("| {name} | {} | {ratio:.2} | {least:.2} to {most:.2} | {spikiness:.1} |", cost.frames);
         }
         Ok(())
     }
