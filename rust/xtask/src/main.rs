@@ -8,14 +8,15 @@ mod pictures;
 mod plot;
 mod replay;
 mod sounds;
+mod test;
 mod typecheck;
 
 use std::path::PathBuf;
+use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::Parser;
-use propagation_harness::engine::Godot;
-use propagation_harness::{Display, addon, cargo, has_display, repository, succeed};
+use propagation_harness::{addon, has_display, repository};
 
 /// Builds, plays and tests Audio Propagation. GODOT names the engine to use; without it, one is
 /// found on the PATH or installed into your cache folder.
@@ -76,12 +77,19 @@ enum Task {
     },
 }
 
-fn main() -> Result<()> {
-    match Task::parse() {
+fn main() -> ExitCode {
+    // A backtrace of this program would only push the reason off the screen.
+    run(Task::parse())
+        .inspect_err(|error| eprintln!("Error: {error:#}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run(task: Task) -> Result<()> {
+    match task {
         Task::Demo { editor: true, .. } => demo::Demo::prepare()?.play(&["--editor"]),
         Task::Demo { record: false, .. } if has_display() => demo::Demo::prepare()?.play(&[]),
         Task::Demo { .. } => demo::Demo::prepare()?.record(),
-        Task::Test { arguments } => test(&arguments),
+        Task::Test { arguments } => test::run(&arguments),
         Task::Build { release } => addon::build(release).map(|library| println!("Built {}", library.display())),
         Task::Package { libraries } => package::write(libraries.as_deref(), &repository().join("target/package"))
             .map(|zip| println!("Wrote {}", zip.display())),
@@ -91,13 +99,4 @@ fn main() -> Result<()> {
         Task::Typecheck => typecheck::run(&demo::Demo::prepare()?),
         Task::Replay { snapshot } => replay::describe(&snapshot).map(|report| print!("{report}")),
     }
-}
-
-fn test(arguments: &[String]) -> Result<()> {
-    // Whatever must be installed is installed here, where its progress can be seen.
-    let godot = Godot::find_or_install()?;
-    Display::get()?;
-    addon::build(false)?;
-    let packages = ["test", "--workspace", "--exclude", "audio-propagation", "--no-fail-fast", "--"];
-    succeed(cargo().args(packages).args(arguments).env("GODOT", godot.path()))
 }
