@@ -25,6 +25,8 @@ const SIGNALS = [
 ]
 const STORM_SECONDS = 8
 const MOST_NODES = 120
+## Each storm begins with this many sounds in earshot, so that it always has voices to upset.
+const CROWD = 12
 
 var random = RandomNumberGenerator.new()
 var capture = AudioEffectCapture.new()
@@ -48,10 +50,13 @@ func storms():
 	for property in own_properties(PropagationManager):
 		settings[property.name] = PropagationManager.get(property.name)
 	notes.calms = []
-	var end = Time.get_ticks_msec() + 1000 * OS.get_environment("CHAOS_SECONDS").to_int()
-	while Time.get_ticks_msec() < end or notes.calms.size() < 3:
-		is_stormy = true
+	# By the audio thread's clock, which falls behind the wall's on a busy machine.
+	var end = AudioServer.get_mix_rate() * OS.get_environment("CHAOS_SECONDS").to_int()
+	while tally.samples < end or notes.calms.size() < 3:
+		var samples_before = tally.samples
 		change_scene()
+		await gather_crowd()
+		is_stormy = true
 		for frame in STORM_SECONDS * 60:
 			for change in 3:
 				act()
@@ -60,6 +65,9 @@ func storms():
 		for setting in settings:
 			PropagationManager.set(setting, settings[setting])
 		await calm()
+		if tally.samples == samples_before:
+			push_error("the audio thread has stopped")
+			break
 	notes.merge(tally)
 	PropagationManager.listener_zone_changed.disconnect(on_signal)
 
@@ -82,6 +90,18 @@ func prepare():
 	layouts.append(AudioServer.generate_bus_layout())
 	PropagationManager.listener_zone_changed.connect(on_signal.bind(PropagationManager))
 	swap_layout()
+
+
+func gather_crowd():
+	var stream = looped(noise())
+	for index in CROWD:
+		var node = PropagatedSound3D.new()
+		node.stream = stream
+		node.volume_db = -20
+		node.autoplay = true
+		nodes.append(add(node, Vector3(0.1, 0.1, -0.1), get_tree().current_scene))
+	for frame in 10:
+		await listen()
 
 
 func listen():
@@ -124,10 +144,11 @@ func calm():
 	)
 
 
-## Godot counts only its own memory, so this asks Linux.
+## Godot counts only its own memory, so this asks Linux. Pages of files are left out.
 func resident_kilobytes():
 	var status = FileAccess.open("/proc/self/statm", FileAccess.READ)
-	return 4 * status.get_line().get_slice(" ", 1).to_int() if status else 0
+	var pages = status.get_line().split_floats(" ") if status else [0, 0, 0]
+	return 4 * (pages[1] - pages[2])
 
 
 func pick(choices):
