@@ -84,3 +84,11 @@ fn a_point_sound_crosses_rooms_that_join_in_any_order() {
 fn quitting_with_32_point_sounds_leaks_nothing() {
     Project::new().run_headless("point_lifecycle.quit_while_playing", &[]).ensure_clean().unwrap();
 }
+
+#[test]
+fn a_voice_changes_bus_only_between_mixes() {
+    Project::new()
+        .run_headless("point_lifecycle.change_bus_during_a_mix", &["--fixed-fps", "60"])
+        .ensure_clean()
+        .unwrap();
+}

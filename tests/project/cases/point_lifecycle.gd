@@ -175,3 +175,28 @@ func quit_while_playing():
 		await get_tree().physics_frame
 	expect(stat("voices"), 32)
 	sound(AudioStreamGenerator.new(), Vector3.ONE)
+
+
+## A thread stands in for a long mix by holding the audio lock, while the sound changes bus.
+func change_bus_during_a_mix():
+	add_bus("Effects")
+	var node = sound(looped(noise()), Vector3.ONE)
+	await wait(0.2)
+	var sends = func():
+		return range(AudioServer.bus_count).map(func(bus): return AudioServer.get_bus_send(bus))
+	var has_begun = Semaphore.new()
+	var mix = func():
+		AudioServer.lock()
+		var before = sends.call()
+		has_begun.post()
+		OS.delay_msec(500)
+		var is_unchanged = sends.call() == before
+		AudioServer.unlock()
+		return is_unchanged
+	var mixer = Thread.new()
+	mixer.start(mix)
+	has_begun.wait()
+	node.bus = "Effects"
+	await wait(0.2)
+	expect(mixer.wait_to_finish(), true)
+	expect(sends.call().count(&"Effects"), 1)

@@ -22,16 +22,23 @@ pub fn warn_if_no_bus(bus: &StringName, subject: &Subject) {
     }
 }
 
-fn find_or_add(name: &StringName) -> i32 {
+/// Godot adds and moves buses, and sets their sends, without the audio thread's lock. Each can crash a mix.
+fn between_mixes(change: impl FnOnce(&mut AudioServer)) {
     let mut server = AudioServer::singleton();
+    server.lock();
+    change(&mut server);
+    server.unlock();
+}
+
+fn find_or_add(name: &StringName) -> i32 {
+    let server = AudioServer::singleton();
     if server.get_bus_index(name) < 0 {
-        // `add_bus` changes the array of buses without taking the audio thread's lock.
-        server.lock();
-        let index = server.get_bus_count();
-        server.add_bus();
-        server.set_bus_name(index, &GString::from(name));
-        server.set_bus_send(index, "Master");
-        server.unlock();
+        between_mixes(|server| {
+            let index = server.get_bus_count();
+            server.add_bus();
+            server.set_bus_name(index, &GString::from(name));
+            server.set_bus_send(index, "Master");
+        });
     }
     server.get_bus_index(name)
 }
@@ -96,13 +103,11 @@ impl OwnBus {
         let mut index = self.ensure();
         // A bus can only send to an earlier one.
         if target_index > index {
-            server.lock();
-            server.move_bus(index, -1);
-            server.unlock();
+            between_mixes(|server| server.move_bus(index, -1));
             index = server.get_bus_index(&self.name);
         }
         if server.get_bus_send(index) != *name {
-            server.set_bus_send(index, name);
+            between_mixes(|server| server.set_bus_send(index, name));
         }
         server.set_bus_solo(index, target.solo);
         self.routed.replace(Some((index, target.clone())));
