@@ -21,7 +21,7 @@ mod snapshot;
 mod units;
 pub mod voice;
 
-pub use hearing::{Question, Reception};
+pub use hearing::{Hearer, Question, Reception};
 pub use limits::{Full, Limited};
 pub use propagator::{Propagator, Stats};
 pub use scene::Scene;

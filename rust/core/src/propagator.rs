@@ -9,7 +9,7 @@ use crate::route::{Arrival, BedRoutes, End, Surroundings, Terrain};
 use crate::scene::{BedId, Change, PortalId, Scene, SoundId, ZoneId};
 use crate::shade::{Carriers, Obstacles, Probe, Stroke};
 use crate::voice::{Budget, Ear, Mixer, SoundArrival, Sounds, Step, VoiceCommand, VoiceId};
-use crate::{Question, Reception, Settings};
+use crate::{Hearer, Question, Reception, Settings};
 
 /// While doors keep swinging, routes are searched this often at least, and no more often for the doors' sake.
 const SWINGING_SECONDS: f32 = 1.0 / 15.0;
@@ -291,6 +291,18 @@ impl Propagator {
     pub fn query(&mut self, question: &Question) -> Option<Reception> {
         let (hearing, world) = self.hearing(true);
         hearing.answer(world, question)
+    }
+
+    /// Asks a question for each of many hearers in place of its listener, and tells `heard` the number and the answer of
+    /// each who has one. It is quicker than asking in turn.
+    pub fn broadcast<'a>(
+        &mut self,
+        question: &Question,
+        hearers: impl Iterator<Item = Hearer<'a>>,
+        heard: impl FnMut(usize, Reception),
+    ) {
+        let (hearing, world) = self.hearing(true);
+        hearing.broadcast(world, question, hearers, heard);
     }
 
     /// What answers questions, and what from. A sound that is not `routed` is heard as in the open.

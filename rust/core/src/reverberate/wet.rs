@@ -55,9 +55,14 @@ impl Wet {
         self.rings.iter().flatten()
     }
 
-    /// The level that reaches the listener.
+    /// The power that reaches the listener.
+    pub fn power(&self) -> f32 {
+        self.rings().map(|ring| ring.heard_power).sum()
+    }
+
+    /// The same as a level.
     pub fn level(&self) -> Decibels {
-        Decibels::from_power(self.rings().map(|ring| ring.heard_power).sum()).max(Decibels::SILENT)
+        Decibels::from_power(self.power()).max(Decibels::SILENT)
     }
 
     /// The side that most of it comes from.
@@ -233,7 +238,7 @@ impl Acoustics {
             };
             coupled.or_else(|| Some(self.space(scene, ring.space)?.0.profile.decay)).unwrap_or(0.0)
         };
-        let whole = wet.rings().map(|ring| ring.heard_power).sum::<f32>().max(f32::MIN_POSITIVE);
+        let whole = wet.power().max(f32::MIN_POSITIVE);
         wet.rings().map(|ring| seconds(ring) * (ring.heard_power / whole)).sum()
     }
 }

@@ -42,7 +42,7 @@ fn end_at(scene: &Scene, point: Vec3) -> End {
 #[derive(Default)]
 pub(crate) struct KnownEnds {
     root: Option<End>,
-    far: Vec<Known>,
+    far: Vec<Option<Known>>,
     /// How many questions this root has had.
     asked: usize,
 }
@@ -53,21 +53,34 @@ impl KnownEnds {
         self.far.clear();
     }
 
-    /// The end that questions share, and the far one.
-    pub fn find(&mut self, scene: &Scene, [root, far]: [Vec3; 2]) -> [End; 2] {
+    /// The end that questions share.
+    pub fn root(&mut self, scene: &Scene, point: Vec3) -> End {
         // A script's shape may change at any time.
         if scene.has_custom_shape() {
             self.forget();
         }
-        let known = self.root.filter(|known| known.position == root);
-        let place = if known.is_some() { self.asked % MOST_FAR_ENDS } else { 0 };
-        let root = known.unwrap_or_else(|| end_at(scene, root));
-        (self.root, self.asked) = (Some(root), place + 1);
-        match self.far.get_mut(place) {
-            Some(known) if known.end.position == far => {}
-            Some(known) => known.move_to(scene, far),
-            None => self.far.push(Known { end: end_at(scene, far), around: None }),
+        if self.root.is_some_and(|known| known.position != point) {
+            (self.root, self.asked) = (None, 0);
         }
-        [root, self.far[place].end]
+        *self.root.get_or_insert_with(|| end_at(scene, point))
+    }
+
+    /// A far end that has no number, and so goes by its turn.
+    pub fn next_far(&mut self, scene: &Scene, point: Vec3) -> End {
+        self.asked += 1;
+        self.far(scene, self.asked - 1, point)
+    }
+
+    /// A far end, which is likely to be near the last one with its number.
+    pub fn far(&mut self, scene: &Scene, number: usize, point: Vec3) -> End {
+        let place = number % MOST_FAR_ENDS;
+        if place >= self.far.len() {
+            self.far.resize_with(place + 1, || None);
+        }
+        let known = self.far[place].get_or_insert_with(|| Known { end: end_at(scene, point), around: None });
+        if known.end.position != point {
+            known.move_to(scene, point);
+        }
+        End { position: point, ..known.end }
     }
 }

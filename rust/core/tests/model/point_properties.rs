@@ -3,7 +3,8 @@
 use glam::{Affine3A, Vec3};
 use propagation_core::route::Shared;
 use propagation_core::scene::{Door, PortalId, ZoneId};
-use propagation_core::{Decibels, Question, Reception};
+use propagation_core::shade::Carriers;
+use propagation_core::{Decibels, Hearer, Question, Reception};
 use rand::Rng;
 use rand::seq::SliceRandom;
 
@@ -147,6 +148,36 @@ fn an_ear_that_walks_is_found_where_one_that_jumps_is() {
             }
         }
     }
+}
+
+#[test]
+fn a_broadcast_tells_each_hearer_what_its_own_question_would() {
+    let (mut answers, mut silences, carriers) = (0, 0, &Carriers::new());
+    for seed in 0..40 {
+        let mut building = building(seed);
+        let (mut together, mut in_turn) = (building.rig(), building.rig());
+        let mut hearers: Vec<_> = (0..24)
+            .map(|index| {
+                let floor = Decibels([-10.0, -25.0, -25.0, -200.0][index % 4]);
+                // The last two share their remembered places with the first two.
+                Hearer { number: index % 22 + index / 22 * 1024, position: building.anywhere(), floor, carriers }
+            })
+            .collect();
+        hearers[seed as usize % 24].position.y = f32::NAN;
+        for round in 0..8 {
+            let goal = building.anywhere();
+            hearers.iter_mut().for_each(|hearer| hearer.position = hearer.position.move_towards(goal, 0.25));
+            let question = Question { reverberant: round != 3, ..Question::between(building.anywhere(), goal) };
+            let mut told = Vec::new();
+            together.core.broadcast(&question, hearers.iter().copied(), |number, heard| told.push((number, heard)));
+            let ask = |&Hearer { number, position, floor, .. }| {
+                Some((number, in_turn.core.query(&Question { listener: position, floor, ..question.clone() })?))
+            };
+            assert_eq!(told, hearers.iter().filter_map(ask).collect::<Vec<_>>(), "seed {seed}");
+            (answers, silences) = (answers + told.len(), silences + hearers.len() - told.len());
+        }
+    }
+    assert!(answers.min(silences) > 1000, "{answers} answers and {silences} silences");
 }
 
 #[test]

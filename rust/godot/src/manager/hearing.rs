@@ -5,12 +5,12 @@ use godot::prelude::*;
 use propagation_core::route::Shared;
 use propagation_core::scene::{Sound, SoundId};
 use propagation_core::shade::Carriers;
-use propagation_core::{Decibels, Propagator, Question};
+use propagation_core::{Decibels, Hearer, Propagator, Question, Reception};
 
 use super::sensors::Sensor;
 use super::sounds::node_of;
 use super::world::World;
-use crate::nodes::{Calm, HearingSensor3D};
+use crate::nodes::{Calm, HearingSensor3D, Unpolled};
 use crate::result::{Heard, Messenger};
 
 /// What a sensor has heard, and has yet to signal.
@@ -46,25 +46,48 @@ impl Noise {
         }
     }
 
-    fn heard_by(&self, sensor: &Sensor, core: &mut Propagator, shared: Shared) -> Option<Heard> {
-        let &Self { position, loudness, source, played, .. } = self;
-        let range = played.and_then(|(_, range)| range).unwrap_or(f32::INFINITY);
-        let ear = sensor
-            .position
-            .filter(|&ear| (played.is_none() || sensor.hears_sounds) && position.distance(ear) < range)?;
-        let usual = Question::between(position, ear);
-        let question = Question {
-            shared,
-            floor: sensor.threshold - loudness,
+    /// The length of route beyond which it is silent.
+    fn range(&self) -> f32 {
+        self.played.and_then(|(_, range)| range).unwrap_or(f32::INFINITY)
+    }
+
+    /// `None` if it is sure not to hear this.
+    fn hearer<'a>(&self, (number, sensor): (usize, &'a Sensor)) -> Option<Hearer<'a>> {
+        let is_in_range = |ear: &Vec3| sensor.hears_sounds && self.position.distance(*ear) < self.range();
+        let position = sensor.position.filter(|ear| self.played.is_none() || is_in_range(ear))?;
+        Some(Hearer { number, position, floor: sensor.threshold - self.loudness, carriers: &sensor.carriers })
+    }
+
+    /// About it, where it is made.
+    fn question(&self) -> Question {
+        let usual = Question::between(self.position, self.position);
+        Question {
             occluded: self.carriers.is_some(),
             reverberant: self.is_reverberant,
-            carriers: [self.carriers.clone().unwrap_or_default(), sensor.carriers.clone()],
-            range: if range.is_finite() { range } else { usual.range },
+            carriers: [self.carriers.clone().unwrap_or_default(), Carriers::new()],
+            range: Some(self.range()).filter(|range| range.is_finite()).unwrap_or(usual.range),
             ..usual
-        };
-        let reception =
-            Some(core.query(&question).filter(|reception| reception.distance < range && sensor.is_awake())?);
-        Some(Heard { reception, loudness, position, source, sound: played.map(|(id, _)| id) })
+        }
+    }
+
+    fn heard(&self, sensor: &Sensor, reception: Reception) -> Option<Heard> {
+        let &Self { position, loudness, source, played, .. } = self;
+        let sound = played.map(|(id, _)| id);
+        (reception.distance < self.range() && sensor.is_awake()).then(|| Heard {
+            reception: Some(reception),
+            loudness,
+            position,
+            source,
+            sound,
+        })
+    }
+
+    /// One of many noises that the same sensor listens to.
+    fn heard_by(&self, sensor: &Sensor, core: &mut Propagator) -> Option<Heard> {
+        let Hearer { position, floor, carriers, .. } = self.hearer((0, sensor))?;
+        let mut question = Question { listener: position, shared: Shared::Listener, floor, ..self.question() };
+        question.carriers[1].clone_from(carriers);
+        self.heard(sensor, core.query(&question)?)
     }
 }
 
@@ -79,11 +102,14 @@ impl World {
         self.sensors.0.iter_mut().filter(|sensor| has_noises || sensor.hears_sounds).for_each(Sensor::find);
         let mut hearers = Vec::with_capacity(self.sensors.0.len());
         for noise in news {
-            let heard_by = |sensor| Some((sensor, noise.heard_by(sensor, &mut self.core, Shared::Source)?));
-            hearers.extend(self.sensors.0.iter().filter_map(heard_by));
+            let sensors = &self.sensors.0;
+            let listening = sensors.iter().enumerate().filter_map(|numbered| noise.hearer(numbered));
+            self.core.broadcast(&noise.question(), listening, |number, reception| {
+                hearers.extend(noise.heard(&sensors[number], reception).map(|heard| (&sensors[number], heard)));
+            });
             // The bits of lengths sort as the lengths do.
             hearers.sort_by_cached_key(|(_, heard)| heard.reception.as_ref().map(|it| it.distance.to_bits()));
-            hearers.iter().for_each(|(sensor, heard)| sensor.unpolled.remember(heard.clone()));
+            Unpolled::remember_each(hearers.iter().map(|(sensor, heard)| (&sensor.unpolled, heard)));
             // A zone's script may have freed some since they heard it.
             for (sensor, heard) in hearers.drain(..).filter(|(sensor, _)| sensor.is_awake()) {
                 deliveries.push(Delivery { sensor: sensor.node.clone(), present: Calm::begin(), heard });
@@ -98,7 +124,7 @@ impl World {
         let mut playing: Vec<_> = self.core.sounds.iter().filter(|(_, sound)| self.sounds.is_sounding(sound)).collect();
         playing.sort_by_key(|&(id, _)| id);
         let noises: Vec<_> = playing.into_iter().map(|(id, sound)| Noise::of_sound(id, sound)).collect();
-        noises.iter().filter_map(|noise| noise.heard_by(sensor, &mut self.core, Shared::Listener)).collect()
+        noises.iter().filter_map(|noise| noise.heard_by(sensor, &mut self.core)).collect()
     }
 }
 

@@ -45,12 +45,16 @@ impl Unpolled {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn remember(&self, heard: Heard) {
-        let mut all = self.lock();
-        if all.len() == MOST_REMEMBERED {
-            all.pop_front();
+    /// Each sensor must come only once.
+    pub fn remember_each<'a>(news: impl Iterator<Item = (&'a Self, &'a Heard)>) {
+        // A lock waits for the memory written before it. With all taken first, those waits overlap.
+        let mut locked: Vec<_> = news.map(|(unpolled, heard)| (unpolled.lock(), heard)).collect();
+        for (all, heard) in &mut locked {
+            if all.len() == MOST_REMEMBERED {
+                all.pop_front();
+            }
+            all.push_back(heard.clone());
         }
-        all.push_back(heard);
     }
 }
 
