@@ -1,17 +1,18 @@
 //! Finds the items near a point or along a ray without visiting the rest.
 
 use glam::{Vec3, Vec3A};
-use parry3d::bounding_volume::Aabb;
+use parry3d::bounding_volume::{Aabb, BoundingVolume};
 use parry3d::partitioning::{Bvh, BvhNode};
 
+use super::Shortlist;
 use crate::scene::Slot;
 
 /// Bounds are stored this much too large, so that a moving item is seldom filed again.
 const SLACK_METERS: f32 = 0.5;
 /// A ray that runs along a face of some bounds meets them.
-const GRAZE_METERS: f32 = 1e-5;
+pub(super) const GRAZE_METERS: f32 = 1e-5;
 /// Stands for the infinity of a ray that does not move along an axis, which would give NaN on a face.
-const STEEPEST: Vec3A = Vec3A::splat(1e20);
+pub(super) const STEEPEST: Vec3A = Vec3A::splat(1e20);
 
 #[derive(Clone, Default)]
 pub(crate) struct SpatialIndex(Bvh);
@@ -45,6 +46,12 @@ impl SpatialIndex {
     pub fn near_line(&self, [from, to]: [Vec3; 2], meters: f32) -> impl Iterator<Item = Slot> {
         let ray = Ray::new(from, to - from, meters);
         self.0.leaves(move |node| ray.entry(node, 1.0).is_some()).map(|leaf| leaf as Slot)
+    }
+
+    /// The slots in a place, unless they are many.
+    pub fn shortlist(&self, place: Aabb) -> Option<Shortlist> {
+        let with_bounds = |slot: Slot| Some((slot, self.0.leaf_node(slot as u32)?.aabb()));
+        Shortlist::of(place, self.overlapping(place.loosened(GRAZE_METERS)).filter_map(with_bounds))
     }
 
     pub fn remove(&mut self, slot: Slot) {

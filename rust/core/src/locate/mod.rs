@@ -8,6 +8,7 @@ mod opening;
 mod overlap;
 mod region;
 mod shape;
+mod shortlist;
 mod stance;
 
 use std::cmp::Ordering;
@@ -22,6 +23,7 @@ pub(crate) use motion::Motion;
 pub use opening::Opening;
 pub use region::Region;
 pub use shape::Shape;
+pub(crate) use shortlist::Shortlist;
 pub(crate) use stance::Stance;
 
 use crate::scene::{Scene, Slot, ZoneId};

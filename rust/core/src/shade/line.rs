@@ -12,7 +12,7 @@ use super::path::Path;
 use super::rules;
 use super::search::Search;
 use super::sight::{CLEARANCE_METERS, Sight};
-use super::solids::{Ignored, Role, Solids};
+use super::solids::{Ignored, Role, Solids, Vicinity};
 use super::witness::Testimony;
 use super::{BodyId, Carriers, Gate, Obstacles, Stroke};
 use crate::route::{Arrival, Shared};
@@ -95,13 +95,6 @@ pub(super) struct Backdrop<'a> {
     ignored: Ignored,
 }
 
-impl<'a> Backdrop<'a> {
-    pub fn of(subject: Subject<'a>, obstacles: &'a Obstacles, settings: &'a Settings) -> Self {
-        let solids = obstacles.geometry.current();
-        Self { obstacles, settings, subject, ignored: solids.ignored_between(subject.source, subject.carriers), solids }
-    }
-}
-
 /// Casts the rays of one listener, and keeps what they need from one measurement to the next.
 #[derive(Default)]
 pub(crate) struct Probe {
@@ -109,6 +102,8 @@ pub(crate) struct Probe {
     pub memo: Memo,
     ledger: Ledger,
     feet: Vec<Vec3>,
+    /// The last source and the colliders' revision, with the prop that it was in.
+    prop: Option<((Vec3, u64), Option<BodyId>)>,
 }
 
 impl Probe {
@@ -124,6 +119,19 @@ impl Probe {
         measure(self);
         self.scout.draw(&self.ledger);
         std::mem::replace(&mut self.ledger, counting).strokes.unwrap_or_default().into_inner()
+    }
+
+    pub(super) fn backdrop<'a>(
+        &mut self,
+        subject: Subject<'a>,
+        obstacles: &'a Obstacles,
+        settings: &'a Settings,
+    ) -> Backdrop<'a> {
+        let solids = obstacles.geometry.current();
+        let key = (subject.source, solids.revision);
+        self.prop.take_if(|(held, _)| *held != key);
+        let &mut (_, prop) = self.prop.get_or_insert_with(|| (key, solids.prop_around(subject.source)));
+        Backdrop { obstacles, settings, subject, ignored: solids.ignored_between(prop, subject.carriers), solids }
     }
 
     /// `kept` is the gate that the sound has been coming by.
@@ -166,9 +174,11 @@ impl Probe {
             return Shade::CLEAR;
         }
         let testimony = live.zip(real).map(|(live, real)| Testimony::of((live, real), solids, span.ends, ignored));
-        let rays = live.filter(|_| testimony == Some(Testimony::Differs)).unwrap_or(solids);
-        let mut sight = Sight::new(rays, ignored, &self.ledger, span.ends);
+        let real_rays = live.filter(|_| testimony == Some(Testimony::Differs));
+        let mut sight = Sight::new(real_rays.unwrap_or(solids), ignored, &self.ledger, span.ends);
         let faces = sight.find_obstacle(solids, testimony == Some(Testimony::Clear));
+        let vicinity = (faces.is_some() && real_rays.is_none()).then(|| Vicinity::of(solids, span.ends)).flatten();
+        let sight = vicinity.as_ref().map_or(sight, |vicinity| sight.by(vicinity));
         let mut search = Search::new(sight, settings, (span, range), kept);
         if faces.is_none() {
             search.offer(Path::of(span.ends).unwrap_or_default(), 0.0);

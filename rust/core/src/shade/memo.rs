@@ -25,13 +25,15 @@ struct Entry {
 pub(crate) struct Memo {
     /// Each in a place that its ends decide.
     entries: Vec<Option<Entry>>,
+    /// Those kept since it last forgot. It is far smaller than they are, and so quicker to clear and to look in.
+    is_kept: [bool; ENTRIES],
     seconds: f64,
     settings: Settings,
 }
 
 impl Default for Memo {
     fn default() -> Self {
-        Self { entries: vec![None; ENTRIES], seconds: 0.0, settings: Settings::default() }
+        Self { entries: vec![None; ENTRIES], is_kept: [false; ENTRIES], seconds: 0.0, settings: Settings::default() }
     }
 }
 
@@ -44,11 +46,12 @@ impl Memo {
     }
 
     pub fn forget(&mut self) {
-        self.seconds += 2.0 * SECONDS_KEPT;
+        self.is_kept.fill(false);
     }
 
     pub(super) fn recall(&mut self, ends: [Vec3; 2], ignored: &Ignored, solids: &Solids) -> Option<Shade> {
-        let entry = self.entries[place_of(ends)].as_mut()?;
+        let place = Some(place_of(ends)).filter(|&place| self.is_kept[place])?;
+        let entry = self.entries[place].as_mut()?;
         let holds = entry.ends == ends
             && entry.expires > self.seconds
             && entry.ignored == *ignored
@@ -70,6 +73,7 @@ impl Memo {
         // Spans that were measured together should not all come due together.
         let seconds = SECONDS_KEPT * (1.0 - 0.5 * place as f64 / ENTRIES as f64);
         let expires = self.seconds + if is_nearby { SECONDS_KEPT_NEARBY } else { seconds };
+        self.is_kept[place] = true;
         self.entries[place] = Some(Entry { ends, ignored, shade, revision: solids.revision, expires });
     }
 }

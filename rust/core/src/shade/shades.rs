@@ -2,7 +2,6 @@
 
 use arrayvec::ArrayVec;
 
-use super::line::Backdrop;
 use super::{Obstacles, Probe, Shade, Subject};
 use crate::Decibels;
 use crate::route::{ArrivalKey, Pair, PointRoutes, Route, Terrain, one_per_opening};
@@ -26,7 +25,7 @@ impl Shades {
         (routes, pair): (&mut PointRoutes, Pair),
         subject: Subject,
     ) {
-        let (before, backdrop) = (std::mem::take(self), Backdrop::of(subject, obstacles, terrain.settings));
+        let (before, backdrop) = (std::mem::take(self), probe.backdrop(subject, obstacles, terrain.settings));
         let loudest: ArrayVec<Route, MOST_ROUTES> = loudest(routes.found()).copied().collect();
         for route in &loudest {
             if !self.wants(route, &loudest[0]) {

@@ -44,6 +44,11 @@ impl<'a> Sight<'a> {
         Self { rays, ignored, ledger, ends, around: [None; 2], reversed: false, past_actors: None }
     }
 
+    /// The same, with another way to cast at the same shapes.
+    pub fn by(self, rays: &'a dyn Rays) -> Self {
+        Self { rays, ..self }
+    }
+
     /// What the straight line meets from the source and from the listener. `None` if it is clear.
     ///
     /// An actor counts only where nothing else is in the way, so that one who walks past does not shut the way round.

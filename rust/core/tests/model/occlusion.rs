@@ -154,6 +154,43 @@ fn what_an_end_rests_on_or_is_inside_does_not_hide_it() {
 }
 
 #[test]
+fn a_prop_is_ignored_only_while_the_source_is_in_it() {
+    let (mut yard, cube) = (Yard::default(), Form::convex(Shape::Box { size: Vec3::splat(1.8) }).unwrap());
+    let crate_form = Form::triangles(cube.faces().flatten().collect()).unwrap();
+    let prop = yard.add(crate_form, Affine3A::IDENTITY, Material::default());
+    let mut occlusion_with = |place: Vec3| {
+        yard.core.obstacles.geometry.place(prop, Affine3A::from_translation(place));
+        yard.query(Vec3::ZERO, Vec3::X * 4.0).occlusion
+    };
+    let [inside, behind, again] = [Vec3::ZERO, Vec3::X * 2.0, Vec3::ZERO].map(&mut occlusion_with);
+    assert!(inside == 0.0 && behind > 0.0 && again == 0.0, "{inside}, {behind} and {again}");
+}
+
+/// Rays among few shapes are cast by other code than those among many.
+#[test]
+fn shapes_that_no_ray_can_reach_change_nothing() {
+    let (mut rng, mut hidden) = (Pcg32::seed_from_u64(1), 0);
+    for _ in 0..200 {
+        let mut yards = [Yard::default(), Yard::default()];
+        for _ in 0..rng.random_range(1..12) {
+            let [center, size] = [-3.0..3.0, 0.2..2.5].map(|span| [0; 3].map(|_| rng.random_range(span.clone())));
+            let turn = Quat::from_rotation_y(rng.random_range(-3.0..3.0f32).max(0.0));
+            let place = Affine3A::from_rotation_translation(turn, Vec3::from(center) * vec3(1.0, 0.3, 1.0));
+            for yard in &mut yards {
+                yard.add(Form::convex(Shape::Box { size: size.into() }).unwrap(), place, Material::default());
+            }
+        }
+        yards.iter_mut().for_each(|yard| _ = yard.block(Vec3::NEG_Y * 2.2, vec3(40.0, 2.0, 40.0)));
+        (0..40).for_each(|_| _ = yards[1].block(Vec3::NEG_Y * 1.4, Vec3::splat(0.1)));
+        let [source, listener] = [-5.5, 5.5].map(|x| vec3(x, 0.0, rng.random_range(-3.0..3.0)));
+        let [few, many] = yards.map(|mut yard| yard.query(source, listener));
+        assert_eq!(few, many);
+        hidden += usize::from(few.occlusion > 0.0);
+    }
+    assert!(hidden > 100, "only {hidden} were hidden");
+}
+
+#[test]
 fn the_densest_obstacle_on_the_line_sets_the_tone() {
     let mut yard = Yard::default();
     for (z, transmission, hertz) in [(-1.0, 0.5, 4000.0), (0.0, 0.01, 300.0), (1.0, 0.5, 4000.0)] {

@@ -81,8 +81,10 @@ impl State {
             self.excluded.retain(|(body, _)| ignored.contains(body));
             self.apply_excluded();
         }
-        self.query.set_from(to_vector3(from));
-        self.query.set_to(to_vector3(to));
+        // Each use of a handle checks its object again.
+        let query = &mut *self.query;
+        query.set_from(to_vector3(from));
+        query.set_to(to_vector3(to));
         while self.excluded.len() <= MOST_EXCLUDED {
             let found = self.space.as_mut()?.intersect_ray(ref_to_arg(&self.argument));
             if found.is_empty() {

@@ -22,7 +22,8 @@ pub(crate) fn scatter(
     mut visit: impl FnMut(Vec3, Vec3, f32),
 ) {
     let (solids, ledger, mut trace) = (geometry.current(), Ledger::default(), Trace::default());
-    let (scenery, ignored) = (Scenery(&solids), solids.ignored_between(source, [carriers, &Carriers::new()]));
+    let (scenery, ignored) =
+        (Scenery(&solids), solids.ignored_between(solids.prop_around(source), [carriers, &Carriers::new()]));
     let mut sight = Sight::new(&scenery, &ignored, &ledger, [source; 2]);
     sight.find_shapes_around_ends();
     let settings = Settings { ray_count: rays, ray_bounces: FLIGHTS, ..Settings::default() };

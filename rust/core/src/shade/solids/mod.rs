@@ -2,6 +2,7 @@
 
 mod form;
 mod role;
+mod vicinity;
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -15,6 +16,7 @@ use slab::Slab;
 
 pub use form::Form;
 pub(super) use role::Role;
+pub(super) use vicinity::Vicinity;
 
 use super::{BodyId, Carriers, Hit, Material, PartId, Rays};
 use crate::locate::{SpatialIndex, is_usable_transform};
@@ -156,13 +158,17 @@ impl Solids {
     }
 
     /// The bodies that do not hide a source from a listener: those that carry either, and a prop that the source is in.
-    pub(super) fn ignored_between(&self, source: Vec3, carriers: [&Carriers; 2]) -> Ignored {
+    pub(super) fn ignored_between(&self, prop: Option<BodyId>, carriers: [&Carriers; 2]) -> Ignored {
+        let carriers = carriers.into_iter().flatten().copied();
+        carriers.filter(|&id| self.role_of(id) != Role::Building).chain(prop).collect()
+    }
+
+    pub(super) fn prop_around(&self, source: Vec3) -> Option<BodyId> {
         let holds_source = |part: &&PlacedPart| {
             part.role == Role::Prop && part.form.bounds().contains_local_point(part.to_local.transform_point3(source))
         };
         let prop = self.index.overlapping(Aabb::new(source, source)).map(|slot| &self.parts[slot]).find(holds_source);
-        let carriers = carriers.into_iter().flat_map(|carriers| self.without_buildings(carriers));
-        carriers.chain(prop.map(|part| part.body)).collect()
+        prop.map(|part| part.body)
     }
 
     pub(super) fn without_buildings(&self, carriers: &Carriers) -> Carriers {
@@ -221,12 +227,25 @@ impl Solids {
 
     fn cast_at(&self, from: Vec3, to: Vec3, counts: impl Fn(&PlacedPart) -> bool) -> Option<Hit> {
         let way = to - from;
-        let (slot, (share, normal)) = self.index.first_along(from, way, |slot, limit| {
+        Some(self.hit(from, way, self.index.first_along(from, way, self.caster(from, way, counts))?))
+    }
+
+    /// Casts a ray at one part, for its share of `way` up to a limit and the normal in the part's space.
+    fn caster(
+        &self,
+        from: Vec3,
+        way: Vec3,
+        counts: impl Fn(&PlacedPart) -> bool,
+    ) -> impl Fn(Slot, f32) -> Option<(f32, Vec3)> {
+        move |slot, limit| {
             let PlacedPart { form, to_local, .. } = Some(&self.parts[slot]).filter(|part| counts(part))?;
             form.cast(to_local.transform_point3(from), to_local.transform_vector3(way), limit)
-        })?;
+        }
+    }
+
+    fn hit(&self, from: Vec3, way: Vec3, (slot, (share, normal)): (Slot, (f32, Vec3))) -> Hit {
         let normal = (self.parts[slot].to_local.matrix3.transpose() * normal).normalize_or(-way.normalize());
-        Some(Hit { point: from + way * share, normal: normal * -normal.dot(way).signum(), part: self.id(slot) })
+        Hit { point: from + way * share, normal: normal * -normal.dot(way).signum(), part: self.id(slot) }
     }
 
     fn id(&self, slot: Slot) -> PartId {
