@@ -151,6 +151,8 @@ pub(crate) struct PointRoutes {
     /// The scene's structure when the search began. Its slots mean nothing under another.
     structure: Option<u64>,
     pub(super) line: Line,
+    /// The way that the line was last laid along for this question.
+    laid: Option<Option<WayIndex>>,
     found: Vec<Route>,
     pub searches: usize,
 }
@@ -225,13 +227,20 @@ impl PointRoutes {
 
     /// Visits the straight parts of a route that the last question found, from the source.
     pub fn for_each_span(&mut self, scene: &Scene, pair: Pair, route: &Route, visit: impl FnMut(Option<Span>)) {
-        self.retrace(scene, None, pair, route);
+        if self.laid != Some(route.way) {
+            self.retrace(scene, None, pair, route);
+        }
         spans::for_each(scene, &self.line, pair, route.arrival.length, visit);
     }
 
     /// Lays the line along a route that the last question found, from a root in `zone`.
     pub(super) fn retrace(&mut self, scene: &Scene, zone: Option<Slot>, pair: Pair, route: &Route) -> Measure {
-        self.line.thread(self.ways.backwards(route.way));
+        self.lay(scene, zone, pair, route.way)
+    }
+
+    fn lay(&mut self, scene: &Scene, zone: Option<Slot>, pair: Pair, way: Option<WayIndex>) -> Measure {
+        self.laid = Some(way);
+        self.line.thread(self.ways.backwards(way));
         self.line.measure(scene, zone, pair.outwards().map(|end| end.position))
     }
 
@@ -329,8 +338,7 @@ impl PointRoutes {
 
     fn measure(&mut self, terrain: &Terrain, pair: Pair, way: Option<WayIndex>) -> Route {
         let (scene, ends) = (terrain.scene, pair.outwards());
-        self.line.thread(self.ways.backwards(way));
-        let line = self.line.measure(scene, ends[0].zone, ends.map(|end| end.position));
+        let line = self.lay(scene, ends[0].zone, pair, way);
         let bends = terrain.scale_bends(line.bends);
         let mut gain = bends + line.muffling;
         let mut cutoff = bend_cutoff(bends).min(air_cutoff(line.length * terrain.settings.air_absorption));

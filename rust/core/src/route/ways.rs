@@ -12,7 +12,7 @@ use super::Terrain;
 use super::crossing::Crossing;
 use super::cues::{bend_loss, spreading};
 use super::end::End;
-use super::line::{Line, touch};
+use super::line::{Line, Measure, touch};
 use crate::Decibels;
 use crate::locate::by_position;
 use crate::scene::{Scene, Slot};
@@ -44,6 +44,15 @@ struct Way {
     level: Decibels,
     /// Until it is, `level` only counts its last door.
     measured: bool,
+}
+
+impl Way {
+    fn measure(self, line: &mut Line, found: &[(Way, Option<WayIndex>)], terrain: &Terrain, root: &End) -> Self {
+        line.thread(trail(found, self.before));
+        let Measure { length, muffling, bends } = line.measure(terrain.scene, root.zone, [root.position, self.reach]);
+        let level = self.level.min(self.doors + spreading(length) + muffling + terrain.scale_bends(bends));
+        Self { level, measured: true, length, corner: line.last_bend().unwrap_or(root.position), ..self }
+    }
 }
 
 impl Ord for Way {
@@ -190,11 +199,7 @@ impl Ways {
         }
         if !next.measured {
             let mut way = self.queue.peek_mut()?;
-            self.line.thread(trail(&self.found, way.before));
-            let line = self.line.measure(terrain.scene, root.zone, [root.position, way.reach]);
-            let level = way.doors + spreading(line.length) + line.muffling + terrain.scale_bends(line.bends);
-            let corner = self.line.last_bend().unwrap_or(root.position);
-            *way = Way { level: way.level.min(level), measured: true, length: line.length, corner, ..*way };
+            *way = way.measure(&mut self.line, &self.found, terrain, &root);
             return Some(());
         }
         let way = self.queue.pop()?;
@@ -232,7 +237,10 @@ impl Ways {
             let door = if is_stood_in { Decibels::UNITY } else { placed.gain };
             let reach = placed.opening.nearest_point(from);
             let (doors, level) = (doors + door, level + door);
-            self.queue.push(Way { crossing, before, reach, length: 0.0, corner: from, doors, level, measured: false });
+            let way = Way { crossing, before, reach, length: 0.0, corner: from, doors, level, measured: false };
+            // With no door it would be the next out of the queue, only to be measured and go back in.
+            let is_next = door == Decibels::UNITY && self.allowance.is_none();
+            self.queue.push(if is_next { way.measure(&mut self.line, &self.found, terrain, root) } else { way });
         }
     }
 }
