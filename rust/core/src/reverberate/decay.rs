@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use glam::Vec4;
+
 use super::field::Field;
 use super::formula::SIXTY_DB;
 use crate::scene::Slot;
@@ -13,21 +15,36 @@ const GROWTH: f32 = 1.1;
 /// These reach 30 s.
 const MOST_STEPS: usize = 70;
 
-#[derive(Clone, Default)]
-struct State {
-    /// Its own decay, in lifetimes a second.
-    rate: f32,
-    /// Its places in [`Decays::links`].
+/// Rooms are stepped this many at once.
+const LANES: usize = 4;
+
+/// Four rooms.
+#[derive(Default)]
+struct Group {
+    /// Their own decay, in lifetimes a second.
+    rate: Vec4,
+    /// Their power over their loss, in the steady state.
+    steady: Vec4,
+    /// The level at which each passes its next mark, or 0 if it has none left.
+    mark: Vec4,
+    /// What their neighbours would hold them at, at the start of the step.
+    held_at: Vec4,
+    /// How far they follow a change in that during the step.
+    caught_up: Vec4,
+    /// Their places in [`Decays::links`].
     links: Range<usize>,
-    /// The room's power over its loss, now and as predicted for the end of the step.
-    level: f32,
-    predicted: f32,
-    /// What its neighbours would hold it at, at the start of the step.
-    held_at: f32,
-    /// How far it follows a change in that during the step.
-    caught_up: f32,
-    steady: f32,
-    /// When it passed each of the marks, and how many it has passed.
+}
+
+/// One neighbour for each room of a group, and the share of its level that it holds that room at.
+#[derive(Clone, Copy, Default)]
+struct Link {
+    places: [u32; LANES],
+    shares: Vec4,
+}
+
+/// When a room passed each of the marks, and how many it has passed.
+#[derive(Clone, Copy, Default)]
+struct Passage {
     times: [f32; 2],
     passed: usize,
 }
@@ -35,9 +52,14 @@ struct State {
 /// Each room's time, for a sound in it that is heard at the field's root, or the reverse.
 #[derive(Default)]
 pub(crate) struct Decays {
-    rooms: Vec<State>,
-    /// Each room's neighbours, with the share of their level that they hold it at.
-    links: Vec<(Slot, f32)>,
+    /// Each zone's place among those that the field has reached, which is its place in all that follows.
+    places: Vec<u32>,
+    groups: Vec<Group>,
+    links: Vec<Link>,
+    /// The levels now, and as predicted for the end of the step.
+    levels: Vec<[f32; LANES]>,
+    predicted: Vec<[f32; LANES]>,
+    passages: Vec<Passage>,
 }
 
 impl Decays {
@@ -46,64 +68,92 @@ impl Decays {
         self.start_from(field);
         let (mut time, mut step) = (0.0, FIRST_STEP_SECONDS);
         for _ in 0..MOST_STEPS {
-            for &zone in &field.reached {
-                let held_at = self.held_at(zone, |state| state.level);
-                let state = &mut self.rooms[zone];
-                let (left, mean) = exponential_decay(state.rate * step);
-                (state.held_at, state.caught_up) = (held_at, 1.0 - mean);
-                state.predicted = held_at + (state.level - held_at) * left;
-            }
-            let mut is_over = true;
-            for &zone in &field.reached {
-                let later = self.held_at(zone, |state| state.predicted);
-                let state = &mut self.rooms[zone];
-                let level = (state.predicted + (later - state.held_at) * state.caught_up).max(0.0);
-                while let Some(mark) = MARKS.get(state.passed).map(|mark| mark * state.steady).filter(|&it| level < it)
-                {
-                    let share = (state.level / mark).ln() / (state.level / level.max(f32::MIN_POSITIVE)).ln();
-                    state.times[state.passed] = time + step * share;
-                    state.passed += 1;
-                }
-                state.level = level;
-                is_over &= state.passed == MARKS.len() || state.steady == 0.0;
-            }
-            if is_over {
+            if self.groups.iter().all(|group| group.mark == Vec4::ZERO) {
                 break;
             }
+            self.predict(step);
+            self.correct(time, step);
             (time, step) = (time + step, step * GROWTH);
         }
     }
 
-    fn start_from(&mut self, field: &Field) {
-        self.rooms.resize(field.cells.len(), State::default());
-        self.links.clear();
-        self.links.reserve(field.edges.capacity());
-        for (zone, room) in field.reached.iter().filter_map(|&zone| Some((zone, field.room(zone)?))) {
-            let (cell, start) = (&field.cells[zone], self.links.len());
-            let reached = field.edges[cell.edges.clone()].iter().filter(|edge| field.room(edge.neighbour).is_some());
-            self.links.extend(reached.map(|edge| (edge.neighbour, edge.area / room.loss)));
-            let level = if room.is_outdoors { 0.0 } else { cell.heard() / room.loss };
-            let (rate, links) = (SIXTY_DB / room.profile.decay, start..self.links.len());
-            self.rooms[zone] = State { rate, links, level, steady: level, ..State::default() };
+    fn predict(&mut self, step: f32) {
+        let rooms = self.groups.iter_mut().zip(&self.levels).zip(&mut self.predicted);
+        for ((group, &level), predicted) in rooms {
+            let (left, mean) = exponential_decay(group.rate * step);
+            (group.held_at, group.caught_up) = (held_at(&self.links[group.links.clone()], &self.levels), 1.0 - mean);
+            *predicted = (group.held_at + (Vec4::from(level) - group.held_at) * left).into();
         }
     }
 
-    fn held_at(&self, zone: Slot, level: impl Fn(&State) -> f32) -> f32 {
-        let links = self.links[self.rooms[zone].links.clone()].iter();
-        links.map(|&(neighbour, share)| share * level(&self.rooms[neighbour])).sum()
+    fn correct(&mut self, time: f32, step: f32) {
+        for (index, group) in self.groups.iter_mut().enumerate() {
+            let change = held_at(&self.links[group.links.clone()], &self.predicted) - group.held_at;
+            let after = (Vec4::from(self.predicted[index]) + change * group.caught_up).max(Vec4::ZERO);
+            let before = std::mem::replace(&mut self.levels[index], after.into());
+            while let lane @ 0..LANES = after.cmplt(group.mark).bitmask().trailing_zeros() as usize {
+                let (Passage { times, passed }, before) = (&mut self.passages[index * LANES + lane], before[lane]);
+                let share = (before / group.mark[lane]).ln() / (before / after[lane].max(f32::MIN_POSITIVE)).ln();
+                times[*passed] = time + step * share;
+                *passed += 1;
+                group.mark[lane] = MARKS.get(*passed).map_or(0.0, |mark| mark * group.steady[lane]);
+            }
+        }
     }
 
-    /// The seconds to fall 60 dB.
-    pub fn of(&self, zone: Slot) -> Option<f32> {
-        let [from, to] = self.rooms.get(zone).filter(|state| state.passed == MARKS.len())?.times;
-        Some(3.0 * (to - from))
+    fn start_from(&mut self, field: &Field) {
+        let (zones, groups) = (field.cells.len(), field.cells.len().div_ceil(LANES));
+        self.places.resize(zones, 0);
+        field.reached.iter().zip(0..).for_each(|(&zone, place)| self.places[zone] = place);
+        empty_for(&mut self.groups, groups);
+        empty_for(&mut self.links, field.edges.capacity());
+        empty_for(&mut self.levels, groups);
+        empty_for(&mut self.predicted, groups);
+        empty_for(&mut self.passages, zones);
+        self.passages.resize(field.reached.len(), Passage::default());
+        field.reached.chunks(LANES).for_each(|zones| self.add_group(field, zones));
+        self.predicted.clone_from(&self.levels);
     }
+
+    fn add_group(&mut self, field: &Field, zones: &[Slot]) {
+        let (mut group, start) = (Group::default(), self.links.len());
+        for (lane, &zone) in zones.iter().enumerate() {
+            let (cell, Some(room)) = (&field.cells[zone], field.room(zone)) else { continue };
+            let reached = field.edges[cell.edges.clone()].iter().filter(|edge| field.room(edge.neighbour).is_some());
+            for (index, edge) in (start..).zip(reached) {
+                self.links.resize(self.links.len().max(index + 1), Link::default());
+                let Link { places, shares } = &mut self.links[index];
+                (places[lane], shares[lane]) = (self.places[edge.neighbour], edge.area / room.loss);
+            }
+            group.rate[lane] = SIXTY_DB / room.profile.decay;
+            group.steady[lane] = if room.is_outdoors { 0.0 } else { cell.heard() / room.loss };
+        }
+        self.levels.push(group.steady.into());
+        self.groups.push(Group { mark: MARKS[0] * group.steady, links: start..self.links.len(), ..group });
+    }
+
+    /// The seconds to fall 60 dB, for a zone that the field has reached.
+    pub fn of(&self, zone: Slot) -> Option<f32> {
+        let passage = self.passages.get(*self.places.get(zone)? as usize)?;
+        (passage.passed == MARKS.len()).then(|| 3.0 * (passage.times[1] - passage.times[0]))
+    }
+}
+
+/// The room is for the whole level, so that a root which moves on allocates nothing.
+fn empty_for<T>(list: &mut Vec<T>, most: usize) {
+    list.clear();
+    list.reserve(most);
+}
+
+fn held_at(links: &[Link], levels: &[[f32; LANES]]) -> Vec4 {
+    let levels = levels.as_flattened();
+    links.iter().map(|link| link.shares * Vec4::from(link.places.map(|place| levels[place as usize]))).sum()
 }
 
 /// What is left after so many lifetimes, and the mean on the way. A series in the denominator is far quicker than
 /// `exp`, loses no digits in a short step, and still ends at nothing in a long one.
-fn exponential_decay(lifetimes: f32) -> (f32, f32) {
-    let x = lifetimes.min(1e4);
+fn exponential_decay(lifetimes: Vec4) -> (Vec4, Vec4) {
+    let x = lifetimes.min(Vec4::splat(1e4));
     let series = 1.0 + x * (1.0 / 2.0 + x * (1.0 / 6.0 + x * (1.0 / 24.0 + x * (1.0 / 120.0 + x * (1.0 / 720.0)))));
     let left = (1.0 + x * series).recip();
     (left, series * left)
