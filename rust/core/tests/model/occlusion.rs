@@ -172,17 +172,18 @@ fn shapes_that_no_ray_can_reach_change_nothing() {
     let (mut rng, mut hidden) = (Pcg32::seed_from_u64(1), 0);
     for _ in 0..200 {
         let mut yards = [Yard::default(), Yard::default()];
-        for _ in 0..rng.random_range(1..12) {
-            let [center, size] = [-3.0..3.0, 0.2..2.5].map(|span| [0; 3].map(|_| rng.random_range(span.clone())));
+        for _ in 0..rng.random_range(4..24) {
+            let [center, size] = [-3.0..3.0, 0.2..3.5].map(|span| [0; 3].map(|_| rng.random_range(span.clone())));
             let turn = Quat::from_rotation_y(rng.random_range(-3.0..3.0f32).max(0.0));
-            let place = Affine3A::from_rotation_translation(turn, Vec3::from(center) * vec3(1.0, 0.3, 1.0));
+            let place = Affine3A::from_rotation_translation(turn, Vec3::from(center) * vec3(1.0, 0.3, 2.5));
+            let material = Material { transmission: rng.random_range(0.01..0.9), ..Material::default() };
             for yard in &mut yards {
-                yard.add(Form::convex(Shape::Box { size: size.into() }).unwrap(), place, Material::default());
+                yard.add(Form::convex(Shape::Box { size: size.into() }).unwrap(), place, material);
             }
         }
         yards.iter_mut().for_each(|yard| _ = yard.block(Vec3::NEG_Y * 2.2, vec3(40.0, 2.0, 40.0)));
         (0..40).for_each(|_| _ = yards[1].block(Vec3::NEG_Y * 1.4, Vec3::splat(0.1)));
-        let [source, listener] = [-5.5, 5.5].map(|x| vec3(x, 0.0, rng.random_range(-3.0..3.0)));
+        let [source, listener] = [-5.5, 5.5].map(|x| vec3(x, 0.0, rng.random_range(-1.4..1.4)));
         let [few, many] = yards.map(|mut yard| yard.query(source, listener));
         assert_eq!(few, many);
         hidden += usize::from(few.occlusion > 0.0);
