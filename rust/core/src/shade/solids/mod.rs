@@ -159,8 +159,7 @@ impl Solids {
 
     /// The bodies that do not hide a source from a listener: those that carry either, and a prop that the source is in.
     pub(super) fn ignored_between(&self, prop: Option<BodyId>, carriers: [&Carriers; 2]) -> Ignored {
-        let carriers = carriers.into_iter().flatten().copied();
-        carriers.filter(|&id| self.role_of(id) != Role::Building).chain(prop).collect()
+        carriers.into_iter().flat_map(|carriers| self.without_buildings(carriers)).chain(prop).collect()
     }
 
     pub(super) fn prop_around(&self, source: Vec3) -> Option<BodyId> {
