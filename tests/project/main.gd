@@ -4,6 +4,7 @@ extends Node
 
 func _ready():
 	var arguments = OS.get_cmdline_user_args()
+	get_tree().root.add_child.call_deferred(load("res://finite_check.gd").new())
 	var rig = load("res://cases/%s.gd" % arguments[0]).new()
 	rig.name = "Rig"
 	rig.process_mode = Node.PROCESS_MODE_PAUSABLE

@@ -12,7 +12,7 @@ fn rain_overhead_comes_from_the_window() {
     within("three times as wide, gain", take.span("wider").db() - take.span("turned").db(), 3.0..6.0);
     near("outdoors, balance", take.span("outdoors").balance_db(), 0.0, 0.05);
     near("outdoors against a plain player", take.span("outdoors").db() - take.span("plain").db(), 0.0, 0.3);
-    within("stopped", take.span("stopped").db(), ..SILENT_DB);
+    silent("stopped", &take.span("stopped"));
 }
 
 #[test]
@@ -68,7 +68,7 @@ fn transmission_is_flat_and_multiplies_along_a_route() {
         near("0.1", change("tenth"), -20.0, 0.2);
         near("0.5 and 0.5", change("halves"), -12.04, 0.2);
     }
-    within("0.5 and 0", take.span("blocked").db(), ..SILENT_DB);
+    silent("0.5 and 0", &take.span("blocked"));
 }
 
 #[test]
@@ -99,7 +99,8 @@ fn a_source_added_or_swapped_behind_a_door_is_muffled_from_the_start() {
     for (label, bass) in [("added", 200.0), ("swapped", 300.0)] {
         let clip = take.span(label);
         near("bass", tone_db(&clip.between(0.7, 1.0), bass), TONE_DB - 30.4, 1.0);
-        let treble = clip.windows(0.01, 0.005).map(|window| window.bands_db(&[8000.0, 11_000.0])[0]);
+        let sounding = clip.windows(0.01, 0.005).filter(|window| !window.is_silent());
+        let treble = sounding.map(|window| window.bands_db(&[8000.0, 11_000.0])[0]);
         within("loudest treble", treble.fold(f32::MIN, f32::max), ..TONE_DB - 75.0);
     }
 }
@@ -109,6 +110,6 @@ fn zone_and_source_properties_are_heard() {
     let take = record("ambience.zone_properties");
     near("-6 dB and 4 m of muffling", take.span("quieter").db() - take.span("plain").db(), -10.0, 0.1);
     near("an octave up", tone_db(&take.span("higher"), 400.0), take.span("quieter").db(), 0.1);
-    within("beyond the activation radius", take.span("culled").db(), ..SILENT_DB);
+    silent("beyond the activation radius", &take.span("culled"));
     near("disabled", take.span("disabled").db(), TONE_DB - 6.0, 0.1);
 }

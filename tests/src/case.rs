@@ -113,6 +113,11 @@ impl Project {
         finished
     }
 
+    /// What the last case noted.
+    pub fn notes(&self) -> Value {
+        serde_json::from_str::<Value>(&self.read("result.json")).unwrap()["notes"].take()
+    }
+
     /// Runs `file.function` in a window of 320 x 180, which is drawn only when the case asks.
     pub fn watch(self, case: &str) -> Finished {
         let project = self.with("display/window/size/viewport_width=320\ndisplay/window/size/viewport_height=180");

@@ -21,7 +21,7 @@ fn voices_follow_their_bus_through_any_change_of_layout() {
         near(label, take.span(label).db() - plain, expected, 0.2);
     }
     within("the old stream", tone_db(&take.span("new stream and bus").between(0.0, 0.1), 200.0) - plain, ..-20.0);
-    within("muted", take.span("muted").db(), ..SILENT_DB);
+    silent("muted", &take.span("muted"));
     for label in ["restored", "emptied"] {
         within("loudest moment of the swap", loudest_db(&take.span(label)) - plain, ..0.5);
     }
@@ -31,7 +31,7 @@ fn voices_follow_their_bus_through_any_change_of_layout() {
 fn sources_and_scenes_leave_nothing_behind() {
     let take = record("lifecycle.churn");
     within("while changing", take.span("changing").db(), -60.0..);
-    within("half a second after", take.span("after").db(), ..SILENT_DB);
+    silent("half a second after", &take.span("after"));
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn rooms_join_in_any_order_and_fade_when_freed() {
         near("joined", take.span(&format!("joined {order}")).db(), TONE_DB - 10.18, 0.1);
         let fading = take.span(&format!("fading {order}"));
         within("click ratio", click_ratio(&fading, 200.0), ..2.0);
-        within("faded", fading.between(0.5, 1.0).db(), ..SILENT_DB);
+        silent("faded", &fading.between(0.5, 1.0));
     }
 }
 

@@ -46,7 +46,7 @@ fn split_screen_has_one_listener_whatever_the_node_order() {
 fn with_no_listener_one_warning_says_why() {
     let (take, finished) = Project::new().record_with_log("listeners.no_listener");
     assert!(matches!(finished.complaints()[..], [only] if only.contains("no current Camera3D")), "{}", finished.log);
-    within("level", take.mix.db(), ..SILENT_DB);
+    silent("level", &take.mix);
 }
 
 #[test]

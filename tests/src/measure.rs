@@ -24,19 +24,30 @@ pub fn near(what: &str, figure: f32, expected: f32, tolerance: f32) {
     within(what, figure, expected - tolerance..=expected + tolerance);
 }
 
+/// Nothing of it is above the recording's last bit.
+#[track_caller]
+pub fn silent(what: &str, clip: &Clip) {
+    within(what, clip.db_or_silence(), ..SILENT_DB);
+}
+
+#[track_caller]
 pub fn tone_db(clip: &Clip, hertz: f32) -> f32 {
     let width = 3.0 / clip.seconds();
     clip.bands_db(&[(hertz - width).max(0.0), hertz + width])[0]
 }
 
+#[track_caller]
 pub fn largest_sample_step(clip: &Clip) -> f32 {
+    clip.assert_sounds();
     let steps = clip.frames.windows(2).flat_map(|pair| [0, 1].map(|ear| (pair[1][ear] - pair[0][ear]).abs()));
     steps.fold(0.0, f32::max)
 }
 
 /// The largest step between two samples, over that of a steady sine of the same level and frequency.
+#[track_caller]
 pub fn click_ratio(clip: &Clip, hertz: f32) -> f32 {
-    let ratios = clip.windows(0.02, 0.01).map(|window| {
+    clip.assert_sounds();
+    let ratios = clip.windows(0.02, 0.01).filter(|window| !window.is_silent()).map(|window| {
         let peak = window.frames.as_flattened().iter().fold(0.0, |peak: f32, sample| peak.max(sample.abs()));
         // The recording's last bit is a step of its own.
         largest_sample_step(&window) / (peak * std::f32::consts::TAU * hertz / clip.rate + 1e-6)
@@ -45,8 +56,10 @@ pub fn click_ratio(clip: &Clip, hertz: f32) -> f32 {
 }
 
 /// The level of the loudest 10 ms.
+#[track_caller]
 pub fn loudest_db(clip: &Clip) -> f32 {
-    clip.windows(0.01, 0.005).map(|window| window.db()).fold(f32::MIN, f32::max)
+    clip.assert_sounds();
+    clip.windows(0.01, 0.005).map(|window| window.db_or_silence()).fold(f32::MIN, f32::max)
 }
 
 /// From the highest to the lowest 20 Hz band, once the pink slope is taken out. A comb makes it large.
@@ -59,6 +72,7 @@ pub fn ripple_db(clip: &Clip) -> f32 {
 
 /// Seconds until the first sample above the recording's last bits.
 pub fn onset(clip: &Clip) -> f32 {
+    clip.assert_sounds();
     clip.frames.iter().position(|frame| frame[0].abs().max(frame[1].abs()) > 1e-5).expect("silence") as f32 / clip.rate
 }
 

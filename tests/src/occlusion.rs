@@ -232,5 +232,5 @@ fn bad_materials_and_settings_get_one_message_each() {
         ["Mislabelled", "transmission", "scattering", "ray_count", "ray_bounces", "full_occlusion", "occlusion_model"];
     assert_warns_once_each(&finished, &topics);
     near("repaired", change(&take, "repaired", "mislabelled", 125.0), 0.0, 0.1);
-    within("opaque", take.span("opaque").db(), ..-100.0);
+    within("opaque", take.span("opaque").db_or_silence(), ..-100.0);
 }

@@ -29,7 +29,7 @@ fn a_point_sound_has_one_listener_in_any_arrangement_of_viewports() {
     for label in ["player 1 first", "player 2 first", "own world"] {
         assert_sounds_like(&take, label, "main", 1.0);
     }
-    within("no listener", take.span("no listener").db(), ..SILENT_DB);
+    silent("no listener", &take.span("no listener"));
     assert_warns_once_each(&finished, &["does not listen"]);
 }
 
@@ -55,7 +55,7 @@ fn a_point_sound_follows_its_bus_through_any_change_of_layout() {
     {
         near(label, take.span(label).db() - plain, expected, 0.2);
     }
-    within("muted", take.span("muted").db(), ..SILENT_DB);
+    silent("muted", &take.span("muted"));
     for label in ["restored", "emptied"] {
         within("loudest moment of the swap", loudest_db(&take.span(label)) - plain, ..0.5);
     }
@@ -65,7 +65,7 @@ fn a_point_sound_follows_its_bus_through_any_change_of_layout() {
 fn point_sounds_one_shots_and_scenes_leave_nothing_behind() {
     let take = record("point_lifecycle.churn");
     within("while changing", take.span("changing").db(), -60.0..);
-    within("a tenth of a second after", take.span("after").db(), ..SILENT_DB);
+    silent("a tenth of a second after", &take.span("after"));
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn a_point_sound_crosses_rooms_that_join_in_any_order() {
         let fading = take.span(&format!("fading {order}"));
         let steady = largest_sample_step(&take.span(&format!("joined {order}")));
         within("largest sample step over the steady one", largest_sample_step(&fading) / steady, ..1.1);
-        within("faded", fading.between(0.1, 0.5).db(), ..SILENT_DB);
+        silent("faded", &fading.between(0.1, 0.5));
     }
 }
 

@@ -27,7 +27,7 @@ fn two_thousand_sounds_keep_time_on_32_voices() {
     let resumed = take.span("resumed");
     near("pitch half way", pitch(&resumed.between(0.1, 0.45)), 600.0, 5.0);
     near("pitch after 2 s", pitch(&resumed.between(0.56, 1.4)), 900.0, 5.0);
-    within("after the end", resumed.between(1.6, 2.0).db(), ..SILENT_DB);
+    silent("after the end", &resumed.between(1.6, 2.0));
     for end in [0, 1] {
         near("seconds until finished", take.note("finished")[end].as_f64().unwrap() as f32, 3.0, 0.04);
     }
@@ -51,7 +51,7 @@ fn a_randomizer_s_choice_holds_with_and_without_a_voice() {
 #[test]
 fn a_live_stream_runs_on_without_a_voice_and_is_muffled_with_one() {
     let take = record("point_voices.live_without_a_voice");
-    within("voiceless", take.span("voiceless").db(), ..SILENT_DB);
+    silent("voiceless", &take.span("voiceless"));
     // The door's 500 Hz filter takes 4.9 dB at 600 Hz.
     near("its second second", tone_db(&take.span("voiced"), 600.0), POINT_TONE_DB - 24.9, 0.3);
     near("seconds", take.note("seconds").as_f64().unwrap() as f32, 3.0, 0.06);
@@ -69,9 +69,9 @@ fn play_at_is_a_default_sound_without_a_node() {
     let take = record("point_voices.one_shots");
     let level = |label: &str| take.span(label).between(0.1, 0.4).db();
     near("play_at", level("play_at"), level("node"), 0.05);
-    within("a looping stream, after its end", take.span("play_at").between(1.1, 1.5).db(), ..SILENT_DB);
+    silent("a looping stream, after its end", &take.span("play_at").between(1.1, 1.5));
     near("on a bus", level("on a bus"), level("node") - 10.0, 0.05);
-    within("paused", level("paused"), ..SILENT_DB);
+    silent("paused", &take.span("paused").between(0.1, 0.4));
     near("resumed", level("resumed"), level("on a bus"), 0.05);
     near("the end of a sound whose node has gone", take.span("freed").between(1.1, 1.45).db(), POINT_TONE_DB, 0.1);
 }
@@ -96,7 +96,7 @@ fn a_curve_spans_the_sound_s_range() {
     for (label, expected) in [("25 m", -13.98), ("40 m", -6.02), ("edited", 0.0)] {
         near(label, take.span(label).db() - POINT_TONE_DB, expected, 0.1);
     }
-    within("beyond", take.span("beyond").db(), ..SILENT_DB);
+    silent("beyond", &take.span("beyond"));
 }
 
 #[test]

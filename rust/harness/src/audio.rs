@@ -13,6 +13,9 @@ const FLOOR_DB: f32 = -200.0;
 pub const STEP_SECONDS: f32 = 0.085;
 
 /// Stereo audio. Levels are RMS, in dB relative to full scale.
+///
+/// A measure panics on audio that is empty or not finite, and on digital silence unless its name says otherwise.
+/// Two silent clips are equally loud and free of clicks, so a check on them would pass for nothing.
 #[derive(Clone)]
 pub struct Clip {
     /// Left and right samples.
@@ -22,6 +25,7 @@ pub struct Clip {
 }
 
 fn to_db(power: f64) -> f32 {
+    assert!(power.is_finite(), "the audio has no finite level");
     (10.0 * power.log10() as f32).max(FLOOR_DB)
 }
 
@@ -65,28 +69,56 @@ impl Clip {
     }
 
     /// Parts of a given length, one starting every `hop` seconds.
+    #[track_caller]
     pub fn windows(&self, seconds: f32, hop: f32) -> impl Iterator<Item = Self> {
+        assert!(seconds <= self.seconds(), "the audio is shorter than one window");
         let starts = (0..).map(move |index| index as f32 * hop);
         starts
             .take_while(move |start| start + seconds <= self.seconds())
             .map(move |start| self.between(start, start + seconds))
     }
 
+    /// Whether every sample is zero.
+    #[track_caller]
+    pub fn is_silent(&self) -> bool {
+        let samples = self.frames.as_flattened();
+        assert!(!samples.is_empty(), "the audio is empty");
+        assert!(samples.iter().all(|sample| sample.is_finite()), "the audio is not finite");
+        samples.iter().all(|&sample| sample == 0.0)
+    }
+
+    /// Panics unless there is something to measure.
+    #[track_caller]
+    pub fn assert_sounds(&self) {
+        assert!(!self.is_silent(), "the audio is silent");
+    }
+
     /// The level of both ears together.
+    #[track_caller]
     pub fn db(&self) -> f32 {
+        self.assert_sounds();
+        self.db_or_silence()
+    }
+
+    /// The same, for audio that may rightly be silent. That is -200 dB.
+    pub fn db_or_silence(&self) -> f32 {
         let samples = self.frames.as_flattened();
         to_db(samples.iter().map(|&sample| f64::from(sample * sample)).sum::<f64>() / samples.len() as f64)
     }
 
     /// How much louder the right ear is than the left.
+    #[track_caller]
     pub fn balance_db(&self) -> f32 {
+        self.assert_sounds();
         let [left, right] =
             [0, 1].map(|ear| to_db(self.frames.iter().map(|frame| f64::from(frame[ear].powi(2))).sum()));
         right - left
     }
 
     /// The level between each pair of neighbouring frequencies.
+    #[track_caller]
     pub fn bands_db(&self, edges: &[f32]) -> Vec<f32> {
+        self.assert_sounds();
         let count = self.frames.len();
         let transform = FftPlanner::new().plan_fft_forward(count);
         let hann = |index: usize| (PI * index as f32 / count as f32).sin().powi(2);
@@ -109,10 +141,13 @@ impl Clip {
     }
 
     /// The largest change of level between two neighbouring spans of [`STEP_SECONDS`].
+    #[track_caller]
     pub fn largest_step_db(&self) -> f32 {
         const OVERLAP: usize = 4;
+        self.assert_sounds();
         let levels: Vec<_> =
-            self.windows(STEP_SECONDS, STEP_SECONDS / OVERLAP as f32).map(|window| window.db()).collect();
+            self.windows(STEP_SECONDS, STEP_SECONDS / OVERLAP as f32).map(|window| window.db_or_silence()).collect();
+        assert!(levels.len() > OVERLAP, "the audio is too short to hold a step");
         levels.iter().zip(&levels[OVERLAP..]).map(|(before, after)| (after - before).abs()).fold(0.0, f32::max)
     }
 }

@@ -26,7 +26,9 @@ impl Clip {
     }
 
     /// The seconds to fall 60 dB, by the line through the -5 to -25 dB part of the energy that is still to come.
+    #[track_caller]
     pub fn decay_seconds(&self) -> f32 {
+        self.assert_sounds();
         let energies = self.frames.iter().rev().scan(0.0, |sum: &mut f64, frame| {
             *sum += f64::from(frame[0].powi(2) + frame[1].powi(2));
             Some(10.0 * sum.log10())

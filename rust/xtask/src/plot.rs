@@ -59,7 +59,7 @@ pub fn draw(mix: &Clip, tour: &Tour, file: &Path) -> Result<()> {
             alone
                 .windows(0.25, 0.05)
                 .enumerate()
-                .map(|(index, part)| (0.125 + index as f32 * 0.05, part.db()))
+                .map(|(index, part)| (0.125 + index as f32 * 0.05, part.db_or_silence()))
                 .collect(),
         )
     });
@@ -136,8 +136,9 @@ fn draw_spectrum(chart: &mut Chart, mix: &Clip) -> Result<()> {
     let hertz: Vec<_> = edges.iter().map(|octave| LOWEST_HERTZ * octave.exp2()).collect();
     let heard = mix.between(0.0, chart.x_range().end);
     for (index, part) in heard.windows(2.0 * STEP_SECONDS, STEP_SECONDS).enumerate() {
+        let levels = if part.is_silent() { vec![f32::NEG_INFINITY; hertz.len()] } else { part.bands_db(&hertz) };
         let [from, to] = [0.5, 1.5].map(|side| (index as f32 + side) * STEP_SECONDS);
-        chart.draw_series(part.bands_db(&hertz).into_iter().zip(edges.windows(2)).map(|(db, band)| {
+        chart.draw_series(levels.into_iter().zip(edges.windows(2)).map(|(db, band)| {
             let heat = f64::from((db + 100.0) / 70.0).clamp(0.0, 1.0);
             Rectangle::new(
                 [(from, band[0]), (to, band[1])],

@@ -64,7 +64,10 @@ mod tests {
                 let usual_step = (steps.sum::<f32>() / frames.len() as f32).sqrt();
                 assert!((frames[0][0] - frames[frames.len() - 1][0]).abs() < 3.0 * usual_step, "{name}");
             } else {
-                assert!(clip.between(clip.seconds() - 0.01, clip.seconds()).db() < clip.db() - 40.0, "{name}");
+                assert!(
+                    clip.between(clip.seconds() - 0.01, clip.seconds()).db_or_silence() < clip.db() - 40.0,
+                    "{name}"
+                );
             }
         }
     }
