@@ -94,27 +94,41 @@ func faces_of(box):
 	return Transform3D(Basis(), box[0]) * mesh.get_faces()
 
 
+## The six walls round a room of this size at the origin.
+func shell_boxes(size, thickness):
+	var boxes = []
+	for axis in [Vector3.RIGHT, Vector3.UP, Vector3.BACK]:
+		var slab = (size + Vector3.ONE * 2 * thickness) * (Vector3.ONE - axis) + axis * thickness
+		for side in [-1, 1]:
+			boxes.append([axis * side * (size + Vector3.ONE * thickness) / 2, slab])
+	return boxes
+
+
 func house(kind):
-	var root = StaticBody3D.new()
+	return built(kind, house_boxes())
+
+
+## One collider of these boxes. A GridMap always has the house's cells.
+func built(kind, boxes, root = StaticBody3D.new()):
 	match kind:
 		"boxes":
-			for box in house_boxes():
+			for box in boxes:
 				boxed(root, box[1]).get_child(-1).position = box[0]
 		"hulls":
-			for box in house_boxes():
+			for box in boxes:
 				var hull = ConvexPolygonShape3D.new()
 				hull.points = faces_of(box)
 				shaped(root, hull)
 		"mesh":
 			var mesh = ConcavePolygonShape3D.new()
-			for box in house_boxes():
+			for box in boxes:
 				mesh.set_faces(mesh.get_faces() + faces_of(box))
 			shaped(root, mesh)
 		"csg":
 			root.free()
 			root = CSGCombiner3D.new()
 			root.use_collision = true
-			for box in house_boxes():
+			for box in boxes:
 				add(CSGBox3D.new(), box[0], root).size = box[1]
 		"grid":
 			root.free()

@@ -42,8 +42,8 @@ fn tweens_animations_polyphony_and_every_kind_of_stream_sound_the_same() {
     for label in labels.into_iter().chain(["ogg false", "ogg true", "mp3 false", "mp3 true"]) {
         let [plain, ours] = both(&take, label);
         within(&format!("{label}, Godot's level"), plain.db(), -45.0..);
-        let [plain, ours] =
-            [plain, ours].map(|clip| clip.windows(0.05, 0.05).map(|part| part.db().max(-70.0)).collect::<Vec<_>>());
+        let [plain, ours] = [plain, ours]
+            .map(|clip| clip.windows(0.05, 0.05).map(|part| part.db_or_silence().max(-70.0)).collect::<Vec<_>>());
         // Edges are left out: Godot blunts an attack, and stops without waiting for the physics tick.
         let is_steady = |&index: &usize| (plain[index - 1] - plain[index + 1]).abs() < 10.0;
         let differences = (1..plain.len() - 1).filter(is_steady).map(|index| (plain[index] - ours[index]).abs());
@@ -65,4 +65,23 @@ fn the_emission_cone_and_doppler_do_what_godot_s_do() {
     for clip in both(&take, "approaching") {
         near("pitch at 30 m/s", pitch(&clip), 1000.0 * 343.0 / 313.0, 5.0);
     }
+}
+
+#[test]
+fn extreme_pitches_and_a_scaled_parent_do_what_they_do_to_godot_s_player() {
+    let take = record("drop_in.extremes");
+    for (label, hertz) in [("0.002", 40.0), ("40.0", 800.0)] {
+        let [plain, ours] = both(&take, label).map(|clip| tone_db(&clip, hertz));
+        within(&format!("pitch {label}, Godot's level"), plain, -50.0..);
+        near(&format!("pitch {label}"), ours - plain, 0.0, 1.0);
+    }
+}
+
+/// Godot's player has a distance filter, which this one leaves to the air.
+#[test]
+fn in_the_open_only_the_bass_is_that_of_godot_s_player() {
+    let take = record("drop_in.treble");
+    let [plain, ours] = both(&take, "at 20 m").map(|clip| clip.bands_db(&[200.0, 400.0, 4000.0, 8000.0]));
+    near("200 to 400 Hz", ours[0] - plain[0], 0.0, 0.5);
+    near("4 to 8 kHz", ours[2] - plain[2], 13.0, 1.0);
 }

@@ -90,7 +90,7 @@ fn portals_walls_and_rooms_take_what_they_are_set_to() {
         near(&format!("{label}, bass"), change(label, 200.0), expected, 0.1);
         near(&format!("{label}, treble"), change(label, 10_000.0), expected, 0.1);
     }
-    within("sealed", take.span("sealed").db(), ..SILENT_DB);
+    silent("sealed", &take.span("sealed"));
     near("wall, bass", change("wall", 200.0), -20.0, 0.2);
     within("wall, treble", change("wall", 10_000.0), ..-60.0);
 }
@@ -99,7 +99,7 @@ fn portals_walls_and_rooms_take_what_they_are_set_to() {
 fn a_sound_in_no_zone_is_clear_unless_the_project_silences_it() {
     let take = record("point_routes.outside_the_graph");
     near("no opinion", take.span("no opinion").db(), POINT_TONE_DB, 0.1);
-    within("silenced", take.span("silenced").db(), ..SILENT_DB);
+    silent("silenced", &take.span("silenced"));
     near("unrouted", take.span("unrouted").db(), POINT_TONE_DB, 0.1);
 }
 
@@ -123,4 +123,12 @@ fn a_hundred_metres_of_air_take_what_iso_9613_says() {
         let loss = tone_db(&take.span("usual"), hertz) - tone_db(&take.span("none"), hertz);
         near(&format!("{hertz} Hz"), loss, expected, tolerance);
     }
+}
+
+#[test]
+fn a_dry_sound_is_still_heard_round_four_corners() {
+    let take = record("point_routes.four_corners");
+    within("metres", take.number("distance"), 28.0..36.0);
+    within("against 3 m", take.span("far").db() - take.span("near").db(), -70.0..-15.0);
+    within("right over left", take.span("far").balance_db(), 3.0..);
 }

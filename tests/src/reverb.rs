@@ -98,7 +98,7 @@ fn a_sound_s_reverb_follows_its_bus() {
     let take = record("reverb.buses");
     let level =
         |label: &str| take.span(label).band([400.0, 8000.0]).db() - take.span("usual").band([400.0, 8000.0]).db();
-    within("muted", take.span("muted").db(), ..SILENT_DB);
+    silent("muted", &take.span("muted"));
     for label in ["lowered", "joined", "shared", "new layout"] {
         near(label, level(label), -12.0, 1.0);
     }
@@ -121,7 +121,7 @@ fn the_return_moves_between_buses_and_back_with_no_burst() {
         near(&format!("loudest moment at {volume} dB"), joined - alone, 0.0, 2.0);
     }
     near("after another bus has come and gone", treble("filtered again").db() - treble("filtered").db(), 0.0, 1.0);
-    within("muted while the return is elsewhere", treble("muted").db(), ..-100.0);
+    within("muted while the return is elsewhere", treble("muted").db_or_silence(), ..-100.0);
 }
 
 #[test]
@@ -148,7 +148,7 @@ fn each_preset_rings_for_its_time_and_off_is_dry() {
         let at = |share: f32| tail.band(LOW).between(share * seconds, (share + 0.1) * seconds).db();
         near(&format!("{file}, late over early"), at(0.65) - at(0.25), -24.0, 8.0);
     }
-    within("off", take.span("off").db(), ..SILENT_DB);
+    silent("off", &take.span("off"));
 }
 
 #[test]
@@ -207,7 +207,7 @@ fn the_reverb_is_the_same_at_any_mix_rate_and_on_any_speakers() {
 fn a_tail_rings_out_in_a_pause_and_ends_with_its_level() {
     let take = record("reverb.scene_changes");
     within("1.5 s into a pause", take.span("paused").db() - take.span("playing").db(), -20.0..-5.0);
-    within("unloaded", take.span("unloaded").db(), ..SILENT_DB);
+    silent("unloaded", &take.span("unloaded"));
 }
 
 #[test]

@@ -56,7 +56,7 @@ fn a_missing_autoload_is_named() {
 fn signal_handlers_may_free_nodes_and_call_back() {
     let take = record("scripting.freeing_from_signals");
     assert_eq!(take.note("zone_in_signal"), "Room0");
-    within("level", take.span("after").db(), ..SILENT_DB);
+    silent("level", &take.span("after"));
 }
 
 #[test]
@@ -85,4 +85,16 @@ fn a_door_may_be_freed_from_its_own_signal() {
 #[test]
 fn an_unplayable_stream_is_tried_once() {
     assert_complaints(&Project::new().record_with_log("scripting.unplayable_stream").1, &[["Odd", "Set Stream"]]);
+}
+
+#[test]
+fn whatever_the_nodes_accept_makes_a_snapshot_that_loads() {
+    let project = Project::new();
+    let finished = project.run_headless("scripting.extreme_snapshots", &["--fixed-fps", "60"]);
+    assert!(finished.complaints().iter().all(|line| line.contains("cannot be")), "{}", finished.log);
+    for index in 0..7 {
+        let snapshot = Snapshot::from_json(&project.read(&format!("snapshot {index}.json"))).unwrap();
+        assert!(snapshot.sounds.iter().any(|(_, sound)| sound.volume.0 == 200.0));
+        snapshot.restore().unwrap().tick(snapshot.listener, 1.0 / 60.0);
+    }
 }

@@ -5,8 +5,8 @@ use glam::Vec3;
 use crate::hearing::{Hearing, World};
 use crate::locate::{ActiveSet, Motion, Stance, is_usable_point};
 use crate::reverberate::{Acoustics, Formula, ListenerAcoustics, Site};
-use crate::route::{Arrival, BedRoutes, End, Surroundings, Terrain};
-use crate::scene::{BedId, Change, PortalId, Scene, SoundId, ZoneId};
+use crate::route::{Arrival, BedRoutes, End, PointRoutes, Surroundings, Terrain, aboard_vehicle};
+use crate::scene::{BedId, Change, Holders, PortalId, Scene, SoundId, ZoneId};
 use crate::shade::{Carriers, Obstacles, Probe, Stroke};
 use crate::voice::{Budget, Ear, Mixer, SoundArrival, Sounds, Step, VoiceCommand, VoiceId};
 use crate::{Hearer, Question, Reception, Settings};
@@ -58,14 +58,22 @@ pub struct Propagator {
     pub listener_doppler: bool,
     /// The bodies that the listener rides on.
     pub listener_carriers: Carriers,
+    /// The nodes that listen, and their characters.
+    pub listener_holders: Holders,
     /// What stands in the way of point sounds.
     pub obstacles: Obstacles,
     probe: Probe,
     formula: Option<Formula>,
     reverb: ListenerAcoustics,
     ticks: u64,
+    /// What the host's mixer scales every pitch by. `None` is 1.
+    playback_speed: Option<f32>,
     settings: Settings,
     hearing: Hearing,
+    /// The search that [`Self::sound_arrivals`] and the debug view use, so that looking does not advance the listener's.
+    /// It serves while the listener's end, the scene's revision and the count of changes to the culling are these.
+    inspection: (PointRoutes, Option<(End, u64, usize)>),
+    cullings: usize,
     motion: Motion,
     stance: Option<Stance>,
     listener_zone: Option<ZoneId>,
@@ -106,6 +114,21 @@ impl Propagator {
         }
     }
 
+    /// Keeps time with the host's mixer, which plays everything at `speed`, and has run on for `extra_seconds` that no
+    /// tick has counted. Call it before a tick.
+    pub fn follow_mixer(&mut self, speed: f32, extra_seconds: f32) {
+        self.playback_speed = Some(speed).filter(|speed| speed.is_finite());
+        if extra_seconds != 0.0 {
+            self.scene.advance_playheads(self.audio_seconds(extra_seconds));
+            self.sounds.skip(self.audio_seconds(extra_seconds));
+        }
+    }
+
+    /// How much of a stream plays in so many seconds, at a pitch of 1.
+    fn audio_seconds(&self, seconds: f32) -> f32 {
+        seconds * self.playback_speed.unwrap_or(1.0)
+    }
+
     /// Makes the next tick solve.
     pub fn request_solve(&mut self) {
         self.solve_requested = true;
@@ -141,16 +164,18 @@ impl Propagator {
             self.budget.clear();
             self.probe.scout.outdate();
         }
-        let step = Step { dt, teleported, changed_zone: self.listener_zone != zone_before };
+        let audio_seconds = self.audio_seconds(dt);
+        let step = Step { dt, audio_seconds, teleported, changed_zone: self.listener_zone != zone_before };
         self.mixer.tick(&self.scene, &self.budget, &self.settings, step);
-        self.scene.advance_playheads(dt);
+        self.scene.advance_playheads(audio_seconds);
         self.reverberate(has_solved, dt);
         let ear = self.stance.map(|stance| Ear {
             terrain: Terrain { scene: &self.scene, active: Some(&self.active), settings: &self.settings },
             end: End::of(&stance, &self.scene),
-            velocity: if self.listener_doppler { self.motion.velocity } else { Vec3::ZERO },
+            velocity: if self.listener_doppler { self.motion.velocity } else { Some(Vec3::ZERO) },
             obstacles: &self.obstacles,
             carriers: &self.listener_carriers,
+            holders: &self.listener_holders,
             acoustics: &self.reverb.acoustics,
         });
         self.probe.memo.tick(&self.settings, dt);
@@ -182,13 +207,18 @@ impl Propagator {
         }
     }
 
+    fn find_listener(&self, position: Vec3) -> Stance {
+        let aboard = aboard_vehicle(position, &self.scene, &self.obstacles);
+        Stance { position, ..Stance::find(&self.scene, aboard.unwrap_or(position)) }
+    }
+
     /// Returns whether routes have been brought up to date.
     fn listen(&mut self, position: Vec3, [is_due, door_announced]: [bool; 2], teleported: bool, dt: f32) -> bool {
         if is_due || door_announced || teleported || self.scene.change >= Change::Swing {
             self.scene.settle();
         }
         let mut change = std::mem::take(&mut self.scene.change);
-        let found = Stance::find(&self.scene, position);
+        let found = self.find_listener(position);
         let stance = self.stance.and_then(|before| found.eased_from(&before, &self.scene, dt)).unwrap_or(found);
         self.listener_zone = stance.zone.map(|slot| self.scene.zones.id(slot));
         change = change.max(match self.stance.replace(stance) {
@@ -216,6 +246,7 @@ impl Propagator {
         }
         if culling_changed {
             change = change.max(Change::Routes);
+            self.cullings += 1;
             self.reverb.outdate();
             self.reverb.acoustics.field.forget_rooms();
         }
@@ -266,25 +297,32 @@ impl Propagator {
     /// How a point sound reaches the listener, before smoothing: by its best route, and then by the loudest through
     /// each other opening.
     pub fn sound_arrivals(&mut self, sound: SoundId) -> Vec<SoundArrival> {
-        self.between_ticks(|sounds, ear, _| sounds.arrivals(sound, ear)).flatten().unwrap_or_default()
+        self.inspect(|sounds, ear, routes, _| sounds.arrivals(sound, ear, routes)).flatten().unwrap_or_default()
     }
 
     /// The rays of the point sounds that have a voice, their ways round, and the listener's bounced rays.
     pub fn sketch_rays(&mut self) -> Vec<Stroke> {
-        self.between_ticks(|sounds, ear, probe| probe.sketch(|probe| sounds.repeat_rays(ear, probe)))
+        self.inspect(|sounds, ear, routes, probe| probe.sketch(|probe| sounds.repeat_rays(ear, routes, probe)))
             .unwrap_or_default()
     }
 
     /// The scene may have changed since the tick, so the listener is found in it afresh.
-    fn between_ticks<T>(&mut self, ask: impl FnOnce(&mut Sounds, &Ear, &mut Probe) -> T) -> Option<T> {
-        let end = End::of(&Stance::find(&self.scene, self.listener_position()?), &self.scene);
-        let terrain = Terrain { scene: &self.scene, active: Some(&self.active), settings: &self.settings };
-        let (obstacles, carriers, acoustics) = (&self.obstacles, &self.listener_carriers, &self.reverb.acoustics);
-        Some(ask(
-            &mut self.sounds,
-            &Ear { terrain, end, velocity: Vec3::ZERO, obstacles, carriers, acoustics },
-            &mut self.probe,
-        ))
+    fn inspect<T>(&mut self, ask: impl FnOnce(&Sounds, &Ear, &mut PointRoutes, &Probe) -> T) -> Option<T> {
+        let end = End::of(&self.find_listener(self.listener_position()?), &self.scene);
+        let (routes, searched) = &mut self.inspection;
+        if searched.replace((end, self.scene.revision, self.cullings)) != *searched {
+            routes.outdate();
+        }
+        let ear = Ear {
+            terrain: Terrain { scene: &self.scene, active: Some(&self.active), settings: &self.settings },
+            end,
+            velocity: None,
+            obstacles: &self.obstacles,
+            carriers: &self.listener_carriers,
+            holders: &self.listener_holders,
+            acoustics: &self.reverb.acoustics,
+        };
+        Some(ask(&self.sounds, &ear, routes, &self.probe))
     }
 
     /// How a sound at one point arrives at another, in the scene as it is now. `None` if nothing does.
@@ -298,7 +336,7 @@ impl Propagator {
     pub fn broadcast<'a>(
         &mut self,
         question: &Question,
-        hearers: impl Iterator<Item = Hearer<'a>>,
+        hearers: impl Iterator<Item = Hearer<'a>> + Clone,
         heard: impl FnMut(usize, Reception),
     ) {
         let (hearing, world) = self.hearing(true);

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Decibels;
 use crate::reverberate::MAX_REVERBS;
 use crate::shade::rules::OcclusionModel;
 
@@ -28,6 +29,8 @@ pub struct Settings {
     pub max_sound_voices: usize,
     /// Reverbs for all point sounds together.
     pub max_reverbs: usize,
+    /// The most that a room adds to a sound's own falloff curve. `None` leaves it to the physics.
+    pub max_room_gain: Option<Decibels>,
     /// Makes long routes rank lower, without making them quieter.
     pub distance_penalty_db_per_meter: f32,
     /// Ticks between culling passes. 0 turns culling off.
@@ -71,6 +74,7 @@ impl Settings {
             "max_ambient_emitters" => 0.0..=128.0,
             "max_sound_voices" => 0.0..=96.0,
             "max_reverbs" => 0.0..=MAX_REVERBS as f64,
+            "max_room_gain" => 0.0..=f64::INFINITY,
             "speed_of_sound" => 1.0..=1e9,
             "air_absorption" | "full_occlusion_detour_meters" => 0.0..=1000.0,
             "diffraction_strength" => 0.0..=10.0,
@@ -94,6 +98,7 @@ impl Default for Settings {
             max_ambient_emitters: 16,
             max_sound_voices: 32,
             max_reverbs: 4,
+            max_room_gain: Some(Decibels(6.0)),
             distance_penalty_db_per_meter: 0.0,
             cull_check_frame_interval: 10,
             max_active_zones: 0,

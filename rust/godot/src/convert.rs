@@ -1,6 +1,6 @@
 //! Between Godot's types and the core's.
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Mat3, Vec3};
 use godot::prelude::*;
 use propagation_core::Decibels;
 
@@ -25,6 +25,19 @@ pub fn to_transform(affine: Affine3A) -> Transform3D {
 /// A node's global transform, or its own while it is outside the tree.
 pub fn placement(node: &Node3D) -> Affine3A {
     to_affine(if node.is_inside_tree() { node.get_global_transform() } else { node.get_transform() })
+}
+
+/// A listening node's unit axes and its position. The axes stay mirrored under a negative scale, as Godot's players
+/// have them. Those of a flat or non-finite transform are the world's.
+pub fn head_of(node: &Node3D) -> (Mat3, Vec3) {
+    let transform = placement(node);
+    let Mat3 { x_axis, y_axis, z_axis } = transform.matrix3.into();
+    let axes = x_axis.try_normalize().and_then(|right| {
+        let up = y_axis.reject_from_normalized(right).try_normalize()?;
+        let back = z_axis.reject_from_normalized(right).reject_from_normalized(up).try_normalize()?;
+        Some(Mat3::from_cols(right, up, back))
+    });
+    (axes.unwrap_or(Mat3::IDENTITY), transform.translation.into())
 }
 
 /// The world that a node is in, if it is in the tree.

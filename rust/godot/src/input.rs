@@ -13,6 +13,8 @@ const MOST_NODES_PER_TOPIC: usize = 10;
 const LOUDEST_DB: f64 = 48.0;
 /// Noises are never mixed, so a game may give them in dB SPL.
 pub const LOUDEST_NOISE_DB: f64 = 200.0;
+/// Godot takes any pitch above 0. Below these its players stand still, and above them they stall the mixer.
+pub const PITCHES: RangeInclusive<f64> = 1e-6..=1000.0;
 pub const CUTOFFS: RangeInclusive<f64> = 20.0..=96_000.0;
 
 pub const UNUSABLE_POSITION: &str =
@@ -89,6 +91,21 @@ impl Subject {
         } else {
             self.warn_once(property, || {
                 format!("{property} cannot be {value:?}, so it is {field}. Use a level of at most {loudest} dB.")
+            });
+        }
+        self.changed();
+    }
+
+    /// Stores a `pitch_scale`. A bad one leaves the field as it was, as on Godot's players.
+    pub fn set_pitch(&self, field: &mut f64, value: f64) {
+        if value > 0.0 && value <= *PITCHES.end() {
+            *field = value.max(*PITCHES.start());
+        } else {
+            self.warn_once("pitch_scale", || {
+                format!(
+                    "pitch_scale cannot be {value:?}, so it is {field}. Use a number above 0, up to {}.",
+                    PITCHES.end()
+                )
             });
         }
         self.changed();

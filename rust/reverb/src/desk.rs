@@ -1,26 +1,33 @@
 //! The reverbs that every voice can send to, and their joint return.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use triple_buffer::{Input, triple_buffer};
 
+use crate::reverb::Reverb;
 use crate::tank::{Block, Tank};
 use crate::{Frame, LONGEST_BLOCK, MOST_PAIRS, Return};
 
 /// The most reverbs that a desk can hold.
 pub const MOST_SLOTS: usize = 64;
 
-/// Only the audio thread takes these locks, so it never has to wait for one.
+/// The audio thread only tries these locks, and so never waits. Another thread takes one only when the rate changes.
 pub(crate) struct Board {
-    pub rate: f32,
+    /// The bits of the mix rate.
+    rate: AtomicU32,
     tanks: [OnceLock<Box<Mutex<Tank>>>; MOST_SLOTS],
     /// The block that the first pair of speakers mixed for them all.
     mix: Mutex<Box<[Block; MOST_PAIRS]>>,
     blocks: AtomicU64,
+    frames: AtomicU64,
 }
 
 impl Board {
+    pub fn rate(&self) -> f32 {
+        f32::from_bits(self.rate.load(Ordering::Relaxed))
+    }
+
     pub fn tank(&self, slot: usize) -> Option<MutexGuard<'_, Tank>> {
         self.tanks.get(slot)?.get()?.try_lock().ok()
     }
@@ -40,10 +47,11 @@ impl Desk {
         drop(mix.try_lock());
         Self {
             board: Arc::new(Board {
-                rate,
+                rate: AtomicU32::new(rate.to_bits()),
                 tanks: std::array::from_fn(|_| OnceLock::new()),
                 mix,
                 blocks: AtomicU64::new(0),
+                frames: AtomicU64::new(0),
             }),
             controls: Vec::new(),
         }
@@ -53,7 +61,7 @@ impl Desk {
     pub fn set(&mut self, slot: usize, heard: Return) {
         for unused in self.board.tanks.iter().take(slot + 1).skip(self.controls.len()) {
             let (control, output) = triple_buffer(&Return::default());
-            let tank = Box::new(Mutex::new(Tank::new(self.board.rate, output)));
+            let tank = Box::new(Mutex::new(Tank::new(self.board.rate(), output)));
             drop(tank.try_lock());
             unused.get_or_init(|| tank);
             self.controls.push(control);
@@ -61,6 +69,22 @@ impl Desk {
         if let Some(control) = self.controls.get_mut(slot) {
             control.write(heard);
         }
+    }
+
+    /// Follows the host's mix rate. A change empties the reverbs, whose delay lines are sized for one rate.
+    pub fn set_rate(&mut self, rate: f32) {
+        if self.board.rate.swap(rate.to_bits(), Ordering::Relaxed) != rate.to_bits() {
+            for tank in self.board.tanks.iter().filter_map(OnceLock::get) {
+                // Allocating and freeing stay outside the lock.
+                let mut reverb = Reverb::new(rate);
+                tank.lock().unwrap_or_else(PoisonError::into_inner).swap_reverb(&mut reverb);
+            }
+        }
+    }
+
+    /// How many frames the audio thread has mixed.
+    pub fn frames_mixed(&self) -> u64 {
+        self.board.frames.load(Ordering::Relaxed)
     }
 
     /// How many blocks the audio thread has mixed.
@@ -85,6 +109,7 @@ impl Returns {
         let (Ok(mut mix), frames) = (self.0.mix.try_lock(), output.len().min(LONGEST_BLOCK)) else { return };
         if pair == 0 {
             self.0.blocks.fetch_add(1, Ordering::Relaxed);
+            self.0.frames.fetch_add(frames as u64, Ordering::Relaxed);
             let mix = &mut mix[..pairs.min(MOST_PAIRS)];
             mix.iter_mut().for_each(|block| block[..frames].fill([0.0; 2]));
             for slot in 0..MOST_SLOTS {

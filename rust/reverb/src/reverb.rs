@@ -70,7 +70,7 @@ impl Character {
 }
 
 pub(crate) struct Reverb {
-    rate: f32,
+    pub rate: f32,
     /// The character that it has been given, and the one that it has so far.
     goal: Character,
     now: Character,

@@ -1,5 +1,8 @@
 //! A whole voice, for a host that has no mixer of its own to lend.
 
+use std::sync::Arc;
+
+use crate::desk::Board;
 use crate::low_pass::LowPass;
 use crate::{Desk, Frame, LONGEST_BLOCK, SendControl, Sends, Speakers, Tap, ramp};
 
@@ -8,7 +11,7 @@ pub struct Strip {
     control: SendControl,
     tap: Tap,
     filter: LowPass<2>,
-    rate: f32,
+    board: Arc<Board>,
     /// The gain of each ear at the end of the last block.
     ears: Option<Frame>,
 }
@@ -17,7 +20,7 @@ impl Strip {
     /// A strip for one sound, from its start to its end.
     pub fn new(desk: &Desk) -> Self {
         let control = SendControl::new(desk);
-        Self { tap: control.source().tap(0), control, filter: LowPass::EMPTY, rate: desk.board.rate, ears: None }
+        Self { tap: control.source().tap(0), control, filter: LowPass::EMPTY, board: desk.board.clone(), ears: None }
     }
 
     /// Mixes one block. It must come before the desk's returns.
@@ -34,7 +37,7 @@ impl Strip {
         let mut dry = [[0.0; 2]; LONGEST_BLOCK];
         self.control.set(sends);
         self.tap.process(&input[..frames], &mut dry);
-        self.filter.tune(cutoff, self.rate);
+        self.filter.tune(cutoff, self.board.rate());
         for (sum, &frame) in output.iter_mut().zip(&dry[..frames]) {
             let [left, right] = self.filter.process(frame);
             *sum = [sum[0] + left, sum[1] + right];

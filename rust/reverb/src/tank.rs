@@ -59,7 +59,6 @@ pub(crate) struct Tank {
     downmix_gain: Option<f32>,
     reverb: Reverb,
     filter: LowPass<OUTPUTS>,
-    rate: f32,
     /// The control as of the end of the last block.
     last: Return,
     /// How long it has been silent. `None` while it is idle.
@@ -75,10 +74,15 @@ impl Tank {
             downmix_gain: None,
             reverb: Reverb::new(rate),
             filter: LowPass::EMPTY,
-            rate,
             last: Return::default(),
             silent_frames: None,
         }
+    }
+
+    /// Takes a reverb for another mix rate, and is idle until it is next fed.
+    pub fn swap_reverb(&mut self, reverb: &mut Reverb) {
+        std::mem::swap(&mut self.reverb, reverb);
+        self.silent_frames = None;
     }
 
     /// What to add the next block's input to.
@@ -122,7 +126,8 @@ impl Tank {
             let end = frames.min(start + CHUNK);
             let input = if is_fed { &self.inputs[0][start..end] } else { &[[0.0; 2]; CHUNK][..end - start] };
             let outputs = self.reverb.process(input);
-            self.filter.tune(before.cutoff * (now.cutoff / before.cutoff).powf(end as f32 / frames as f32), self.rate);
+            self.filter
+                .tune(before.cutoff * (now.cutoff / before.cutoff).powf(end as f32 / frames as f32), self.reverb.rate);
             for frame in start..end {
                 peak = peak.max(outputs[0][frame - start].abs());
                 let (own, first) = (widths.next().unwrap_or(1.0), outputs[0][frame - start]);

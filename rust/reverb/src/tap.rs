@@ -119,7 +119,7 @@ impl Tap {
         }
         // While it is open, the filter follows only the end of each block, to be ready for when it is not.
         let (is_open, sent) = (cutoff >= OPEN_HERTZ, &mut self.scratch[..input.len()]);
-        self.filter.tune(cutoff, self.source.board.rate);
+        self.filter.tune(cutoff, self.source.board.rate());
         for frame in sent.iter_mut().skip(if is_open { input.len().saturating_sub(16) } else { 0 }) {
             let filtered = self.filter.process(*frame);
             *frame = if is_open { *frame } else { filtered };

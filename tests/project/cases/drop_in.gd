@@ -116,6 +116,14 @@ func states():
 			node.stop,
 			node.play,
 			node.set_stream.bind(noise()),
+			node.play,
+			node.set_stream_paused.bind(true),
+			node.seek.bind(1.5),
+			node.set_stream_paused.bind(false),
+			get_tree().set_pause.bind(true),
+			node.seek.bind(0.0),
+			get_tree().set_pause.bind(false),
+			node.stop,
 		]
 		for step in steps:
 			step.call()
@@ -245,4 +253,34 @@ func cone_and_doppler():
 		for tick in 1.6 * fps:
 			await get_tree().physics_frame
 			node.position.z += 30 / fps
+		node.free()
+
+
+func extremes():
+	var seen = {}
+	var parent = add(Node3D.new())
+	parent.scale = Vector3(4, 1, 0.5)
+	for type in CLASSES:
+		var node = make(type, noise())
+		node.reparent(parent, false)
+		node.rotation.y = 0.7
+		var child = add(Node3D.new(), Vector3.ONE, node)
+		seen[type] = [node.global_transform, child.global_position]
+		for pitch in [0.002, 40.0]:
+			node.pitch_scale = pitch
+			node.stream = looped(tones([20 if pitch > 1 else 20000]))
+			node.stream.loop_end = 47999
+			node.play()
+			await wait(0.3)
+			await span("%s %s" % [type, pitch], 0.5)
+			seen[type].append(snappedf(node.pitch_scale, 0.001))
+		node.free()
+	expect(seen[CLASSES[1]], seen[CLASSES[0]])
+
+
+func treble():
+	for type in CLASSES:
+		var node = make(type, noise(), Vector3(0, 0, -20))
+		node.play()
+		await hold(type + " at 20 m")
 		node.free()

@@ -152,3 +152,27 @@ func air():
 	await hold("usual")
 	PropagationManager.air_absorption = 0
 	await hold("none")
+
+
+## The corridors are 2 m wide, and the route turns left, right, left and right.
+func four_corners():
+	var turns = [
+		Vector3(0, 0, 0),
+		Vector3(8, 0, 0),
+		Vector3(8, 0, -8),
+		Vector3(16, 0, -8),
+		Vector3(16, 0, -16),
+		Vector3(22, 0, -16),
+	]
+	for leg in 5:
+		var way = turns[leg].direction_to(turns[leg + 1])
+		var size = (turns[leg + 1] - turns[leg]).abs() + Vector3(2, 3, 2) - way.abs() * 2
+		room((turns[leg] + turns[leg + 1]) / 2 + way, size)
+		if leg > 0:
+			portal(turns[leg] + way, Vector3(2, 3, 0.5)).rotation.y = PI / 2 * way.x
+	var machine = sound(looped(noise()), Vector3(21, 0, -16), {"unit_size": 2})
+	camera.position = Vector3(18, 0, -16)
+	await hold("near")
+	camera.position = Vector3(2, 0, 0)
+	await hold("far")
+	notes.distance = PropagationManager.query(machine.position, camera.position).distance

@@ -83,6 +83,7 @@ func eyring():
 
 
 func levels():
+	PropagationManager.max_room_gain_db = INF
 	outdoors()
 	for index in 3:
 		lined(Vector3(6 * index, 0, 0), ROOM, [0.1, 0.3, 0.2][index])
@@ -98,6 +99,8 @@ func levels():
 
 
 func next_door():
+	# Otherwise the tail behind the shut door is near the recording's last bit.
+	PropagationManager.max_room_gain_db = INF
 	lined(Vector3.ZERO, ROOM, 0.9)
 	lined(Vector3(13, 2.5, 0), HALL, 0.1)
 	var leaf = door(portal(Vector3(3, 0, 0)), 1)
@@ -126,6 +129,7 @@ func shot_outdoors():
 
 
 func buses():
+	PropagationManager.max_room_gain_db = INF
 	lined(Vector3.ZERO, HALL, 0.05)
 	for bus in ["Effects", "Steps", "Speech"]:
 		add_bus(bus)

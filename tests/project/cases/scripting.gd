@@ -186,3 +186,23 @@ func snapshot():
 	await wait(0.2)
 	expect(PropagationManager.save_snapshot("res://snapshot.json"), OK)
 	notes.volume_db = rain.get_arrivals()[0].volume_db
+
+
+## Each number of each node at the ends of what it accepts.
+func extreme_snapshots():
+	var parts = [
+		PropagationManager,
+		room(Vector3.ZERO),
+		portal(Vector3(3, 0, 0)),
+		bed(tones([200]), Vector3.ZERO),
+		sound(looped(tones([200])), Vector3.RIGHT, {"emission_angle_enabled": true}),
+	]
+	var values = [-INF, -1e300, 0.0, 1e-300, 119.0, 1e35, INF]
+	for index in values.size():
+		for part in parts:
+			for property in ClassDB.class_get_property_list(part.get_class(), true):
+				if property.type == TYPE_FLOAT and property.name != "volume_linear":
+					part.set(property.name, values[index])
+		PropagationManager.play_at(noise(), Vector3.ONE, 200)
+		await wait(0.05)
+		expect(PropagationManager.save_snapshot("res://snapshot %d.json" % index), OK)

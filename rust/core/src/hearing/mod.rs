@@ -6,7 +6,9 @@ mod account;
 mod question;
 
 use std::cell::LazyCell;
+use std::collections::BTreeMap;
 
+use arrayvec::ArrayVec;
 use glam::Vec3;
 
 pub use question::{Hearer, Question, Reception};
@@ -15,10 +17,10 @@ use crate::locate::is_usable_point;
 use crate::reverberate::{Acoustics, Decays, Formula, Site, Wet};
 use crate::route::{
     Arrival, End, Floors, KnownEnds, Pair, PointRoutes, Route, Shared, Terrain, best, merge, most_power,
-    one_per_opening,
+    one_per_opening, source_ends,
 };
 use crate::scene::Scene;
-use crate::shade::{Carriers, Obstacles, Probe, Shades, Subject};
+use crate::shade::{Carriers, ListenerSurveys, Obstacles, Probe, Shades, Subject};
 use crate::{Decibels, Settings};
 
 /// The search now and then underrates a route by nearly this, which must not hide a sound that is just loud enough.
@@ -39,6 +41,9 @@ pub(crate) struct Hearing {
     /// What the energy balance was solved for, and whether `decays` has followed it.
     balanced: Option<(End, u64, u64, u64)>,
     decays: (Decays, bool),
+    /// The reverb round the listener of one question, when the zones do not hold both ends.
+    at_listener: Acoustics,
+    surveys: ListenerSurveys,
     /// The source, the listener and the reverb of the last answer.
     answered: Option<([End; 2], Wet)>,
 }
@@ -57,7 +62,6 @@ pub(crate) struct World<'a> {
 struct Inquiry<'a> {
     site: Site<'a>,
     obstacles: &'a Obstacles,
-    root: End,
     rings: bool,
 }
 
@@ -79,29 +83,55 @@ impl Need {
 
 impl Hearing {
     pub fn answer(&mut self, mut world: World, question: &Question) -> Option<Reception> {
-        let &Question { source, listener, shared, floor, .. } = question;
-        let far = Some(shared.first([source, listener])[1]).filter(|&far| is_usable_point(far))?;
-        let inquiry = self.begin(&mut world, question)?;
-        let far = self.ends.next_far(inquiry.site.terrain.scene, far);
-        let [source, listener] = shared.first([&inquiry.root, &far]);
-        let (pair, need) = (Pair { source, listener, shared }, Need::of(floor, source, &inquiry.site.terrain));
-        let most_wet = self.most_wet(&inquiry, pair, need.power)?;
-        self.receive(&inquiry, pair, question, (need, most_wet))
+        let sources = self.find_source(&mut world, question).filter(|_| is_usable_point(question.listener))?;
+        let listener = match question.shared {
+            Shared::Source => self.ends.next_far(world.scene, question.listener),
+            Shared::Listener => self.ends.root(world.scene, question.listener),
+        };
+        let mut answer_from = |source| self.answer_between(&world, [source, &listener], question);
+        let [back, front] = sources.as_slice() else { return answer_from(&sources[0]) };
+        let [from_back, from_front] = [back, front].map(&mut answer_from);
+        // An account reads the routes of the last answer, so the louder side must be the last to be asked about.
+        if total_of(&from_back) >= total_of(&from_front) { answer_from(back) } else { from_front }
     }
 
     pub fn broadcast<'a>(
         &mut self,
         mut world: World,
         question: &Question,
+        hearers: impl Iterator<Item = Hearer<'a>> + Clone,
+        mut heard: impl FnMut(usize, Reception),
+    ) {
+        let hearers = hearers.filter(|hearer| is_usable_point(hearer.position));
+        let question = Question { shared: Shared::Source, ..question.clone() };
+        let Some(sources) = hearers.clone().next().and_then(|_| self.find_source(&mut world, &question)) else {
+            return;
+        };
+        if let [source] = sources.as_slice() {
+            return self.broadcast_from(&world, source, question, hearers, heard);
+        }
+        let mut loudest = BTreeMap::<usize, Reception>::new();
+        for source in &sources {
+            self.broadcast_from(&world, source, question.clone(), hearers.clone(), |number, reception| {
+                if loudest.get(&number).is_none_or(|other| reception.total > other.total) {
+                    loudest.insert(number, reception);
+                }
+            });
+        }
+        hearers.filter_map(|hearer| loudest.remove_entry(&hearer.number)).for_each(|(number, it)| heard(number, it));
+    }
+
+    fn broadcast_from<'a>(
+        &mut self,
+        world: &World,
+        source: &End,
+        mut question: Question,
         hearers: impl Iterator<Item = Hearer<'a>>,
         mut heard: impl FnMut(usize, Reception),
     ) {
-        let mut hearers = hearers.filter(|hearer| is_usable_point(hearer.position)).peekable();
-        let Some(&Hearer { floor, .. }) = hearers.peek() else { return };
-        let mut question = Question { shared: Shared::Source, floor, ..question.clone() };
-        let Some(inquiry) = self.begin(&mut world, &question) else { return };
-        let (source, terrain) = (&inquiry.root, &inquiry.site.terrain);
-        let mut need = Need::of(floor, source, terrain);
+        let inquiry = self.begin(world, *source, &question);
+        let terrain = &inquiry.site.terrain;
+        let mut need = Need::of(question.floor, source, terrain);
         for Hearer { number, position, floor, carriers } in hearers {
             if floor != question.floor {
                 (question.floor, need) = (floor, Need::of(floor, source, terrain));
@@ -117,18 +147,42 @@ impl Hearing {
         }
     }
 
-    /// Does all that depends on the shared end alone.
-    fn begin<'a>(&mut self, world: &'a mut World, question: &Question) -> Option<Inquiry<'a>> {
-        let &mut World { ref mut scene, obstacles, ref settings, formula, ticks } = world;
-        let [root, _] = question.shared.first([question.source, question.listener]);
-        is_usable_point(root).then_some(())?;
+    fn answer_between(
+        &mut self,
+        world: &World,
+        [source, listener]: [&End; 2],
+        question: &Question,
+    ) -> Option<Reception> {
+        let pair = Pair { source, listener, shared: question.shared };
+        let inquiry = self.begin(world, *pair.outwards()[0], question);
+        let need = Need::of(question.floor, source, &inquiry.site.terrain);
+        let most_wet = self.most_wet(&inquiry, pair, need.power)?;
+        self.receive(&inquiry, pair, question, (need, most_wet))
+    }
+
+    /// Takes up any change to the scene, and returns the ends that a question's source sounds from.
+    fn find_source(&mut self, world: &mut World, question: &Question) -> Option<ArrayVec<End, 2>> {
+        let (scene, source) = (&mut *world.scene, Some(question.source).filter(|&it| is_usable_point(it))?);
         if self.revision != Some(scene.revision) {
             scene.settle();
             self.revision = Some(scene.revision);
             self.ends.forget();
             self.routes.outdate();
         }
-        let root = self.ends.root(scene, root);
+        // A script's shape may change at any time.
+        if scene.has_custom_shape() {
+            self.ends.forget();
+        }
+        let found = match question.shared {
+            Shared::Source => self.ends.root(scene, source),
+            Shared::Listener => self.ends.next_far(scene, source),
+        };
+        Some(source_ends(found, scene, world.obstacles, &question.carriers[0]))
+    }
+
+    /// Does all that depends on the shared end alone.
+    fn begin<'a>(&mut self, world: &'a World, root: End, question: &Question) -> Inquiry<'a> {
+        let &World { ref scene, obstacles, ref settings, formula, ticks } = world;
         if self.routes.root().is_some_and(|searched| *searched != root) {
             self.routes.outdate();
         }
@@ -141,7 +195,7 @@ impl Hearing {
         if rings {
             self.balance(&site, &root, ticks);
         }
-        Some(Inquiry { site, obstacles, root, rings })
+        Inquiry { site, obstacles, rings }
     }
 
     /// The most power that the reverb can bring, or `None` if that and the dry sound must fall short. Most far ends are
@@ -167,12 +221,11 @@ impl Hearing {
     ) -> Option<Reception> {
         let &Inquiry { ref site, obstacles, rings, .. } = inquiry;
         let (Terrain { scene, settings, .. }, [root, far]) = (site.terrain, pair.outwards());
-        if rings {
-            let goes_by_rays = Acoustics::goes_by_rays(scene, root, Some(far));
-            let rays = goes_by_rays.then(|| self.probe.scout.statistics_at(site.geometry, root.position, settings));
-            self.acoustics.surround(rays.flatten(), site);
+        let goes_by_zones = far.zone.is_some() && !Acoustics::goes_by_rays(scene, root, Some(far));
+        if rings && !goes_by_zones {
+            self.solve_at_listener(site, pair, &question.carriers[1]);
         }
-        let acoustics = &self.acoustics;
+        let (acoustics, far) = if goes_by_zones { (&self.acoustics, far) } else { (&self.at_listener, pair.source) };
         let unrouted = LazyCell::new(|| if rings { acoustics.wet(scene, far, None) } else { Wet::NONE });
         // The dry route is wanted however faint it is, if the reverb alone is enough.
         let shortfall = need.power - if most_wet < need.power { most_wet } else { unrouted.power() };
@@ -195,7 +248,7 @@ impl Hearing {
         let wet = wet_by(best);
         let reverb = wet.level();
         let total = Some(dry.gain.and(reverb)).filter(|&total| total >= need.floor)?;
-        if reverb.is_audible() && !std::mem::replace(&mut self.decays.1, true) {
+        if reverb.is_audible() && goes_by_zones && !std::mem::replace(&mut self.decays.1, true) {
             self.decays.0.follow(&acoustics.field);
         }
         let to_gate = best.shade.gate.and_then(|gate| (gate.position - pair.listener.position).try_normalize());
@@ -203,7 +256,11 @@ impl Hearing {
         Some(Reception {
             gain: (dry.gain + need.zone_volume).max(Decibels::SILENT),
             total: total + need.zone_volume,
-            decay: if reverb.is_audible() { acoustics.decay(scene, &wet, &self.decays.0) } else { 0.0 },
+            decay: if reverb.is_audible() {
+                acoustics.decay(scene, &wet, goes_by_zones.then_some(&self.decays.0))
+            } else {
+                0.0
+            },
             cutoff: dry.cutoff,
             distance: best.distance(),
             delay: best.distance() / settings.speed_of_sound,
@@ -212,6 +269,17 @@ impl Hearing {
             portals: self.routes.portals(scene, best, pair.shared),
             occlusion: best.shade.amount,
         })
+    }
+
+    /// Unless zones hold both ends, the player hears a sound ring in the place round the listener. So does everyone else,
+    /// whichever end the search is from.
+    fn solve_at_listener(&mut self, site: &Site, Pair { source, listener, .. }: Pair, carriers: &Carriers) {
+        let Terrain { scene, settings, .. } = site.terrain;
+        self.at_listener.field.is_for_queries = true;
+        self.at_listener.field.solve(site, listener, true);
+        let goes_by_rays = Acoustics::goes_by_rays(scene, listener, Some(source));
+        let rays = goes_by_rays.then(|| self.surveys.at(listener.position, carriers, site.geometry, settings));
+        self.at_listener.surround(rays.flatten(), site);
     }
 
     /// Drops the bounced rays of another root, or of another level.
@@ -232,11 +300,15 @@ impl Hearing {
             .is_some_and(|old| old == key || (!self.acoustics.field.is_restless && (old.0, old.1) == (key.0, key.1)));
         if !is_current {
             // No answer tells which side its reverb comes from.
-            self.acoustics.field.is_levels_only = true;
+            self.acoustics.field.is_for_queries = true;
             self.acoustics.field.solve(site, root, true);
             (self.balanced, self.decays.1) = (Some(key), false);
         }
     }
+}
+
+fn total_of(answer: &Option<Reception>) -> Decibels {
+    answer.as_ref().map_or(Decibels::SILENT, |reception| reception.total)
 }
 
 fn cast_rays(

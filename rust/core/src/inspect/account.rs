@@ -38,6 +38,8 @@ pub enum Cause {
     Occlusion(f32),
     /// The treble that air takes.
     Air,
+    /// The treble that the source does not send the way that its route leaves.
+    Cone,
     /// What arrives by other routes than the loudest.
     OtherRoutes,
     /// Reverb that takes this many seconds to die away.
@@ -79,10 +81,12 @@ pub struct Account {
     pub items: Vec<Item>,
     /// Relative to a point sound at 1 m in the open, or to a bed in its own zone.
     pub total: Decibels,
-    /// The level with the source's own volume and falloff.
-    pub heard: Decibels,
     /// Where its treble ends.
     pub cutoff: Hertz,
+    /// The level with the source's own volume and falloff, and with the limit on what rooms add.
+    pub heard: Decibels,
+    /// Where its treble ends with the source's own emission cone.
+    pub heard_cutoff: Hertz,
     /// The loudest comes first.
     pub trails: Vec<Trail>,
 }
@@ -172,7 +176,8 @@ impl Propagator {
             points: scene.centers_of(routes.path(arrival)).chain([listener]).collect(),
             level: arrival.gain - volume,
         });
-        Ok(Account { items, total: heard - volume, heard, cutoff: merged.cutoff, trails: trails.collect() })
+        let cutoff = merged.cutoff;
+        Ok(Account { items, total: heard - volume, cutoff, heard, heard_cutoff: cutoff, trails: trails.collect() })
     }
 }
 

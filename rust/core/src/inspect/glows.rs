@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use glam::{Quat, Vec2, Vec3};
+use glam::{Mat3, Vec2, Vec3};
 
 use crate::scene::{PlayId, SoundId};
 use crate::shade::{Carriers, scatter};
@@ -128,15 +128,19 @@ impl<Tag: Clone> Glows<Tag> {
 /// top and behind at the bottom, however the head is tilted.
 ///
 /// ```
-/// # use glam::{Quat, Vec2, Vec3};
+/// # use glam::{Mat3, Vec2, Vec3};
 /// # use propagation_core::inspect::edge_point;
-/// let (half, stooping) = (Vec2::new(160.0, 90.0), Quat::from_rotation_x(-1.0));
+/// let (half, stooping) = (Vec2::new(160.0, 90.0), Mat3::from_rotation_x(-1.0));
 /// assert!(edge_point(Vec3::X, stooping, half).abs_diff_eq(Vec2::new(160.0, 0.0), 0.01));
 /// assert!(edge_point(Vec3::NEG_Z, stooping, half).abs_diff_eq(Vec2::new(0.0, -90.0), 0.01));
 /// assert!(edge_point(Vec3::new(-1.0, 5.0, 1.0), stooping, half).abs_diff_eq(Vec2::new(-160.0, 90.0), 0.01));
+///
+/// let mirrored = Mat3::from_diagonal(Vec3::new(-1.0, 1.0, 1.0));
+/// assert!(edge_point(Vec3::new(1.0, 0.0, -1.0), mirrored, half).abs_diff_eq(Vec2::new(-160.0, -90.0), 0.01));
 /// ```
-pub fn edge_point(direction: Vec3, head: Quat, half_size: Vec2) -> Vec2 {
+pub fn edge_point(direction: Vec3, head: Mat3, half_size: Vec2) -> Vec2 {
     let right = (head * Vec3::X).with_y(0.0).normalize_or(Vec3::X);
-    let way = Vec2::new(direction.dot(right), direction.dot(right.cross(Vec3::Y))).normalize_or(Vec2::NEG_Y);
+    let behind = right.cross(Vec3::Y) * head.determinant().signum();
+    let way = Vec2::new(direction.dot(right), direction.dot(behind)).normalize_or(Vec2::NEG_Y);
     way / way.abs().max_element() * half_size
 }

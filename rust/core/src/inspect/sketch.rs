@@ -1,6 +1,6 @@
 //! The lines of the debug view that are not rays.
 
-use glam::{Quat, Vec3};
+use glam::{Mat3, Vec3};
 
 use crate::Propagator;
 use crate::shade::{Stroke, StrokeKind};
@@ -11,7 +11,7 @@ const MARK_METERS: f32 = 0.22;
 
 impl Propagator {
     /// The routes of everything that has a voice, for a head that is turned this way.
-    pub fn sketch_routes(&mut self, head: Quat) -> Vec<Stroke> {
+    pub fn sketch_routes(&mut self, head: Mat3) -> Vec<Stroke> {
         let Some(listener) = self.listener_position() else { return Vec::new() };
         let beds = self.scene.beds.iter().flat_map(|(slot, _)| self.arrivals(self.scene.beds.id(slot)));
         let mut trails: Vec<Vec<_>> =

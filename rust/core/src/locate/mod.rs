@@ -24,7 +24,7 @@ pub use opening::Opening;
 pub use region::Region;
 pub use shape::Shape;
 pub(crate) use shortlist::Shortlist;
-pub(crate) use stance::Stance;
+pub(crate) use stance::{SURFACE_METERS, Stance};
 
 use crate::scene::{Scene, Slot, ZoneId};
 

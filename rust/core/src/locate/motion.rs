@@ -11,8 +11,8 @@ const SMOOTHING_SECONDS: f32 = 0.05;
 pub(crate) struct Motion {
     position: Option<Vec3>,
     pace: Vec3,
-    /// Metres per second.
-    pub velocity: Vec3,
+    /// Metres per second. `None` until it has been seen to take a step.
+    pub velocity: Option<Vec3>,
     pub teleported: bool,
 }
 
@@ -23,9 +23,10 @@ impl Motion {
         let pace = step.unwrap_or_default() / dt;
         self.teleported = pace.length().min(pace.distance(self.pace)) > TELEPORT_SPEED;
         self.pace = pace;
-        if !self.teleported && pace != self.velocity {
-            let near = self.velocity.distance_squared(pace) < 1e-6;
-            self.velocity = if near { pace } else { pace.lerp(self.velocity, (-dt / SMOOTHING_SECONDS).exp()) };
+        if !self.teleported && step.is_some() {
+            let changing = self.velocity.filter(|velocity| velocity.distance_squared(pace) >= 1e-6);
+            self.velocity =
+                Some(changing.map_or(pace, |velocity| pace.lerp(velocity, (-dt / SMOOTHING_SECONDS).exp())));
         }
     }
 }

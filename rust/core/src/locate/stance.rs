@@ -10,8 +10,10 @@ use crate::scene::{REACH_METERS, Scene, Slot};
 const SHORTEST_BLEND_METERS: f32 = 1.0;
 /// A blend that lags goes on at this pace, in metres per second, when the listener stops.
 const WALKING_PACE: f32 = 1.5;
-/// A point this close to a room, and in no other, rests on one of that room's surfaces.
-const RESTING_METERS: f32 = 0.05;
+/// A source up to 0.15 m inside a floor, a wall or a door is on its surface. The rest allows for rounding.
+pub(crate) const SURFACE_METERS: f32 = 0.155;
+/// A point in no room looks this far along each axis for a room or a doorway, before it looks any further.
+const NUDGE_METERS: f32 = 0.05;
 /// A point on the boundary between two storeys is on the upper one's floor.
 const LIFT: Vec3 = Vec3::new(0.0, 0.01, 0.0);
 
@@ -61,13 +63,16 @@ impl Stance {
         let near = Aabb::from_half_extents(position, Vec3::splat(REACH_METERS));
         let is_worth_nudging = !is_indoors(&lifted) && scene.zone_index.overlapping(near).next().is_some();
         let ways = [Vec3::Y, Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z, Vec3::NEG_Y];
-        let mut nudged = ways.into_iter().map(|way| Self::find(scene, position + way * RESTING_METERS));
-        Self { position, ..is_worth_nudging.then(|| nudged.find(is_indoors)).flatten().unwrap_or(lifted) }
+        let nudged = ways.into_iter().map(|way| position + way * NUDGE_METERS);
+        // A doorway's floor is no room's surface, so the last try is straight up.
+        let sunk = std::iter::once_with(|| point_in_nearest_room(scene, position)).flatten();
+        let mut tries = nudged.chain(sunk).chain([position + Vec3::Y * SURFACE_METERS]).map(|at| Self::find(scene, at));
+        Self { position, ..is_worth_nudging.then(|| tries.find(is_indoors)).flatten().unwrap_or(lifted) }
     }
 
     /// Whether [`Self::find_resting`] is sure to find the same zone, and no doorway, anywhere in a box.
     pub fn is_alike_within(scene: &Scene, bounds: Aabb) -> bool {
-        let tried = bounds.loosened(RESTING_METERS + LIFT.y);
+        let tried = bounds.loosened(SURFACE_METERS + LIFT.y);
         let reached = tried.loosened(REACH_METERS);
         let is_near = |slot: &Slot| scene.zones[*slot].region.bounds().is_some_and(|own| own.intersects(&tried));
         let mut rooms = scene.zone_index.overlapping(tried).filter(is_near);
@@ -95,6 +100,19 @@ impl Stance {
         let limit = self.position.distance(before.position).max(WALKING_PACE * dt) / SHORTEST_BLEND_METERS;
         ((to - from).abs() > limit).then(|| Self { doorway, sides, blend: from + limit.copysign(to - from), ..self })
     }
+}
+
+/// A point just inside the nearest room, for one that is no deeper than [`SURFACE_METERS`] in that room's walls.
+fn point_in_nearest_room(scene: &Scene, position: Vec3) -> Option<Vec3> {
+    let near = Aabb::from_half_extents(position, Vec3::splat(SURFACE_METERS));
+    let regions = scene.zone_index.overlapping(near).map(|slot| &scene.zones[slot].region);
+    let surfaces =
+        regions.filter(|region| region.bounds().is_some_and(|bounds| bounds.intersects(&near))).filter_map(|region| {
+            region.closest_surface_point(position).filter(|&surface| near.contains_local_point(surface))
+        });
+    let nearest =
+        surfaces.min_by(|&a, &b| a.distance(position).total_cmp(&b.distance(position)).then(by_position(a, b)))?;
+    Some(nearest + (nearest - position).normalize_or_zero() * LIFT.y)
 }
 
 fn is_in_doorway(scene: &Scene, opening: &Opening, sides: [Slot; 2], position: Vec3, room: Option<Slot>) -> bool {

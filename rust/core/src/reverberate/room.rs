@@ -2,6 +2,7 @@
 
 use std::f32::consts::PI;
 
+use glam::Affine3A;
 use serde::{Deserialize, Serialize};
 
 use super::formula::{Formula, Profile, RayStatistics, decay_of, exponent};
@@ -37,8 +38,10 @@ pub enum ReverbMode {
 #[derive(Clone, Copy)]
 pub(crate) struct Measurement {
     pub rays: Option<RayStatistics>,
-    /// The colliders' revision, and the count and flights of the rays.
-    pub conditions: (u64, usize, usize),
+    /// The zone's transform, and the count and flights of the rays.
+    pub conditions: (Affine3A, usize, usize),
+    /// That of the colliders, when they were last known not to have changed near the zone.
+    pub revision: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -54,8 +57,14 @@ pub(crate) struct Room {
 
 impl Room {
     /// `open_area` is that of its openings, each times its transmission squared.
-    pub fn of_zone(placed: &PlacedZone, open_area: f32, settings: &Settings, formula: Option<&Formula>) -> Self {
-        let PlacedZone { zone, region, measurement, .. } = placed;
+    pub fn of_zone(
+        placed: &PlacedZone,
+        measured: Option<RayStatistics>,
+        open_area: f32,
+        settings: &Settings,
+        formula: Option<&Formula>,
+    ) -> Self {
+        let PlacedZone { zone, region, .. } = placed;
         if zone.outdoors {
             let profile = if let ReverbMode::Custom(profile) = zone.reverb { profile } else { Profile::OPEN_AIR };
             return Self {
@@ -66,7 +75,6 @@ impl Room {
             };
         }
         let (volume, surface) = (region.volume().max(1e-6), region.surface_area().max(1e-3));
-        let measured = measurement.get().and_then(|taken| taken.rays).filter(|_| zone.reverb == ReverbMode::Measured);
         let absorption = measured.map_or(zone.material.absorption, |rays| rays.absorption);
         let absorption = if zone.reverb == ReverbMode::Off { [1.0; 2] } else { absorption };
         // Muffling is a loss along the way, as that of air is.

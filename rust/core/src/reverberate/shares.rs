@@ -11,6 +11,8 @@ use crate::scene::{PlacedZone, Scene, Slot};
 pub(super) struct Share {
     pub zone: Slot,
     pub share: f32,
+    /// What that would be if the door to the room let everything through.
+    pub when_open: f32,
     /// The way in from that room. `None` for the point's own.
     pub by: Option<Crossing>,
 }
@@ -28,10 +30,11 @@ pub(super) fn for_each(
         let placed = &scene.portals[crossing.portal()];
         let in_doorway = end.doorway.is_some_and(|threshold| threshold.portal == crossing.portal());
         let view = View::of(&placed.opening, crossing, end.position, in_doorway);
-        let share = 0.5 * view.coverage() * placed.portal.door.transmission().powi(2);
+        let when_open = 0.5 * view.coverage();
+        let share = when_open * placed.portal.door.transmission().powi(2);
         if let Some(zone) = crossing.origin(scene) {
             elsewhere += f64::from(share);
-            visit(Share { zone, share, by: Some(crossing) });
+            visit(Share { zone, share, when_open, by: Some(crossing) });
         }
     }
     let PlacedZone { zone: own, region, .. } = &scene.zones[zone];
@@ -39,5 +42,6 @@ pub(super) fn for_each(
     let membership = if fades { region.membership(end.position, own.entry_fade_meters) } else { 1.0 };
     // An entry fade starts from what is heard just outside the opening, and not from nothing.
     let (elsewhere, rest) = (elsewhere as f32, (1.0 - elsewhere as f32).max(0.0));
-    visit(Share { zone, share: (rest * membership * membership).max(rest.min(elsewhere)), by: None });
+    let share = (rest * membership * membership).max(rest.min(elsewhere));
+    visit(Share { zone, share, when_open: share, by: None });
 }

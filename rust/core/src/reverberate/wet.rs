@@ -4,6 +4,7 @@ use super::decay::Decays;
 use super::field::{Field, Site};
 use super::formula::RayStatistics;
 use super::room::{ReverbMode, Room};
+use super::shares::Share;
 use crate::route::{Arrival, End, Route};
 use crate::scene::{Scene, Slot, ZoneId};
 use crate::{Decibels, Hertz};
@@ -44,12 +45,32 @@ pub(crate) struct Wet {
     rings: [Option<Ring>; 3],
     /// Where the treble of what gets into them ends.
     pub cutoff: Hertz,
-    /// The power of the reverb where the sound itself is, before any loss.
-    pub at_source: f32,
+    pub strength: Strength,
+}
+
+/// The power of a sound's reverb before any door or obstacle takes from it, against the sound at 1 m.
+#[derive(Clone, Copy)]
+pub(crate) struct Strength {
+    /// That of the rooms, which is the same all over them.
+    pub rooms: f32,
+    /// That of the open air, which falls with distance as the dry sound does.
+    pub open_air: f32,
+}
+
+impl Strength {
+    const NONE: Self = Self { rooms: 0.0, open_air: 0.0 };
+
+    pub fn total(self) -> f32 {
+        self.rooms + self.open_air
+    }
+
+    fn add(&mut self, room: &Room, power: f32) {
+        *(if room.is_outdoors { &mut self.open_air } else { &mut self.rooms }) += power;
+    }
 }
 
 impl Wet {
-    pub const NONE: Self = Self { rings: [None; 3], cutoff: Hertz::OPEN, at_source: 0.0 };
+    pub const NONE: Self = Self { rings: [None; 3], cutoff: Hertz::OPEN, strength: Strength::NONE };
 
     pub fn rings(&self) -> impl Iterator<Item = &Ring> {
         self.rings.iter().flatten()
@@ -170,9 +191,9 @@ impl Acoustics {
             .filter(|_| by_rays)
             .map_or((room.loss / 4.0).sqrt() * BREADTH, |(_, path)| path * BREADTH);
         let nearness = if room.is_outdoors { 1.0 } else { (breadth / meters).min(1.0).powi(2) };
-        let ring = Ring::new(space, room.response(meters) * nearness, heard);
-        Wet { rings: [Some(ring), None, None], cutoff, at_source: room.response(meters) * room.reflected }
-            .scaled(shadow)
+        let (power, mut strength) = (room.response(meters) * nearness, Strength::NONE);
+        strength.add(room, power * room.reflected);
+        Wet { rings: [Some(Ring::new(space, power, heard)), None, None], cutoff, strength }.scaled(shadow)
     }
 
     /// The same for a known route, given what it was with none. Only the open air's tail depends on the route's length.
@@ -182,29 +203,30 @@ impl Acoustics {
             return self.wet(scene, far, Some(route));
         };
         let mut wet = *unrouted;
+        let factor = (root.position.distance(far.position).max(1.0) / route.arrival.length.max(1.0)).powi(2);
+        wet.strength.open_air *= factor;
         if let [_, _, Some(outdoors)] = &mut wet.rings {
-            let factor = (root.position.distance(far.position).max(1.0) / route.arrival.length.max(1.0)).powi(2);
-            wet.at_source += outdoors.power * (factor - 1.0);
             outdoors.scale(Decibels::from_power(factor), factor);
         }
         wet.scaled(route.shade.for_reverb().0.max(DEEPEST_SHADOW))
     }
 
     fn by_zones(&self, scene: &Scene, far: &End, meters: f32) -> Wet {
-        let (mut at_source, mut in_rooms, mut outdoors) = (0.0, 0.0, None);
+        let (mut strength, mut with_doors_open, mut in_rooms, mut outdoors) = (Strength::NONE, 0.0, 0.0, None);
         let [mut first, mut second] = [Excited::default(); 2];
-        self.field.for_each_share(scene, far, |zone, room, share| {
+        self.field.for_each_share(scene, far, |room, Share { zone, share, when_open, .. }| {
             let (power, reaching) = (room.response(meters) * share, self.field.cells[zone].heard());
             if reaching == 0.0 {
                 return;
             }
-            at_source += power * room.reflected;
+            strength.add(room, power * room.reflected);
             let mut excited = Excited { zone, power, heard: power * reaching };
             if room.is_outdoors {
                 outdoors = Some(excited).filter(|_| far.zone == Some(zone));
                 return;
             }
             in_rooms += excited.heard;
+            with_doors_open += room.response(meters) * when_open * reaching;
             // A room may be seen through several openings.
             for held in [&mut first, &mut second].into_iter().filter(|held| held.zone == zone) {
                 let Excited { power, heard, .. } = std::mem::take(held);
@@ -219,20 +241,23 @@ impl Acoustics {
                 second = excited;
             }
         });
+        // A sound beside the door of a livelier room is loudest in there. Shutting that door must not lower its strength.
+        strength.rooms = strength.rooms.max(with_doors_open);
         let second = Some(second).filter(|second| second.heard > MINOR_SHARE * first.heard);
         let wanted = in_rooms - second.map_or(0.0, |second| second.heard);
         let first = (first.heard > 0.0).then(|| Excited { power: first.power * (wanted / first.heard), ..first });
         let ring = |Excited { zone, power, .. }| {
             Some(Ring::new(Space::Zone(scene.zones.id(zone)), power, self.field.arrival(zone)?))
         };
-        Wet { rings: [first, second, outdoors].map(|excited| excited.and_then(ring)), at_source, ..Wet::NONE }
+        Wet { rings: [first, second, outdoors].map(|excited| excited.and_then(ring)), strength, ..Wet::NONE }
     }
 
-    /// The seconds that a sound's reverb takes to fall 60 dB. `decays` must have followed this field.
-    pub fn decay(&self, scene: &Scene, wet: &Wet, decays: &Decays) -> f32 {
+    /// The seconds that a sound's reverb takes to fall 60 dB. `decays` must have followed this field. Without them,
+    /// each room's own time counts.
+    pub fn decay(&self, scene: &Scene, wet: &Wet, decays: Option<&Decays>) -> f32 {
         let seconds = |ring: &Ring| {
             let coupled = if let Space::Zone(id) = ring.space {
-                scene.zones.slot(id).and_then(|zone| decays.of(zone))
+                scene.zones.slot(id).and_then(|zone| decays?.of(zone))
             } else {
                 None
             };

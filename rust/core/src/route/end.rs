@@ -34,6 +34,11 @@ impl End {
         Self { position, zone: sides[usize::from(in_front)], doorway: passes_sound.then_some(threshold) }
     }
 
+    /// A source on the leaf of a portal, as it sounds on one side: 0 for -Z and 1 for +Z.
+    pub fn on_leaf(position: Vec3, portal: Slot, side: usize, zone: Slot) -> Self {
+        Self { position, zone: Some(zone), doorway: Some(Threshold { portal, blend: side as f32, depth: 0.0 }) }
+    }
+
     /// What its zone adds to a source here. In a doorway it moves from one side's to the other's.
     pub fn zone_volume(&self, scene: &Scene) -> Decibels {
         let volume_in = |zone: Slot| {

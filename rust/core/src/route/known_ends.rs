@@ -55,10 +55,6 @@ impl KnownEnds {
 
     /// The end that questions share.
     pub fn root(&mut self, scene: &Scene, point: Vec3) -> End {
-        // A script's shape may change at any time.
-        if scene.has_custom_shape() {
-            self.forget();
-        }
         if self.root.is_some_and(|known| known.position != point) {
             (self.root, self.asked) = (None, 0);
         }

@@ -41,7 +41,7 @@ impl Pass {
 pub(super) struct Measure {
     pub length: f32,
     pub muffling: Decibels,
-    /// The loss at its bends, at a diffraction strength of 1.
+    /// The sum of the losses at its bends, before that is saturated and scaled.
     pub bends: Decibels,
 }
 

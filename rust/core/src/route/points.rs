@@ -4,7 +4,7 @@ use glam::Vec3;
 use smallvec::SmallVec;
 
 use super::arrival::Arrival;
-use super::cues::{air_cutoff, bend_cutoff, spreading};
+use super::cues::{air_cutoff, bend_cutoff, saturate_bends, spreading};
 use super::end::{End, doors_between};
 use super::line::{Line, Measure};
 use super::spans;
@@ -34,8 +34,9 @@ pub(crate) struct Terrain<'a> {
 }
 
 impl Terrain<'_> {
-    pub(super) fn scale_bends(&self, bends: Decibels) -> Decibels {
-        Decibels(bends.0 * self.settings.diffraction_strength)
+    /// What a route loses to bends that add up to `sum`.
+    pub(super) fn scale_bends(&self, sum: Decibels) -> Decibels {
+        Decibels(saturate_bends(sum).0 * self.settings.diffraction_strength)
     }
 }
 

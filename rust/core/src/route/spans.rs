@@ -28,11 +28,9 @@ fn in_front_of(opening: &Opening, point: Vec3, side: f32) -> Vec3 {
 
 /// Where rays start for an end. From a doorway that is in front of it, as it was a step earlier.
 fn footing(scene: &Scene, end: &End) -> Vec3 {
-    let Some(opening) = end.doorway.map(|threshold| &scene.portals[threshold.portal].opening) else {
-        return end.position;
-    };
-    let local = opening.to_local(end.position);
-    in_front_of(opening, local, if local.z > 0.0 { 1.0 } else { -1.0 })
+    let Some(placed) = end.doorway.map(|threshold| &scene.portals[threshold.portal]) else { return end.position };
+    let is_in_front = placed.link.is_some_and(|link| end.zone == Some(link.sides[1]));
+    in_front_of(&placed.opening, placed.opening.to_local(end.position), if is_in_front { 1.0 } else { -1.0 })
 }
 
 /// Visits the spans of a measured line of this length, from the source. One within a doorway is `None`.

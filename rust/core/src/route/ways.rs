@@ -40,6 +40,8 @@ struct Way {
     length: f32,
     corner: Vec3,
     doors: Decibels,
+    /// The sum of the losses at its bends so far.
+    bends: Decibels,
     /// About the loudest that anything beyond it can be.
     level: Decibels,
     /// Until it is, `level` only counts its last door.
@@ -51,7 +53,7 @@ impl Way {
         line.thread(trail(found, self.before));
         let Measure { length, muffling, bends } = line.measure(terrain.scene, root.zone, [root.position, self.reach]);
         let level = self.level.min(self.doors + spreading(length) + muffling + terrain.scale_bends(bends));
-        Self { level, measured: true, length, corner: line.last_bend().unwrap_or(root.position), ..self }
+        Self { level, measured: true, length, bends, corner: line.last_bend().unwrap_or(root.position), ..self }
     }
 }
 
@@ -178,13 +180,14 @@ impl Ways {
 
     /// About the loudest that a route along a way can be at a point beyond it. It is far quicker than a measure.
     pub fn level_at(&self, terrain: &Terrain, way: WayIndex, point: Vec3) -> Decibels {
-        let Way { crossing, reach, length, corner, level, .. } = self.found[way].0;
+        let Way { crossing, reach, length, corner, bends, level, .. } = self.found[way].0;
         let pass = Vec3::from(touch(terrain.scene, crossing, corner.into(), point.into()).0);
         let (before, after) = (length - corner.distance(reach) + corner.distance(pass), pass.distance(point));
         let cosine = (pass - corner).normalize_or_zero().dot((point - pass).normalize_or_zero());
         // The last corner may slide along its edge, and take up a part of this bend.
         let bend = Decibels(SURE_SHARE_OF_BEND * bend_loss(cosine, before.min(corner.distance(pass)), after).0);
-        level + Decibels::from_amplitude(length.max(1.0) / (before + after).max(1.0)) + terrain.scale_bends(bend)
+        let bend = terrain.scale_bends(bends + bend) - terrain.scale_bends(bends);
+        level + Decibels::from_amplitude(length.max(1.0) / (before + after).max(1.0)) + bend
     }
 
     /// A way's crossings, from its last back to the root.
@@ -237,7 +240,8 @@ impl Ways {
             let door = if is_stood_in { Decibels::UNITY } else { placed.gain };
             let reach = placed.opening.nearest_point(from);
             let (doors, level) = (doors + door, level + door);
-            let way = Way { crossing, before, reach, length: 0.0, corner: from, doors, level, measured: false };
+            let bends = Decibels::UNITY;
+            let way = Way { crossing, before, reach, length: 0.0, corner: from, doors, bends, level, measured: false };
             // With no door it would be the next out of the queue, only to be measured and go back in.
             let is_next = door == Decibels::UNITY && self.allowance.is_none();
             self.queue.push(if is_next { way.measure(&mut self.line, &self.found, terrain, root) } else { way });

@@ -62,12 +62,29 @@ impl Attenuation {
         (capped + Decibels::from_amplitude(fade)).max(Decibels::SILENT)
     }
 
-    /// What scales a sound's reverb: its level over nature's on a route this long, as for the dry sound. But a reverb
-    /// of `power` is lifted past the cap only as far as the sound's level at 1 m would lift it. Otherwise a sound that
-    /// carries far would be 20 dB louder in any room.
-    pub(crate) fn reverb_gain(&self, volume: Decibels, meters: f32, power: f32) -> Decibels {
-        let most = self.level(volume, 1.0).max(self.max_level - Decibels::from_power(power));
-        (self.level(volume, meters.max(1.0)) - spreading(meters)).min(most)
+    /// The level at 1 m of a natural sound that would be as loud as this one at the end of a route this long. A room
+    /// rings in proportion to it.
+    pub(crate) fn level_at_source(&self, volume: Decibels, meters: f32) -> Decibels {
+        self.level(volume, meters.max(1.0)) - spreading(meters)
+    }
+
+    /// The lowest that [`Self::level_at_source`] is on any route up to this long. A reverb that is held to it never grows
+    /// as the listener backs away, except where the author has drawn a curve that rises.
+    pub(crate) fn lowest_level_at_source(&self, volume: Decibels, meters: f32) -> Decibels {
+        let [near, here] = [1.0, meters].map(|meters| self.level_at_source(volume, meters));
+        // With each of Godot's shapes it rises and then falls, so it is lowest at one end or the other.
+        let Falloff::Curve(gains) = &self.falloff else { return near.min(here) };
+        let (gain, cap) = (volume.amplitude(), self.max_level.amplitude());
+        let amplitude_at = |meters: f32| (gain * sample(gains, meters / self.range())).min(cap);
+        let step = self.range() / gains.len().saturating_sub(1).max(1) as f32;
+        let corners = (1..gains.len()).map(|index| index as f32 * step).filter(|&at| 1.0 < at && at < meters);
+        let (mut lowest, mut before) = (amplitude_at(1.0), amplitude_at(1.0));
+        for at in corners.chain([meters.max(1.0)]) {
+            let now = amplitude_at(at);
+            let allowed = if before > 0.0 { lowest * (now / before).max(1.0) } else { f32::INFINITY };
+            (lowest, before) = (allowed.min(now * at), now);
+        }
+        Decibels::from_amplitude(lowest).max(Decibels::SILENT).min(here)
     }
 
     /// The metres that a curve spans, and that a way round is held against.

@@ -22,7 +22,7 @@ pub use door_poses::DoorPoses;
 pub(crate) use link::REACH_METERS;
 pub use portal::{Door, Portal, PortalId};
 pub(crate) use portal::{Link, PlacedPortal};
-pub use sound::{Cone, Extent, Play, PlayId, Sound, SoundId};
+pub use sound::{Cone, Extent, Holders, Play, PlayId, Sound, SoundId};
 pub(crate) use table::{Slot, Table};
 pub use zone::{Zone, ZoneId};
 
@@ -54,8 +54,9 @@ pub(crate) struct PlacedZone {
     pub zone: Zone,
     pub region: Region,
     pub node: NodeIndex,
-    /// It is taken when the energy balance first comes to the zone.
-    pub measurement: Cell<Option<Measurement>>,
+    /// The listener's and the queries', each taken when its energy balance first comes to the zone. They are apart so
+    /// that asking never changes what is heard.
+    pub measurements: [Cell<Option<Measurement>>; 2],
     /// The scene's revisions when one of its doors last moved, took a step, and took one all at once. So what has been
     /// found in one part of a level outlasts the doors of another.
     pub door_moved: u64,
@@ -97,7 +98,7 @@ impl Scene {
                 region: Region::of(&zone),
                 zone,
                 node: self.graph.add_node(()),
-                measurement: Cell::new(None),
+                measurements: Default::default(),
                 door_moved: 0,
                 door_stepped: 0,
                 door_slammed: 0,
@@ -112,7 +113,7 @@ impl Scene {
         }
         let same_shapes = old.shapes == zone.shapes;
         if !same_shapes || old.material != zone.material {
-            self.zones[slot].measurement.set(None);
+            self.zones[slot].measurements.iter().for_each(|measurement| measurement.set(None));
         }
         let change = if old.outdoors != zone.outdoors || old.activation_radius != zone.activation_radius {
             Change::Structure

@@ -82,6 +82,11 @@ impl Door {
         (2.0 * self.openness).min((self.transmission() - 0.1) / 0.4).clamp(0.0, 1.0)
     }
 
+    /// Whether a leaf or a pane stands in the opening.
+    pub(crate) fn is_filled(&self) -> bool {
+        !self.is_passable() || self.transmission() <= 0.25
+    }
+
     /// Whether it is open enough to be walked through.
     pub(crate) fn is_passable(&self) -> bool {
         self.openness >= 0.5

@@ -1,5 +1,6 @@
 //! A sound that comes from a point.
 
+use arrayvec::ArrayVec;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
@@ -14,6 +15,9 @@ pub struct SoundId(pub u64);
 /// The host's name for a [`Play`]. No two plays ever share one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct PlayId(pub u64);
+
+/// The host's names for the cameras, listeners and characters that a sound or a listener is attached to.
+pub type Holders = ArrayVec<u64, 6>;
 
 /// A source at a point, and what it is playing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -40,9 +44,15 @@ pub struct Sound {
     /// Whether it makes rooms ring, if it is routed.
     #[serde(default = "usually")]
     pub reverberant: bool,
+    /// Added to the reverb that the listener hears of it.
+    #[serde(default)]
+    pub reverb_send: Decibels,
     /// The bodies that it rides on.
     #[serde(skip)]
     pub carriers: Carriers,
+    /// What it is attached to. A listener nearby who shares one of these carries it.
+    #[serde(default)]
+    pub holders: Holders,
     /// Whether its starts and stops travel at the speed of sound.
     pub delayed: bool,
     /// Whether motion along its route shifts its pitch.
@@ -77,7 +87,9 @@ impl Default for Sound {
             routed: true,
             occluded: true,
             reverberant: true,
+            reverb_send: Decibels::UNITY,
             carriers: Carriers::new(),
+            holders: Holders::new(),
             delayed: true,
             doppler: false,
             paused: false,

@@ -112,13 +112,13 @@ impl Probe {
         self.ledger.casts.get()
     }
 
-    /// Has `measure` draw its rays, which are not counted.
-    pub fn sketch(&mut self, measure: impl FnOnce(&mut Self)) -> Vec<Stroke> {
-        let counting =
-            std::mem::replace(&mut self.ledger, Ledger { strokes: Some(Default::default()), ..Ledger::default() });
-        measure(self);
-        self.scout.draw(&self.ledger);
-        std::mem::replace(&mut self.ledger, counting).strokes.unwrap_or_default().into_inner()
+    /// Has `measure` draw its rays. It casts them with a copy of this, so that looking changes nothing.
+    pub fn sketch(&self, measure: impl FnOnce(&mut Self)) -> Vec<Stroke> {
+        let ledger = Ledger { strokes: Some(Default::default()), ..Ledger::default() };
+        let mut copy = Self { scout: self.scout.copy_of_findings(), ledger, ..Self::default() };
+        measure(&mut copy);
+        self.scout.draw(&copy.ledger);
+        copy.ledger.strokes.unwrap_or_default().into_inner()
     }
 
     pub(super) fn backdrop<'a>(
@@ -158,22 +158,27 @@ impl Probe {
     }
 
     fn cast(&mut self, backdrop: &Backdrop, ignored: &Ignored, span: &Span, kept: Option<Gate>) -> Shade {
-        let &Backdrop { obstacles, settings, subject: Subject { range, .. }, .. } = backdrop;
+        let &Backdrop { obstacles, settings, subject: Subject { range, recurs, .. }, .. } = backdrop;
         let solids = &*backdrop.solids;
+        let mut ends = obstacles.align_with_vehicle(solids, span.ends);
+        let is_in_the_clear = solids.is_all_beyond(CLEARANCE_METERS, ends, ignored);
+        if span.touches[0] && !is_in_the_clear {
+            ends[0] = solids.bring_to_surface(ends[0], ends[1], ignored);
+        }
+        let span = &Span { ends, ..*span };
         let live = obstacles.live.as_deref().filter(|_| span.ends[0] != span.ends[1]);
         let [from, to] = span.ends;
         let real = live.map(|live| live.cast(from, to, ignored));
         self.ledger.spend(if live.is_some() { 2 } else { 0 });
         // Most lines pass near nothing, which one look shows.
-        if real.flatten().is_none()
-            && settings.occlusion_model == rules::OcclusionModel::Detour
-            && solids.is_all_beyond(CLEARANCE_METERS, span.ends, ignored)
-        {
+        if real.flatten().is_none() && settings.occlusion_model == rules::OcclusionModel::Detour && is_in_the_clear {
             self.ledger.spend(1);
             self.ledger.draw(StrokeKind::Clear, span.ends);
             return Shade::CLEAR;
         }
-        let testimony = live.zip(real).map(|(live, real)| Testimony::of((live, real), solids, span.ends, ignored));
+        let testimony = live
+            .zip(real)
+            .map(|(live, real)| Testimony::of((live, real), solids, span.ends, ignored, &obstacles.vehicles));
         let real_rays = live.filter(|_| testimony == Some(Testimony::Differs));
         let mut sight = Sight::new(real_rays.unwrap_or(solids), ignored, &self.ledger, span.ends);
         let faces = sight.find_obstacle(solids, testimony == Some(Testimony::Clear));
@@ -198,6 +203,9 @@ impl Probe {
             let has_mesh = navigation.is_some_and(|mesh| search.walk(mesh, &faces, &mut self.feet));
             let wants_bounces = search.feel_for_edges(&faces, has_mesh);
             if let Some(root) = span.root.filter(|_| wants_bounces) {
+                if !recurs {
+                    self.scout.outdate_unless_from(root.first(sight.ends)[0]);
+                }
                 let before = self.scout.casts_here();
                 self.scout
                     .ways(solids, settings, ignored, sight.ends, root)

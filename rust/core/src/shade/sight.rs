@@ -16,6 +16,9 @@ const GRAZING_METERS: f32 = 1.0;
 const DEPTH: Vec3 = Vec3::new(0.02, 0.04, 0.025);
 /// A ray goes on from this far past a surface.
 const STEP_METERS: f32 = 0.01;
+/// A leg is tested to this far past its corner. Otherwise a corner that lies exactly in a wall of no thickness would be
+/// seen from both sides, and make a way through it.
+const OVERSHOOT_METERS: f32 = 0.005;
 const SHORTEST_RAY_METERS: f32 = 0.001;
 /// The most obstacles that are looked through, for the densest.
 const MOST_LAYERS: usize = 4;
@@ -133,7 +136,8 @@ impl<'a> Sight<'a> {
     /// Whether a leg of a way from the source to the listener is open.
     pub fn is_clear(&self, from: Vec3, to: Vec3) -> bool {
         let [from, to] = self.as_cast([from, to]);
-        self.hit(from, to).is_none()
+        let overshoot = if self.ends.contains(&to) { 0.0 } else { OVERSHOOT_METERS };
+        self.hit(from, to + (to - from).normalize_or_zero() * overshoot).is_none()
     }
 
     /// How far it is from a point to the first surface along a unit vector, up to `reach`.

@@ -6,7 +6,7 @@
 use glam::Vec3;
 
 use super::solids::Solids;
-use super::{BodyId, Hit, Rays};
+use super::{BodyId, Hit, Rays, Vehicle};
 
 /// Physics engines round the corners of shapes by about this much.
 const TOLERANCE_METERS: f32 = 0.03;
@@ -27,6 +27,7 @@ impl Testimony {
         copy: &Solids,
         [from, to]: [Vec3; 2],
         ignored: &[BodyId],
+        vehicles: &[Vehicle],
     ) -> Self {
         match (real, copy.cast(from, to, ignored)) {
             (None, None) => Self::Clear,
@@ -39,8 +40,14 @@ impl Testimony {
                 Self::Blocked
             }
             (real, copied) => {
-                real.into_iter().chain(copied).for_each(|hit| live.doubt(hit.part.body));
-                Self::Differs
+                let bodies = || real.into_iter().chain(copied).map(|hit| hit.part.body);
+                bodies().for_each(|body| live.doubt(body));
+                // The physics engine has a vehicle where it was a tick ago, so there the copy is the one to believe.
+                match bodies().any(|body| vehicles.iter().any(|vehicle| vehicle.body == body)) {
+                    true if copied.is_some() => Self::Blocked,
+                    true => Self::Clear,
+                    false => Self::Differs,
+                }
             }
         }
     }

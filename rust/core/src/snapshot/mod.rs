@@ -7,7 +7,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Serialize};
 
 use crate::locate::is_usable_point;
-use crate::scene::{Bed, BedId, Portal, PortalId, Sound, SoundId, Zone, ZoneId};
+use crate::scene::{Bed, BedId, Holders, Portal, PortalId, Sound, SoundId, Zone, ZoneId};
 use crate::{Full, Limited, Propagator, Settings};
 
 const FORMAT_VERSION: u64 = 1;
@@ -19,6 +19,8 @@ pub struct Snapshot {
     settings: Settings,
     /// Where the listener stood, if there was one.
     pub listener: Option<Vec3>,
+    #[serde(default)]
+    listener_holders: Holders,
     zones: Vec<(ZoneId, Zone)>,
     portals: Vec<(PortalId, Portal)>,
     /// The beds, by id.
@@ -39,6 +41,7 @@ impl Snapshot {
             format_version: FORMAT_VERSION,
             settings: propagator.settings(),
             listener: propagator.listener_position(),
+            listener_holders: propagator.listener_holders.clone(),
             zones: scene.zones.to_vec(|placed| placed.zone.clone()),
             portals: scene.portals.to_vec(|placed| placed.portal.clone()),
             beds: scene.beds.to_vec(|placed| placed.bed.clone()),
@@ -50,6 +53,7 @@ impl Snapshot {
     pub fn restore(&self) -> Result<Propagator, Full> {
         let mut propagator = Propagator::default();
         propagator.set_settings(self.settings);
+        propagator.listener_holders.clone_from(&self.listener_holders);
         for (id, zone) in &self.zones {
             propagator.admit(Limited::Zone(*id))?;
             propagator.scene.set_zone(*id, zone.clone());

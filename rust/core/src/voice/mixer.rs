@@ -14,6 +14,8 @@ pub(crate) const HURRIED_SPEED: f32 = 40.0;
 #[derive(Clone, Copy)]
 pub(crate) struct Step {
     pub dt: f32,
+    /// How much of a stream plays in it, at a pitch of 1.
+    pub audio_seconds: f32,
     pub teleported: bool,
     pub changed_zone: bool,
 }

@@ -15,7 +15,7 @@ pub(crate) use glide::Glide;
 pub use loops::{copies_interfere, start_apart};
 pub(crate) use mixer::{HURRIED_SPEED, Mixer, Step};
 pub use panning::Panning;
-pub(crate) use sounds::Ear;
+pub(crate) use sounds::{Ear, Heard};
 pub use sounds::{PlayEvent, SoundArrival, Sounds};
 
 use crate::Hertz;

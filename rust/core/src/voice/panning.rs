@@ -1,6 +1,6 @@
 //! Direction and spread, as a panner that knows only azimuth needs them.
 
-use glam::{Quat, Vec3};
+use glam::{Mat3, Vec3};
 
 use super::VoiceParams;
 
@@ -17,9 +17,9 @@ pub struct Panning {
 }
 
 impl Panning {
-    /// The panning of a voice for a head that is turned this way.
-    pub fn of(params: &VoiceParams, head: Quat) -> Self {
-        let level = (head.inverse() * params.direction).with_y(0.0);
+    /// The panning of a voice for a head with these unit axes, which may be mirrored.
+    pub fn of(params: &VoiceParams, head: Mat3) -> Self {
+        let level = (head.transpose() * params.direction).with_y(0.0);
         Self { azimuth: level.normalize_or(Vec3::NEG_Z), strength: (level.length() * (1.0 - params.spread)).min(1.0) }
     }
 }

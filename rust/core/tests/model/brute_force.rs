@@ -72,7 +72,9 @@ pub fn solve(building: &Building, path: &Path, zone: usize, ends: [Vec3; 2], flo
             let unfolded = DVec3::X * before + DVec3::new(angle.cos(), angle.sin(), 0.0) * (length - before);
             10.0 * (1.0 + 40.0 * (length - unfolded.length()) * 180.0 / 343.0).log10()
         });
-        let level = doors - muffling - bends.sum::<f64>() - 20.0 * length.max(1.0).log10();
+        let sum = bends.sum::<f64>();
+        let bends = if sum > 36.0 { 43.0 - 49.0 / (sum - 29.0) } else { sum };
+        let level = doors - muffling - bends - 20.0 * length.max(1.0).log10();
         solved = Some((level + allowance >= floor).then_some(Solved { length, level })?);
     }
     solved

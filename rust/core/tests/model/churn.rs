@@ -1,6 +1,6 @@
 //! Levels that change between ticks and questions, so that whatever is kept of an earlier level shows.
 
-use glam::{Affine3A, Quat, Vec3};
+use glam::{Affine3A, Vec3};
 use propagation_core::reverberate::ReverbMode;
 use propagation_core::route::Shared;
 use propagation_core::scene::{BedId, Extent, Portal, PortalId, Sound, SoundId, Zone, ZoneId};
@@ -128,7 +128,7 @@ impl Churn {
 
     fn inspect(&mut self) {
         let core = &mut self.rig.core;
-        core.sketch_routes(Quat::IDENTITY);
+        core.sketch_routes(glam::Mat3::IDENTITY);
         core.sketch_voices();
         core.sketch_rays();
         (0..SOUNDS).for_each(|id| _ = core.sound_arrivals(SoundId(id)));

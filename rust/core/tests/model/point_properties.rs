@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, Vec3};
 use propagation_core::route::Shared;
-use propagation_core::scene::{Door, PortalId, ZoneId};
+use propagation_core::scene::{Door, Portal, PortalId, ZoneId};
 use propagation_core::shade::Carriers;
 use propagation_core::{Decibels, Hearer, Question, Reception};
 use rand::Rng;
@@ -19,8 +19,24 @@ fn in_a_zone(building: &mut Building, rig: &Rig) -> (Vec3, usize) {
             portal.transform.inverse().transform_point3(point).abs().cmpgt(Vec3::new(0.7, 0.7, 1.2)).any()
         });
         let zone_at = |point| rig.core.scene.zone_at(point).unwrap().0 as usize;
-        if is_clear && Vec3::AXES.iter().all(|way| zone_at(point + way * 0.1) == zone_at(point - way * 0.1)) {
+        let corners = [Vec3::ONE, Vec3::new(1.0, 1.0, -1.0), Vec3::new(1.0, -1.0, 1.0), Vec3::new(-1.0, 1.0, 1.0)];
+        if is_clear && corners.iter().all(|way| zone_at(point + way * 0.16) == zone_at(point - way * 0.16)) {
             return (point, zone_at(point));
+        }
+    }
+}
+
+/// Any point but one on a door, where a source sounds on both sides and a listener is on one.
+fn off_the_doors(building: &mut Building) -> Vec3 {
+    loop {
+        let point = building.anywhere();
+        let is_on = |portal: &Portal| {
+            let reach = portal.transform.matrix3.to_cols_array_2d().map(|axis| 0.16 / Vec3::from(axis).length());
+            let local = portal.transform.inverse().transform_point3(point).abs();
+            portal.door.openness < 1.0 && local.cmplt(Vec3::from(reach) + Vec3::new(0.5, 0.5, 0.0)).all()
+        };
+        if !building.portals.iter().any(|(portal, _)| is_on(portal)) {
+            return point;
         }
     }
 }
@@ -80,7 +96,7 @@ fn swapping_source_and_listener_keeps_the_distance_and_level() {
         let mut building = building(seed);
         let mut rig = building.rig();
         for _ in 0..20 {
-            let (a, b) = (building.anywhere(), building.anywhere());
+            let [a, b] = [0; 2].map(|_| off_the_doors(&mut building));
             match [(a, b), (b, a)].map(|(source, listener)| rig.core.query(&Question::between(source, listener))) {
                 [Some(there), Some(back)] => {
                     close(there.distance, back.distance, 0.01);
@@ -105,7 +121,8 @@ fn an_answer_owes_nothing_to_node_order_culling_or_earlier_questions() {
         order.shuffle(&mut building.rng);
         let mut busy = building.rig_in_order(&order);
         busy.configure(|settings| (settings.max_active_zones, settings.max_active_portals) = (1, 1));
-        let source = building.anywhere();
+        let is_shared = seed % 3 > 0;
+        let source = if is_shared { off_the_doors(&mut building) } else { building.anywhere() };
         for _ in 0..10 {
             busy.tick(building.anywhere());
             let question = Question::between(source, building.anywhere());
@@ -114,7 +131,7 @@ fn an_answer_owes_nothing_to_node_order_culling_or_earlier_questions() {
             let floor = Decibels(building.rng.random_range(-60.0..0.0));
             assert_eq!(busy.core.query(&Question { floor, ..question }), fresh.filter(|heard| heard.total >= floor));
         }
-        assert!(busy.core.stats().hearing_searches <= 2, "the search was not shared");
+        assert!(!is_shared || busy.core.stats().hearing_searches <= 2, "the search was not shared");
     }
 }
 

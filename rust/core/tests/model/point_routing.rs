@@ -163,3 +163,27 @@ fn portals_that_share_a_corner_bend_a_route_once() {
         close(heard.gain.0, -32.5, 0.7);
     }
 }
+
+/// The standard's table for 20 °C and 50% humidity, in dB for each kilometre.
+#[test]
+fn the_air_s_cutoff_is_where_iso_9613_takes_three_decibels() {
+    let table =
+        [(125.0, 0.445), (250.0, 1.32), (500.0, 2.73), (1000.0, 4.66), (2000.0, 9.86), (4000.0, 29.4), (8000.0, 104.0)];
+    for (hertz, loss) in table {
+        let heard = query(&mut Rig::default(), Vec3::ZERO, Vec3::X * 3000.0 / loss);
+        assert!((1.0..1.07).contains(&(heard.cutoff.0 / hertz)), "{hertz} Hz: {heard:?}");
+    }
+}
+
+#[test]
+fn each_corner_takes_more_but_no_number_of_them_takes_over_43_decibels() {
+    let mut rig = Rig::row(12);
+    for id in 1..12 {
+        rig.core.scene.set_portal(PortalId(id), doorway(id as f32 * 6.0 - 3.0, if id % 2 == 0 { 2.4 } else { -2.4 }));
+    }
+    let losses = [1, 2, 3, 5, 11].map(|rooms| {
+        let heard = query(&mut rig, Vec3::X * 6.0 * rooms as f32, Vec3::ZERO);
+        -heard.gain.0 - 20.0 * heard.distance.log10()
+    });
+    assert!(losses.is_sorted() && losses[0] < 20.0 && (42.0..43.0).contains(&losses[4]), "{losses:?}");
+}

@@ -174,7 +174,9 @@ fn a_one_shot_keeps_its_attack_when_it_has_to_take_a_voice_and_a_resumed_sound_r
 
 #[test]
 fn volume_and_motion_in_the_open_are_followed_at_once_and_doors_are_not() {
-    let mut stage = Stage::of(Rig::row(2));
+    let mut rig = Rig::row(2);
+    rig.configure(|settings| settings.max_room_gain = None);
+    let mut stage = Stage::of(rig);
     let mut machine = sound(1, Vec3::X * 8.0, LOOP);
     machine.attenuation.unit_size = 1.0;
     stage.set(1, machine.clone());
@@ -212,8 +214,8 @@ fn a_route_is_kept_until_another_is_half_a_metre_better() {
     assert_eq!([-1.0, 0.39, 0.45, -0.39, -0.45].map(&mut route_at), [1, 1, 2, 2, 1]);
 }
 
-/// The dry level of a sound behind a far door, some ticks after that has begun to open.
-fn behind_a_far_door(closed_transmission: f32, ticks_to_open: usize, ticks: usize) -> f32 {
+/// The dry level of a sound behind a far door, as reported and as voiced, some ticks after that has begun to open.
+fn behind_a_far_door(closed_transmission: f32, ticks_to_open: usize, ticks: usize) -> [f32; 2] {
     let mut rig = Rig::default();
     for id in 0..100 {
         let at = vec3((id % 10) as f32, 0.0, (id / 10) as f32) * 6.0;
@@ -224,6 +226,7 @@ fn behind_a_far_door(closed_transmission: f32, ticks_to_open: usize, ticks: usiz
     let vault = vec3(60.0, 0.0, 24.0);
     rig.core.scene.set_zone(ZoneId(100), room(vault, ROOM));
     rig.edit_portal(49, |portal| (portal.door.openness, portal.door.closed_transmission) = (0.0, closed_transmission));
+    rig.configure(|settings| settings.smooth_speed = 1000.0);
     let mut door = rig.core.scene.portal(PortalId(49)).unwrap().clone();
     let mut stage = Stage::of(rig);
     for (id, at) in [(1, vault), (2, vec3(55.0, 0.0, 53.0))] {
@@ -235,16 +238,20 @@ fn behind_a_far_door(closed_transmission: f32, ticks_to_open: usize, ticks: usiz
         stage.core.scene.set_portal(PortalId(49), door.clone());
         stage.run(Vec3::ZERO, 1);
     }
-    stage.core.sound_arrivals(SoundId(1)).first().map_or(-200.0, |heard| heard.arrival.gain.0)
+    let voice = stage.voices.values().find(|voice| voice.0 == 1).and_then(|voice| voice.1);
+    let voiced = voice.map_or(-200.0, |params| Decibels::from_amplitude(params.gain).0);
+    [stage.core.sound_arrivals(SoundId(1)).first().map_or(-200.0, |heard| heard.arrival.gain.0), voiced]
 }
 
+/// The listener's search is spread over ticks, so the voice may take up to a second to follow.
 #[test]
 fn a_far_door_that_opens_is_heard_though_the_search_is_a_long_one() {
-    let open = behind_a_far_door(1.0, 1, 20);
+    let [open, _] = behind_a_far_door(1.0, 1, 20);
     for closed_transmission in [0.0, 1e-5, 1e-3, 0.1] {
-        for (ticks_to_open, ticks) in [(1, 20), (40, 120)] {
-            let heard = behind_a_far_door(closed_transmission, ticks_to_open, ticks);
-            assert!(heard > open - 0.1 && open > -60.0, "{closed_transmission}: {heard} against {open}");
+        for (ticks_to_open, ticks) in [(1, 20), (1, 60), (40, 120)] {
+            let [reported, voiced] = behind_a_far_door(closed_transmission, ticks_to_open, ticks);
+            assert!(reported > open - 0.1 && open > -60.0, "{closed_transmission}: {reported} against {open}");
+            assert!(ticks < 60 || voiced > open - 0.1, "{closed_transmission}: {voiced} against {open}");
         }
     }
 }

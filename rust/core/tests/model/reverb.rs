@@ -5,14 +5,14 @@ use std::f32::consts::PI;
 use assert_no_alloc::{assert_no_alloc, violation_count};
 use glam::{Affine3A, Vec3, vec3};
 use propagation_core::locate::Shape;
-use propagation_core::reverberate::{Profile, ReverbMode, ReverbParams};
+use propagation_core::reverberate::{Profile, ReverbMode};
 use propagation_core::route::Shared;
-use propagation_core::scene::{Attenuation, Extent, PortalId, Sound, SoundId, Zone, ZoneId};
+use propagation_core::scene::{Extent, PortalId, Sound, SoundId, Zone, ZoneId};
 use propagation_core::shade::Material;
-use propagation_core::voice::{VoiceCommand, VoiceParams};
 use propagation_core::{Decibels, Propagator, Question, Reception};
 
 use crate::level::*;
+use crate::mix::{Mix, plain};
 use crate::point_voices::{LOOP, sound};
 use crate::yard::Yard;
 
@@ -26,48 +26,6 @@ fn wet_db(heard: &Reception) -> f32 {
 
 fn absorbing(absorption: f32) -> Material {
     Material { absorption: [absorption; 2], ..Material::default() }
-}
-
-/// As loud as `query` says.
-fn plain(id: u64, position: Vec3, extent: Extent) -> Sound {
-    Sound { attenuation: Attenuation { unit_size: 1.0, ..Attenuation::default() }, ..sound(id, position, extent) }
-}
-
-/// One voice, and the reverbs that it sends to.
-struct Mix {
-    core: Propagator,
-    voice: Option<VoiceParams>,
-}
-
-impl Mix {
-    fn run(&mut self, listener: Vec3, ticks: usize) {
-        for _ in 0..ticks {
-            self.core.tick(Some(listener), DT);
-            for (_, command) in self.core.sounds.commands() {
-                self.voice = if let VoiceCommand::Set(params) = command { Some(*params) } else { None };
-            }
-        }
-    }
-
-    fn reverbs(&self) -> Vec<ReverbParams> {
-        self.core.sounds.reverbs().iter().flatten().copied().collect()
-    }
-
-    /// The level of steady noise, through reverbs that neither add nor lose any.
-    fn steady_db(&self) -> f32 {
-        let (voice, reverbs) = (self.voice.unwrap(), self.core.sounds.reverbs());
-        let returned = |reverb: &ReverbParams| {
-            let fed = reverb.feed.map_or(0.0, |(index, gain)| gain * reverbs[index].unwrap().heard.gain);
-            reverb.heard.gain.powi(2) + fed.powi(2)
-        };
-        let wet: f32 = voice
-            .sends
-            .iter()
-            .zip(reverbs)
-            .map(|(send, reverb)| send * send * reverb.as_ref().map_or(0.0, returned))
-            .sum();
-        Decibels::from_power(voice.gain.powi(2) + wet).0
-    }
 }
 
 #[test]
@@ -212,7 +170,7 @@ fn what_is_voiced_is_as_loud_as_the_query_with_any_number_of_reverbs() {
             else {
                 continue;
             };
-            let mut mix = Mix { core: rig.core, voice: None };
+            let mut mix = Mix::physical(rig.core);
             mix.core.sounds.set(SoundId(1), plain(1, source, LOOP));
             mix.run(listener, 90);
             assert!(
@@ -226,21 +184,25 @@ fn what_is_voiced_is_as_loud_as_the_query_with_any_number_of_reverbs() {
 
 #[test]
 fn a_sound_that_carries_far_is_not_lifted_past_its_cap_by_a_room() {
-    let mut mix = Mix { core: Rig::row(1).core, voice: None };
+    let mut mix = Mix::physical(Rig::row(1).core);
     mix.core.sounds.set(SoundId(1), sound(1, vec3(2.5, 0.0, 2.5), LOOP));
     mix.run(vec3(-2.0, 0.0, -2.5), 60);
     close(mix.steady_db(), 6.0, 0.5);
 }
 
 #[test]
-fn a_sound_is_heard_by_its_reverb_after_more_corners_than_its_dry_sound_can_take() {
+fn a_sound_is_heard_by_its_reverb_where_many_corners_have_buried_its_dry_sound() {
     let mut rig = Rig::row(7);
+    (0..7).for_each(|id| rig.edit_zone(ZoneId(id), |zone| zone.material = absorbing(0.05)));
     for id in 1..7 {
         rig.core.scene.set_portal(PortalId(id), doorway(id as f32 * 6.0 - 3.0, if id % 2 == 0 { 2.4 } else { -2.4 }));
     }
     let heard = query(&mut rig.core, Vec3::X * 36.0, Vec3::ZERO);
-    assert!(heard.gain < Decibels::INAUDIBLE && heard.total.0 > -80.0 && heard.portals.len() == 6, "{heard:?}");
-    let mut mix = Mix { core: rig.core, voice: None };
+    assert!(
+        heard.gain < heard.total - Decibels(25.0) && heard.total.0 > -80.0 && heard.portals.len() == 6,
+        "{heard:?}"
+    );
+    let mut mix = Mix::physical(rig.core);
     mix.core.sounds.set(SoundId(1), plain(1, Vec3::X * 36.0, LOOP));
     mix.run(Vec3::ZERO, 90);
     close(mix.steady_db(), heard.total.0, 0.3);
@@ -251,7 +213,7 @@ fn a_reverb_goes_to_another_room_only_once_its_tail_has_died() {
     let mut rig = Rig::row(4);
     rig.configure(|settings| settings.max_reverbs = 2);
     rig.edit_zone(ZoneId(0), |zone| zone.reverb = ReverbMode::Custom(Profile { decay: 3.0, ..Profile::default() }));
-    let (mut mix, listener) = (Mix { core: rig.core, voice: None }, Vec3::X * 6.0);
+    let (mut mix, listener) = (Mix::physical(rig.core), Vec3::X * 6.0);
     mix.core.sounds.set(SoundId(1), plain(1, Vec3::Z * 2.0, Extent::Once(0.1)));
     mix.run(listener, 20);
     let hall = |mix: &Mix| mix.reverbs().into_iter().find(|reverb| reverb.character.decay[0] == 3.0);
@@ -274,7 +236,7 @@ fn the_listener_s_room_and_the_outdoors_come_first_and_a_crowd_needs_no_more() {
     let mut rig = Rig::row(3);
     rig.configure(|settings| settings.max_reverbs = 2);
     rig.edit_zone(ZoneId(0), |zone| zone.reverb = ReverbMode::Custom(Profile { decay: 3.0, ..Profile::default() }));
-    let mut mix = Mix { core: rig.core, voice: None };
+    let mut mix = Mix::physical(rig.core);
     mix.core.sounds.set(SoundId(0), plain(0, Vec3::X * -30.0, LOOP));
     (1..100).for_each(|id| {
         mix.core

@@ -6,14 +6,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Affine3A;
-use godot::classes::{CsgShape3D, SceneTree};
+use godot::classes::{AnimatableBody3D, CsgShape3D, SceneTree};
 use godot::prelude::*;
-use propagation_core::shade::{BodyId, BodyKind, Geometry};
+use propagation_core::shade::{BodyId, BodyKind, Geometry, Vehicle};
 
 use super::body::{grid_fingerprint, read};
 use super::forms::Forms;
 use super::watch::Watch;
-use crate::convert::{alive, placement, to_core_id, world_of};
+use crate::convert::{alive, from_core_id, placement, to_core_id, world_of};
 use crate::turn::Turn;
 
 const TICKS_PER_ROUND: u64 = 4;
@@ -37,6 +37,17 @@ struct Known {
     fingerprint: Option<u32>,
 }
 
+/// A large body that has lately moved.
+struct Ride {
+    /// Where it was in the last tick.
+    before: Affine3A,
+    /// Undoes the step that it took in that tick.
+    step_back: Affine3A,
+    /// An `AnimatableBody3D` that syncs to physics takes a new place only in the tick after it is given one.
+    is_late: bool,
+    ticks_still: u64,
+}
+
 pub(super) struct Copies {
     watch: Watch,
     forms: Forms,
@@ -44,6 +55,8 @@ pub(super) struct Copies {
     known: BTreeMap<InstanceId, Known>,
     /// Each with the round until which it is watched.
     restless: BTreeMap<InstanceId, u64>,
+    /// These are followed in every tick, since a fast one would otherwise leave its passengers outside its walls.
+    vehicles: BTreeMap<InstanceId, Ride>,
     /// CSG is built at the end of the frame, so what has just come is read once more.
     newcomers: BTreeSet<InstanceId>,
     places_turn: Turn,
@@ -60,6 +73,7 @@ impl Copies {
             worlds: BTreeMap::new(),
             known: BTreeMap::new(),
             restless: BTreeMap::new(),
+            vehicles: BTreeMap::new(),
             newcomers: BTreeSet::new(),
             places_turn: Turn::default(),
             reads_turn: Turn::default(),
@@ -88,9 +102,34 @@ impl Copies {
         self.restless.keys().copied().collect::<Vec<_>>().into_iter().for_each(|id| self.place(id));
     }
 
+    /// Brings a world's vehicles to where their nodes are now, and lists them.
+    pub fn follow_vehicles(&mut self, world: InstanceId, listed: &mut Vec<Vehicle>) {
+        listed.clear();
+        for (&id, ride) in &self.vehicles {
+            if self.known.get(&id).is_some_and(|known| known.world == world) {
+                let step_back = Some(ride.step_back).filter(|_| ride.is_late && ride.ticks_still == 0);
+                listed.push(Vehicle { body: BodyId(to_core_id(id)), step_back });
+            }
+        }
+        listed.iter().filter_map(|vehicle| from_core_id(vehicle.body.0)).for_each(|id| self.place(id));
+    }
+
+    /// Notes the step that each vehicle has taken in this tick, and lets go of those that have stopped.
+    fn time_vehicles(&mut self) {
+        self.vehicles.retain(|id, ride| {
+            let Some(known) = self.known.get(id).filter(|known| known.node.is_instance_valid()) else { return false };
+            let now = placement(&known.node);
+            let before = std::mem::replace(&mut ride.before, now);
+            ride.step_back = before * now.inverse();
+            ride.ticks_still = if now == before { ride.ticks_still + 1 } else { 0 };
+            ride.ticks_still <= TICKS_PER_ROUND && ride.step_back.is_finite()
+        });
+    }
+
     /// `suspects` gives the bodies that rays have lately shown to differ from their copy, and to hide a sound.
     pub fn tick(&mut self, tick: u64, suspects: impl FnOnce() -> [Vec<InstanceId>; 2]) {
         std::mem::take(&mut self.newcomers).into_iter().for_each(|id| self.read(id));
+        self.time_vehicles();
         if std::mem::replace(&mut self.round, tick / TICKS_PER_ROUND) == self.round {
             return;
         }
@@ -117,13 +156,22 @@ impl Copies {
         let Some(known) = self.known.get_mut(&id).filter(|known| known.node.is_instance_valid()) else { return };
         let transform = placement(&known.node);
         if std::mem::replace(&mut known.transform, transform) != transform {
-            self.worlds.entry(known.world).or_default().place(BodyId(to_core_id(id)), transform);
+            let (geometry, body) = (self.worlds.entry(known.world).or_default(), BodyId(to_core_id(id)));
+            geometry.place(body, transform);
+            if geometry.could_be_a_vehicle(body) {
+                self.vehicles.entry(id).or_insert_with(|| {
+                    let is_late = alive::<AnimatableBody3D>(Some(id)).is_some_and(|it| it.is_sync_to_physics_enabled());
+                    Ride { before: transform, step_back: Affine3A::IDENTITY, is_late, ticks_still: 0 }
+                });
+            }
             let until = self.restless.entry(id).or_default();
             *until = (*until).max(self.round + RESTLESS_ROUNDS);
         }
     }
 
     fn read(&mut self, id: InstanceId) {
+        // Otherwise a move would go unnoticed, and a vehicle would not be known for one.
+        self.place(id);
         let (node, body_id) = (alive::<Node3D>(Some(id)), BodyId(to_core_id(id)));
         let world = node.as_ref().and_then(world_of);
         if let Some(left) = self.known.get(&id).map(|known| known.world).filter(|&before| Some(before) != world) {
@@ -137,7 +185,7 @@ impl Copies {
             self.known.get_mut(&id).filter(|known| fingerprint.is_some() && known.fingerprint == fingerprint)
         {
             known.next_read = self.round + ROUNDS_PER_FINGERPRINT;
-            return self.place(id);
+            return;
         }
         let (body, transform) = (read(&node, self.mask, &mut self.forms), placement(&node));
         let wait = fingerprint.map_or(1 + (body.parts.len() / PARTS_PER_ROUND) as u64, |_| ROUNDS_PER_FINGERPRINT);

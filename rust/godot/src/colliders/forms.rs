@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
 use glam::{Affine3A, Quat, Vec3};
-use godot::classes::{ConcavePolygonShape3D, CsgShape3D, HeightMapShape3D, Mesh, Shape3D, WorldBoundaryShape3D};
+use godot::classes::{
+    ConcavePolygonShape3D, CsgShape3D, HeightMapShape3D, Mesh, ProjectSettings, Shape3D, WorldBoundaryShape3D,
+};
+use godot::init::GdextBuild;
 use godot::prelude::*;
 use propagation_core::locate::Shape;
 use propagation_core::shade::Form;
@@ -57,7 +60,7 @@ impl Forms {
             boundary @ WorldBoundaryShape3D => {
                 let plane = boundary.get_plane();
                 let up = to_vec3(plane.normal).try_normalize()?;
-                let center = up * (plane.d / plane.normal.length() - SLAB_METERS.y / 2.0);
+                let center = up * (plane.d * plane_sign() / plane.normal.length() - SLAB_METERS.y / 2.0);
                 place = Affine3A::from_rotation_translation(Quat::from_rotation_arc(Vec3::Y, up), center);
                 self.of_convex(id, Shape::Box { size: SLAB_METERS })
             },
@@ -101,6 +104,12 @@ impl Forms {
         self.made.insert(id, (original, Arc::downgrade(&form)));
         Some(form)
     }
+}
+
+/// Before 4.7, Godot's Jolt put a `WorldBoundaryShape3D` on the other side of its origin (godotengine/godot#118948).
+fn plane_sign() -> f32 {
+    let engine = ProjectSettings::singleton().get_setting_with_override("physics/3d/physics_engine");
+    if engine.stringify() == "Jolt Physics" && GdextBuild::before_api("4.7") { -1.0 } else { 1.0 }
 }
 
 fn triangles(faces: &PackedVector3Array) -> Option<Form> {

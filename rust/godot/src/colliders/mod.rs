@@ -56,6 +56,7 @@ impl Colliders {
     pub fn equip(&mut self, obstacles: &mut Obstacles, (tree, world): (Gd<SceneTree>, InstanceId), mask: u32) {
         let copies = self.copies.get_or_insert_with(|| Copies::start(tree, mask));
         copies.catch_up(mask);
+        copies.follow_vehicles(world, &mut obstacles.vehicles);
         obstacles.geometry = copies.worlds.entry(world).or_default().clone();
         let world = alive::<World3D>(Some(world));
         let physics = self.physics.clone().filter(|_| !self.is_threaded || Engine::singleton().is_in_physics_frame());

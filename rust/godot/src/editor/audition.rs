@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use glam::{Quat, Vec3};
+use glam::{Mat3, Vec3};
 use godot::prelude::*;
 use propagation_core::Propagator;
 use propagation_core::scene::{Bed, BedId, Play, PlayId, Playback, Sound, SoundId};
@@ -76,7 +76,8 @@ impl Audition {
     }
 
     /// Ticks the solver once for each block that the speakers need.
-    pub fn play(&mut self, core: &mut Propagator, listener: Vec3, head: Quat) {
+    pub fn play(&mut self, core: &mut Propagator, listener: Vec3, head: Mat3) {
+        self.preview.follow_mix_rate();
         for _ in 0..self.preview.blocks_wanted() {
             self.preview.play_beds(core.tick(Some(listener), self.preview.block_seconds()), &self.beds);
             self.preview.play_sounds(core.sounds.commands(), &self.plays);

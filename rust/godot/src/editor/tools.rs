@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use glam::Quat;
 use godot::classes::EditorPlugin;
 use godot::classes::editor_plugin::CustomControlContainer;
 use godot::prelude::*;
@@ -17,7 +16,7 @@ use super::starter_shapes::StarterShapes;
 use super::study::Study;
 use super::toolbar::{Action, Toolbar};
 use super::{Pace, conversion, edited_scene};
-use crate::convert::placement;
+use crate::convert::head_of;
 
 const TOOLBAR: CustomControlContainer = CustomControlContainer::SPATIAL_EDITOR_MENU;
 /// Often enough for a door that is being tried.
@@ -102,12 +101,12 @@ impl Tools {
 
     fn study(&mut self, scene: &Gd<Node>) {
         let Some(camera) = overlay::cameras().next() else { return };
-        let (_, head, eye) = placement(&camera).to_scale_rotation_translation();
+        let (head, eye) = head_of(&camera);
         let (study, pace) = self.study.get_or_insert_with(|| (Study::new(), Pace::default()));
         pace.run(SHORTEST_REST, || study.follow(scene, self.audition.as_mut()));
         let listener = self.panel.why.listener(eye);
         if let Some(audition) = self.audition.as_mut().filter(|_| is_usable_point(listener)) {
-            audition.play(&mut study.core, listener, if head.is_finite() { head.normalize() } else { Quat::IDENTITY });
+            audition.play(&mut study.core, listener, head);
         }
         if self.panel.why.is_shown() {
             self.panel.why.show(&mut study.core, listener);

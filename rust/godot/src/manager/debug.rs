@@ -1,6 +1,6 @@
 //! `debug_draw`.
 
-use glam::Quat;
+use glam::Mat3;
 use godot::classes::World3D;
 use godot::prelude::*;
 use propagation_core::Propagator;
@@ -27,7 +27,7 @@ impl DebugView {
         Self { lines: Sketch::new(&world), zones: None, world }
     }
 
-    pub fn draw(&mut self, (core, head): (&mut Propagator, Quat), tree: &Gd<SceneTree>, layers: i64) {
+    pub fn draw(&mut self, (core, head): (&mut Propagator, Mat3), tree: &Gd<SceneTree>, layers: i64) {
         let mut strokes = Vec::new();
         if layers & VOICES != 0 {
             strokes.extend(core.sketch_voices());

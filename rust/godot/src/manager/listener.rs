@@ -1,12 +1,12 @@
 //! Finds each world's listener.
 
-use glam::{Quat, Vec3};
+use glam::{Mat3, Vec3};
 use godot::classes::camera_3d::DopplerTracking;
 use godot::classes::{SceneTree, Viewport};
 use godot::prelude::*;
 use propagation_core::locate::is_usable_point;
 
-use crate::convert::placement;
+use crate::convert::head_of;
 
 /// The group that Godot keeps every viewport in.
 const VIEWPORTS: &str = "_viewports";
@@ -16,10 +16,10 @@ pub(super) struct Listener {
     pub viewport: Gd<Viewport>,
     pub node: Gd<Node3D>,
     pub position: Vec3,
-    pub head: Quat,
+    pub head: Mat3,
     /// Whether its own motion shifts pitches.
     pub doppler: bool,
-    is_camera: bool,
+    pub is_camera: bool,
 }
 
 /// The usable listeners of the worlds in use, in order of precedence: an `AudioListener3D` before a camera, then by the
@@ -49,9 +49,7 @@ impl Listener {
                 .get_camera_3d()
                 .map(|it| (it.get_doppler_tracking() != DopplerTracking::DISABLED, it.upcast()))?,
         };
-        let (_, head, position) = placement(&node).to_scale_rotation_translation();
-        let head = if head.is_finite() { head.normalize() } else { Quat::IDENTITY };
-
+        let (head, position) = head_of(&node);
         is_usable_point(position).then_some(Self { world, viewport, node, position, head, doppler, is_camera })
     }
 }

@@ -48,6 +48,10 @@ pub struct PropagationManagerNode {
     /// rooms that are heard loudest. A sound whose room has none is as loud, but has no tail of that room's.
     #[var(get, set, usage_flags = [EDITOR])]
     max_reverbs: PhantomVar<i64>,
+    /// The most that a room makes a point sound louder than its own falloff curve, dry sound and reverb together.
+    /// `INF` gives the physical level, which is often 10 to 20 dB above it. Queries and sensors always get that.
+    #[var(get, set, usage_flags = [EDITOR])]
+    max_room_gain_db: PhantomVar<f64>,
     /// Turns what rays find into reverb, for a listener in no zone and for each measured zone that has no formula of
     /// its own. When null, the usual formula does. It has no project setting.
     #[var]
@@ -58,7 +62,8 @@ pub struct PropagationManagerNode {
     /// Scales the treble that point sounds lose to air. At 1, 100 m takes 3 dB at 4.2 kHz. 0 turns it off.
     #[var(get, set, usage_flags = [EDITOR])]
     air_absorption: PhantomVar<f64>,
-    /// Scales what point sounds lose at bends, in dB. At 1, a right angle takes about 16 dB of the dry sound. 0 turns it off.
+    /// Scales what point sounds lose at bends, in dB. At 1, a right angle takes about 16 dB of the dry sound, and
+    /// any number of them at most 43 dB. 0 turns it off.
     #[var(get, set, usage_flags = [EDITOR])]
     diffraction_strength: PhantomVar<f64>,
     /// Silences a point sound, query or noise while either end is in no zone. When false, it is heard as in the open.
@@ -234,6 +239,7 @@ accessors! {
     solve_rate_hz: f64, get_solve_rate_hz, set_solve_rate_hz;
     smooth_speed: f64, get_smooth_speed, set_smooth_speed;
     speed_of_sound: f64, get_speed_of_sound, set_speed_of_sound;
+    max_room_gain_db: f64, get_max_room_gain_db, set_max_room_gain_db;
     air_absorption: f64, get_air_absorption, set_air_absorption;
     diffraction_strength: f64, get_diffraction_strength, set_diffraction_strength;
     distance_penalty_db_per_meter: f64, get_distance_penalty_db_per_meter, set_distance_penalty_db_per_meter;

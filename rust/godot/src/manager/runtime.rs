@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell, RefMut};
 use std::time::Instant;
 
-use godot::classes::Engine;
+use godot::classes::{AudioServer, Engine};
 use godot::prelude::*;
 use propagation_core::reverberate::Formula;
 use propagation_core::scene::ZoneId;
@@ -165,7 +165,11 @@ impl Runtime {
         let mut news = News::default();
         let mut worlds = std::mem::take(&mut registry.worlds);
         let tree_is_paused = self.tree().is_some_and(|tree| tree.is_paused());
+        let extra_seconds = (self.pool.borrow_mut().as_mut().and_then(|pool| pool.reverbs.as_mut()))
+            .map_or(0.0, |reverbs| reverbs.follow_mixer(dt));
+        let playback_speed = AudioServer::singleton().get_playback_speed_scale();
         for (&id, world) in &mut worlds {
+            world.core.follow_mixer(playback_speed, extra_seconds);
             let listener = listeners.iter().find(|listener| listener.world == id);
             let position = world.follow(listener, registry.tracker_in(id));
             self.configure(world);

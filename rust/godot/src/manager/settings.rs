@@ -5,8 +5,8 @@ use std::ops::RangeInclusive;
 use godot::classes::ProjectSettings;
 use godot::prelude::*;
 use godot::register::info::PropertyHint;
-use propagation_core::Settings;
 use propagation_core::shade::rules::OcclusionModel;
+use propagation_core::{Decibels, Settings};
 
 use crate::input::Subject;
 use crate::nodes;
@@ -64,6 +64,17 @@ impl Number for bool {
     }
 }
 
+/// A limit, of which infinity is none.
+impl Number for Option<Decibels> {
+    fn to_f64(self) -> f64 {
+        self.map_or(f64::INFINITY, |limit| limit.0.into())
+    }
+
+    fn from_f64(value: f64) -> Self {
+        Some(Decibels(value as f32)).filter(|limit| limit.0.is_finite())
+    }
+}
+
 impl Number for OcclusionModel {
     fn to_f64(self) -> f64 {
         f64::from(self == Self::PathLength)
@@ -97,6 +108,13 @@ const SETTINGS: &[Setting] = &[
     setting!(max_ambient_emitters, INT, RANGE, "0,128"),
     setting!(max_sound_voices, INT, RANGE, "0,96"),
     setting!(max_reverbs, INT, RANGE, "0,16"),
+    setting!(
+        core.max_room_gain as max_room_gain_db,
+        FLOAT,
+        Some(0.0..=f64::INFINITY),
+        RANGE,
+        "0,24,0.1,or_greater,suffix:dB"
+    ),
     setting!(speed_of_sound, FLOAT, RANGE, "1,1500,0.1,or_greater,suffix:m/s"),
     setting!(air_absorption, FLOAT, RANGE, "0,4,0.01,or_greater"),
     setting!(diffraction_strength, FLOAT, RANGE, "0,2,0.01,or_greater"),

@@ -87,6 +87,11 @@ impl PointSounds {
             if audio.track.live_playback().is_none() {
                 core.follow(audio.sound, audio.play, None, dt);
             }
+            if let Some(sound) = core.get(audio.sound).filter(|sound| sound.plays.iter().any(|it| it.id == audio.play))
+            {
+                // Godot starts a player that is out of range at a pitch of 1, and a voice leaves its Doppler behind.
+                audio.track.run(!sound.paused, sound.pitch);
+            }
             core.set_idle(audio.sound, audio.play, audio.track.is_idle());
             if let Some(sound) = core.get(audio.sound).filter(|_| audio.track.take_new_part()) {
                 self.news.push(Noise::of_sound(audio.sound, sound));

@@ -1,6 +1,6 @@
 //! One `World3D`: its core scene, its sounds and sensors, and its listener.
 
-use glam::{Quat, Vec3};
+use glam::{Mat3, Vec3};
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::classes::{Os, World3D};
 use godot::prelude::*;
@@ -15,7 +15,7 @@ use super::sounds::{PointSounds, node_of};
 use crate::colliders::carriers_of;
 use crate::convert::{alive, placement, to_vector3};
 use crate::input::Subject;
-use crate::nodes::AudioListenerZoneTracker3D;
+use crate::nodes::{AudioListenerZoneTracker3D, holders_of_listener};
 
 /// A level may take this long to bring its camera before that counts as a mistake.
 const LISTENER_GRACE_SECONDS: f32 = 1.0;
@@ -26,7 +26,7 @@ pub(super) struct World {
     pub sounds: PointSounds,
     pub sensors: Sensors,
     /// Kept while there is no listener, so that voices fade out where they were.
-    pub head: Quat,
+    pub head: Mat3,
     /// The zone that the game was last told about.
     pub announced_zone: Option<ZoneId>,
     seconds_unheard: f32,
@@ -49,8 +49,11 @@ impl World {
         let listener = listener?;
         (self.head, self.core.listener_doppler) = (listener.head, listener.doppler);
         if self.casts_rays() {
-            let ear = tracker.filter(|_| tracked.is_some()).unwrap_or_else(|| listener.node.clone());
-            self.core.listener_carriers = carriers_of(ear.upcast());
+            let tracker = tracker.filter(|_| tracked.is_some());
+            let camera = (!listener.is_camera).then(|| listener.viewport.get_camera_3d()).flatten();
+            let ears = [tracker.clone(), Some(listener.node.clone()), camera.map(Gd::upcast)];
+            self.core.listener_holders = holders_of_listener(ears.into_iter().flatten().map(Gd::upcast));
+            self.core.listener_carriers = carriers_of(tracker.unwrap_or_else(|| listener.node.clone()).upcast());
         }
         Some(tracked.unwrap_or(listener.position))
     }

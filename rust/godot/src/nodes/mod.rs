@@ -3,6 +3,7 @@
 mod area;
 mod door_follower;
 mod door_source;
+mod holders;
 mod portal;
 mod sensor;
 mod shapes;
@@ -20,6 +21,7 @@ use godot::register::info::{PropertyHint, PropertyInfo};
 pub use area::{place_on_layer, set_physics_layer};
 pub use door_follower::PortalDoorFollower3D;
 pub use door_source::{DOOR_METHOD, DOOR_SIGNAL, PortalDoorSource};
+pub use holders::{holders_of, holders_of_listener};
 pub use portal::AudioPortal3D;
 pub use sensor::{Calm, HearingSensor3D, Unpolled};
 pub use shapes::{children_of as shapes_of, convex_shape};

@@ -136,7 +136,7 @@ impl AmbientSource3D {
 
     #[func]
     fn set_pitch_scale(&mut self, value: f64) {
-        self.subject().set("pitch_scale", &mut self.pitch_scale, value, 0.01..=16.0);
+        self.subject().set_pitch(&mut self.pitch_scale, value);
     }
 
     #[func]

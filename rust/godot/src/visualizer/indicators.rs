@@ -1,6 +1,6 @@
 //! The marks at the screen's edge.
 
-use glam::{Quat, Vec2};
+use glam::{Mat3, Vec2};
 use godot::classes::{ImageTexture, RenderingServer};
 use godot::prelude::*;
 use propagation_core::inspect::{Glow, edge_point};
@@ -21,7 +21,7 @@ pub(super) struct Indicator {
 
 impl Indicator {
     /// None hides another: it is left out under a louder one of its own category, and moves in past any other.
-    pub fn arrange(glows: Vec<&Glow<StringName>>, head: Quat, screen: Vector2) -> Vec<(&Glow<StringName>, Self)> {
+    pub fn arrange(glows: Vec<&Glow<StringName>>, head: Mat3, screen: Vector2) -> Vec<(&Glow<StringName>, Self)> {
         let mut placed: Vec<(&Glow<StringName>, Self)> = Vec::new();
         'glows: for glow in glows {
             let mut own = Self::of(glow, head, screen);
@@ -40,7 +40,7 @@ impl Indicator {
         self.position.distance_to(other.position) < 0.45 * (self.width + other.width)
     }
 
-    fn of(glow: &Glow<StringName>, head: Quat, screen: Vector2) -> Self {
+    fn of(glow: &Glow<StringName>, head: Mat3, screen: Vector2) -> Self {
         let (half, side) = (Vec2::new(screen.x, screen.y) / 2.0, screen.x.min(screen.y));
         let [position, outwards] = [
             half + edge_point(glow.sighting.direction, head, half - side * INSET),

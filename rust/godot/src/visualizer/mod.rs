@@ -4,7 +4,6 @@ mod dots;
 mod indicators;
 mod style;
 
-use glam::Quat;
 use godot::classes::canvas_item::TextureFilter;
 use godot::classes::node::InternalMode;
 use godot::classes::notify::Node3DNotification;
@@ -13,7 +12,7 @@ use godot::prelude::*;
 use propagation_core::Decibels;
 use propagation_core::inspect::{Glow, Glows};
 
-use crate::convert::{alive, placement, to_vector3};
+use crate::convert::{alive, head_of, to_vector3};
 use crate::editor;
 use crate::input::Subject;
 use crate::manager::{self, TICK_PRIORITY};
@@ -214,8 +213,7 @@ impl SoundVisualizer3D {
         let Some((camera, viewport)) = viewport.and_then(|viewport| Some((viewport.get_camera_3d()?, viewport))) else {
             return Vec::new();
         };
-        let head = Some(placement(&camera).to_scale_rotation_translation().1).filter(|head| head.is_finite());
-        let (head, screen) = (head.map_or(Quat::IDENTITY, Quat::normalize), viewport.get_visible_rect().size);
+        let ((head, _), screen) = (head_of(&camera), viewport.get_visible_rect().size);
         Indicator::arrange(self.glows.loudest(MOST_INDICATORS), head, screen)
     }
 

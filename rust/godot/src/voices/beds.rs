@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use glam::Quat;
+use glam::Mat3;
 use godot::prelude::*;
 use propagation_core::Decibels;
 use propagation_core::scene::BedId;
@@ -31,7 +31,7 @@ impl Rack<BedAudio> {
         world: InstanceId,
         commands: &[(VoiceId, VoiceCommand<BedId>)],
         beds: &BTreeMap<InstanceId, BedAudio>,
-        head: Quat,
+        head: Mat3,
     ) {
         for &(id, command) in commands {
             match command {

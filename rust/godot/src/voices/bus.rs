@@ -130,7 +130,7 @@ impl OwnBus {
     }
 
     /// A saved layout may bring back a bus of this name with copies of the effects, which are replaced.
-    fn ensure(&self) -> i32 {
+    pub fn ensure(&self) -> i32 {
         let mut server = AudioServer::singleton();
         let index = find_or_add(&self.name);
         if !self.has_effects(index) {

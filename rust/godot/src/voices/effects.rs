@@ -1,4 +1,4 @@
-//! The two audio effects that put the reverb desk into Godot's mixer.
+//! The audio effect that runs the addon's code in Godot's mixer: at the head of each voice's bus, and for the reverbs.
 
 use std::ffi::c_void;
 
@@ -7,6 +7,8 @@ use godot::classes::{AudioEffect, AudioEffectInstance, AudioServer, IAudioEffect
 use godot::meta::conv::RawPtr;
 use godot::prelude::*;
 use propagation_reverb::{Frame, Returns, Tap, TapSource};
+
+use super::low_pass::LowPass;
 
 /// The pairs of speakers that each bus has.
 pub(super) fn speaker_pairs() -> usize {
@@ -18,11 +20,12 @@ pub(super) fn speaker_pairs() -> usize {
 pub(super) enum Role {
     #[default]
     Nothing,
-    Send(TapSource),
+    /// Tunes the filter that follows it. For a point sound, it also sends to the reverbs.
+    Voice(LowPass, Option<TapSource>),
     Return(Returns),
 }
 
-/// Sends a voice to the reverbs, or returns them. The manager puts it on buses of its own, and it is of no other use.
+/// Prepares a voice, or returns the reverbs. The manager puts it on buses of its own, and it is of no other use.
 #[derive(GodotClass)]
 #[class(init, internal, base = AudioEffect)]
 pub(super) struct PropagationReverbEffect {
@@ -46,7 +49,9 @@ impl IAudioEffect for PropagationReverbEffect {
         self.next = ((pair + 1) % pairs, pairs);
         let work = match &self.role {
             Role::Nothing => Work::Nothing,
-            Role::Send(source) => Work::Send(Box::new(source.tap(pair))),
+            Role::Voice(filter, source) => {
+                Work::Voice(filter.clone(), source.as_ref().map(|it| Box::new(it.tap(pair))))
+            }
             Role::Return(returns) => Work::Return(returns.clone(), (pair, pairs)),
         };
         Some(Gd::from_object(PropagationReverbEffectInstance { work }).upcast())
@@ -55,7 +60,7 @@ impl IAudioEffect for PropagationReverbEffect {
 
 enum Work {
     Nothing,
-    Send(Box<Tap>),
+    Voice(LowPass, Option<Box<Tap>>),
     Return(Returns, (usize, usize)),
 }
 
@@ -88,7 +93,13 @@ mod process {
             };
             match &mut self.work {
                 Work::Nothing => output.copy_from_slice(input),
-                Work::Send(tap) => tap.process(input, output),
+                Work::Voice(filter, tap) => {
+                    filter.tune();
+                    match tap {
+                        Some(tap) => tap.process(input, output),
+                        None => output.copy_from_slice(input),
+                    }
+                }
                 Work::Return(returns, pair) => returns.process(*pair, output),
             }
         }

@@ -7,7 +7,7 @@ use godot::classes::{AudioStream, AudioStreamPlayer3D};
 use godot::prelude::*;
 
 use super::Parameters;
-use super::player::{new_player, stage};
+use super::player::{new_player, playable_pitch, stage};
 use crate::convert::alive;
 use crate::manager;
 
@@ -40,7 +40,7 @@ impl LivePlayer {
         let Some(mut player) = self.player() else { return };
         player.set_process_mode(if running { ProcessMode::INHERIT } else { ProcessMode::DISABLED });
         if player.get_max_distance() > 0.0 {
-            player.set_pitch_scale(pitch);
+            player.set_pitch_scale(playable_pitch(pitch));
         }
     }
 }

@@ -2,10 +2,12 @@
 
 mod beds;
 mod bus;
+mod clock;
 mod effects;
 mod junction;
 mod live;
 mod looped;
+mod low_pass;
 mod parts;
 mod player;
 mod pool;

@@ -14,6 +14,7 @@ use godot::classes::{AudioStreamPlayer3D, Camera3D, SubViewport};
 use godot::prelude::*;
 
 use crate::convert::alive;
+use crate::input::PITCHES;
 use crate::manager::TICK_PRIORITY;
 
 /// So far down that Godot's treble shelf gets a gain of exactly 0, which it takes to mean no filter.
@@ -57,4 +58,9 @@ pub(super) fn new_player() -> Gd<AudioStreamPlayer3D> {
     // After the manager, so that a change reaches the mixer in the same tick.
     player.set_physics_process_priority(TICK_PRIORITY + 1);
     player
+}
+
+/// Doppler and a randomizer multiply a sound's pitch. Godot refuses one of 0, and a huge one stalls its mixer.
+pub(super) fn playable_pitch(pitch: f32) -> f32 {
+    pitch.clamp(*PITCHES.start() as f32, *PITCHES.end() as f32)
 }

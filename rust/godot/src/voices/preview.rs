@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use glam::Quat;
+use glam::Mat3;
 use godot::classes::{
     AudioServer, AudioStream, AudioStreamGenerator, AudioStreamGeneratorPlayback, AudioStreamPlayback,
     AudioStreamPlayer,
@@ -44,6 +44,7 @@ struct Voice {
 
 pub struct Preview {
     player: Gd<AudioStreamPlayer>,
+    generator: Gd<AudioStreamGenerator>,
     output: Gd<AudioStreamGeneratorPlayback>,
     /// The frames that the generator holds.
     capacity: i32,
@@ -66,7 +67,15 @@ impl Preview {
         player.play();
         let output = player.get_stream_playback()?.try_cast::<AudioStreamGeneratorPlayback>().ok()?;
         let (capacity, desk) = (output.get_frames_available(), Desk::new(rate));
-        Some(Self { player, output, capacity, rate, desk, slots: 0, voices: BTreeMap::new(), ending: Vec::new() })
+        let (voices, ending) = Default::default();
+        Some(Self { player, generator, output, capacity, rate, desk, slots: 0, voices, ending })
+    }
+
+    /// Godot's playbacks give their frames at the mix rate as it is now, which a change of device can change.
+    pub fn follow_mix_rate(&mut self) {
+        self.rate = AudioServer::singleton().get_mix_rate();
+        self.generator.set_mix_rate(self.rate);
+        self.desk.set_rate(self.rate);
     }
 
     pub fn block_seconds(&self) -> f32 {
@@ -117,7 +126,7 @@ impl Preview {
     }
 
     /// Mixes one block.
-    pub fn mix(&mut self, reverbs: &[Option<ReverbParams>], head: Quat) {
+    pub fn mix(&mut self, reverbs: &[Option<ReverbParams>], head: Mat3) {
         let (strength, mut dry, mut wet) =
             (project_panning_strength(), [[0.0; 2]; BLOCK_FRAMES], [[0.0; 2]; BLOCK_FRAMES]);
         for (slot, params) in reverbs.iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use glam::Quat;
+use glam::Mat3;
 use godot::classes::audio_server::PlaybackType;
 use godot::classes::audio_stream_player::MixTarget;
 use godot::classes::audio_stream_wav::LoopMode;
@@ -14,6 +14,7 @@ use propagation_core::voice::{Panning, VoiceParams};
 use propagation_reverb::{Desk, MOST_SLOTS, Return, Speakers};
 
 use super::bus::{OwnBus, Target};
+use super::clock::MixerClock;
 use super::effects::{PropagationReverbEffect, Role, speaker_pairs};
 use super::junction::Junction;
 
@@ -30,7 +31,7 @@ struct Lease {
 }
 
 /// `strength` is the whole of Godot's panning strength.
-pub(super) fn speakers_for(params: &VoiceParams, head: Quat, pairs: usize, strength: f32) -> Speakers {
+pub(super) fn speakers_for(params: &VoiceParams, head: Mat3, pairs: usize, strength: f32) -> Speakers {
     let panning = Panning::of(params, head);
     Speakers::panned(pairs, [panning.azimuth.x, panning.azimuth.z], panning.strength * strength)
 }
@@ -49,6 +50,8 @@ pub struct Reverbs {
     leases: BTreeMap<(InstanceId, usize), Lease>,
     tenancies: u64,
     junction: Junction,
+    /// It counts on the effect of this bus, which Godot runs for every block.
+    clock: MixerClock,
     /// The project's `3d_panning_strength`.
     strength: f32,
 }
@@ -67,7 +70,15 @@ impl Reverbs {
         waker.set_mix_target(MixTarget::SURROUND);
         waker.set_playback_type(PlaybackType::STREAM);
         stage.add_child(&waker);
-        Self { desk, bus, waker, leases: BTreeMap::new(), tenancies: 0, junction: Junction::default(), strength }
+        let (leases, junction, clock) = Default::default();
+        Self { desk, bus, waker, leases, tenancies: 0, junction, clock, strength }
+    }
+
+    /// Takes up the mix rate. Returns the seconds of audio that the mixer has played beyond this tick's `dt`.
+    pub fn follow_mixer(&mut self, dt: f32) -> f32 {
+        let rate = AudioServer::singleton().get_mix_rate();
+        self.desk.set_rate(rate);
+        self.clock.correction(self.desk.frames_mixed(), rate, dt)
     }
 
     /// Finds room on the desk for a world's reverbs.
@@ -108,7 +119,7 @@ impl Reverbs {
     }
 
     /// Sets a world's reverbs, panned for its listener's head.
-    pub fn play(&mut self, world: InstanceId, reverbs: &[Option<ReverbParams>; MAX_REVERBS], head: Quat) {
+    pub fn play(&mut self, world: InstanceId, reverbs: &[Option<ReverbParams>; MAX_REVERBS], head: Mat3) {
         for (index, params) in reverbs.iter().enumerate().filter_map(|(index, params)| Some((index, params.as_ref()?)))
         {
             let feed = params.feed.and_then(|(fed, gain)| Some((self.leases.get(&(world, fed))?.slot, gain)));
@@ -150,6 +161,8 @@ impl Reverbs {
             if !self.bus.seems_routed_to(&target) || !self.bus.is_intact() {
                 self.bus.route_to(&target);
             }
+        } else {
+            self.bus.ensure();
         }
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use glam::Quat;
+use glam::Mat3;
 use godot::classes::{AudioStreamPlayback, Engine};
 use godot::prelude::*;
 use propagation_core::Decibels;
@@ -34,7 +34,7 @@ impl Rack<PlayAudio> {
     /// Carries out one world's commands, and pans its voices for its listener's head.
     pub fn play(
         &mut self,
-        (world, head): (InstanceId, Quat),
+        (world, head): (InstanceId, Mat3),
         sounds: &Sounds,
         plays: &BTreeMap<PlayId, PlayAudio>,
         reverbs: &mut Reverbs,

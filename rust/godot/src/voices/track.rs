@@ -62,7 +62,7 @@ impl Track {
             Some((Audio::Live(LivePlayer::new(&stream, from, parameters)?), extent))
         };
         let (audio, extent) = match_class! { stream.clone(),
-            wav @ AudioStreamWav => if wav.get_format() == Format::IMA_ADPCM { live()? } else { of_wav(wav, once) },
+            wav @ AudioStreamWav => if cannot_resume(&wav, once) { live()? } else { of_wav(wav, once) },
             ogg @ AudioStreamOggVorbis => {
                 ogg.get_packet_sequence()?;
                 compressed(ogg.has_loop(), ogg.get_loop_offset(), ogg.get_beat_count(), ogg.get_bpm())
@@ -81,11 +81,26 @@ impl Track {
         })
     }
 
-    /// A new play of it.
+    /// A new play of it, for a call of `play`.
     pub fn play(&self, from: f64) -> Play {
+        self.resume(self.start_for(from))
+    }
+
+    /// A new play of it, which goes on from where an earlier one was.
+    pub fn resume(&self, from: f64) -> Play {
         static LAST_ID: AtomicU64 = AtomicU64::new(0);
         let id = PlayId(LAST_ID.fetch_add(1, Ordering::Relaxed) + 1);
         Play { id, from, extent: self.extent, pitch: self.pitch, gain: self.gain }
+    }
+
+    /// Asked to start past its end, Godot starts a WAV a millisecond before that, and the others from the beginning.
+    fn start_for(&self, from: f64) -> f64 {
+        match &self.audio {
+            Audio::File(stream, _) if from > 0.0 && from >= stream.get_length() => {
+                if stream.is_class("AudioStreamWAV") { (stream.get_length() - 0.001).max(0.0) } else { 0.0 }
+            }
+            _ => from,
+        }
     }
 
     fn live(&self) -> Option<&LivePlayer> {
@@ -153,6 +168,13 @@ impl Track {
             Audio::Live(_) => None,
         }
     }
+}
+
+/// Godot cannot seek in IMA ADPCM, or start a WAV on the way back through its loop.
+fn cannot_resume(wav: &AudioStreamWav, once: bool) -> bool {
+    let turns_back = [LoopMode::PINGPONG, LoopMode::BACKWARD].contains(&wav.get_loop_mode())
+        && wav.get_loop_end() > wav.get_loop_begin().max(0);
+    wav.get_format() == Format::IMA_ADPCM || (turns_back && !once)
 }
 
 fn of_wav(mut wav: Gd<AudioStreamWav>, once: bool) -> (Audio, Extent) {

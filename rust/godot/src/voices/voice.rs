@@ -1,8 +1,7 @@
 //! One pooled player, with its bus.
 
-use glam::Quat;
-use godot::classes::audio_effect_filter::FilterDb;
-use godot::classes::{AudioEffectLowPassFilter, AudioServer, AudioStream, AudioStreamPlayer3D};
+use glam::Mat3;
+use godot::classes::{AudioStream, AudioStreamPlayer3D};
 use godot::prelude::*;
 use propagation_core::Decibels;
 use propagation_core::voice::{Panning, VoiceParams};
@@ -11,17 +10,17 @@ use propagation_reverb::{Desk, MOST_SLOTS, SendControl, Sends};
 use super::bus::OwnBus;
 use super::effects::{PropagationReverbEffect, Role};
 use super::live::{silence, unsilence};
-use super::player::new_player;
+use super::low_pass::LowPass;
+use super::player::{new_player, playable_pitch};
 use crate::convert::{alive, to_vector3};
 
 const BUS_PREFIX: &str = "PropagationVoice";
-/// A cutoff past half the mix rate makes Godot's filter blow up and silences the whole game.
-const HIGHEST_CUTOFF_PER_MIX_RATE: f32 = 0.45;
+/// A player stands this far above its level unit vector. In surround, Godot raises `1 + cos(angle to a speaker)` to a
+/// fractional power. Exactly opposite a speaker, rounding makes that negative, and the NaN silences the whole game.
+const ELEVATION_METERS: f32 = 0.01;
 /// A player with a tap stays at this volume, and the tap applies every gain, since two ramps would multiply. It is low,
 /// so that a voice whose bus has been deleted is not heard before that is put right.
 const TAPPED_VOLUME: Decibels = Decibels(-60.0);
-/// Godot's own limits on Doppler, times those on `pitch_scale`.
-const PITCHES: (f32, f32) = (0.001, 128.0);
 
 /// Godot lists the nodes to process before each tick, so an idle player would start a tick after it is told to.
 fn stand_by(player: &mut AudioStreamPlayer3D) {
@@ -33,7 +32,7 @@ pub(super) struct Voice {
     /// A live stream's player, which plays through this voice's bus in place of its own.
     guest: Option<InstanceId>,
     bus: OwnBus,
-    filter: Gd<AudioEffectLowPassFilter>,
+    filter: LowPass,
     /// A point sound's voice has a tap before its filter. This is its control, and what that was last set to.
     tap: Option<(SendControl, Sends)>,
     stops: u64,
@@ -43,16 +42,10 @@ pub(super) struct Voice {
 
 impl Voice {
     pub fn new(number: usize, stage: &mut Node, desk: Option<&Desk>) -> Self {
-        // These give a Butterworth filter, which is 3 dB down at its cutoff.
-        let mut filter = AudioEffectLowPassFilter::new_gd();
-        filter.set_db(FilterDb::FILTER_6DB);
-        filter.set_resonance(std::f32::consts::FRAC_1_SQRT_2);
-        let tap = desk.map(|desk| (SendControl::new(desk), Sends::default()));
-        let sends = tap.iter().map(|(control, _)| PropagationReverbEffect::of(Role::Send(control.source())));
-        let bus = OwnBus::new(
-            format!("{BUS_PREFIX}{number}").as_str().into(),
-            sends.chain([filter.clone().upcast()]).collect(),
-        );
+        let (filter, tap) = (LowPass::new(), desk.map(|desk| (SendControl::new(desk), Sends::default())));
+        let role = Role::Voice(filter.clone(), tap.as_ref().map(|(control, _)| control.source()));
+        let effects = vec![PropagationReverbEffect::of(role), filter.effect()];
+        let bus = OwnBus::new(format!("{BUS_PREFIX}{number}").as_str().into(), effects);
         let mut own = new_player();
         own.set_name(&GString::from(&bus.name));
         own.set_bus(&bus.name);
@@ -116,12 +109,9 @@ impl Voice {
         }
         // A guest's owner sets its pitch too.
         if before.is_none_or(|before| before.pitch != params.pitch) || self.guest.is_some() {
-            self.player().set_pitch_scale(params.pitch.clamp(PITCHES.0, PITCHES.1));
+            self.player().set_pitch_scale(playable_pitch(params.pitch));
         }
-        if before.is_none_or(|before| before.cutoff != params.cutoff) {
-            self.filter
-                .set_cutoff(params.cutoff.0.min(HIGHEST_CUTOFF_PER_MIX_RATE * AudioServer::singleton().get_mix_rate()));
-        }
+        self.filter.set_cutoff(params.cutoff);
         if before.is_some_and(|before| before.paused) && !params.paused {
             self.player().set_stream_paused(false);
         }
@@ -132,7 +122,7 @@ impl Voice {
     }
 
     /// Follows the head. `strength` is Godot's `panning_strength` for a point at the side.
-    pub fn update(&mut self, head: Quat, strength: f32) {
+    pub fn update(&mut self, head: Mat3, strength: f32) {
         // Every tick, since Godot forgets a pause that comes before the player has begun.
         if self.is_paused() {
             self.player().set_stream_paused(true);
@@ -141,7 +131,7 @@ impl Voice {
         let panning = Panning { strength: panning.strength * strength, ..panning };
         if self.panning.replace(panning) != Some(panning) {
             let mut player = self.player();
-            player.set_position(to_vector3(panning.azimuth));
+            player.set_position(to_vector3(panning.azimuth.with_y(ELEVATION_METERS)));
             player.set_panning_strength(panning.strength);
         }
     }

@@ -122,18 +122,18 @@ pub(crate) struct Field {
     pub is_restless: bool,
     /// Whether a room whose colliders have changed may still be measured again in this solve.
     may_measure: bool,
-    /// Only levels are wanted of it, and not the sides that they come from or the ways there.
-    pub is_levels_only: bool,
+    /// It answers queries. Those need levels only, and not sides or ways, and have every room measured as it is now.
+    pub is_for_queries: bool,
 }
 
 impl Field {
-    /// Of the rooms whose measurement is out of date, one is measured again if `may_measure`.
+    /// Of the rooms whose measurement is out of date, the listener's field measures one again if `may_measure`.
     pub fn solve(&mut self, site: &Site, root: &End, may_measure: bool) {
         let Terrain { scene, active, .. } = site.terrain;
         self.clear(scene);
         (self.root, self.may_measure) = (Some(*root), may_measure);
         let Some(home) = root.zone else { return };
-        shares::for_each(scene, root, Crossing::all_into(scene, active, home), |Share { zone, share, by }| {
+        shares::for_each(scene, root, Crossing::all_into(scene, active, home), |Share { zone, share, by, .. }| {
             self.reach(site, zone);
             let cutoff = by.map_or(Hertz::OPEN, |by| scene.portals[by.portal()].cutoff);
             // Sound is reciprocal, so a listener loses the first reflection that a source does.
@@ -216,7 +216,7 @@ impl Field {
     }
 
     fn deliver(&mut self, scene: &Scene, zone: Slot, flow: Flow, by: Option<Crossing>) {
-        let is_rival = !self.is_levels_only && self.cells[zone].via.is_none_or(|held| flow.power >= held.power);
+        let is_rival = !self.is_for_queries && self.cells[zone].via.is_none_or(|held| flow.power >= held.power);
         let via =
             by.filter(|_| is_rival && self.root.is_some_and(|root| root.zone != Some(zone))).and_then(|crossing| {
                 let before = self.cells[crossing.destination(scene)?].via;
@@ -258,11 +258,11 @@ impl Field {
     }
 
     /// Visits the rooms round the far end of a question that the solve has reached.
-    pub(super) fn for_each_share(&self, scene: &Scene, far: &End, mut visit: impl FnMut(Slot, &Room, f32)) {
+    pub(super) fn for_each_share(&self, scene: &Scene, far: &End, mut visit: impl FnMut(&Room, Share)) {
         let Some(zone) = far.zone.filter(|&zone| self.room(zone).is_some()) else { return };
-        shares::for_each(scene, far, self.ways_into(scene, zone), |Share { zone, share, .. }| {
-            if let Some(room) = self.room(zone) {
-                visit(zone, room, share);
+        shares::for_each(scene, far, self.ways_into(scene, zone), |share| {
+            if let Some(room) = self.room(share.zone) {
+                visit(room, share);
             }
         });
     }
@@ -288,7 +288,7 @@ impl Field {
 
     /// The direction of an opening, shortened as it fills the view.
     fn focus_of(&self, scene: &Scene, root: &End, crossing: Crossing) -> DVec3 {
-        if self.is_levels_only {
+        if self.is_for_queries {
             return DVec3::ZERO;
         }
         let in_doorway = root.doorway.is_some_and(|threshold| threshold.portal == crossing.portal());

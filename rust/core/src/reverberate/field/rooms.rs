@@ -3,9 +3,10 @@
 use super::{Cell, Edge, Field, Site};
 use crate::Hertz;
 use crate::locate::by_position;
+use crate::reverberate::RayStatistics;
 use crate::reverberate::room::{Measurement, ReverbMode, Room};
 use crate::route::{Crossing, Terrain};
-use crate::scene::{Scene, Slot};
+use crate::scene::{PlacedZone, Scene, Slot};
 use crate::shade::survey_room;
 
 impl Field {
@@ -79,18 +80,31 @@ impl Field {
         // Sums then round the same way, whatever order the portals came in.
         let center = |edge: &Edge| scene.portals[edge.crossing.portal()].opening.center;
         self.edges[edges.clone()].sort_unstable_by(|a, b| by_position(center(a), center(b)));
-        if placed.zone.reverb == ReverbMode::Measured && !placed.zone.outdoors {
-            let conditions = (site.geometry.revision(), settings.ray_count, settings.ray_bounces);
-            let before = placed.measurement.get();
-            self.is_restless = true;
-            if before.is_none_or(|before| before.conditions != conditions && std::mem::take(&mut self.may_measure)) {
-                let rays = survey_room(site.geometry, &placed.region, placed.zone.material, settings);
-                placed.measurement.set(Some(Measurement { rays, conditions }));
-            }
-        }
+        let is_measured = placed.zone.reverb == ReverbMode::Measured && !placed.zone.outdoors;
+        let rays = is_measured.then(|| self.measure(site, placed)).flatten();
         let open_area = self.edges[edges.clone()].iter().map(|edge| edge.area).sum();
         let cell = &mut self.cells[zone];
         (cell.room, cell.edges) =
-            (Some((Room::of_zone(placed, open_area, settings, site.formula), scene.revision)), edges);
+            (Some((Room::of_zone(placed, rays, open_area, settings, site.formula), scene.revision)), edges);
+    }
+
+    fn measure(&mut self, site: &Site, placed: &PlacedZone) -> Option<RayStatistics> {
+        self.is_restless = true;
+        let (settings, kept) = (site.terrain.settings, &placed.measurements[usize::from(self.is_for_queries)]);
+        let (conditions, revision) =
+            ((placed.zone.transform, settings.ray_count, settings.ray_bounces), site.geometry.revision());
+        let is_current = |before: &Measurement| {
+            // A script's shape may reach beyond its bounds.
+            let bounds = placed.region.bounds().filter(|_| placed.zone.custom.is_none());
+            let is_untouched = |bounds| !site.geometry.has_changed_near(bounds, before.revision);
+            before.conditions == conditions && (before.revision == revision || bounds.is_some_and(is_untouched))
+        };
+        let rays = match kept.get() {
+            Some(before) if is_current(&before) => before.rays,
+            Some(before) if !self.is_for_queries && !std::mem::take(&mut self.may_measure) => return before.rays,
+            _ => survey_room(site.geometry, &placed.region, placed.zone.material, settings),
+        };
+        kept.set(Some(Measurement { rays, conditions, revision }));
+        rays
     }
 }

@@ -1,5 +1,6 @@
 //! Bounced rays: the ways round that no portal or mesh knows of, and how far outdoors the listener is.
 
+mod listeners;
 mod openness;
 mod room;
 mod scatter;
@@ -11,6 +12,7 @@ mod worker;
 use arrayvec::ArrayVec;
 use glam::Vec3;
 
+pub(crate) use listeners::ListenerSurveys;
 pub(crate) use openness::Openness;
 pub(crate) use room::survey_room;
 pub(crate) use scatter::{openness_at, scatter};
@@ -78,6 +80,21 @@ impl Scout {
         (self.root, self.openness, self.passes) = (None, Openness::default(), 0);
         self.forget_targets();
         self.pending = self.pending.map(|(seconds, _)| (seconds, false));
+    }
+
+    /// Drops a survey that was made from anywhere else.
+    pub fn outdate_unless_from(&mut self, root: Vec3) {
+        if self.root != Some(root) {
+            self.outdate();
+        }
+    }
+
+    /// One that knows the same ways round, and has no thread.
+    pub fn copy_of_findings(&self) -> Self {
+        let mut survey = Survey::default();
+        survey.trace.clone_from(&self.survey.trace);
+        let (carriers, targets) = (self.carriers.clone(), self.targets.clone());
+        Self { survey, root: self.root, carriers, targets, targets_made: self.targets_made, ..Self::default() }
     }
 
     /// Sets the bodies that carry the root.

@@ -31,7 +31,7 @@ pub(super) struct Bounce {
     pub is_first: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Trace {
     pub origin: Vec3,
     pub bounces: Vec<Bounce>,

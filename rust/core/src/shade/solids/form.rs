@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use glam::Vec3;
 use parry3d::bounding_volume::Aabb;
 use parry3d::query::Ray;
-use parry3d::shape::{HeightField, HeightFieldCellStatus, SharedShape};
+use parry3d::shape::{FeatureId, HeightField, HeightFieldCellStatus, SharedShape};
 use parry3d::utils::Array2;
 
 use crate::locate::{Shape, is_usable_point};
@@ -61,6 +61,10 @@ impl Form {
         matches!(self.source, Source::Convex(_))
     }
 
+    pub(super) fn is_triangles(&self) -> bool {
+        matches!(self.source, Source::Triangles(_))
+    }
+
     /// Whether it is this convex shape.
     pub fn is(&self, shape: &Shape) -> bool {
         matches!(&self.source, Source::Convex(own) if own == shape)
@@ -91,6 +95,25 @@ impl Form {
     pub(super) fn cast(&self, from: Vec3, way: Vec3, limit: f32) -> Option<(f32, Vec3)> {
         let hit = self.shape()?.cast_local_ray_and_get_normal(&Ray::new(from, way), limit, true)?;
         (hit.time_of_impact > 0.0).then_some((hit.time_of_impact, hit.normal))
+    }
+
+    /// The share of `way` at which it first enters or leaves the shape, and the normal out of the shape there.
+    pub(super) fn cross(&self, from: Vec3, way: Vec3, starts_inside: bool) -> Option<(f32, Vec3)> {
+        if starts_inside {
+            return self.cast(from + way, -way, 1.0).map(|(share, normal)| (1.0 - share, normal));
+        }
+        let hit = self.shape()?.cast_local_ray_and_get_normal(&Ray::new(from, way), 1.0, true)?;
+        // The library gives the normal on the ray's side, and takes an anticlockwise triangle's front for face 0.
+        let is_outwards = match self.source {
+            Source::Convex(_) => true,
+            Source::Triangles(_) => (hit.feature == FeatureId::Face(1)) == (hit.normal.dot(way) < 0.0),
+            Source::Heights(..) => hit.normal.y > 0.0,
+        };
+        Some((hit.time_of_impact, if is_outwards { hit.normal } else { -hit.normal }))
+    }
+
+    pub(super) fn is_within(&self, distance: f32, point: Vec3) -> bool {
+        self.shape().is_some_and(|shape| shape.project_local_point_with_max_dist(point, true, distance).is_some())
     }
 
     pub(super) fn holds(&self, point: Vec3) -> bool {

@@ -2,6 +2,7 @@
 
 mod form;
 mod role;
+mod surfaces;
 mod vicinity;
 
 use std::cell::RefCell;
@@ -29,6 +30,11 @@ const JITTER: f32 = 0.002;
 const CHANGES_KEPT: usize = 64;
 /// A change further than this from the box round a line is taken not to alter the way round it.
 const NEAR_METERS: f32 = 1.0;
+
+/// The length of a small lift's platform.
+const SMALLEST_VEHICLE_METERS: f32 = 1.5;
+/// A passenger is no further than this outside the box round a vehicle, in the vehicle's space.
+const RIDING_METERS: f32 = 0.2;
 
 /// The bodies that do not hide one source from one listener.
 pub(super) type Ignored = ArrayVec<BodyId, 9>;
@@ -118,6 +124,19 @@ impl Geometry {
         self.0.borrow().revision
     }
 
+    /// Whether anything but an actor may have changed in or beside a box, since a revision.
+    pub(crate) fn has_changed_near(&self, bounds: Aabb, revision: u64) -> bool {
+        self.0.borrow().has_changed_near([bounds.mins, bounds.maxs], revision)
+    }
+
+    /// Whether a body is large enough to ride on, and so must be followed in every tick while it moves.
+    pub fn could_be_a_vehicle(&self, id: BodyId) -> bool {
+        self.0.borrow().bodies.get(&id).is_some_and(|placed| {
+            let size = transformed(placed.bounds, placed.transform).extents();
+            placed.role != Role::Actor && size.max_element() >= SMALLEST_VEHICLE_METERS
+        })
+    }
+
     fn change<T>(&self, change: impl FnOnce(&mut Solids) -> T) {
         change(Arc::make_mut(&mut self.0.borrow_mut()));
     }
@@ -168,6 +187,26 @@ impl Solids {
         };
         let prop = self.index.overlapping(Aabb::new(source, source)).map(|slot| &self.parts[slot]).find(holds_source);
         prop.map(|part| part.body)
+    }
+
+    /// Whether a point is in or on the box round a body.
+    pub(super) fn is_aboard(&self, id: BodyId, point: Vec3) -> bool {
+        self.bodies.get(&id).is_some_and(|placed| {
+            placed
+                .bounds
+                .loosened(RIDING_METERS)
+                .contains_local_point(placed.transform.inverse().transform_point3(point))
+        })
+    }
+
+    /// How many of one body's surfaces a line meets, up to a few.
+    pub(super) fn count_layers(&self, id: BodyId, from: Vec3, to: Vec3) -> usize {
+        let step = (to - from).normalize_or_zero() * 0.01;
+        let next = |&at: &Vec3| {
+            let hit = ((to - at).dot(step) > 0.0).then(|| self.cast_at(at, to, |part| part.body == id))??;
+            Some(hit.point + step)
+        };
+        std::iter::successors(next(&from), next).take(6).count()
     }
 
     pub(super) fn without_buildings(&self, carriers: &Carriers) -> Carriers {

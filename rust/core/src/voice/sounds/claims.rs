@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use super::emitter::Emitters;
+use super::listening::Ear;
 use super::playing::Playing;
 use super::rack::{REST_SECONDS, Rack};
 use crate::locate::by_position;
@@ -53,8 +54,15 @@ impl Claims {
     }
 
     /// Grants the voices, and starts those that are free.
-    pub fn settle(&mut self, emitters: &mut Emitters, (rack, pool): (&mut Rack, &Pool), settings: &Settings, dt: f32) {
-        self.gather(emitters, settings, dt);
+    pub fn settle(
+        &mut self,
+        emitters: &mut Emitters,
+        (rack, pool): (&mut Rack, &Pool),
+        ear: Option<&Ear>,
+        settings: &Settings,
+        dt: f32,
+    ) {
+        self.gather(emitters, ear, settings, dt);
         let limit = settings.max_sound_voices;
         if self.0.len() > limit {
             self.0.select_nth_unstable_by(limit, |a, b| precedence(emitters, a, b));
@@ -93,14 +101,14 @@ impl Claims {
         }
     }
 
-    fn gather(&mut self, emitters: &mut Emitters, settings: &Settings, dt: f32) {
+    fn gather(&mut self, emitters: &mut Emitters, ear: Option<&Ear>, settings: &Settings, dt: f32) {
         self.0.clear();
         self.0.reserve(emitters.iter().map(|(_, emitter)| emitter.plays.len()).sum());
         for (slot, emitter) in emitters.iter_mut() {
             let (delay, is_running, priority) =
                 (emitter.delay(settings), !emitter.sound.paused, emitter.sound.priority);
             // It must not sound before it is known what hides it.
-            let is_measured = emitter.shading.is_known() || !emitter.is_shaded(settings);
+            let is_measured = emitter.shading.is_known() || ear.is_some_and(|ear| !emitter.is_shaded(ear));
             for (play, playing) in emitter.plays.iter_mut().enumerate() {
                 playing.granted = false;
                 // A start claims its voice a little early, so that the sound which it displaces can make way.

@@ -123,13 +123,25 @@ impl Clock {
             }
     }
 
-    pub fn advance(&mut self, dt: f32, pitch: f32, doppler: f32) {
+    /// Moves through the audio while no tick passes. A play that no tick has seen yet has not started.
+    pub fn skip(&mut self, played: f32) {
+        if self.age > 0.0 {
+            self.play_on(played, 1.0);
+        }
+    }
+
+    fn play_on(&mut self, played: f32, doppler: f32) {
+        self.emitted = (self.emitted + f64::from(played)).max(0.0);
+        if self.has_arrived {
+            self.heard = (self.heard + f64::from(played * doppler)).max(0.0);
+        }
+    }
+
+    /// Passes a tick of `dt` seconds, in which the source plays `played` seconds of its audio.
+    pub fn advance(&mut self, dt: f32, played: f32, doppler: f32) {
         self.lag = None;
         self.age += dt;
-        self.emitted += f64::from(dt * pitch);
-        if self.has_arrived {
-            self.heard += f64::from(dt * pitch * doppler);
-        }
+        self.play_on(played, doppler);
         if let Source::Stopped { seconds_ago } = &mut self.source {
             *seconds_ago += dt;
         }

@@ -129,23 +129,21 @@ impl Emitter {
         waits.any(|seconds| seconds < REST_SECONDS + 1.5 * dt)
     }
 
-    /// Whether colliders can hide it.
-    pub fn is_shaded(&self, settings: &Settings) -> bool {
-        self.sound.routed && self.sound.occluded && settings.enabled && settings.direct_line_of_sight
-    }
-
     /// Seconds that its starts and stops take to arrive.
     pub fn delay(&self, settings: &Settings) -> f32 {
         let heard = self.heard.as_ref().filter(|heard| self.sound.delayed && heard.level.is_audible());
         heard.map_or(0.0, |heard| (heard.best.distance() / settings.speed_of_sound).min(LONGEST_DELAY_SECONDS))
     }
 
-    /// What motion along its best route does to its pitch.
-    pub fn doppler(&self, listener_velocity: Vec3, settings: &Settings) -> f32 {
+    /// What motion along its best route does to its pitch. As in Godot, only the speed at which the two close counts,
+    /// so the air in a cabin moves with it.
+    pub fn doppler(&self, listener_velocity: Option<Vec3>, settings: &Settings) -> f32 {
         let Some(Heard { best, .. }) = self.heard.as_ref().filter(|_| self.sound.doppler) else { return 1.0 };
+        let Some((source, listener)) = self.motion.velocity.zip(listener_velocity) else { return 1.0 };
+        // The corners of a route may be moving too, so the two close no faster than they move relative to each other.
+        let most = source.distance(listener);
+        let closing = (listener.dot(best.arrival.direction) + source.dot(best.departure)).max(-most).min(most);
         let speed = settings.speed_of_sound;
-        let closing = listener_velocity.dot(best.arrival.direction);
-        let following = (speed - self.motion.velocity.dot(best.departure)).max(f32::EPSILON);
-        ((speed + closing) / following).clamp(MOST_DOPPLER.recip(), MOST_DOPPLER)
+        (speed / (speed - closing).max(f32::EPSILON)).clamp(MOST_DOPPLER.recip(), MOST_DOPPLER)
     }
 }

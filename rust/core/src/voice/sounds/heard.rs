@@ -1,12 +1,12 @@
 //! What the listener hears of one sound.
 
-use crate::Decibels;
-use crate::reverberate::Wet;
+use crate::reverberate::{RoomMix, Wet};
 use crate::route::{Arrival, Route, merge, one_per_opening};
 use crate::scene::Sound;
+use crate::{Decibels, Settings};
 
 #[derive(Clone, Copy)]
-pub(super) struct Heard {
+pub(crate) struct Heard {
     /// All of its routes as one.
     pub dry: Arrival,
     pub wet: Wet,
@@ -14,6 +14,8 @@ pub(super) struct Heard {
     pub level: Decibels,
     pub unshaded: Decibels,
     pub best: Route,
+    /// What `max_room_gain` has taken from the dry sound.
+    pub room_cut: Decibels,
     /// The volume that this is for, and the level that it has in the open at the length of the best route.
     pub volume: Decibels,
     pub open_level: Decibels,
@@ -25,13 +27,17 @@ pub(super) struct Heard {
 
 impl Heard {
     /// `routes` may be empty, if only its reverb is heard and `best` stands in for them.
-    pub fn of(sound: &Sound, wet: Wet, (routes, best): (&[Route], Route), zone_volume: Decibels) -> Self {
-        let dry =
-            merge(one_per_opening(routes).map(|route| arrival_by(sound, route, zone_volume))).unwrap_or(best.arrival);
-
-        let wet =
-            wet.scaled(sound.attenuation.reverb_gain(sound.volume, best.arrival.length, wet.at_source) + zone_volume);
-        let wet = wet.led_by(&dry);
+    pub fn of(
+        sound: &Sound,
+        wet: Wet,
+        (routes, best): (&[Route], Route),
+        zone_volume: Decibels,
+        settings: &Settings,
+    ) -> Self {
+        let mix = RoomMix::of(sound, wet.strength, best.arrival.length, settings);
+        let arrivals = one_per_opening(routes).map(|route| arrival_by(sound, route, zone_volume + mix.dry));
+        let dry = merge(arrivals).unwrap_or(best.arrival);
+        let wet = wet.scaled(mix.reverb + zone_volume).led_by(&dry);
         let level = dry.gain.and(wet.level());
         Self {
             dry,
@@ -39,6 +45,7 @@ impl Heard {
             level,
             unshaded: level - best.shade.gain,
             best,
+            room_cut: mix.dry,
             volume: sound.volume,
             open_level: sound.attenuation.level(sound.volume, best.arrival.length),
             is_direct: best.arrival.opening.is_none() && best.shade.gate.is_none() && routes.len() == 1,
@@ -48,11 +55,11 @@ impl Heard {
 }
 
 /// What one route brings of a sound.
-pub(super) fn arrival_by(sound: &Sound, route: &Route, zone_volume: Decibels) -> Arrival {
+pub(super) fn arrival_by(sound: &Sound, route: &Route, trim: Decibels) -> Arrival {
     let Sound { attenuation, volume, cone, .. } = sound;
     let Arrival { gain, length, cutoff, .. } = route.arrival;
     // Negative muffling must not lift it past its cap.
     let level = (attenuation.level(*volume, length) + gain).min(attenuation.max_level);
     let cutoff = cone.map_or(cutoff, |cone| cutoff.min(cone.cutoff(route.departure)));
-    Arrival { gain: level + zone_volume, cutoff, ..route.arrival }
+    Arrival { gain: level + trim, cutoff, ..route.arrival }
 }

@@ -8,9 +8,9 @@ use super::heard::Heard;
 use super::shading::Shading;
 use crate::Decibels;
 use crate::locate::Stance;
-use crate::reverberate::{Acoustics, Wet};
-use crate::route::{End, Floors, Pair, PointRoutes, Route, RouteKey, Shared, Terrain, best};
-use crate::scene::Sound;
+use crate::reverberate::{Acoustics, RoomMix, Wet};
+use crate::route::{End, Floors, Pair, PointRoutes, Route, RouteKey, Shared, Terrain, best, source_ends};
+use crate::scene::{Holders, Sound};
 use crate::shade::{Carriers, Obstacles, Probe, Shades, Subject};
 use crate::voice::Step;
 use crate::voice::glide::Shift;
@@ -21,15 +21,28 @@ const BURIED: Decibels = Decibels(-25.0);
 const LINGERING: Decibels = Decibels(3.0);
 /// A sound in plain hearing is not smoothed, so it is found again when it has shifted by this share of its distance.
 const NOTICEABLE_SHIFT: f32 = 0.01;
+/// A sound that is attached to the listener is carried while it is this near.
+const CARRYING_METERS: f32 = 2.0;
+
 /// The listener in one tick.
 pub(crate) struct Ear<'a> {
     pub terrain: Terrain<'a>,
     pub end: End,
-    /// Zero unless its motion should shift pitches.
-    pub velocity: Vec3,
+    /// Zero unless its motion should shift pitches, and `None` while that is not known yet.
+    pub velocity: Option<Vec3>,
     pub obstacles: &'a Obstacles,
     pub carriers: &'a Carriers,
+    pub holders: &'a Holders,
     pub acoustics: &'a Acoustics,
+}
+
+impl Ear<'_> {
+    /// Whether a sound is the listener's own, such as a gun. That is in the listener's room and never occluded, even
+    /// when it pokes through a wall.
+    pub fn carries(&self, sound: &Sound) -> bool {
+        sound.holders.iter().any(|holder| self.holders.contains(holder))
+            && sound.position.distance(self.end.position) <= CARRYING_METERS
+    }
 }
 
 /// What decides whether a sound is worth finding again.
@@ -60,11 +73,17 @@ impl Found {
 impl Emitter {
     /// The level, relative to 1 m, that a route must have for this sound to reach the bar.
     fn floor_for(&self, bar: Option<Bar>, listener: Vec3) -> Decibels {
-        let Sound { attenuation, volume, priority, position, .. } = &self.sound;
+        let Sound { attenuation, volume, priority, position, reverb_send, .. } = &self.sound;
         let floor = bar.filter(|bar| bar.priority >= *priority && !self.has_voice()).and_then(|bar| {
             let level = if bar.priority > *priority { Decibels(f32::INFINITY) } else { bar.level };
             let loudest = self.plays.iter().map(|playing| playing.play.gain).reduce(Decibels::max)?;
-            Some(level - *volume - loudest - attenuation.advantage(position.distance(listener))?)
+            Some(
+                level
+                    - *volume
+                    - loudest
+                    - reverb_send.max(Decibels::UNITY)
+                    - attenuation.advantage(position.distance(listener))?,
+            )
         });
         floor.unwrap_or(Decibels::SILENT)
     }
@@ -139,14 +158,41 @@ impl Emitter {
 
     /// Casts the same rays again, and keeps nothing of them.
     pub fn repeat_rays(&self, ear: &Ear, routes: &mut PointRoutes, probe: &mut Probe) {
-        let Some(end) = self.end_now(ear).filter(|_| self.is_shaded(ear.terrain.settings)) else { return };
+        let Some(end) = self.end_now(ear, routes).filter(|_| self.is_shaded(ear)) else { return };
         self.find(ear, &end, routes, Decibels::INAUDIBLE, Decibels::SILENT);
         self.measure(&mut self.shading.shades.clone(), ear, &end, (routes, probe));
     }
 
     /// Its place in the scene as that is now.
-    pub fn end_now(&self, ear: &Ear) -> Option<End> {
-        Some(End::of(&Stance::find_resting(ear.terrain.scene, self.position()?), ear.terrain.scene))
+    pub fn end_now(&self, ear: &Ear, routes: &mut PointRoutes) -> Option<End> {
+        Some(self.end_from(&Stance::find_resting(ear.terrain.scene, self.position()?), ear, routes))
+    }
+
+    /// The end that this listener hears it from.
+    fn end_from(&self, stance: &Stance, ear: &Ear, routes: &mut PointRoutes) -> End {
+        let (scene, settings) = (ear.terrain.scene, ear.terrain.settings);
+        if ear.carries(&self.sound) {
+            return End { position: stance.position, ..ear.end };
+        }
+        let ends = source_ends(End::of(stance, scene), scene, ear.obstacles, &self.sound.carriers);
+        let &[back, front] = ends.as_slice() else { return ends[0] };
+        let mut level_from = |end: &End| {
+            let dry = self.find(ear, end, routes, Decibels::INAUDIBLE, Decibels::UNITY).first().map(Route::level);
+            let wet = if self.sound.rings(settings) { ear.acoustics.wet(scene, end, None) } else { Wet::NONE };
+            dry.unwrap_or(Decibels::SILENT).and(wet.level()) + end.zone_volume(scene)
+        };
+        if level_from(&back) >= level_from(&front) { back } else { front }
+    }
+
+    /// Where it excites the rooms from. What the listener carries may be beyond the wall, so that does it from the listener.
+    fn ringing_end<'a>(&self, ear: &'a Ear, end: &'a End) -> &'a End {
+        if ear.carries(&self.sound) { &ear.end } else { end }
+    }
+
+    /// Whether colliders can hide it from this listener.
+    pub fn is_shaded(&self, ear: &Ear) -> bool {
+        let (sound, settings) = (&self.sound, ear.terrain.settings);
+        sound.routed && sound.occluded && settings.enabled && settings.direct_line_of_sight && !ear.carries(sound)
     }
 
     fn measure(&self, shades: &mut Shades, ear: &Ear, end: &End, (routes, probe): (&mut PointRoutes, &mut Probe)) {
@@ -162,19 +208,22 @@ impl Emitter {
 
     /// Returns its place and its reverb, unless nothing of it can be heard.
     fn find_routes(&self, ear: &Ear, routes: &mut PointRoutes) -> Option<(End, Wet)> {
-        let end = End::of(self.stance.as_ref()?, ear.terrain.scene);
+        let stance = self.stance.as_ref()?;
         // No route is shorter than the straight line, so this saves the search.
-        if self.sound.attenuation.max_distance.is_some_and(|range| end.position.distance(ear.end.position) >= range) {
+        if self.sound.attenuation.max_distance.is_some_and(|range| stance.position.distance(ear.end.position) >= range)
+        {
             return None;
         }
+        let end = self.end_from(stance, ear, routes);
         let (floor, rings) = (self.found.floor - self.zone_volume(ear, &end), self.sound.rings(ear.terrain.settings));
         let is_one_space = end.zone.zip(ear.end.zone).is_none_or(|(source, listener)| source == listener);
         let may_reach =
             || ear.acoustics.most_from(ear.terrain.scene, &end).is_none_or(|most| most > 0.0 && most >= floor.power());
         let has_wet = rings && (is_one_space || may_reach());
-        let wet = if has_wet { ear.acoustics.wet(ear.terrain.scene, &end, None) } else { Wet::NONE };
+        let wet =
+            if has_wet { ear.acoustics.wet(ear.terrain.scene, self.ringing_end(ear, &end), None) } else { Wet::NONE };
         // A dry sound that its own reverb buries is not worth searching for.
-        let buried = if has_wet && !is_one_space { wet.level() + BURIED } else { Decibels::SILENT };
+        let buried = if has_wet && !is_one_space { self.buried_below(ear, &end, &wet) } else { Decibels::SILENT };
         let lingering =
             if self.heard.as_ref().is_some_and(|heard| heard.has_dry) { LINGERING } else { Decibels::UNITY };
         let floor = if is_one_space && rings { Decibels::INAUDIBLE } else { floor.max(buried - lingering) };
@@ -183,9 +232,16 @@ impl Emitter {
         (!self.find(ear, &end, routes, floor, others).is_empty() || has_wet).then_some((end, wet))
     }
 
+    /// The level below which its dry sound is lost under this reverb, once the two have been mixed for the listener.
+    fn buried_below(&self, ear: &Ear, end: &End, wet: &Wet) -> Decibels {
+        let straight = end.position.distance(ear.end.position);
+        let meters = ear.acoustics.field.way_from(end).map_or(straight, |(meters, _)| meters);
+        wet.level() + BURIED - RoomMix::of(&self.sound, wet.strength, meters, ear.terrain.settings).clarity
+    }
+
     /// From the routes that have just been found.
     fn hear(&mut self, ear: &Ear, (end, wet): (&End, &Wet), routes: &mut PointRoutes) -> Option<Heard> {
-        if !self.is_shaded(ear.terrain.settings) {
+        if !self.is_shaded(ear) {
             self.shading = Shading::default();
         }
         self.shading.has_new_route = !self.shading.shades.cover(routes.found());
@@ -193,11 +249,11 @@ impl Emitter {
         let best = best(found, self.kept_route(), ear.terrain.settings).copied();
         let best = best.or_else(|| ear.acoustics.stand_in_route(end, wet))?;
         let wet = if self.sound.rings(ear.terrain.settings) {
-            ear.acoustics.along(ear.terrain.scene, end, wet, &best)
+            ear.acoustics.along(ear.terrain.scene, self.ringing_end(ear, end), wet, &best)
         } else {
             Wet::NONE
         };
-        Some(Heard::of(&self.sound, wet, (found, best), self.zone_volume(ear, end)))
+        Some(Heard::of(&self.sound, wet, (found, best), self.zone_volume(ear, end), ear.terrain.settings))
     }
 
     pub fn find<'a>(
@@ -218,6 +274,6 @@ impl Emitter {
 
     pub fn zone_volume(&self, ear: &Ear, end: &End) -> Decibels {
         let applies = self.sound.routed && ear.terrain.settings.enabled;
-        if applies { end.zone_volume(ear.terrain.scene) } else { Decibels::UNITY }
+        if applies { self.ringing_end(ear, end).zone_volume(ear.terrain.scene) } else { Decibels::UNITY }
     }
 }

@@ -16,6 +16,7 @@ use glam::Vec3;
 
 use claims::{Claims, arrives_unvoiced};
 use emitter::{Emitter, Emitters, keys_of};
+pub(crate) use heard::Heard;
 pub(crate) use listening::Ear;
 use playing::{Aim, Playing};
 use rack::Rack;
@@ -132,6 +133,13 @@ impl Sounds {
         self.with_play(sound, play, |playing| playing.clock.follow(position, dt));
     }
 
+    /// Moves every running play on by this much audio at a pitch of 1.
+    pub(crate) fn skip(&mut self, seconds: f32) {
+        for (_, Emitter { sound, plays, .. }) in self.emitters.iter_mut().filter(|(_, emitter)| !emitter.sound.paused) {
+            plays.iter_mut().for_each(|playing| playing.clock.skip(seconds * sound.pitch * playing.play.pitch));
+        }
+    }
+
     /// Says whether a play is running with nothing to sound, so that it can give up its voice to one that needs it.
     pub fn set_idle(&mut self, sound: SoundId, play: PlayId, idle: bool) {
         self.with_play(sound, play, |playing| playing.idle = idle);
@@ -181,8 +189,8 @@ impl Sounds {
         }
         self.retire(settings, step.dt);
         self.assign_reverbs(ear, settings, step);
-        self.claims.settle(&mut self.emitters, (&mut self.rack, &self.pool), settings, step.dt);
-        self.advance(ear.map_or(Vec3::ZERO, |ear| ear.velocity), settings, step);
+        self.claims.settle(&mut self.emitters, (&mut self.rack, &self.pool), ear, settings, step.dt);
+        self.advance(ear.and_then(|ear| ear.velocity), settings, step);
         self.pool.advance(settings, step);
     }
 
@@ -222,7 +230,7 @@ impl Sounds {
         }
     }
 
-    fn advance(&mut self, listener_velocity: Vec3, settings: &Settings, step: Step) {
+    fn advance(&mut self, listener_velocity: Option<Vec3>, settings: &Settings, step: Step) {
         for (_, emitter) in self.emitters.iter_mut() {
             let (delay, doppler) = (emitter.delay(settings), emitter.doppler(listener_velocity, settings));
             let Sound { pitch, paused, .. } = emitter.sound;
@@ -243,7 +251,7 @@ impl Sounds {
                     if arrives_unvoiced(playing, delay, step.dt) {
                         playing.clock.arrive();
                     }
-                    playing.clock.advance(step.dt, pitch * playing.play.pitch, doppler);
+                    playing.clock.advance(step.dt, step.audio_seconds * pitch * playing.play.pitch, doppler);
                 }
             }
         }

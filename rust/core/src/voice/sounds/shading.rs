@@ -110,7 +110,7 @@ impl RayBudget {
 
 impl Request {
     fn of(slot: Slot, emitter: &Emitter, ear: &Ear, (bar, minor): (Option<Bar>, Decibels), dt: f32) -> Option<Self> {
-        let heard = emitter.heard.as_ref().filter(|_| emitter.is_shaded(ear.terrain.settings))?;
+        let heard = emitter.heard.as_ref().filter(|_| emitter.is_shaded(ear))?;
         let gain = emitter.plays.iter().map(|playing| playing.play.gain).reduce(Decibels::max)?;
         let (priority, unshaded) = (emitter.sound.priority, heard.unshaded + gain);
         // Without a voice to hope for, what hides it does not matter.

@@ -7,7 +7,7 @@ use super::playing::Playing;
 use super::{Ear, Sounds};
 use crate::Decibels;
 use crate::inspect::Sighting;
-use crate::route::{Arrival, Pair, Shared, best, one_per_opening};
+use crate::route::{Arrival, Pair, PointRoutes, Shared, best, one_per_opening};
 use crate::scene::{PortalId, SoundId};
 use crate::shade::{Probe, Shade};
 
@@ -49,29 +49,27 @@ impl Sounds {
     }
 
     /// Casts the rays of the sounds that have a voice again.
-    pub(crate) fn repeat_rays(&mut self, ear: &Ear, probe: &mut Probe) {
+    pub(crate) fn repeat_rays(&self, ear: &Ear, routes: &mut PointRoutes, probe: &mut Probe) {
         for (_, emitter) in self.emitters.iter().filter(|(_, emitter)| emitter.has_voice()) {
-            emitter.repeat_rays(ear, &mut self.routes, probe);
+            emitter.repeat_rays(ear, routes, probe);
         }
     }
 
     /// The best route, and then the loudest by way of each other opening.
-    pub(crate) fn arrivals(&mut self, id: SoundId, ear: &Ear) -> Option<Vec<SoundArrival>> {
+    pub(crate) fn arrivals(&self, id: SoundId, ear: &Ear, routes: &mut PointRoutes) -> Option<Vec<SoundArrival>> {
         let (emitter, scene) = (self.emitters.get((id, None))?, ear.terrain.scene);
-        let end = emitter.end_now(ear)?;
-        emitter.find(ear, &end, &mut self.routes, Decibels::INAUDIBLE, Decibels::SILENT);
-        self.routes.shade(&emitter.shading.shades, ear.end.position);
-        let best = best(self.routes.found(), emitter.kept_route(), ear.terrain.settings)?;
-        let others = one_per_opening(self.routes.found()).filter(|other| other.arrival.opening != best.arrival.opening);
-        let routes: Vec<_> = std::iter::once(best).chain(others).copied().collect();
+        let end = emitter.end_now(ear, routes)?;
+        emitter.find(ear, &end, routes, Decibels::INAUDIBLE, Decibels::SILENT);
+        routes.shade(&emitter.shading.shades, ear.end.position);
+        let best = best(routes.found(), emitter.kept_route(), ear.terrain.settings)?;
+        let others = one_per_opening(routes.found()).filter(|other| other.arrival.opening != best.arrival.opening);
+        let chosen: Vec<_> = std::iter::once(best).chain(others).copied().collect();
         let pair = Pair { source: &end, listener: &ear.end, shared: Shared::Listener };
-        let described = routes.iter().map(|route| SoundArrival {
-            arrival: Arrival {
-                length: route.distance(),
-                ..arrival_by(&emitter.sound, route, emitter.zone_volume(ear, &end))
-            },
-            portals: self.routes.portals(scene, route, Shared::Listener).into_vec(),
-            trail: self.routes.trail(scene, pair, route),
+        let trim = emitter.zone_volume(ear, &end) + emitter.heard.map_or(Decibels::UNITY, |heard| heard.room_cut);
+        let described = chosen.iter().map(|route| SoundArrival {
+            arrival: Arrival { length: route.distance(), ..arrival_by(&emitter.sound, route, trim) },
+            portals: routes.portals(scene, route, Shared::Listener).into_vec(),
+            trail: routes.trail(scene, pair, route),
             shade: route.shade,
         });
         Some(described.filter(|described| described.arrival.gain.is_audible()).collect())

@@ -85,10 +85,11 @@ fn rows_of(source: &Source, account: &Account, scene: &Scene) -> Vec<Row> {
         Source::Sound(_) => ["Total, as query() gives it", "Heard, with its volume and falloff"],
         Source::Bed(_) => ["Total, against its own zone", "Heard, with its volume"],
     };
-    let sums = sums.into_iter().zip([account.total, account.heard]).map(|(words, gain)| Row {
+    let figures = [(account.total, account.cutoff), (account.heard, account.heard_cutoff)];
+    let sums = sums.into_iter().zip(figures).map(|(words, (gain, cutoff))| Row {
         words: words.to_owned(),
         gain,
-        cutoff: account.cutoff,
+        cutoff,
         node: None,
         color: Some("accent_color"),
     });
@@ -127,6 +128,7 @@ fn describe(cause: Cause, scene: &Scene) -> (String, Option<u64>) {
         Cause::Muffling => "Muffling".to_owned(),
         Cause::Occlusion(amount) => format!("Occlusion, {:.0}%", 100.0 * amount),
         Cause::Air => "Air".to_owned(),
+        Cause::Cone => "Emission angle".to_owned(),
         Cause::OtherRoutes => "With the other routes".to_owned(),
         Cause::Reverb(0.0) => "No reverb".to_owned(),
         Cause::Reverb(seconds) => format!("Reverb, {seconds:.2} s"),

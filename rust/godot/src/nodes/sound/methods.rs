@@ -15,14 +15,12 @@ impl PropagatedSound3D {
         self.start(from_position);
     }
 
-    /// Goes on from this many seconds in. It does nothing unless the sound is playing or paused.
+    /// Goes on from this many seconds in. It does nothing while the sound is stopped or paused.
     #[func]
     fn seek(&mut self, to_position: f64) {
-        if !self.plays.0.is_empty() {
-            let paused = self.stream_paused;
+        if self.is_playing() {
             self.stop();
             self.start(to_position);
-            self.stream_paused = paused;
         }
     }
 

@@ -9,12 +9,13 @@ use godot::classes::notify::Node3DNotification;
 use godot::classes::{AudioStream, Curve};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
+use propagation_core::scene::Holders;
 use propagation_core::shade::Carriers;
 
 pub use playing::Declaration;
 pub use plays::Started;
 
-use super::{in_editor, list_buses, track};
+use super::{holders_of, in_editor, list_buses, track};
 use crate::colliders::carriers_of;
 use crate::input::Subject;
 use crate::voices::Parameters;
@@ -107,7 +108,7 @@ pub struct PropagatedSound3D {
     #[init(val = true)]
     pub(crate) use_propagation: bool,
     /// Whether colliders between it and the listener, or a sensor, muffle it. The physics bodies that it is a
-    /// descendant of never do.
+    /// descendant of never do, and nothing hides it from a listener who carries it.
     #[export]
     #[var(set)]
     #[init(val = true)]
@@ -117,6 +118,10 @@ pub struct PropagatedSound3D {
     #[var(set)]
     #[init(val = true)]
     allow_reverb_send: bool,
+    /// Added to its reverb, after the manager's `max_room_gain_db` has limited that. Sensors ignore it.
+    #[export(range = (-60.0, 12.0, 0.1, or_less, or_greater, suffix = "dB"))]
+    #[var(set)]
+    reverb_send_db: f64,
     /// Whether `play` and `stop` are heard only when they have travelled the route at the speed of sound. `playing`,
     /// `finished` and `get_playback_position` never wait.
     #[export]
@@ -177,15 +182,21 @@ pub struct PropagatedSound3D {
     /// Samples of `attenuation_curve`.
     curve_gains: Vec<f32>,
     carriers: Carriers,
+    holders: Holders,
     base: Base<Node3D>,
 }
 
 #[godot_api]
 impl INode3D for PropagatedSound3D {
     fn on_notification(&mut self, what: Node3DNotification) {
+        if what == Node3DNotification::ENTER_TREE {
+            // As on Godot's player, so that a scaled parent neither skews the emission cone nor scales the children.
+            self.base_mut().set_disable_scale(true);
+        }
         if what == Node3DNotification::ENTER_TREE && !in_editor() {
             manager::warn_if_missing(self.base().clone().upcast());
             self.carriers = carriers_of(self.base().clone().upcast());
+            self.holders = holders_of(self.base().clone().upcast());
             if self.autoplay {
                 self.start(0.0);
             }
@@ -357,7 +368,7 @@ impl PropagatedSound3D {
 
     #[func]
     fn set_pitch_scale(&mut self, value: f64) {
-        self.subject().set("pitch_scale", &mut self.pitch_scale, value, 0.01..=16.0);
+        self.subject().set_pitch(&mut self.pitch_scale, value);
     }
 
     #[func]
@@ -403,6 +414,11 @@ impl PropagatedSound3D {
     fn set_allow_reverb_send(&mut self, value: bool) {
         self.allow_reverb_send = value;
         self.subject().changed();
+    }
+
+    #[func]
+    fn set_reverb_send_db(&mut self, value: f64) {
+        self.subject().set_level("reverb_send_db", &mut self.reverb_send_db, value);
     }
 
     #[func]

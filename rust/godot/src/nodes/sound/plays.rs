@@ -38,7 +38,7 @@ impl Plays {
     /// Has each go on from where it is when the node comes back, as a new play to the core.
     pub fn suspend(&mut self, position_of: impl Fn(PlayId) -> Option<f64>) {
         for Started { play, track, .. } in &mut self.0 {
-            *play = track.play(position_of(play.id).unwrap_or(play.from));
+            *play = track.resume(position_of(play.id).unwrap_or(play.from));
             track.run(false, 1.0);
         }
     }

@@ -1,0 +1,56 @@
+//! Which zone a source sounds in, where its position alone would mislead.
+
+use arrayvec::ArrayVec;
+use glam::Vec3;
+use parry3d::bounding_volume::Aabb;
+
+use super::End;
+use crate::locate::{Opening, SURFACE_METERS, Stance, by_position};
+use crate::scene::{REACH_METERS, Scene};
+use crate::shade::{Carriers, Obstacles};
+
+/// A source on a surface is looked up from this far in front of it, where the room behind that surface cannot claim it.
+const LOOKUP_METERS: f32 = SURFACE_METERS + 0.02;
+
+/// The end that a source sounds from, given the one that its position gives. On a shut door it has one on each side,
+/// and each listener hears the louder.
+pub(crate) fn source_ends(found: End, scene: &Scene, obstacles: &Obstacles, carriers: &Carriers) -> ArrayVec<End, 2> {
+    if let Some(both) = on_leaf(found.position, scene, obstacles) {
+        return both.into();
+    }
+    let may_move = found.doorway.is_none() && scene.zones.len() > 0;
+    let aboard = may_move.then(|| aboard_vehicle(found.position, scene, obstacles)).flatten();
+    let lifted = may_move.then(|| obstacles.over_surface(aboard.unwrap_or(found.position), LOOKUP_METERS, carriers));
+    let moved = lifted.flatten().or(aboard).map(|point| End::of(&Stance::find_resting(scene, point), scene));
+    [End { position: found.position, ..moved.unwrap_or(found) }].into_iter().collect()
+}
+
+/// Where a passenger is in a vehicle's room, if running a step ahead of the vehicle has taken them out of it.
+pub(crate) fn aboard_vehicle(point: Vec3, scene: &Scene, obstacles: &Obstacles) -> Option<Vec3> {
+    let is_indoors = |point| Stance::find_resting(scene, point).zone.is_some_and(|it| !scene.zones[it].zone.outdoors);
+    obstacles.step_back_aboard(point).filter(|&aboard| scene.room_at(point).is_none() && is_indoors(aboard))
+}
+
+fn on_leaf(position: Vec3, scene: &Scene, obstacles: &Obstacles) -> Option<[End; 2]> {
+    let near = scene.portal_index.overlapping(Aabb::from_half_extents(position, Vec3::splat(REACH_METERS)));
+    let leaves = near.filter_map(|slot| {
+        let placed = Some(&scene.portals[slot]).filter(|placed| placed.portal.door.is_filled())?;
+        let meters = distance_to_leaf(position, &placed.opening, obstacles).filter(|&it| it <= SURFACE_METERS)?;
+        Some((meters, placed.opening.center, slot, placed.link?.sides))
+    });
+    let (.., portal, sides) = leaves.min_by(|a, b| a.0.total_cmp(&b.0).then(by_position(a.1, b.1)))?;
+    Some([0, 1].map(|side| End::on_leaf(position, portal, side, sides[side])))
+}
+
+/// The leaf is in the portal's plane, or wherever in the depth of the doorway its collider stands.
+fn distance_to_leaf(position: Vec3, opening: &Opening, obstacles: &Obstacles) -> Option<f32> {
+    let (local, depth) = (opening.to_local(position), opening.half_size.z + REACH_METERS);
+    let beside = (local.abs() - opening.half_size).truncate().max_element();
+    (beside <= SURFACE_METERS && local.z.abs() <= depth).then_some(())?;
+    let faces = obstacles.faces_between([-depth, depth].map(|z| opening.to_world(Vec3::Z * z)));
+    let to_collider = faces.map(|faces| {
+        let [back, front] = faces.map(|face| opening.to_local(face).z);
+        (back - local.z).max(local.z - front)
+    });
+    Some(local.z.abs().min(to_collider.unwrap_or(f32::INFINITY)).max(beside))
+}

@@ -1,0 +1,97 @@
+//! Asking and drawing change nothing: not what is heard, and not a later answer.
+
+use glam::{Affine3A, Mat3, Vec3, vec3};
+use propagation_core::Question;
+use propagation_core::reverberate::ReverbMode;
+use propagation_core::scene::{SoundId, Zone, ZoneId};
+use propagation_core::shade::BodyId;
+use rand::Rng;
+
+use crate::level::{Building, DT, Rig};
+use crate::yard::Yard;
+
+/// Gives each room a floor and a ceiling, and a screen that is returned.
+fn furnish(yard: &mut Yard, rooms: impl Iterator<Item = Vec3>) -> Vec<BodyId> {
+    let furnish_one = |center: Vec3| {
+        [-1.6, 1.6].into_iter().for_each(|y| _ = yard.block(center + Vec3::Y * y, vec3(6.0, 0.2, 6.0)));
+        yard.block(center, vec3(0.2, 3.0, 4.0))
+    };
+    rooms.map(furnish_one).collect()
+}
+
+fn measure_zones(yard: &mut Yard, count: usize) {
+    for id in (0..count as u64).map(ZoneId) {
+        let zone = yard.core.scene.zone(id).unwrap().clone();
+        yard.core.scene.set_zone(id, Zone { reverb: ReverbMode::Measured, ..zone });
+    }
+}
+
+#[test]
+fn what_is_heard_is_the_same_whether_or_not_anyone_looks() {
+    let (mut commands, mut strokes) = (0, 0);
+    for seed in 0..8 {
+        let mut building = Building::random(seed);
+        let rooms = building.zones.len() - 1;
+        let centers: Vec<Vec3> = building.zones[..rooms].iter().map(|zone| zone.transform.translation.into()).collect();
+        let mut yards = [0; 2].map(|_| {
+            let mut yard = Yard::default();
+            yard.core = building.rig().core;
+            measure_zones(&mut yard, rooms);
+            (furnish(&mut yard, centers.iter().copied()), yard)
+        });
+        for id in 0..12 {
+            let at = building.anywhere();
+            yards.iter_mut().for_each(|(_, yard)| yard.play(id, at));
+        }
+        let (mut listener, mut goal) = (building.anywhere(), building.anywhere());
+        for tick in 0..150 {
+            listener = listener.move_towards(goal, 0.1);
+            goal = if listener == goal { building.anywhere() } else { goal };
+            let room = building.rng.random_range(0..rooms);
+            for (screens, yard) in &mut yards {
+                let place = Affine3A::from_translation(centers[room] + Vec3::X * (tick % 5) as f32 / 2.0);
+                yard.core.obstacles.geometry.place(screens[room], place);
+                yard.core.tick(Some(listener), DT);
+            }
+            let [(_, left_alone), (_, watched)] = &mut yards;
+            assert_eq!(watched.core.sounds.commands(), left_alone.core.sounds.commands(), "seed {seed}, tick {tick}");
+            assert_eq!(watched.core.sounds.reverbs(), left_alone.core.sounds.reverbs(), "seed {seed}, tick {tick}");
+            commands += watched.core.sounds.commands().len();
+            watched.core.sound_arrivals(SoundId(tick % 12));
+            watched.core.query(&Question::between(building.anywhere(), listener));
+            if tick % 3 == 0 {
+                watched.core.sketch_routes(Mat3::IDENTITY);
+                strokes += watched.core.sketch_rays().len();
+            }
+        }
+        assert_eq!(yards[0].1.core.stats().bounced_rays, yards[1].1.core.stats().bounced_rays);
+    }
+    assert!(commands.min(strokes) > 1000, "{commands} commands and {strokes} strokes");
+}
+
+#[test]
+fn with_several_measured_rooms_an_answer_owes_nothing_to_earlier_questions() {
+    let build = |screens_at: f32| {
+        let mut yard = Yard::default();
+        yard.core = Rig::row(4).core;
+        measure_zones(&mut yard, 4);
+        let screens = furnish(&mut yard, (0..4).map(|room| Vec3::X * 6.0 * room as f32));
+        let shift = move |yard: &Yard, meters: f32| {
+            for (room, &screen) in screens.iter().enumerate() {
+                let place = Affine3A::from_translation(Vec3::X * (6.0 * room as f32 + meters));
+                yard.core.obstacles.geometry.place(screen, place);
+            }
+        };
+        shift(&yard, screens_at);
+        (yard, shift)
+    };
+    let (source, listener) = (vec3(-1.0, 0.0, 2.5), vec3(17.0, 0.0, 2.5));
+    let (mut busy, shift) = build(0.0);
+    let mut last = busy.query(source, listener);
+    for meters in [2.0, 0.5, 1.2] {
+        shift(&busy, meters);
+        let fresh = build(meters).0.query(source, listener);
+        assert_eq!(busy.query(source, listener), fresh);
+        assert_ne!(std::mem::replace(&mut last, fresh).total, last.total, "the screens must matter");
+    }
+}

@@ -1,0 +1,62 @@
+//! What the listener hears of one point sound.
+
+use glam::Vec3;
+use propagation_core::reverberate::ReverbParams;
+use propagation_core::scene::{Attenuation, Extent, Sound};
+use propagation_core::voice::{VoiceCommand, VoiceParams};
+use propagation_core::{Decibels, Propagator, Settings};
+
+use crate::level::DT;
+use crate::point_voices::sound;
+
+/// As loud as `query` says, in a physical mix.
+pub fn plain(id: u64, position: Vec3, extent: Extent) -> Sound {
+    Sound { attenuation: Attenuation { unit_size: 1.0, ..Attenuation::default() }, ..sound(id, position, extent) }
+}
+
+/// One voice, and the reverbs that it sends to.
+pub struct Mix {
+    pub core: Propagator,
+    pub voice: Option<VoiceParams>,
+}
+
+impl Mix {
+    pub fn of(core: Propagator) -> Self {
+        Self { core, voice: None }
+    }
+
+    /// With no limit on what rooms add.
+    pub fn physical(mut core: Propagator) -> Self {
+        core.set_settings(Settings { max_room_gain: None, ..core.settings() });
+        Self::of(core)
+    }
+
+    pub fn run(&mut self, listener: Vec3, ticks: usize) {
+        for _ in 0..ticks {
+            self.core.tick(Some(listener), DT);
+            for (_, command) in self.core.sounds.commands() {
+                self.voice = if let VoiceCommand::Set(params) = command { Some(*params) } else { None };
+            }
+        }
+    }
+
+    pub fn reverbs(&self) -> Vec<ReverbParams> {
+        self.core.sounds.reverbs().iter().flatten().copied().collect()
+    }
+
+    /// The level of steady noise, through reverbs that neither add nor lose any.
+    pub fn steady_db(&self) -> f32 {
+        let (voice, reverbs) = (self.voice.unwrap(), self.core.sounds.reverbs());
+        let returned = |reverb: &ReverbParams| {
+            let fed = reverb.feed.map_or(0.0, |(index, gain)| gain * reverbs[index].unwrap().heard.gain);
+            reverb.heard.gain.powi(2) + fed.powi(2)
+        };
+        let wet: f32 = voice
+            .sends
+            .iter()
+            .zip(reverbs)
+            .map(|(send, reverb)| send * send * reverb.as_ref().map_or(0.0, returned))
+            .sum();
+        Decibels::from_power(voice.gain.powi(2) + wet).0
+    }
+}

@@ -1,0 +1,50 @@
+//! Compares the physics ticks with the mixer's own time.
+//!
+//! The core counts time in ticks. But Godot drops the ticks of a frame that takes too long, while its mixer runs on.
+
+use std::time::Instant;
+
+use godot::classes::Engine;
+use godot::prelude::*;
+
+/// The mixer works in bursts, so a small difference is averaged over this long before it is believed.
+const AVERAGING_SECONDS: f32 = 0.5;
+/// A smaller mean difference than this is left alone.
+const TOLERANCE_SECONDS: f32 = 0.01;
+/// The least and the most that a difference must be to be believed at once. A burst can be as long as the first.
+const SUDDEN_SECONDS: [f32; 2] = [0.1, 0.25];
+
+#[derive(Default)]
+pub(super) struct MixerClock {
+    /// What the mixer had mixed at the last tick, and when that was.
+    last: Option<(u64, Instant)>,
+    /// The seconds by which the ticks have lately outrun real time.
+    haste: f32,
+    /// The seconds by which the mixer is ahead of the ticks, and the running mean of that.
+    lead: f32,
+    mean_lead: f32,
+}
+
+impl MixerClock {
+    /// The seconds to add to a tick of `dt`, given the frames mixed so far. It is nearly always 0, and at least `-dt`.
+    pub fn correction(&mut self, frames: u64, rate: f32, dt: f32) -> f32 {
+        let now = Instant::now();
+        let Some((before, then)) = self.last.replace((frames, now)) else { return 0.0 };
+        self.lead += (frames - before) as f32 / rate - dt;
+        // After a long frame, Godot runs up to this many seconds of ticks in a row.
+        let catching_up = Engine::singleton().get_max_physics_steps_per_frame() as f32 * dt;
+        let allowance = catching_up.clamp(SUDDEN_SECONDS[0], SUDDEN_SECONDS[1]);
+        let elapsed = (now - then).as_secs_f32();
+        self.haste = (self.haste + dt - elapsed).clamp(-allowance, 2.0 * allowance);
+        // Under `--fixed-fps` a game runs as fast as it can, and its sounds must not wait for a mixer in real time.
+        if self.haste > allowance && self.lead < 0.0 {
+            (self.lead, self.mean_lead) = (0.0, 0.0);
+        }
+        let small = self.lead.clamp(-allowance, allowance);
+        self.mean_lead += (small - self.mean_lead) * (dt / AVERAGING_SECONDS).min(1.0);
+        let gradual = if self.mean_lead.abs() > TOLERANCE_SECONDS { std::mem::take(&mut self.mean_lead) } else { 0.0 };
+        let correction = (self.lead - small + gradual).max(-dt);
+        self.lead -= correction;
+        correction
+    }
+}

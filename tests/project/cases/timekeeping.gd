@@ -1,0 +1,88 @@
+extends "res://rig.gd"
+## A sound that is out of range must keep the time of Godot's player.
+
+const CLASSES = ["AudioStreamPlayer3D", "PropagatedSound3D"]
+
+
+## Two seconds whose pitch tells the place: 600 Hz, and 600 Hz more for each second.
+func sweep(loop_mode):
+	var stream = AudioStreamWAV.new()
+	stream.format = AudioStreamWAV.FORMAT_16_BITS
+	stream.mix_rate = 24000
+	var data = PackedByteArray()
+	data.resize(2 * 48000)
+	for index in 48000:
+		var time = index / 24000.0
+		data.encode_s16(2 * index, roundi(3000 * sin(TAU * (600 * time + 300 * time * time))))
+	stream.data = data
+	stream.loop_mode = loop_mode
+	stream.loop_begin = 6000
+	stream.loop_end = 47000
+	return stream
+
+
+func far_away(type, stream, from = 0.0):
+	var node = ClassDB.instantiate(type)
+	node.stream = stream
+	node.max_distance = 20
+	add(node, Vector3(0, 0, -50)).play(from)
+	return node
+
+
+func coming_back():
+	var plays = {
+		"slow": [AudioStreamWAV.LOOP_DISABLED, 0.25, 0],
+		"fast": [AudioStreamWAV.LOOP_FORWARD, 1.3, 0],
+		"ping-pong": [AudioStreamWAV.LOOP_PINGPONG, 1, 0],
+		"backward": [AudioStreamWAV.LOOP_BACKWARD, 1, 0],
+		"from past the end": [AudioStreamWAV.LOOP_FORWARD, 1, 2.9],
+	}
+	for play in plays:
+		var stream = sweep(plays[play][0])
+		AudioServer.playback_speed_scale = plays[play][1]
+		for type in CLASSES:
+			var label = "%s %s" % [type, play]
+			camera.position.z = 0
+			var node = far_away(type, stream, plays[play][2])
+			var start = now()
+			node.finished.connect(func(): notes[label] = now() - start)
+			await wait(3)
+			camera.position.z = -49
+			await wait(0.2)
+			await span(label, 0.1)
+			await wait(5 if play == "slow" else 0)
+			node.free()
+			await wait(0.1)
+
+
+## IMA ADPCM is played by a player of its own, which must take the pitch while it is silent too.
+func pitched_live_stream():
+	var stream = AudioStreamWAV.load_from_file("res://pink.wav", {"compress/mode": 1})
+	expect(stream.format, AudioStreamWAV.FORMAT_IMA_ADPCM)
+	var node = far_away(CLASSES[1], stream)
+	node.pitch_scale = 2
+	await wait(1)
+	notes.position = node.get_playback_position()
+
+
+## This runs in real time. Godot drops the physics ticks of a frame that takes too long.
+func stalls():
+	var nodes = CLASSES.map(func(type): return far_away(type, noise()))
+	await get_tree().create_timer(0.5).timeout
+	for stall in [900, 250, 250, 250]:
+		OS.delay_msec(stall)
+		await get_tree().process_frame
+	OS.delay_msec(700)
+	var late = far_away(CLASSES[1], noise())
+	await get_tree().physics_frame
+	await get_tree().physics_frame
+	notes.late = late.get_playback_position()
+	await get_tree().create_timer(1).timeout
+	# The driver mixes in bursts, so one reading of Godot's player is rough.
+	notes.behind = 0.0
+	for reading in 30:
+		await get_tree().physics_frame
+		notes.behind += (nodes[0].get_playback_position() - nodes[1].get_playback_position()) / 30
+	notes.position = nodes[0].get_playback_position()
+	nodes[0].stop()
+	await get_tree().create_timer(0.5).timeout

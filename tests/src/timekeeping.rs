@@ -1,0 +1,29 @@
+use crate::case::{Project, record};
+use crate::measure::*;
+
+#[test]
+fn a_sound_comes_back_into_range_where_godot_s_player_is() {
+    let take = record("timekeeping.coming_back");
+    let plays = [("slow", 0.25), ("fast", 1.3), ("ping-pong", 1.0), ("backward", 1.0), ("from past the end", 1.0)];
+    for (play, speed) in plays {
+        let [plain, ours] =
+            ["AudioStreamPlayer3D", "PropagatedSound3D"].map(|class| pitch(&take.span(&format!("{class} {play}"))));
+        near(&format!("{play}, seconds of audio ahead"), (ours - plain) / (600.0 * speed), 0.0, 0.05);
+    }
+    near("the slow one finishes at", take.number("PropagatedSound3D slow"), 8.0, 0.1);
+}
+
+#[test]
+fn a_live_stream_out_of_range_runs_at_its_pitch() {
+    near("position", record("timekeeping.pitched_live_stream").number("position"), 2.0, 0.1);
+}
+
+#[test]
+fn a_sound_out_of_range_runs_on_through_dropped_ticks_and_a_new_one_loses_nothing() {
+    let project = Project::new();
+    project.run_headless("timekeeping.stalls", &[]).ensure_clean().unwrap();
+    let number = |key: &str| project.notes()[key].as_f64().unwrap() as f32;
+    within("Godot's player", number("position"), 2.0..8.0);
+    near("seconds behind it", number("behind"), 0.0, 0.15);
+    within("started after a stall", number("late"), ..0.3);
+}
