@@ -2,11 +2,15 @@ extends "res://solids.gd"
 ## Speaker layouts, mix rates and the listener's left and right.
 
 
-## Two sounds and a bed's window pass the far side of every speaker, in steps of 0.004°.
+## Sounds and a bed's window pass the far side of every speaker, in steps of 0.004°.
+## Only some roundings of such a direction are harmful, so the sounds are many.
 func turning():
 	row(1)
 	bed(noise())
 	sound(looped(noise()), Vector3(0, 0, -2), {"panning_strength": 0.7, "allow_reverb_send": true})
+	for index in 24:
+		var at = Vector3(0, 0, -1 - 0.07 * index).rotated(Vector3.UP, 0.00001 * index)
+		sound(looped(noise()), at, {"panning_strength": 0.7, "volume_db": -20})
 	sound(looped(noise()), Vector3(2, 1, 2))
 	await wait(0.5)
 	for eighth in 8:
