@@ -18,6 +18,7 @@ mod point_voices;
 mod properties;
 mod reverb;
 mod routing;
+mod settling;
 mod snapshots;
 mod surfaces;
 mod voices;

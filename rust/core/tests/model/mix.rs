@@ -44,19 +44,18 @@ impl Mix {
         self.core.sounds.reverbs().iter().flatten().copied().collect()
     }
 
-    /// The level of steady noise, through reverbs that neither add nor lose any.
+    /// The level of steady noise.
     pub fn steady_db(&self) -> f32 {
-        let (voice, reverbs) = (self.voice.unwrap(), self.core.sounds.reverbs());
-        let returned = |reverb: &ReverbParams| {
-            let fed = reverb.feed.map_or(0.0, |(index, gain)| gain * reverbs[index].unwrap().heard.gain);
-            reverb.heard.gain.powi(2) + fed.powi(2)
-        };
-        let wet: f32 = voice
-            .sends
-            .iter()
-            .zip(reverbs)
-            .map(|(send, reverb)| send * send * reverb.as_ref().map_or(0.0, returned))
-            .sum();
-        Decibels::from_power(voice.gain.powi(2) + wet).0
+        Decibels::from_power(steady_power(&self.voice.unwrap(), self.core.sounds.reverbs())).0
     }
+}
+
+/// The power of steady noise on a voice, with what comes of it through reverbs that neither add nor lose any.
+pub fn steady_power(voice: &VoiceParams, reverbs: &[Option<ReverbParams>]) -> f32 {
+    let returned = |reverb: &ReverbParams| {
+        let fed = reverb.feed.map_or(0.0, |(index, gain)| gain * reverbs[index].unwrap().heard.gain);
+        reverb.heard.gain.powi(2) + fed.powi(2)
+    };
+    let wet = voice.sends.iter().zip(reverbs).map(|(send, reverb)| send * send * reverb.as_ref().map_or(0.0, returned));
+    voice.gain.powi(2) + wet.sum::<f32>()
 }

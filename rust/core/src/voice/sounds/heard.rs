@@ -34,7 +34,7 @@ impl Heard {
         zone_volume: Decibels,
         settings: &Settings,
     ) -> Self {
-        let mix = RoomMix::of(sound, wet.strength, best.arrival.length, settings);
+        let mix = RoomMix::of(sound, wet.strength, mean_length(routes).unwrap_or(best.arrival.length), settings);
         let arrivals = one_per_opening(routes).map(|route| arrival_by(sound, route, zone_volume + mix.dry));
         let dry = merge(arrivals).unwrap_or(best.arrival);
         let wet = wet.scaled(mix.reverb + zone_volume).led_by(&dry);
@@ -52,6 +52,16 @@ impl Heard {
             has_dry: !routes.is_empty(),
         }
     }
+}
+
+/// The routes' lengths, weighted by their power. The best route's would not do: it may be a faint and far longer one.
+fn mean_length(routes: &[Route]) -> Option<f32> {
+    let [loudest, _, ..] = routes else { return None };
+    let (meters, weight) = routes.iter().fold((0.0, 0.0), |(meters, weight), route| {
+        let power = (route.level() - loudest.level()).power();
+        (meters + power * route.arrival.length, weight + power)
+    });
+    Some(meters / weight)
 }
 
 /// What one route brings of a sound.
