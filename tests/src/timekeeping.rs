@@ -27,3 +27,14 @@ fn a_sound_out_of_range_runs_on_through_dropped_ticks_and_a_new_one_loses_nothin
     near("seconds behind it", number("behind"), 0.0, 0.15);
     within("started after a stall", number("late"), ..0.3);
 }
+
+#[test]
+fn a_stall_counts_at_the_pace_that_a_sound_had_during_it() {
+    let project = Project::new();
+    project.run_headless("timekeeping.stalls_round_a_change", &[]).ensure_clean().unwrap();
+    for change in ["pause", "pitch", "tree"] {
+        for label in [true, false].map(|is_first| format!("{change}, first {is_first}")) {
+            near(&label, project.notes()[&label].as_f64().unwrap() as f32, 0.0, 0.25);
+        }
+    }
+}

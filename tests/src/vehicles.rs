@@ -7,7 +7,9 @@ fn passengers_are_as_loud_under_way_as_parked() {
     for take in under_each_physics_engine("vehicles.rides") {
         let parked = |label: &str| take.span(&format!("{label}, parked")).db();
         let compare = |label: &str| near(label, take.span(&format!("{label}, moving")).db() - parked(label), 0.0, 1.0);
-        for body in ["StaticBody3D", "AnimatableBody3D", "AnimatableBody3D unsynced", "RigidBody3D"] {
+        for body in
+            ["StaticBody3D", "AnimatableBody3D", "AnimatableBody3D unsynced", "RigidBody3D", "RigidBody3D frozen"]
+        {
             for ride in ["boxes, train", "boxes, lift", "mesh, train", "mesh, lift", "outside"] {
                 compare(&format!("{body}, {ride}"));
             }

@@ -3,6 +3,7 @@
 //! Nodes never call the manager, so any of them can change from inside any callback.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
 use godot::prelude::*;
 
@@ -14,11 +15,13 @@ struct Queue {
     requests: Requests,
 }
 
-/// What has asked for a solve.
+/// What nodes have asked for, or announced, since the last tick.
 #[derive(Default)]
 pub struct Requests {
     pub solve: bool,
     pub door: bool,
+    /// When a sound last paused, resumed or changed its pitch.
+    pub pace_changed: Option<Instant>,
 }
 
 /// `None` while no manager is listening, as in the editor.
@@ -67,6 +70,12 @@ pub fn announce_door(portal: InstanceId) {
     if let Some(queue) = queue().as_mut() {
         queue.nodes.push(portal);
         queue.requests.door = true;
+    }
+}
+
+pub fn announce_pace() {
+    if let Some(queue) = queue().as_mut() {
+        queue.requests.pace_changed = Some(Instant::now());
     }
 }
 

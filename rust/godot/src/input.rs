@@ -99,6 +99,9 @@ impl Subject {
     /// Stores a `pitch_scale`. A bad one leaves the field as it was, as on Godot's players.
     pub fn set_pitch(&self, field: &mut f64, value: f64) {
         if value > 0.0 && value <= *PITCHES.end() {
+            if *field != value {
+                changes::announce_pace();
+            }
             *field = value.max(*PITCHES.start());
         } else {
             self.warn_once("pitch_scale", || {

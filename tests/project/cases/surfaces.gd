@@ -123,6 +123,11 @@ func quad():
 			wall.collision_layer = layer
 			await wait(0.2)
 			await heard("%d %d" % [side, layer], Vector3(2, 1, 4 * side))
+	# From some of these, a ray meets the seam between the two triangles.
+	for place in 216:
+		var at = Vector3(place % 6, floori(place / 6.0) % 3, floori(place / 18.0) - 6)
+		at.z += 1 if at.z >= 0 else 0
+		expect([at, PropagationManager.query(at, at * Vector3(1, 1, -1)).occlusion], [at, 1.0])
 
 
 ## The physics engine says where the plane is, and bounced rays must find it there.

@@ -65,6 +65,28 @@ func pitched_live_stream():
 	notes.position = node.get_playback_position()
 
 
+## As when a pause menu loads, in real time. Each sound of a pair is Godot's player, then ours.
+func stalls_round_a_change():
+	var changes = {
+		"pause": func(node): node.stream_paused = true,
+		"pitch": func(node): node.pitch_scale = 0.25,
+		"tree": func(_node): get_tree().paused = true,
+	}
+	for label in changes:
+		for is_first in [true, false]:
+			var nodes = CLASSES.map(func(type): return far_away(type, noise()))
+			await get_tree().create_timer(0.3).timeout
+			OS.delay_msec(0 if is_first else 800)
+			nodes.map(changes[label])
+			OS.delay_msec(800 if is_first else 0)
+			await get_tree().create_timer(0.7).timeout
+			var times = nodes.map(func(node): return node.get_playback_position())
+			notes["%s, first %s" % [label, is_first]] = times[1] - times[0]
+			get_tree().paused = false
+			nodes.map(func(node): node.free())
+	await get_tree().create_timer(0.5).timeout
+
+
 ## This runs in real time. Godot drops the physics ticks of a frame that takes too long.
 func stalls():
 	var nodes = CLASSES.map(func(type): return far_away(type, noise()))

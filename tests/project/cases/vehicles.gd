@@ -9,15 +9,20 @@ var velocity = Vector3.ZERO
 
 func _physics_process(delta):
 	for rider in riders:
-		rider.position += velocity * delta
+		if rider is RigidBody3D and not rider.freeze:
+			rider.linear_velocity = velocity
+		else:
+			rider.position += velocity * delta
 
 
 func vehicle(type, kind, size):
-	var body = ClassDB.instantiate(type.trim_suffix(" unsynced"))
+	var body = ClassDB.instantiate(type.get_slice(" ", 0))
 	if type.ends_with("unsynced"):
 		body.sync_to_physics = false
 	if body is RigidBody3D:
-		body.freeze = true
+		body.freeze = type.ends_with("frozen")
+		body.gravity_scale = 0
+		body.linear_damp_mode = RigidBody3D.DAMP_MODE_REPLACE
 		body.freeze_mode = RigidBody3D.FREEZE_MODE_KINEMATIC
 	return built(kind, shell_boxes(size, 0.1), body)
 
@@ -39,7 +44,13 @@ func ride(label, body, at, speed):
 
 
 func rides():
-	var types = ["StaticBody3D", "AnimatableBody3D", "AnimatableBody3D unsynced", "RigidBody3D"]
+	var types = [
+		"StaticBody3D",
+		"AnimatableBody3D",
+		"AnimatableBody3D unsynced",
+		"RigidBody3D",
+		"RigidBody3D frozen"
+	]
 	for type in types:
 		for kind in ["boxes", "mesh"]:
 			var label = "%s, %s" % [type, kind]

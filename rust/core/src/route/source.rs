@@ -11,18 +11,29 @@ use crate::shade::{Carriers, Obstacles};
 
 /// A source on a surface is looked up from this far in front of it, where the room behind that surface cannot claim it.
 const LOOKUP_METERS: f32 = SURFACE_METERS + 0.02;
+/// A door's leaf is looked for at least this far inside its opening, clear of the frame.
+const FRAME_METERS: f32 = 0.1;
 
-/// The end that a source sounds from, given the one that its position gives. On a shut door it has one on each side,
-/// and each listener hears the louder.
+/// The end that a source sounds from, given the one that its position gives. On a shut door, or in a thin wall, it has
+/// one on each side, and each listener hears the louder.
 pub(crate) fn source_ends(found: End, scene: &Scene, obstacles: &Obstacles, carriers: &Carriers) -> ArrayVec<End, 2> {
     if let Some(both) = on_leaf(found.position, scene, obstacles) {
         return both.into();
     }
-    let may_move = found.doorway.is_none() && scene.zones.len() > 0;
-    let aboard = may_move.then(|| aboard_vehicle(found.position, scene, obstacles)).flatten();
-    let lifted = may_move.then(|| obstacles.over_surface(aboard.unwrap_or(found.position), LOOKUP_METERS, carriers));
-    let moved = lifted.flatten().or(aboard).map(|point| End::of(&Stance::find_resting(scene, point), scene));
-    [End { position: found.position, ..moved.unwrap_or(found) }].into_iter().collect()
+    if found.doorway.is_some() || scene.zones.len() == 0 {
+        return [found].into_iter().collect();
+    }
+    let aboard = aboard_vehicle(found.position, scene, obstacles);
+    let end_at =
+        |&point: &Vec3| End { position: found.position, ..End::of(&Stance::find_resting(scene, point), scene) };
+    let lifted = obstacles.over_surfaces(aboard.unwrap_or(found.position), LOOKUP_METERS, carriers);
+    let mut ends: ArrayVec<End, 2> = lifted.iter().map(end_at).collect();
+    match ends.as_slice() {
+        [] => ends.push(aboard.as_ref().map_or(found, end_at)),
+        [near, far] if near.zone == far.zone => ends.truncate(1),
+        _ => {}
+    }
+    ends
 }
 
 /// Where a passenger is in a vehicle's room, if running a step ahead of the vehicle has taken them out of it.
@@ -47,10 +58,13 @@ fn distance_to_leaf(position: Vec3, opening: &Opening, obstacles: &Obstacles) ->
     let (local, depth) = (opening.to_local(position), opening.half_size.z + REACH_METERS);
     let beside = (local.abs() - opening.half_size).truncate().max_element();
     (beside <= SURFACE_METERS && local.z.abs() <= depth).then_some(())?;
-    let faces = obstacles.faces_between([-depth, depth].map(|z| opening.to_world(Vec3::Z * z)));
-    let to_collider = faces.map(|faces| {
+    // There are two lines, since one may pass between the leaves of a double door.
+    let reach = (opening.half_size - FRAME_METERS).max(Vec3::ZERO).with_z(0.0);
+    let to_colliders = [-FRAME_METERS, FRAME_METERS].into_iter().filter_map(|shift| {
+        let across = (local + Vec3::splat(shift / 2.0)).clamp(-reach, reach);
+        let faces = obstacles.faces_between([-depth, depth].map(|z| opening.to_world(across.with_z(z))))?;
         let [back, front] = faces.map(|face| opening.to_local(face).z);
-        (back - local.z).max(local.z - front)
+        Some((back - local.z).max(local.z - front))
     });
-    Some(local.z.abs().min(to_collider.unwrap_or(f32::INFINITY)).max(beside))
+    Some(to_colliders.fold(local.z.abs(), f32::min).max(beside))
 }

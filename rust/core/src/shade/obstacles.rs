@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use arrayvec::ArrayVec;
 use glam::{Affine3A, Vec3};
 
 use super::solids::{Scenery, Solids};
@@ -56,10 +57,10 @@ impl Obstacles {
         aligned.unwrap_or(ends)
     }
 
-    /// The point this high over the surface that a source lies on, if it lies on one.
-    pub(crate) fn over_surface(&self, source: Vec3, height: f32, carriers: &Carriers) -> Option<Vec3> {
+    /// The point this high over each surface that a source lies on.
+    pub(crate) fn over_surfaces(&self, source: Vec3, height: f32, carriers: &Carriers) -> ArrayVec<Vec3, 2> {
         let solids = self.geometry.current();
-        solids.over_surface(source, height, &solids.without_buildings(carriers))
+        solids.over_surfaces(source, height, &solids.without_buildings(carriers))
     }
 
     /// The two faces of the one body that stands on a line, such as a door's leaf.

@@ -29,7 +29,13 @@ impl Testimony {
         ignored: &[BodyId],
         vehicles: &[Vehicle],
     ) -> Self {
-        match (real, copy.cast(from, to, ignored)) {
+        let copied = copy.cast(from, to, ignored);
+        // The physics engine may see a mesh from its front alone, and the copy sees both sides.
+        let from_behind = || {
+            let (point, step) = (copied?.point, (to - from).normalize_or_zero() * TOLERANCE_METERS);
+            live.cast(point + step, point - step, ignored)
+        };
+        match (real.or_else(from_behind), copied) {
             (None, None) => Self::Clear,
             (Some(real), Some(copied))
                 if real.part.body == copied.part.body

@@ -4,7 +4,7 @@ use glam::{Affine3A, EulerRot, Quat, Vec3, vec3};
 use propagation_core::locate::Shape;
 use propagation_core::route::Shared;
 use propagation_core::scene::{PortalId, Zone, ZoneId};
-use propagation_core::shade::{Carriers, Form, Material};
+use propagation_core::shade::{Body, BodyId, BodyKind, Carriers, Form, Material, Part};
 use propagation_core::{Decibels, Hearer, Question};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
@@ -171,4 +171,82 @@ fn a_leaf_at_one_end_of_a_deep_doorway_is_found_by_its_collider() {
     let behind = yard.query(source, listener).gain;
     yard.block(Vec3::X * 3.4, vec3(0.05, 2.0, 1.0));
     close((yard.query(source, listener).gain - behind).0, 20.0, 0.01);
+}
+
+#[test]
+fn no_ray_slips_between_the_two_triangles_of_a_sheet() {
+    for (width, height) in [(30.0, 30.0), (30.0, 10.0), (30.0, 15.0), (40.0, 20.0), (25.0, 25.0)] {
+        for flip in [1.0, -1.0] {
+            let corners = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]];
+            let (mut yard, sheet) = (Yard::default(), corners.map(|[x, y]| vec3(width * x * flip, height * y, 0.0)));
+            yard.add(Form::triangles(sheet.to_vec()).unwrap(), Affine3A::IDENTITY, Material::default());
+            for place in 0..216 {
+                let source = vec3((place % 6) as f32, (place / 6 % 3) as f32, (place / 18) as f32 - 6.0);
+                let source = source + Vec3::Z * f32::from(source.z >= 0.0);
+                let heard = yard.query(source, source * vec3(1.0, 1.0, -1.0));
+                assert!(heard.occlusion == 1.0 || heard.distance > 18.0, "{width} x {height}, {source}: {heard:?}");
+            }
+        }
+    }
+}
+
+/// Two rooms with no portal, and a wall 0.2 m thick in the plane `x` = 3.
+fn party_wall() -> Yard {
+    let mut yard = Yard::default();
+    yard.core = Rig::row(2).core;
+    (0..2).for_each(|id| yard.core.scene.remove_portal(PortalId(id)));
+    yard.block(Vec3::X * 3.0, vec3(0.2, 3.0, 6.0));
+    yard
+}
+
+fn is_heard_on_each_side(yard: &mut Yard, source: Vec3) -> [bool; 2] {
+    [2.8, 5.0]
+        .map(|x| yard.core.query(&Question::between(source, vec3(x, 0.0, 2.5))).is_some_and(|it| it.occlusion < 0.5))
+}
+
+#[test]
+fn a_source_past_the_middle_of_a_thin_wall_is_still_on_its_first_face() {
+    for (depth, expected) in [(0.03, [true, false]), (0.11, [true, true]), (0.15, [true, true]), (0.17, [false, true])]
+    {
+        assert_eq!(is_heard_on_each_side(&mut party_wall(), Vec3::X * (2.9 + depth)), expected, "{depth} m deep");
+    }
+}
+
+#[test]
+fn a_source_between_a_box_and_a_wall_stays_in_its_room() {
+    let mut yard = party_wall();
+    yard.block(Vec3::X * 2.69, Vec3::splat(0.3));
+    assert_eq!(is_heard_on_each_side(&mut yard, Vec3::X * 2.85), [true, false]);
+}
+
+#[test]
+fn a_sound_on_a_moving_leaf_reaches_both_sides_with_no_portal_and_in_a_double_door() {
+    for (has_zones, x, leaves) in [(false, 3.0, vec![(0.0, 1.0)]), (true, 3.2, vec![(-0.252, 0.496), (0.252, 0.496)])] {
+        let mut yard = Yard::default();
+        if has_zones {
+            let mut rig = Rig::row(2);
+            rig.edit_portal(1, |portal| portal.door.openness = 0.0);
+            yard.core = rig.core;
+        }
+        yard.block(Vec3::new(3.0, 11.0, 0.0), vec3(0.2, 20.0, 1.0));
+        yard.block(Vec3::new(3.0, -11.0, 0.0), vec3(0.2, 20.0, 1.0));
+        [-20.5, 20.5].into_iter().for_each(|z| _ = yard.block(vec3(3.0, 0.0, z), vec3(0.2, 40.0, 40.0)));
+        for (id, (z, width)) in (100..).zip(leaves) {
+            let form = Form::convex(Shape::Box { size: vec3(0.08, 2.0, width) }).unwrap().into();
+            let parts = vec![Part { form, transform: Affine3A::IDENTITY, material: Material::default() }];
+            let body = Body { parts, kind: BodyKind::Moving };
+            yard.core.obstacles.geometry.set(BodyId(id), body, Affine3A::from_translation(vec3(x, 0.0, z)));
+        }
+        for source in [vec3(x, 0.0, 0.0), vec3(x + 0.04, 0.0, 0.2), vec3(x + 0.08, 0.0, -0.4)] {
+            let [near, far] = [-2.5, 2.5].map(|side| yard.query(source, vec3(x + side, 0.0, 0.0)).gain.0);
+            close(near, far, 1.0);
+        }
+    }
+}
+
+#[test]
+fn a_footstep_that_has_sunk_a_little_is_not_heard_from_the_ceiling_below() {
+    let mut yard = Yard::default();
+    yard.block(Vec3::Y * -0.1, vec3(90.0, 0.2, 90.0));
+    assert_eq!([2.0, -2.0].map(|y| yard.query(Vec3::Y * -0.05, Vec3::Y * y).occlusion), [0.0, 1.0]);
 }

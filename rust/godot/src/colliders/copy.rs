@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Affine3A;
-use godot::classes::{AnimatableBody3D, CsgShape3D, SceneTree};
+use godot::classes::{AnimatableBody3D, CsgShape3D, RigidBody3D, SceneTree};
 use godot::prelude::*;
 use propagation_core::shade::{BodyId, BodyKind, Geometry, Vehicle};
 
@@ -43,7 +43,7 @@ struct Ride {
     before: Affine3A,
     /// Undoes the step that it took in that tick.
     step_back: Affine3A,
-    /// An `AnimatableBody3D` that syncs to physics takes a new place only in the tick after it is given one.
+    /// A body that physics moves, or that syncs to physics, shows each step only in the next tick.
     is_late: bool,
     ticks_still: u64,
 }
@@ -160,7 +160,8 @@ impl Copies {
             geometry.place(body, transform);
             if geometry.could_be_a_vehicle(body) {
                 self.vehicles.entry(id).or_insert_with(|| {
-                    let is_late = alive::<AnimatableBody3D>(Some(id)).is_some_and(|it| it.is_sync_to_physics_enabled());
+                    let is_late = alive::<AnimatableBody3D>(Some(id)).is_some_and(|it| it.is_sync_to_physics_enabled())
+                        || alive::<RigidBody3D>(Some(id)).is_some_and(|it| !it.is_freeze_enabled());
                     Ride { before: transform, step_back: Affine3A::IDENTITY, is_late, ticks_still: 0 }
                 });
             }

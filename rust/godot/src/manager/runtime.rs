@@ -22,7 +22,7 @@ use crate::convert::{alive, from_core_id};
 use crate::input::Subject;
 use crate::nodes::AudioZone3D;
 use crate::result::Messenger;
-use crate::voices::{Pool, ensure_ambience_bus};
+use crate::voices::{Correction, Pool, ensure_ambience_bus};
 
 /// What a tick has to tell the game.
 #[derive(Default)]
@@ -92,8 +92,15 @@ impl Runtime {
         // `delta` is scaled by `Engine.time_scale`, and audio is not.
         let dt = (Engine::singleton().get_physics_ticks_per_second() as f32).recip();
         let (start, requested) = (Instant::now(), changes::take_requests());
+        let correction = (self.pool.borrow_mut().as_mut().and_then(|pool| pool.reverbs.as_mut()))
+            .map_or_else(Correction::default, |reverbs| reverbs.follow_mixer(dt, requested.pace_changed));
+        let playback_speed = AudioServer::singleton().get_playback_speed_scale();
+        let follow_mixer = |registry: &mut Registry, seconds: f32| {
+            registry.worlds.values_mut().for_each(|world| world.core.follow_mixer(playback_speed, seconds));
+        };
         let suspects = {
             let mut registry = self.registry()?;
+            follow_mixer(&mut registry, correction.at_old_pace);
             if requested.solve {
                 registry.worlds.values_mut().for_each(|world| world.core.request_solve());
             }
@@ -108,6 +115,7 @@ impl Runtime {
         self.make_voices(needs);
 
         let mut registry = self.registry()?;
+        follow_mixer(&mut registry, correction.at_new_pace);
         self.colliders.borrow_mut().tick(self.values.get().occlusion_mask);
         let listeners = self.listeners(&registry);
         let News { crossings, finished } = self.advance(&mut registry, &listeners, dt);
@@ -165,11 +173,7 @@ impl Runtime {
         let mut news = News::default();
         let mut worlds = std::mem::take(&mut registry.worlds);
         let tree_is_paused = self.tree().is_some_and(|tree| tree.is_paused());
-        let extra_seconds = (self.pool.borrow_mut().as_mut().and_then(|pool| pool.reverbs.as_mut()))
-            .map_or(0.0, |reverbs| reverbs.follow_mixer(dt));
-        let playback_speed = AudioServer::singleton().get_playback_speed_scale();
         for (&id, world) in &mut worlds {
-            world.core.follow_mixer(playback_speed, extra_seconds);
             let listener = listeners.iter().find(|listener| listener.world == id);
             let position = world.follow(listener, registry.tracker_in(id));
             self.configure(world);

@@ -74,8 +74,10 @@ where
             node().set_notify_local_transform(true);
         }
         N::ENTER_WORLD | N::EXIT_WORLD => changes::mark_id(node().instance_id()),
-        N::TRANSFORM_CHANGED | N::LOCAL_TRANSFORM_CHANGED | N::CHILD_ORDER_CHANGED | N::PAUSED | N::UNPAUSED => {
-            changes::mark(&node().upcast())
+        N::TRANSFORM_CHANGED | N::LOCAL_TRANSFORM_CHANGED | N::CHILD_ORDER_CHANGED => changes::mark(&node().upcast()),
+        N::PAUSED | N::UNPAUSED => {
+            changes::announce_pace();
+            changes::mark(&node().upcast());
         }
         _ => {}
     }

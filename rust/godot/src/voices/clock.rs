@@ -14,6 +14,13 @@ const TOLERANCE_SECONDS: f32 = 0.01;
 /// The least and the most that a difference must be to be believed at once. A burst can be as long as the first.
 const SUDDEN_SECONDS: [f32; 2] = [0.1, 0.25];
 
+/// Seconds that the mixer has played and no tick has counted, before and after the latest pause or change of pitch.
+#[derive(Clone, Copy, Default)]
+pub struct Correction {
+    pub at_old_pace: f32,
+    pub at_new_pace: f32,
+}
+
 #[derive(Default)]
 pub(super) struct MixerClock {
     /// What the mixer had mixed at the last tick, and when that was.
@@ -26,10 +33,10 @@ pub(super) struct MixerClock {
 }
 
 impl MixerClock {
-    /// The seconds to add to a tick of `dt`, given the frames mixed so far. It is nearly always 0, and at least `-dt`.
-    pub fn correction(&mut self, frames: u64, rate: f32, dt: f32) -> f32 {
+    /// What to add to a tick of `dt`, given the frames mixed so far. It is nearly always 0, and at least `-dt`.
+    pub fn correction(&mut self, frames: u64, rate: f32, dt: f32, pace_changed: Option<Instant>) -> Correction {
         let now = Instant::now();
-        let Some((before, then)) = self.last.replace((frames, now)) else { return 0.0 };
+        let Some((before, then)) = self.last.replace((frames, now)) else { return Correction::default() };
         self.lead += (frames - before) as f32 / rate - dt;
         // After a long frame, Godot runs up to this many seconds of ticks in a row.
         let catching_up = Engine::singleton().get_max_physics_steps_per_frame() as f32 * dt;
@@ -40,11 +47,16 @@ impl MixerClock {
         if self.haste > allowance && self.lead < 0.0 {
             (self.lead, self.mean_lead) = (0.0, 0.0);
         }
+        // A pause menu often loads in the frame that pauses, and the audio has had a different pace on each side of that.
+        if let Some(changed) = pace_changed.filter(|_| elapsed.min(self.lead) > allowance) {
+            let (lead, share) = (std::mem::take(&mut self.lead), (changed - then).as_secs_f32() / elapsed);
+            return Correction { at_old_pace: lead * share, at_new_pace: lead * (1.0 - share) };
+        }
         let small = self.lead.clamp(-allowance, allowance);
         self.mean_lead += (small - self.mean_lead) * (dt / AVERAGING_SECONDS).min(1.0);
         let gradual = if self.mean_lead.abs() > TOLERANCE_SECONDS { std::mem::take(&mut self.mean_lead) } else { 0.0 };
         let correction = (self.lead - small + gradual).max(-dt);
         self.lead -= correction;
-        correction
+        Correction { at_old_pace: 0.0, at_new_pace: correction }
     }
 }

@@ -22,6 +22,7 @@ mod wav;
 
 pub use beds::BedAudio;
 pub use bus::{AMBIENCE_BUS, ensure_ambience_bus, warn_if_no_bus};
+pub use clock::Correction;
 pub use looped::{Loop, Loops};
 pub use pool::Pool;
 pub use preview::Preview;

@@ -1,6 +1,7 @@
 //! Carries out what every world asks of its reverbs, on one desk and one bus.
 
 use std::collections::BTreeMap;
+use std::time::Instant;
 
 use glam::Mat3;
 use godot::classes::audio_server::PlaybackType;
@@ -14,7 +15,7 @@ use propagation_core::voice::{Panning, VoiceParams};
 use propagation_reverb::{Desk, MOST_SLOTS, Return, Speakers};
 
 use super::bus::{OwnBus, Target};
-use super::clock::MixerClock;
+use super::clock::{Correction, MixerClock};
 use super::effects::{PropagationReverbEffect, Role, speaker_pairs};
 use super::junction::Junction;
 
@@ -74,11 +75,11 @@ impl Reverbs {
         Self { desk, bus, waker, leases, tenancies: 0, junction, clock, strength }
     }
 
-    /// Takes up the mix rate. Returns the seconds of audio that the mixer has played beyond this tick's `dt`.
-    pub fn follow_mixer(&mut self, dt: f32) -> f32 {
+    /// Takes up the mix rate. Returns what the mixer has played beyond this tick's `dt`.
+    pub fn follow_mixer(&mut self, dt: f32, pace_changed: Option<Instant>) -> Correction {
         let rate = AudioServer::singleton().get_mix_rate();
         self.desk.set_rate(rate);
-        self.clock.correction(self.desk.frames_mixed(), rate, dt)
+        self.clock.correction(self.desk.frames_mixed(), rate, dt, pace_changed)
     }
 
     /// Finds room on the desk for a world's reverbs.

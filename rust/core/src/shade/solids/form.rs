@@ -133,11 +133,18 @@ impl Form {
             Source::Heights(width, ref heights) => Some(SharedShape::new(terrain(width, heights))),
             Source::Triangles(ref corners) => {
                 let faces = (0..corners.len() as u32 / 3).map(|face| [0, 1, 2].map(|corner| 3 * face + corner));
-                SharedShape::trimesh(corners.clone(), faces.collect()).ok()
+                SharedShape::trimesh(corners.as_chunks().0.iter().flat_map(overlapping).collect(), faces.collect()).ok()
             }
         };
         self.built.get_or_init(build).as_ref()
     }
+}
+
+/// Grows a triangle by a little more than rounding, so that no ray slips between it and its neighbour.
+fn overlapping(corners: &[Vec3; 3]) -> [Vec3; 3] {
+    let center = corners.iter().sum::<Vec3>() / 3.0;
+    let margin = 64.0 * f32::EPSILON * corners.iter().map(|corner| corner.abs().max_element()).fold(0.0, f32::max);
+    corners.map(|corner| corner + (corner - center).normalize_or_zero() * margin)
 }
 
 fn bounds_of(points: &[Vec3]) -> Option<Aabb> {

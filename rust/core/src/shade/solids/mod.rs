@@ -20,7 +20,7 @@ pub(super) use role::Role;
 pub(super) use vicinity::Vicinity;
 
 use super::{BodyId, Carriers, Hit, Material, PartId, Rays};
-use crate::locate::{SpatialIndex, is_usable_transform};
+use crate::locate::{SURFACE_METERS, SpatialIndex, is_usable_transform};
 use crate::scene::Slot;
 
 /// A body that has shifted less than this, as one that is settling does, has not moved.
@@ -181,12 +181,20 @@ impl Solids {
         carriers.into_iter().flat_map(|carriers| self.without_buildings(carriers)).chain(prop).collect()
     }
 
+    /// The prop that a source is in, or the door's leaf that it is on.
     pub(super) fn prop_around(&self, source: Vec3) -> Option<BodyId> {
-        let holds_source = |part: &&PlacedPart| {
-            part.role == Role::Prop && part.form.bounds().contains_local_point(part.to_local.transform_point3(source))
+        let holds_source = |part: &&PlacedPart| match part.role {
+            Role::Prop => part.form.bounds().contains_local_point(part.to_local.transform_point3(source)),
+            Role::Leaf => {
+                let reach = part.to_local.matrix3.transpose().to_cols_array_2d().map(|row| Vec3::from(row).length());
+                let around =
+                    Aabb::from_half_extents(part.to_local.transform_point3(source), Vec3::from(reach) * SURFACE_METERS);
+                part.form.bounds().intersects(&around)
+            }
+            _ => false,
         };
-        let prop = self.index.overlapping(Aabb::new(source, source)).map(|slot| &self.parts[slot]).find(holds_source);
-        prop.map(|part| part.body)
+        let near = self.index.overlapping(Aabb::from_half_extents(source, Vec3::splat(SURFACE_METERS)));
+        near.map(|slot| &self.parts[slot]).find(holds_source).map(|part| part.body)
     }
 
     /// Whether a point is in or on the box round a body.

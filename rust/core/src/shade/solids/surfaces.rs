@@ -15,6 +15,8 @@ const REACH_METERS: f32 = 1.75 * SURFACE_METERS;
 /// A source that is less deep than this is on that face alone, unless its wall is as thin as a door's leaf.
 const SHALLOW_METERS: f32 = 0.02;
 const LEAF_METERS: f32 = 0.05;
+/// The same for a floor, so that a footstep that has sunk a little is not heard from the ceiling below.
+const FOOTSTEP_METERS: f32 = 0.055;
 /// A ray starts this far back, so that rounding cannot hide a surface that the source is exactly on.
 const RUN_UP_METERS: f32 = 0.002;
 /// A source is brought out to this far in front of its surface.
@@ -47,6 +49,12 @@ struct Surface<'a> {
 impl Surface<'_> {
     fn at(&self, height: f32) -> Vec3 {
         self.point + self.normal * height
+    }
+
+    /// Whether a source is on this surface too, though another is nearer.
+    fn counts_beside(&self, nearest: &Self) -> bool {
+        let shallow = if nearest.normal.y > 0.7 { FOOTSTEP_METERS } else { SHALLOW_METERS };
+        nearest.depth >= shallow || self.depth < LEAF_METERS
     }
 
     /// A point behind a sheet may as well be in the open air on its other side.
@@ -105,6 +113,15 @@ impl<'a> Nearby<'a> {
         self.0.iter().flat_map(of_part).filter(|surface| surface.depth.abs() <= SURFACE_METERS)
     }
 
+    /// Moves a point along a unit vector, but no more than halfway to anything in its way.
+    fn rise(&self, point: Vec3, direction: Vec3, meters: f32) -> Vec3 {
+        let met = self.0.iter().filter_map(|part| part.surface_along(point, direction * REACH_METERS));
+        let gaps = met.filter(|surface| !surface.is_leaving).map(|surface| (surface.point - point).dot(direction));
+        point
+            + direction
+                * gaps.filter(|&gap| gap < meters + CLEARANCE_METERS).map(|gap| gap / 2.0).fold(meters, f32::min)
+    }
+
     fn is_inside(&self, point: Vec3) -> bool {
         self.0.iter().any(|part| part.encloses(point)) || self.surfaces(point).any(|surface| surface.depth > 0.0)
     }
@@ -148,25 +165,30 @@ impl Solids {
         let exits = Nearby::of(self, source, ignored).exits(source);
         let Some(nearest) = exits.first() else { return source };
         let is_facing = |exit: &&Surface| exit.normal.dot(target - exit.point) > 0.0;
-        let is_shallow = nearest.depth < SHALLOW_METERS;
-        if is_shallow && is_facing(&nearest) {
+        if nearest.depth < SHALLOW_METERS && is_facing(&nearest) {
             return source;
         }
-        let facing = exits.iter().find(is_facing).filter(|exit| !is_shallow || exit.depth < LEAF_METERS);
+        let facing = exits.iter().find(is_facing).filter(|exit| exit.counts_beside(nearest));
         facing.or_else(|| nearest.is_of_a_solid().then_some(nearest)).map_or(source, |exit| exit.at(CLEARANCE_METERS))
     }
 
-    /// The point this high over the surface that a source is in or near, if there is one.
-    pub(in crate::shade) fn over_surface(&self, source: Vec3, height: f32, ignored: &[BodyId]) -> Option<Vec3> {
+    /// The point this high over the surface that a source is in or near. In a thin wall there is one over each face.
+    pub(in crate::shade) fn over_surfaces(&self, source: Vec3, height: f32, ignored: &[BodyId]) -> ArrayVec<Vec3, 2> {
         let nearby = Nearby::of(self, source, ignored);
         let (mut is_behind_any, mut before) = (false, None::<Surface>);
         for surface in nearby.surfaces(source) {
             is_behind_any |= surface.is_leaving;
             before = before.filter(|nearest| nearest.depth >= surface.depth).or(Some(surface));
         }
-        if is_behind_any {
-            return nearby.exits(source).first().filter(|exit| exit.is_of_a_solid()).map(|exit| exit.at(height));
+        if !is_behind_any {
+            return before.iter().map(|it| nearby.rise(source, it.normal, (height + it.depth).max(0.0))).collect();
         }
-        before.map(|surface| source + surface.normal * (height + surface.depth))
+        let exits = nearby.exits(source);
+        let nearest = exits.first().filter(|exit| exit.is_of_a_solid());
+        let opposite = nearest.and_then(|nearest| {
+            exits.iter().find(|exit| exit.normal.dot(nearest.normal) < -0.5 && exit.counts_beside(nearest))
+        });
+        let lift = |exit: &Surface| nearby.rise(exit.at(CLEARANCE_METERS), exit.normal, height - CLEARANCE_METERS);
+        nearest.into_iter().chain(opposite).map(lift).collect()
     }
 }

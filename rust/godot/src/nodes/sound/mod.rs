@@ -296,7 +296,9 @@ impl PropagatedSound3D {
 
     #[func]
     fn set_stream_paused(&mut self, paused: bool) {
-        self.stream_paused = paused;
+        if std::mem::replace(&mut self.stream_paused, paused) != paused {
+            changes::announce_pace();
+        }
         self.subject().changed();
     }
 
