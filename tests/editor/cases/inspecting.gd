@@ -64,6 +64,18 @@ func why():
 	control("Legend").texture.get_image().save_png("res://out/legend.png")
 	save_figures()
 
+	var machine = level.get_node("Machine")
+	expect(rows().has("Emission angle"), false)
+	machine.emission_angle_enabled = true
+	machine.emission_angle_degrees = 1
+	machine.emission_angle_filter_attenuation_db = -40
+	await wait(0.4)
+	var cone = rows()["Emission angle"][1]
+	expect([cone.ends_with(" Hz"), rows()["Heard, with its volume and falloff"][1]], [true, cone])
+	machine.emission_angle_enabled = false
+	machine.emission_angle_degrees = 45
+	machine.emission_angle_filter_attenuation_db = -12
+
 	await try_door("Door", 0)
 	expect(rows().get("Door (shut, on trial)"), [-20.0, "500 Hz"])
 	await select([level.get_node("Rain")])
