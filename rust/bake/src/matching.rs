@@ -2,7 +2,7 @@
 
 use glam::{Affine3A, Vec3};
 use parry3d::bounding_volume::Aabb;
-use propagation_core::locate::Region;
+use propagation_core::geometry::Region;
 use propagation_core::scene::Zone;
 
 use crate::{Opening, Room};
@@ -17,7 +17,7 @@ const LARGEST_STAND_IN: f32 = 3.0;
 impl Room {
     /// Its air, as the addon will see it.
     pub fn region(&self) -> Region {
-        Region::of(&Zone { transform: self.transform, shapes: self.shapes.clone(), ..Zone::default() })
+        Zone { transform: self.transform, shapes: self.shapes.clone(), ..Zone::default() }.region()
     }
 }
 

@@ -1,7 +1,7 @@
 //! What comes out of a bake.
 
 use glam::{Affine3A, Quat, Vec3};
-use propagation_core::locate::Shape;
+use propagation_core::geometry::Shape;
 
 /// A level's rooms and openings, in an order that depends only on where they are.
 #[derive(Clone, Debug, PartialEq)]

@@ -1,7 +1,7 @@
 //! A convex solid, as the planes that bound it.
 
 use glam::{Affine3A, Mat3, Vec3};
-use propagation_core::locate::Shape;
+use propagation_core::geometry::Shape;
 
 /// A corner this close to a plane lies on it.
 const TOLERANCE_METERS: f32 = 0.002;

@@ -10,7 +10,7 @@ use peak_alloc::PeakAlloc;
 use petgraph::algo::dijkstra;
 use petgraph::graph::{DiGraph, NodeIndex};
 use propagation_core::Propagator;
-use propagation_core::locate::Shape;
+use propagation_core::geometry::Shape;
 use propagation_core::scene::{Bed, BedId, Door, Extent, Play, PlayId, Portal, PortalId, Sound, SoundId, Zone, ZoneId};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;

@@ -1,30 +1,29 @@
 //! The acoustic model of Audio Propagation, free of any engine.
 //!
-//! A host describes its level in a [`Scene`] and ticks a [`Propagator`], which [`locate`]s the
-//! listener, [`route`]s each sound to it as a few arrivals, [`shade`]s those by what stands in their way, lets the
-//! rooms [`reverberate`], and answers with [`voice`] commands.
+//! A host describes its level in a [`Scene`] and ticks a [`Propagator`], which answers with commands for voices.
+//! `ARCHITECTURE.md`, in the root of the repository, follows one tick through the layers.
+//!
+//! Layers: units < settings < slots < geometry < scene < paths < occlusion < reverb < solver < voices < engine <
+//! snapshot < inspect
 
 #![forbid(unsafe_code)]
 
-mod hash;
-mod hearing;
+mod engine;
+pub mod geometry;
 pub mod inspect;
-mod limits;
-pub mod locate;
-mod propagator;
-pub mod reverberate;
-pub mod route;
+pub mod occlusion;
+pub mod paths;
+mod reverb;
 pub mod scene;
 mod settings;
-pub mod shade;
+mod slots;
 mod snapshot;
+pub mod solver;
 mod units;
-pub mod voice;
+pub mod voices;
 
-pub use hearing::{Hearer, Question, Reception};
-pub use limits::{Full, Limited};
-pub use propagator::{Propagator, Stats};
+pub use engine::{Full, Limited, Propagator, Stats};
 pub use scene::Scene;
-pub use settings::{MAX_PATHS, Settings};
+pub use settings::{MAX_PATHS, MAX_REVERBS, OcclusionModel, Settings};
 pub use snapshot::Snapshot;
 pub use units::{Decibels, Hertz};

@@ -4,12 +4,23 @@ use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Decibels;
-use crate::reverberate::MAX_REVERBS;
-use crate::shade::rules::OcclusionModel;
+use crate::units::Decibels;
 
 /// The most openings that one bed is voiced from.
 pub const MAX_PATHS: usize = 6;
+
+/// The most reverbs that one listener can have.
+pub const MAX_REVERBS: usize = 16;
+
+/// What scales the share of rays that are blocked.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum OcclusionModel {
+    /// How much longer the way round is than the straight line.
+    #[default]
+    Detour,
+    /// How much of the sound's range the way round takes up.
+    PathLength,
+}
 
 /// Tuning that applies to a whole scene.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

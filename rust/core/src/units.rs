@@ -114,3 +114,8 @@ impl Hertz {
         Self(self.0.min(other.0))
     }
 }
+
+/// The level of a point source in the open, relative to 1 m. It rises no further within that.
+pub(crate) fn spreading(meters: f32) -> Decibels {
+    Decibels::from_amplitude(meters.max(1.0).recip())
+}

@@ -5,7 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use glam::Vec3;
 use godot::prelude::*;
 use propagation_core::scene::{PortalId, SoundId};
-use propagation_core::{Decibels, Hertz, Reception};
+use propagation_core::solver::QueryResult;
+use propagation_core::{Decibels, Hertz};
 
 use crate::convert::{alive, from_core_id, to_vector3};
 use crate::nodes::AudioPortal3D;
@@ -13,7 +14,7 @@ use crate::nodes::AudioPortal3D;
 /// A sound, and how it arrived.
 #[derive(Clone, Default)]
 pub struct Heard {
-    pub reception: Option<Reception>,
+    pub reception: Option<QueryResult>,
     pub loudness: Decibels,
     pub position: Vec3,
     pub source: Option<InstanceId>,
@@ -165,7 +166,7 @@ impl PropagationResult {
         Gd::from_object(Self { heard: Arc::new(Mutex::new(heard)), ..Self::default() })
     }
 
-    fn read(&self, inaudible: f32, part: impl FnOnce(&Reception) -> f32) -> f64 {
+    fn read(&self, inaudible: f32, part: impl FnOnce(&QueryResult) -> f32) -> f64 {
         lock(&self.heard).reception.as_ref().map_or(inaudible, part).into()
     }
 }

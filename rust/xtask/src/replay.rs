@@ -17,7 +17,7 @@ pub fn describe(file: &Path) -> Result<String> {
     let mut report = format!("The listener is at {listener:.2}, in {zone}.\n");
     let of_bed = |id| core.arrivals(id).map(|(arrival, path)| (*arrival, path.to_vec())).collect::<Vec<_>>();
     let mut heard: Vec<_> = snapshot.beds.iter().map(|(id, bed)| (&bed.name, "all round", of_bed(*id))).collect();
-    let mut of_sound = |id| core.sound_arrivals(id).into_iter().map(|route| (route.arrival, route.portals)).collect();
+    let of_sound = |id| core.sound_arrivals(id).into_iter().map(|route| (route.arrival, route.portals)).collect();
     heard.extend(snapshot.sounds.iter().map(|(id, sound)| (&sound.name, "straight", of_sound(*id))));
     for (name, without_portals, arrivals) in heard {
         if arrivals.is_empty() {

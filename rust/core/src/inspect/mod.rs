@@ -1,12 +1,12 @@
 //! Shows people what the solver finds: why a sound is as it is, where it is loud, and what is wrong with a level.
 
-mod account;
-mod faults;
-mod glows;
-mod heat;
-mod sketch;
+mod debug_lines;
+mod explain;
+mod heat_map;
+mod level_faults;
+mod shown_sounds;
 
-pub use account::{Account, Cause, Item, Silence, Source, Trail};
-pub use faults::{LevelFault, level_faults};
-pub use glows::{Dot, Glow, Glows, Sighting, edge_point};
-pub use heat::HeatMap;
+pub use explain::{Inspector, Silence, Source};
+pub use heat_map::HeatMap;
+pub use level_faults::{LevelFault, level_faults};
+pub use shown_sounds::{Dot, ShownSound, ShownSounds, edge_point};

@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Decibels;
-use crate::route::spreading;
+use crate::units::{Decibels, spreading};
 
 /// The range of a sound that sets none.
 const USUAL_RANGE_METERS: f32 = 25.0;

@@ -3,8 +3,9 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::{Slot, ZoneId};
-use crate::Decibels;
+use super::zone::ZoneId;
+use crate::slots::Slot;
+use crate::units::Decibels;
 
 /// The host's name for a bed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -65,7 +66,7 @@ impl Default for Bed {
 
 /// Where a bed belongs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Home {
+pub(crate) enum BedZone {
     Zone(Slot),
     /// In no zone: the graph has no opinion, and the bed is heard everywhere.
     Nowhere,
@@ -75,7 +76,7 @@ pub(crate) enum Home {
 
 pub(crate) struct PlacedBed {
     pub bed: Bed,
-    pub home: Home,
+    pub home: BedZone,
     /// What the home zone adds to the bed's level.
     pub zone_volume: Decibels,
     /// Seconds into the audio, kept while there is no voice.

@@ -3,8 +3,12 @@
 use glam::Vec3;
 use parry3d::bounding_volume::BoundingVolume;
 
-use super::{Bed, Change, Home, Link, PlacedPortal, PlacedZone, Scene, Slot, ZoneId};
-use crate::Decibels;
+use super::bed::{Bed, BedZone};
+use super::portal::{Link, PlacedPortal};
+use super::zone::ZoneId;
+use super::{Change, PlacedZone, Scene};
+use crate::slots::Slot;
+use crate::units::Decibels;
 
 /// How far past its box a portal reaches for a room that stops at a wall thicker than the box.
 pub(crate) const REACH_METERS: f32 = 0.3;
@@ -50,13 +54,20 @@ impl Scene {
             if self.beds.contains_slot(slot) && (zones_changed || self.beds[slot].stale) {
                 let (home, zone_volume) = self.home_of(&self.beds[slot].bed);
                 if (home, zone_volume) != (self.beds[slot].home, self.beds[slot].zone_volume) {
-                    self.note_in_place(Change::Routes);
+                    self.note_in_place(Change::Paths);
                 }
                 let placed = &mut self.beds[slot];
                 (placed.home, placed.zone_volume, placed.stale) = (home, zone_volume, false);
             }
         }
         self.is_unsettled = false;
+    }
+
+    /// As [`Self::settle`], but custom shapes are not asked again unless something has been set.
+    pub(crate) fn settle_edits(&mut self) {
+        if self.is_unsettled || self.zones_changed {
+            self.settle();
+        }
     }
 
     /// A custom shape can change without a word.
@@ -89,7 +100,7 @@ impl Scene {
     pub(super) fn sides_of(&self, placed: &PlacedPortal) -> ([Option<Slot>; 2], Option<bool>) {
         let PlacedPortal { portal, opening, .. } = placed;
         let ends = [-1.0, 1.0].map(|sign| sign * opening.axes[2]);
-        let found = ends.map(|way| self.probe(opening.center, way, opening.half_size.z));
+        let found = ends.map(|direction| self.probe(opening.center, direction, opening.half_size.z));
         let mut wanted = portal.zones.map(|named| match named.map(|id| self.named_zone(id)) {
             None => Wanted::Any,
             Some(None) => Wanted::AnyRoom,
@@ -98,7 +109,8 @@ impl Scene {
         // Positive when the zone lies towards +Z. What the probes found outweighs mere nearness.
         let lean = |wanted: Wanted| {
             let Wanted::Zone(slot) = wanted else { return 0.0 };
-            let [back, front] = ends.map(|way| self.depth_in(slot, opening.center + way * opening.half_size.z));
+            let [back, front] =
+                ends.map(|direction| self.depth_in(slot, opening.center + direction * opening.half_size.z));
             let [at_back, at_front] = found.map(|zone| f32::from(zone == Some(slot)));
             at_front - at_back + 0.1 * (front - back) / opening.half_size.z
         };
@@ -118,9 +130,9 @@ impl Scene {
         (sides, reversed)
     }
 
-    /// The zone at or just past the face of a box that lies `half_size` from `center` along `way`.
-    pub(super) fn probe(&self, center: Vec3, way: Vec3, half_size: f32) -> Option<Slot> {
-        let mut points = PROBES_METERS.iter().map(|past| center + way * (half_size + past));
+    /// The zone at or just past the face of a box that lies `half_size` from `center` along `direction`.
+    pub(super) fn probe(&self, center: Vec3, direction: Vec3, half_size: f32) -> Option<Slot> {
+        let mut points = PROBES_METERS.iter().map(|past| center + direction * (half_size + past));
         points.find_map(|point| self.room_at(point)).or_else(|| self.outdoors())
     }
 
@@ -140,13 +152,13 @@ impl Scene {
         if self.zones[slot].zone.outdoors { self.outdoors() } else { Some(slot) }
     }
 
-    fn home_of(&self, bed: &Bed) -> (Home, Decibels) {
+    fn home_of(&self, bed: &Bed) -> (BedZone, Decibels) {
         let slot = match bed.zone {
             Some(id) => self.named_zone(id).or_else(|| self.room_at(bed.position)),
             None => self.slot_at(bed.position),
         };
         let Some(slot) = slot else {
-            return (if bed.zone.is_some() { Home::Absent } else { Home::Nowhere }, Decibels::UNITY);
+            return (if bed.zone.is_some() { BedZone::Absent } else { BedZone::Nowhere }, Decibels::UNITY);
         };
         let PlacedZone { zone, region, .. } = &self.zones[slot];
         // A bed that names its zone from outside is wholly a member of it.
@@ -155,6 +167,6 @@ impl Scene {
         } else {
             1.0
         };
-        (Home::Zone(slot), Decibels(zone.base_volume.0 * membership))
+        (BedZone::Zone(slot), Decibels(zone.base_volume.0 * membership))
     }
 }

@@ -2,33 +2,43 @@
 
 mod attenuation;
 mod bed;
-mod check;
+mod colliders;
+mod culling;
 mod door_poses;
 mod link;
+mod location;
+mod material;
 mod portal;
+mod portal_faults;
+mod reverb_profile;
 mod sound;
-mod table;
 mod zone;
-
-use std::cell::Cell;
+mod zone_lookup;
 
 use petgraph::stable_graph::{NodeIndex, StableUnGraph};
 
+use crate::geometry::{Opening, Region, SpatialIndex, is_usable_point};
+use crate::slots::{Slot, Table};
+use crate::units::Decibels;
 pub use attenuation::{Attenuation, Falloff};
+pub(crate) use bed::BedZone;
+use bed::PlacedBed;
 pub use bed::{Bed, BedId, Playback};
-pub(crate) use bed::{Home, PlacedBed};
-pub use check::PortalFault;
+pub use colliders::{
+    Body, BodyId, BodyKind, Carriers, Colliders, Hit, Navigation, Obstacles, Part, PartId, RayCaster, Vehicle,
+};
+pub(crate) use colliders::{ColliderSet, Ignored, NearbyColliders, Role, WithoutActors};
+pub(crate) use culling::ActiveSet;
 pub use door_poses::DoorPoses;
 pub(crate) use link::REACH_METERS;
+pub(crate) use location::{Location, SURFACE_METERS};
+pub use material::Material;
+pub(crate) use portal::PlacedPortal;
 pub use portal::{Door, Portal, PortalId};
-pub(crate) use portal::{Link, PlacedPortal};
+pub use portal_faults::PortalFault;
+pub use reverb_profile::{Formula, Profile, RayStatistics, ReverbFormula, ReverbMode};
 pub use sound::{Cone, Extent, Holders, Play, PlayId, Sound, SoundId};
-pub(crate) use table::{Slot, Table};
 pub use zone::{Zone, ZoneId};
-
-use crate::Decibels;
-use crate::locate::{Opening, Region, SpatialIndex, is_usable_point};
-use crate::reverberate::Measurement;
 
 /// A door that has changed by this much may have changed which routes there are.
 const DOOR_STEP: Decibels = Decibels(4.0);
@@ -45,7 +55,7 @@ pub(crate) enum Change {
     /// A door has moved a little. That is solved this tick, unless doors have been swinging all along.
     Swing,
     /// Routes are solved this tick.
-    Routes,
+    Paths,
     /// Something came or went, so the active set is found again too.
     Structure,
 }
@@ -54,9 +64,8 @@ pub(crate) struct PlacedZone {
     pub zone: Zone,
     pub region: Region,
     pub node: NodeIndex,
-    /// The listener's and the queries', each taken when its energy balance first comes to the zone. They are apart so
-    /// that asking never changes what is heard.
-    pub measurements: [Cell<Option<Measurement>>; 2],
+    /// The scene's revision when the zone was added, or last had its shapes or material changed.
+    pub reshaped: u64,
     /// The scene's revisions when one of its doors last moved, took a step, and took one all at once. So what has been
     /// found in one part of a level outlasts the doors of another.
     pub door_moved: u64,
@@ -95,10 +104,10 @@ impl Scene {
     pub fn set_zone(&mut self, id: ZoneId, zone: Zone) {
         let Some(slot) = self.zones.slot(id) else {
             let placed = PlacedZone {
-                region: Region::of(&zone),
+                region: zone.region(),
                 zone,
                 node: self.graph.add_node(()),
-                measurements: Default::default(),
+                reshaped: self.revision,
                 door_moved: 0,
                 door_stepped: 0,
                 door_slammed: 0,
@@ -112,9 +121,7 @@ impl Scene {
             return;
         }
         let same_shapes = old.shapes == zone.shapes;
-        if !same_shapes || old.material != zone.material {
-            self.zones[slot].measurements.iter().for_each(|measurement| measurement.set(None));
-        }
+        let is_reshaped = !same_shapes || old.material != zone.material;
         let change = if old.outdoors != zone.outdoors || old.activation_radius != zone.activation_radius {
             Change::Structure
         } else {
@@ -123,11 +130,14 @@ impl Scene {
         self.unindex_zone(slot);
         let placed = &mut self.zones[slot];
         if same_shapes && placed.region.is_whole() {
-            placed.region.place(&zone);
+            placed.region.place(zone.transform, zone.custom.clone());
         } else {
-            placed.region = Region::of(&zone);
+            placed.region = zone.region();
         }
         placed.zone = zone;
+        if is_reshaped {
+            placed.reshaped = self.revision;
+        }
         self.index_zone(slot);
         self.note(change);
     }
@@ -201,7 +211,7 @@ impl Scene {
         let (is_slam, has_stepped) = (is_step(placed.gain), is_step(placed.stepped_to));
         (placed.gain, placed.cutoff) = (gain, placed.portal.door.cutoff());
         placed.stepped_to = if has_stepped { gain } else { placed.stepped_to };
-        self.note_in_place(if is_slam { Change::Routes } else { Change::Swing });
+        self.note_in_place(if is_slam { Change::Paths } else { Change::Swing });
         for side in link.iter().flat_map(|link| link.sides) {
             let zone = &mut self.zones[side];
             zone.door_moved = self.revision;
@@ -227,10 +237,10 @@ impl Scene {
         }
         let Some(slot) = self.beds.slot(id) else {
             let placed =
-                PlacedBed { bed, home: Home::Absent, zone_volume: Decibels::UNITY, playhead: 0.0, stale: true };
+                PlacedBed { bed, home: BedZone::Absent, zone_volume: Decibels::UNITY, playhead: 0.0, stale: true };
             self.beds.insert(id, placed);
             self.is_unsettled = true;
-            return self.note_in_place(Change::Routes);
+            return self.note_in_place(Change::Paths);
         };
         let placed = &mut self.beds[slot];
         if placed.bed == bed {
@@ -243,7 +253,7 @@ impl Scene {
             placed.playhead = 0.0;
         }
         let change = if (old.zone, old.falloff, old.playback) != (new.zone, new.falloff, new.playback) {
-            Change::Routes
+            Change::Paths
         } else if old.position != new.position {
             Change::Motion
         } else {
@@ -256,7 +266,7 @@ impl Scene {
     /// Removes a bed, if it is there. Its voices fade out.
     pub fn remove_bed(&mut self, id: BedId) {
         if self.beds.remove(id).is_some() {
-            self.note_in_place(Change::Routes);
+            self.note_in_place(Change::Paths);
         }
     }
 

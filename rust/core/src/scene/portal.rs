@@ -1,12 +1,13 @@
 //! An opening between two zones, and the door in it.
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 use petgraph::stable_graph::EdgeIndex;
 use serde::{Deserialize, Serialize};
 
-use super::{Slot, ZoneId};
-use crate::locate::Opening;
-use crate::{Decibels, Hertz};
+use super::zone::ZoneId;
+use crate::geometry::Opening;
+use crate::slots::Slot;
+use crate::units::{Decibels, Hertz};
 
 /// The host's name for a portal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -76,9 +77,24 @@ impl Door {
         self.closed_cutoff.lerp(self.open_cutoff, self.openness)
     }
 
+    /// How far through this door's opening a point is: 0 on the -Z side and 1 on the +Z side.
+    ///
+    /// ```
+    /// # use glam::{Affine3A, Vec3};
+    /// # use propagation_core::{geometry::Opening, scene::Door};
+    /// let opening = Opening::of(Affine3A::from_scale(Vec3::new(1.0, 2.0, 1.0))).unwrap();
+    /// let leaning = Vec3::new(0.0, 0.0, -0.25);
+    /// assert_eq!(Door::default().blend(&opening, leaning), 0.25);
+    /// assert_eq!(Door { openness: 0.0, ..Door::default() }.blend(&opening, leaning), 0.0);
+    /// ```
+    pub fn blend(&self, opening: &Opening, point: Vec3) -> f32 {
+        let band = (2.0 * opening.half_size.z * self.blend_band()).max(1e-6);
+        (0.5 + opening.to_local(point).z / band).clamp(0.0, 1.0)
+    }
+
     /// The share of the box's depth over which the two sides blend. It closes as the door shuts or
     /// lets little through, so that leaning on a shut door or a pane of glass does not open it.
-    pub(crate) fn blend_band(&self) -> f32 {
+    fn blend_band(&self) -> f32 {
         (2.0 * self.openness).min((self.transmission() - 0.1) / 0.4).clamp(0.0, 1.0)
     }
 

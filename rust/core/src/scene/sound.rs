@@ -4,9 +4,10 @@ use arrayvec::ArrayVec;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use super::Attenuation;
-use crate::shade::Carriers;
-use crate::{Decibels, Hertz, Settings};
+use super::attenuation::Attenuation;
+use super::colliders::Carriers;
+use crate::settings::Settings;
+use crate::units::{Decibels, Hertz};
 
 /// The host's name for a point sound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -37,7 +38,8 @@ pub struct Sound {
     /// The higher one keeps its voice when there are too few.
     pub priority: i32,
     /// When false, it is heard as in the open.
-    pub routed: bool,
+    #[serde(rename = "routed")]
+    pub propagated: bool,
     /// Whether colliders hide it, if it is routed.
     #[serde(default = "usually")]
     pub occluded: bool,
@@ -66,7 +68,7 @@ pub struct Sound {
 impl Sound {
     /// Whether it has any reverb.
     pub(crate) fn rings(&self, settings: &Settings) -> bool {
-        self.routed && self.reverberant && settings.enabled
+        self.propagated && self.reverberant && settings.enabled
     }
 }
 
@@ -84,7 +86,7 @@ impl Default for Sound {
             attenuation: Attenuation::default(),
             cone: None,
             priority: 0,
-            routed: true,
+            propagated: true,
             occluded: true,
             reverberant: true,
             reverb_send: Decibels::UNITY,

@@ -3,10 +3,10 @@
 use glam::Affine3A;
 use serde::{Deserialize, Serialize};
 
-use crate::locate::{CustomShape, Shape};
-use crate::reverberate::{Formula, ReverbMode};
-use crate::shade::Material;
-use crate::{Decibels, Hertz};
+use super::material::Material;
+use super::reverb_profile::{Formula, ReverbMode};
+use crate::geometry::{CustomShape, Region, Shape};
+use crate::units::{Decibels, Hertz};
 
 /// The host's name for a zone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -51,6 +51,13 @@ pub struct Zone {
     /// What turns its measurements into reverb, in place of the world's.
     #[serde(skip)]
     pub formula: Option<Formula>,
+}
+
+impl Zone {
+    /// The space that its shapes take up in the world.
+    pub fn region(&self) -> Region {
+        Region::new(&self.shapes, self.transform, self.custom.clone())
+    }
 }
 
 impl Default for Zone {

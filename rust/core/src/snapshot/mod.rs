@@ -6,9 +6,10 @@ use glam::Vec3;
 use serde::de::Error as _;
 use serde::{Deserialize, Serialize};
 
-use crate::locate::is_usable_point;
+use crate::engine::{Full, Limited, Propagator};
+use crate::geometry::is_usable_point;
 use crate::scene::{Bed, BedId, Holders, Portal, PortalId, Sound, SoundId, Zone, ZoneId};
-use crate::{Full, Limited, Propagator, Settings};
+use crate::settings::Settings;
 
 const FORMAT_VERSION: u64 = 1;
 

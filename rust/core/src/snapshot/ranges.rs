@@ -4,8 +4,8 @@ use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
-use crate::Settings;
-use crate::locate::WORLD_LIMIT_METERS;
+use crate::geometry::WORLD_LIMIT_METERS;
+use crate::settings::Settings;
 
 const METERS: f64 = WORLD_LIMIT_METERS as f64;
 

@@ -1,7 +1,7 @@
 //! Bounced rays, in levels with no zones and no navigation mesh.
 
 use glam::{Affine3A, Vec3, vec3};
-use propagation_core::route::Arrival;
+use propagation_core::paths::Arrival;
 use propagation_core::scene::Bed;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
@@ -65,7 +65,7 @@ fn a_walk_past_a_doorway_is_steady_and_follows_its_door() {
     let amounts: Vec<_> = (0..240)
         .map(|tick| {
             yard.run(vec3(-3.0, 0.0, 3.0 - tick as f32 * 1.5 * DT), 1);
-            yard.heard(1).shade.amount
+            yard.heard(1).occlusion.amount
         })
         .collect();
     assert!(amounts.windows(2).all(|pair| (pair[1] - pair[0]).abs() < 0.05), "{amounts:.2?}");
@@ -73,9 +73,9 @@ fn a_walk_past_a_doorway_is_steady_and_follows_its_door() {
     let (listener, open) = (vec3(-3.0, 0.0, -3.0), amounts[239]);
     assert!(open < 0.7);
     for (place, expected) in [(Vec3::Z * 2.0, 1.0), (Vec3::Y * 50.0, open)] {
-        yard.core.obstacles.geometry.place(door, Affine3A::from_translation(place));
+        yard.core.obstacles.colliders.place(door, Affine3A::from_translation(place));
         yard.run(listener, 30);
-        close(yard.heard(1).shade.amount, expected, 0.03);
+        close(yard.heard(1).occlusion.amount, expected, 0.03);
     }
 }
 

@@ -1,10 +1,10 @@
 //! Levels that change between ticks and questions, so that whatever is kept of an earlier level shows.
 
 use glam::{Affine3A, Vec3};
-use propagation_core::reverberate::ReverbMode;
-use propagation_core::route::Shared;
-use propagation_core::scene::{BedId, Extent, Portal, PortalId, Sound, SoundId, Zone, ZoneId};
-use propagation_core::{Decibels, Question, Snapshot};
+use propagation_core::paths::SearchRoot;
+use propagation_core::scene::{BedId, Extent, Portal, PortalId, ReverbMode, Sound, SoundId, Zone, ZoneId};
+use propagation_core::solver::Query;
+use propagation_core::{Decibels, Snapshot};
 use rand::Rng;
 
 use crate::level::{Building, DT, Rig, close};
@@ -15,10 +15,10 @@ const SOUNDS: u64 = 6;
 #[test]
 fn a_question_without_reverb_ignores_the_rooms_of_an_earlier_one() {
     let mut rig = Rig::row(3);
-    let question = Question::between(Vec3::ZERO, Vec3::X * 12.0);
+    let question = Query::between(Vec3::ZERO, Vec3::X * 12.0);
     assert!(rig.core.query(&question).unwrap().decay > 0.0);
     rig.core.scene.remove_portal(PortalId(2));
-    assert_eq!(rig.core.query(&Question { reverberant: false, ..question.clone() }), None);
+    assert_eq!(rig.core.query(&Query { reverberant: false, ..question.clone() }), None);
     rig.configure(|settings| settings.enabled = false);
     close(rig.core.query(&question).unwrap().total.0, Decibels::from_power(12f32.powi(-2)).0, 0.1);
 }
@@ -108,7 +108,7 @@ impl Churn {
             _ => {
                 self.plays += 1;
                 let usual = sound(self.plays, position, if rng.random() { LOOP } else { Extent::Once(0.1) });
-                sounds.set(id, Sound { routed: rng.random_bool(0.9), reverberant: rng.random_bool(0.8), ..usual });
+                sounds.set(id, Sound { propagated: rng.random_bool(0.9), reverberant: rng.random_bool(0.8), ..usual });
             }
         }
     }
@@ -116,9 +116,9 @@ impl Churn {
     /// Returns whether there was an answer.
     fn ask(&mut self, context: &str) -> bool {
         let (far, rng) = (self.building.anywhere(), &mut self.building.rng);
-        let usual = Question::between(self.listener, far);
-        let shared = if rng.random() { Shared::Source } else { Shared::Listener };
-        let question = Question { shared, reverberant: rng.random_bool(0.7), ..usual };
+        let usual = Query::between(self.listener, far);
+        let search_root = if rng.random() { SearchRoot::Source } else { SearchRoot::Listener };
+        let question = Query { search_root, reverberant: rng.random_bool(0.7), ..usual };
         let mut new = Snapshot::of(&self.rig.core).restore().unwrap();
         let [kept, fresh] = [&mut self.rig.core, &mut new].map(|core| core.query(&question).map(|it| it.total.0));
         let [kept_db, fresh_db] = [kept, fresh].map(|total| total.unwrap_or(Decibels::INAUDIBLE.0));
@@ -128,9 +128,9 @@ impl Churn {
 
     fn inspect(&mut self) {
         let core = &mut self.rig.core;
-        core.sketch_routes(glam::Mat3::IDENTITY);
-        core.sketch_voices();
-        core.sketch_rays();
+        core.debug_paths(glam::Mat3::IDENTITY);
+        core.debug_voices();
+        core.debug_rays();
         (0..SOUNDS).for_each(|id| _ = core.sound_arrivals(SoundId(id)));
     }
 

@@ -1,7 +1,9 @@
 use glam::{Affine3A, Vec3, vec3};
-use propagation_core::inspect::{Account, Cause, HeatMap, LevelFault, Silence, Source, level_faults};
+use propagation_core::Decibels;
+use propagation_core::inspect::{HeatMap, LevelFault, Silence, Source, level_faults};
+use propagation_core::paths::Cause;
 use propagation_core::scene::{BedId, Portal, PortalId, Sound, Zone, ZoneId};
-use propagation_core::{Decibels, Question};
+use propagation_core::solver::{Explanation, Query};
 use rand::Rng;
 
 use crate::level::*;
@@ -10,8 +12,8 @@ fn sound_at(position: Vec3) -> Source {
     Source::Sound(Box::new(Sound { position, ..Sound::default() }))
 }
 
-fn sum(account: &Account) -> f32 {
-    account.items.iter().map(|item| item.gain.0).sum()
+fn sum(account: &Explanation) -> f32 {
+    account.losses.iter().map(|item| item.gain.0).sum()
 }
 
 #[test]
@@ -27,28 +29,28 @@ fn an_account_adds_up_to_what_a_query_gives() {
         let mut rig = building.rig();
         for _ in 0..20 {
             let (source, listener) = (building.anywhere(), building.anywhere());
-            let account = rig.core.explain(&sound_at(source), listener);
-            let Some(reception) = rig.core.query(&Question::between(source, listener)) else {
+            let account = rig.core.inspector().explain(&sound_at(source), listener);
+            let Some(reception) = rig.core.query(&Query::between(source, listener)) else {
                 assert!(account.is_err());
                 continue;
             };
             let account = account.unwrap();
             close(sum(&account), reception.total.0, 0.01);
-            let cutoff = match account.items.iter().find(|item| item.cause == Cause::OtherRoutes) {
+            let cutoff = match account.losses.iter().find(|item| item.cause == Cause::OtherPaths) {
                 Some(others) => others.cutoff.0,
-                None => account.items.iter().map(|item| item.cutoff.0).fold(f32::MAX, f32::min),
+                None => account.losses.iter().map(|item| item.cutoff.0).fold(f32::MAX, f32::min),
             };
             close(cutoff / reception.cutoff.0, 1.0, 0.001);
-            let trail = &account.trails[0].points;
+            let trail = &account.paths[0].points;
             let length: f32 = trail.windows(2).map(|leg| leg[0].distance(leg[1])).sum();
             assert!([trail[0], trail[trail.len() - 1]] == [source, listener]);
             assert!(
                 account
-                    .items
+                    .losses
                     .iter()
                     .any(|item| matches!(item.cause, Cause::Distance(it) if (it - length).abs() < 0.01))
             );
-            causes.extend(account.items.iter().map(|item| std::mem::discriminant(&item.cause)));
+            causes.extend(account.losses.iter().map(|item| std::mem::discriminant(&item.cause)));
         }
     }
     assert_eq!(causes.len(), 10, "every cause but those of beds");
@@ -61,14 +63,18 @@ fn a_beds_account_is_what_the_listener_hears() {
         let (mut rig, listener) = (building.rig(), building.anywhere());
         for bed in (0..3).map(BedId) {
             let heard = rig.solved_db(bed, listener).max(-100.0);
-            close(rig.core.explain(&Source::Bed(bed), listener).map_or(-100.0, |account| sum(&account)), heard, 0.01);
+            close(
+                rig.core.inspector().explain(&Source::Bed(bed), listener).map_or(-100.0, |account| sum(&account)),
+                heard,
+                0.01,
+            );
         }
     }
     let mut rig = Rig::row(3);
     rig.edit_portal(1, |portal| portal.door.openness = 0.0);
-    let account = rig.core.explain(&Source::Bed(RAIN), vec3(12.0, 0.0, 1.0)).unwrap();
-    assert_eq!(account.items.len(), 7, "one path leaves nothing to other routes: {account:?}");
-    assert_eq!((account.items[3].cause, account.items[3].gain), (Cause::Portal(PortalId(1)), Decibels(-20.0)));
+    let account = rig.core.inspector().explain(&Source::Bed(RAIN), vec3(12.0, 0.0, 1.0)).unwrap();
+    assert_eq!(account.losses.len(), 7, "one path leaves nothing to other routes: {account:?}");
+    assert_eq!((account.losses[3].cause, account.losses[3].gain), (Cause::Portal(PortalId(1)), Decibels(-20.0)));
 }
 
 #[test]
@@ -76,19 +82,19 @@ fn silence_has_its_reason() {
     let (mut rig, far) = (Rig::row(3), vec3(12.0, 0.0, 0.0));
     let mut near = Sound::default();
     near.attenuation.max_distance = Some(5.0);
-    assert_eq!(rig.core.explain(&Source::Sound(near.into()), far), Err(Silence::OutOfRange(5.0)));
-    assert_eq!(rig.core.explain(&sound_at(Vec3::NAN), far), Err(Silence::Misplaced));
+    assert_eq!(rig.core.inspector().explain(&Source::Sound(near.into()), far), Err(Silence::OutOfRange(5.0)));
+    assert_eq!(rig.core.inspector().explain(&sound_at(Vec3::NAN), far), Err(Silence::Misplaced));
     for (transmission, reason) in [(1e-7, Silence::TooFaint), (0.0, Silence::Shut(PortalId(2)))] {
         rig.edit_portal(2, |portal| portal.door.open_transmission = transmission);
         for source in [sound_at(Vec3::ZERO), Source::Bed(RAIN)] {
-            assert_eq!(rig.core.explain(&source, far), Err(reason));
+            assert_eq!(rig.core.inspector().explain(&source, far), Err(reason));
         }
     }
     rig.core.scene.remove_portal(PortalId(2));
-    assert_eq!(rig.core.explain(&sound_at(Vec3::ZERO), far), Err(Silence::NoWay(ZoneId(0), ZoneId(2))));
+    assert_eq!(rig.core.inspector().explain(&sound_at(Vec3::ZERO), far), Err(Silence::NoPath(ZoneId(0), ZoneId(2))));
     rig.core.scene.remove_zone(OUTDOORS);
     rig.configure(|settings| settings.silence_outside_graph = true);
-    assert_eq!(rig.core.explain(&sound_at(Vec3::Y * 9.0), far), Err(Silence::OutsideZones));
+    assert_eq!(rig.core.inspector().explain(&sound_at(Vec3::Y * 9.0), far), Err(Silence::OutsideZones));
 }
 
 #[test]
@@ -97,10 +103,10 @@ fn a_heat_map_holds_the_query_of_each_cell() {
     let floor = HeatMap::floor_of(&rig.core, &sound_at(position));
     let mut map = HeatMap::new(&rig.core, sound_at(position), floor);
     assert_eq!((map.corner, map.extent()), (vec3(-6.0, -1.5, -6.0), glam::vec2(18.0, 12.0)));
-    while map.refine(&mut rig.core) {}
+    while map.refine(&rig.core.inspector()) {}
     for (index, level) in (0..).zip(&map.levels) {
         let cell = vec3((index % map.size.x) as f32 + 0.5, 0.0, (index / map.size.x) as f32 + 0.5);
-        let heard = rig.core.query(&Question::between(position, map.corner + cell * map.cell + Vec3::Y * 1.5));
+        let heard = rig.core.query(&Query::between(position, map.corner + cell * map.cell + Vec3::Y * 1.5));
         close(level.0, heard.unwrap().total.0, 0.001);
     }
 }

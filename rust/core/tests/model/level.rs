@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::f32::consts::FRAC_PI_2;
 
 use glam::{Affine3A, Quat, Vec3, vec3};
-use propagation_core::locate::Shape;
-use propagation_core::route::Arrival;
+use propagation_core::geometry::Shape;
+use propagation_core::paths::Arrival;
 use propagation_core::scene::{Bed, BedId, Door, Portal, PortalId, Zone, ZoneId};
-use propagation_core::voice::{VoiceCommand, VoiceId, VoiceParams};
+use propagation_core::voices::{VoiceCommand, VoiceId, VoiceParams};
 use propagation_core::{Decibels, Hertz, Propagator, Settings};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;

@@ -1,10 +1,8 @@
 //! Asking and drawing change nothing: not what is heard, and not a later answer.
 
 use glam::{Affine3A, Mat3, Vec3, vec3};
-use propagation_core::Question;
-use propagation_core::reverberate::ReverbMode;
-use propagation_core::scene::{SoundId, Zone, ZoneId};
-use propagation_core::shade::BodyId;
+use propagation_core::scene::{BodyId, ReverbMode, SoundId, Zone, ZoneId};
+use propagation_core::solver::Query;
 use rand::Rng;
 
 use crate::level::{Building, DT, Rig};
@@ -50,7 +48,7 @@ fn what_is_heard_is_the_same_whether_or_not_anyone_looks() {
             let room = building.rng.random_range(0..rooms);
             for (screens, yard) in &mut yards {
                 let place = Affine3A::from_translation(centers[room] + Vec3::X * (tick % 5) as f32 / 2.0);
-                yard.core.obstacles.geometry.place(screens[room], place);
+                yard.core.obstacles.colliders.place(screens[room], place);
                 yard.core.tick(Some(listener), DT);
             }
             let [(_, left_alone), (_, watched)] = &mut yards;
@@ -58,10 +56,10 @@ fn what_is_heard_is_the_same_whether_or_not_anyone_looks() {
             assert_eq!(watched.core.sounds.reverbs(), left_alone.core.sounds.reverbs(), "seed {seed}, tick {tick}");
             commands += watched.core.sounds.commands().len();
             watched.core.sound_arrivals(SoundId(tick % 12));
-            watched.core.query(&Question::between(building.anywhere(), listener));
+            watched.core.query(&Query::between(building.anywhere(), listener));
             if tick % 3 == 0 {
-                watched.core.sketch_routes(Mat3::IDENTITY);
-                strokes += watched.core.sketch_rays().len();
+                watched.core.debug_paths(Mat3::IDENTITY);
+                strokes += watched.core.debug_rays().len();
             }
         }
         assert_eq!(yards[0].1.core.stats().bounced_rays, yards[1].1.core.stats().bounced_rays);
@@ -79,7 +77,7 @@ fn with_several_measured_rooms_an_answer_owes_nothing_to_earlier_questions() {
         let shift = move |yard: &Yard, meters: f32| {
             for (room, &screen) in screens.iter().enumerate() {
                 let place = Affine3A::from_translation(Vec3::X * (6.0 * room as f32 + meters));
-                yard.core.obstacles.geometry.place(screen, place);
+                yard.core.obstacles.colliders.place(screen, place);
             }
         };
         shift(&yard, screens_at);

@@ -1,10 +1,11 @@
 //! What rooms add to the level that a sound's author has set.
 
 use glam::{Vec3, vec3};
-use propagation_core::inspect::{Cause, Source};
-use propagation_core::scene::{Attenuation, Cone, Falloff, Sound, SoundId, Zone, ZoneId};
-use propagation_core::shade::Material;
-use propagation_core::{Decibels, Hertz, Propagator, Question, Settings};
+use propagation_core::inspect::Source;
+use propagation_core::paths::Cause;
+use propagation_core::scene::{Attenuation, Cone, Falloff, Material, Sound, SoundId, Zone, ZoneId};
+use propagation_core::solver::Query;
+use propagation_core::{Decibels, Hertz, Propagator, Settings};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
@@ -102,12 +103,12 @@ fn an_account_gives_the_level_and_the_cone_that_are_heard() {
         let (attenuation, reverb_send) = (any_attenuation(&mut building.rng), Decibels(-3.0));
         let played = Sound { attenuation, cone, reverb_send, ..sound(1, source, LOOP) };
         let mut mix = Mix::of(building.rig().core);
-        let account = mix.core.explain(&Source::Sound(Box::new(played.clone())), listener);
+        let account = mix.core.inspector().explain(&Source::Sound(Box::new(played.clone())), listener);
         let Some(account) = account.ok().filter(|account| account.heard.0 > -60.0) else { continue };
         mix.core.sounds.set(SoundId(1), played);
         mix.run(listener, 90);
         close(mix.steady_db(), account.heard.0, 1.0);
-        let cone = account.items.iter().find(|item| item.cause == Cause::Cone).unwrap();
+        let cone = account.losses.iter().find(|item| item.cause == Cause::Cone).unwrap();
         assert!(cone.cutoff < Hertz(400.0) && account.heard_cutoff.0 < cone.cutoff.0 + 0.1, "{account:?}");
         compared += 1;
     }
@@ -135,7 +136,7 @@ fn a_query_agrees_with_playback_where_no_zones_hold_both_ends() {
         let (inside, z) = (vec3(across(), 0.0, across()), across());
         let outside = vec3(half + rng.random_range(0.6..8.0), 0.0, z);
         let [source, listener] = if case % 2 == 0 { [inside, outside] } else { [outside, inside] };
-        let asked = yard.core.query(&Question::between(source, listener)).unwrap();
+        let asked = yard.core.query(&Query::between(source, listener)).unwrap();
         let mut mix = Mix::physical(yard.core);
         mix.core.sounds.set(SoundId(1), plain(1, source, LOOP));
         mix.run(listener, 90);

@@ -1,9 +1,8 @@
 //! What the listener hears of one point sound.
 
 use glam::Vec3;
-use propagation_core::reverberate::ReverbParams;
 use propagation_core::scene::{Attenuation, Extent, Sound};
-use propagation_core::voice::{VoiceCommand, VoiceParams};
+use propagation_core::voices::{ReverbParams, VoiceCommand, VoiceParams};
 use propagation_core::{Decibels, Propagator, Settings};
 
 use crate::level::DT;

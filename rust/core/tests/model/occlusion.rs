@@ -4,12 +4,13 @@ use std::rc::Rc;
 
 use assert_no_alloc::{assert_no_alloc, violation_count};
 use glam::{Affine3A, Quat, Vec3, vec3};
-use propagation_core::locate::Shape;
-use propagation_core::scene::{Extent, PortalId, Sound, SoundId, ZoneId};
-use propagation_core::shade::rules::OcclusionModel;
-use propagation_core::shade::{Body, BodyId, BodyKind, Form, Material, Navigation, Part};
-use propagation_core::voice::VoiceCommand;
-use propagation_core::{Decibels, Hertz, Question};
+use propagation_core::geometry::{CollisionShape, Shape};
+use propagation_core::scene::{
+    Body, BodyId, BodyKind, Extent, Material, Navigation, Part, PortalId, Sound, SoundId, ZoneId,
+};
+use propagation_core::solver::Query;
+use propagation_core::voices::VoiceCommand;
+use propagation_core::{Decibels, Hertz, OcclusionModel};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
@@ -53,7 +54,7 @@ fn the_way_round_a_box_at_any_angle_is_the_shortest() {
         let (mut yard, place) =
             (Yard::default(), Affine3A::from_quat(Quat::from_rotation_y(rng.random_range(0.0..7.0))));
         yard.configure(|settings| (settings.use_room_centers, settings.full_occlusion_detour_meters) = (false, 30.0));
-        yard.add(Form::convex(Shape::Box { size: 2.0 * half }).unwrap(), place, Material::default());
+        yard.add(CollisionShape::convex(Shape::Box { size: 2.0 * half }).unwrap(), place, Material::default());
         let heard = yard.query(place.transform_point3(source), place.transform_point3(listener));
         assert!(
             (heard.distance - expected).abs() < 0.3,
@@ -98,12 +99,12 @@ fn nine_of_nine_rays_and_ten_of_twenty_five_metres_give_two_fifths() {
     close(heard.gain.0, -20.0 * 6f32.log10() - 0.4 * 20.0, 1e-3);
     close(heard.cutoff.0, Hertz::OPEN.lerp(Hertz::MUFFLED, 0.4).0, 1.0);
     assert!(heard.direction.abs_diff_eq(vec3(0.8, 0.0, -0.6), 1e-4));
-    let short_range = Question { range: 20.0, ..Question::between(source, listener) };
+    let short_range = Query { range: 20.0, ..Query::between(source, listener) };
     close(yard.core.query(&short_range).unwrap().occlusion, 0.5, 1e-5);
 
     yard.play(1, source);
     yard.run(listener, 2);
-    let gate = yard.heard(1).shade.gate.unwrap();
+    let gate = yard.heard(1).occlusion.diffraction.unwrap();
     assert!(gate.position.abs_diff_eq(Vec3::X * 4.0, 1e-4));
     close(gate.dry_angle, 106.26, 0.01);
     close(gate.wet_angle, 53.13, 0.01);
@@ -134,7 +135,7 @@ fn what_an_end_rests_on_or_is_inside_does_not_hide_it() {
         let mut yard = Yard::default();
         yard.configure(|settings| settings.occlusion_model = OcclusionModel::PathLength);
         if is_mesh {
-            yard.add(Form::triangles(quad(-1.5).to_vec()).unwrap(), Affine3A::IDENTITY, Material::default());
+            yard.add(CollisionShape::triangles(quad(-1.5).to_vec()).unwrap(), Affine3A::IDENTITY, Material::default());
         } else {
             yard.ground();
         }
@@ -155,11 +156,11 @@ fn what_an_end_rests_on_or_is_inside_does_not_hide_it() {
 
 #[test]
 fn a_prop_is_ignored_only_while_the_source_is_in_it() {
-    let (mut yard, cube) = (Yard::default(), Form::convex(Shape::Box { size: Vec3::splat(1.8) }).unwrap());
-    let crate_form = Form::triangles(cube.faces().flatten().collect()).unwrap();
+    let (mut yard, cube) = (Yard::default(), CollisionShape::convex(Shape::Box { size: Vec3::splat(1.8) }).unwrap());
+    let crate_form = CollisionShape::triangles(cube.faces().flatten().collect()).unwrap();
     let prop = yard.add(crate_form, Affine3A::IDENTITY, Material::default());
     let mut occlusion_with = |place: Vec3| {
-        yard.core.obstacles.geometry.place(prop, Affine3A::from_translation(place));
+        yard.core.obstacles.colliders.place(prop, Affine3A::from_translation(place));
         yard.query(Vec3::ZERO, Vec3::X * 4.0).occlusion
     };
     let [inside, behind, again] = [Vec3::ZERO, Vec3::X * 2.0, Vec3::ZERO].map(&mut occlusion_with);
@@ -178,7 +179,7 @@ fn shapes_that_no_ray_can_reach_change_nothing() {
             let place = Affine3A::from_rotation_translation(turn, Vec3::from(center) * vec3(1.0, 0.3, 2.5));
             let material = Material { transmission: rng.random_range(0.01..0.9), ..Material::default() };
             for yard in &mut yards {
-                yard.add(Form::convex(Shape::Box { size: size.into() }).unwrap(), place, material);
+                yard.add(CollisionShape::convex(Shape::Box { size: size.into() }).unwrap(), place, material);
             }
         }
         yards.iter_mut().for_each(|yard| _ = yard.block(Vec3::NEG_Y * 2.2, vec3(40.0, 2.0, 40.0)));
@@ -196,7 +197,7 @@ fn the_densest_obstacle_on_the_line_sets_the_tone() {
     let mut yard = Yard::default();
     for (z, transmission, hertz) in [(-1.0, 0.5, 4000.0), (0.0, 0.01, 300.0), (1.0, 0.5, 4000.0)] {
         let material = Material { transmission, cutoff: Hertz(hertz), ..Material::default() };
-        let pane = Form::convex(Shape::Box { size: vec3(100.0, 100.0, 0.1) }).unwrap();
+        let pane = CollisionShape::convex(Shape::Box { size: vec3(100.0, 100.0, 0.1) }).unwrap();
         yard.add(pane, Affine3A::from_translation(Vec3::Z * z), material);
     }
     let heard = yard.query(Vec3::Z * -5.0, Vec3::Z * 5.0);
@@ -224,7 +225,7 @@ fn a_gate_does_not_flicker_between_the_ends_of_a_wall() {
     yard.play(1, Vec3::Z * -5.0);
     let sides = [-0.5, 0.1, -0.1, 0.2, 1.0, -0.2].map(|x| {
         yard.run(vec3(x, 0.0, 5.0), 10);
-        yard.heard(1).shade.gate.unwrap().position.x.signum()
+        yard.heard(1).occlusion.diffraction.unwrap().position.x.signum()
     });
     assert_eq!(sides, [-1.0, -1.0, -1.0, -1.0, 1.0, 1.0]);
 }
@@ -253,7 +254,7 @@ fn walls_and_doors_that_zones_know_of_are_not_charged_again() {
     for x in [-2.0, 2.0] {
         let screen = built.block(vec3(x, 0.0, 2.0), vec3(0.1, 3.0, 2.4));
         assert!(built.query(source, listener).gain < bare.query(source, listener).gain - Decibels(2.0));
-        built.core.obstacles.geometry.remove(screen);
+        built.core.obstacles.colliders.remove(screen);
     }
 }
 
@@ -267,11 +268,12 @@ fn rays_go_to_the_loudest_first_and_keep_to_their_budget() {
         yard.core.sounds.set(SoundId(id), Sound { volume: Decibels(id as f32 - 30.0), ..sound(id, position, LOOP) });
     }
     yard.run(Vec3::Z * 3.0, 5);
-    yard.core.obstacles.geometry.place(wall, Affine3A::IDENTITY);
+    yard.core.obstacles.colliders.place(wall, Affine3A::IDENTITY);
     let (before, mut order) = (yard.core.stats().rays, Vec::new());
     for _ in 0..600 {
         yard.run(Vec3::Z * 3.0, 1);
-        let newly: Vec<_> = (0..20).filter(|id| !order.contains(id) && yard.heard(*id).shade.amount > 0.0).collect();
+        let newly: Vec<_> =
+            (0..20).filter(|id| !order.contains(id) && yard.heard(*id).occlusion.amount > 0.0).collect();
         order.extend(newly);
     }
     assert_eq!(order, (0..20).rev().collect::<Vec<_>>());
@@ -318,7 +320,7 @@ fn walk(yard: &mut Yard, from: Vec3, to: Vec3) -> Vec<f32> {
     let ticks = (from.distance(to) / 1.5 / DT) as usize;
     let step = |tick: usize| {
         yard.run(from.lerp(to, tick as f32 / ticks as f32), 1);
-        yard.heard(1).shade.amount
+        yard.heard(1).occlusion.amount
     };
     (0..=ticks).map(step).collect()
 }
@@ -342,13 +344,13 @@ fn pillars_and_rolling_ground_never_shut_a_sound_out() {
     let mut pillars = Yard::default();
     pillars.ground();
     for (x, z) in (-3..4).flat_map(|x| (-2..3).map(move |z| (x as f32, z as f32))) {
-        let pillar = Form::convex(Shape::Cylinder { radius: 0.3, height: 6.0 }).unwrap();
+        let pillar = CollisionShape::convex(Shape::Cylinder { radius: 0.3, height: 6.0 }).unwrap();
         pillars.add(pillar, Affine3A::from_translation(vec3(3.0 * x, 1.5, 3.0 * z)), Material::default());
     }
     let mut hills = Yard::default();
     let height = |index: usize| 0.5 * ((index / 65) as f32 * 0.4).sin() * ((index % 65) as f32 * 0.13).cos() - 0.9;
     hills.add(
-        Form::heights(65, &(0..65 * 65).map(height).collect::<Vec<_>>()).unwrap(),
+        CollisionShape::heights(65, &(0..65 * 65).map(height).collect::<Vec<_>>()).unwrap(),
         Affine3A::IDENTITY,
         Material::default(),
     );
@@ -365,14 +367,18 @@ fn a_character_does_not_shut_a_doorway_or_lend_its_material_to_a_curtain() {
     let (source, listener) = (vec3(3.0, 0.0, 0.5), vec3(-3.0, 0.0, 0.5));
     let mut curtained = Yard::default();
     let curtain = Material { transmission: 0.9, ..Material::default() };
-    curtained.add(Form::convex(Shape::Box { size: vec3(0.1, 99.0, 99.0) }).unwrap(), Affine3A::IDENTITY, curtain);
+    curtained.add(
+        CollisionShape::convex(Shape::Box { size: vec3(0.1, 99.0, 99.0) }).unwrap(),
+        Affine3A::IDENTITY,
+        curtain,
+    );
     for mut yard in [Yard::two_rooms(&[2.0]), curtained] {
         let alone = yard.query(source, listener).gain.0;
-        let form = Form::convex(Shape::Capsule { radius: 0.35, height: 1.8 }).unwrap().into();
-        let parts = vec![Part { form, transform: Affine3A::IDENTITY, material: Material::default() }];
+        let form = CollisionShape::convex(Shape::Capsule { radius: 0.35, height: 1.8 }).unwrap().into();
+        let parts = vec![Part { shape: form, transform: Affine3A::IDENTITY, material: Material::default() }];
         for step in 0..40 {
             let place = Affine3A::from_translation(vec3(-1.5, -0.6, step as f32 * 0.1 - 1.0));
-            yard.core.obstacles.geometry.set(
+            yard.core.obstacles.colliders.set(
                 BodyId(99),
                 Body { parts: parts.clone(), kind: BodyKind::Character },
                 place,
@@ -387,10 +393,10 @@ fn a_gate_is_given_up_when_its_doorway_shuts() {
     let mut yard = Yard::two_rooms(&[-2.0, 2.0]);
     yard.play(1, Vec3::X * 4.0);
     yard.run(vec3(-3.0, 0.0, 0.1), 30);
-    let side = yard.heard(1).shade.gate.unwrap().position.z.signum();
+    let side = yard.heard(1).occlusion.diffraction.unwrap().position.z.signum();
     yard.block(Vec3::Z * 2.0 * side, vec3(0.1, 3.0, 1.2));
     yard.run(vec3(-3.0, 0.0, 0.1), 10);
-    assert!(yard.heard(1).shade.gate.unwrap().position.z * side < 0.0);
+    assert!(yard.heard(1).occlusion.diffraction.unwrap().position.z * side < 0.0);
 }
 
 #[test]

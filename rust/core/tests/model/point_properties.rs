@@ -1,10 +1,10 @@
 //! What must hold between any two points of any building.
 
 use glam::{Affine3A, Vec3};
-use propagation_core::route::Shared;
-use propagation_core::scene::{Door, Portal, PortalId, ZoneId};
-use propagation_core::shade::Carriers;
-use propagation_core::{Decibels, Hearer, Question, Reception};
+use propagation_core::Decibels;
+use propagation_core::paths::SearchRoot;
+use propagation_core::scene::{Carriers, Door, Portal, PortalId, ZoneId};
+use propagation_core::solver::{Query, QueryListener, QueryResult};
 use rand::Rng;
 use rand::seq::SliceRandom;
 
@@ -58,9 +58,9 @@ fn the_level_is_within_1_db_of_the_best_of_all_paths() {
         let mut rig = building.rig();
         for _ in 0..6 {
             let [(source, from), (listener, to)] = [0; 2].map(|_| in_a_zone(&mut building, &rig));
-            for shared in [Shared::Source, Shared::Listener] {
+            for search_root in [SearchRoot::Source, SearchRoot::Listener] {
                 let heard =
-                    rig.core.query(&Question { shared, reverberant: false, ..Question::between(source, listener) });
+                    rig.core.query(&Query { search_root, reverberant: false, ..Query::between(source, listener) });
                 let floor = heard.as_ref().map_or(-99.0, |heard| f64::from(heard.gain.0) - 1.0);
                 let paths = brute_force::paths(&building, from, to, source.distance(listener).into(), floor);
                 let solved = paths
@@ -97,7 +97,7 @@ fn swapping_source_and_listener_keeps_the_distance_and_level() {
         let mut rig = building.rig();
         for _ in 0..20 {
             let [a, b] = [0; 2].map(|_| off_the_doors(&mut building));
-            match [(a, b), (b, a)].map(|(source, listener)| rig.core.query(&Question::between(source, listener))) {
+            match [(a, b), (b, a)].map(|(source, listener)| rig.core.query(&Query::between(source, listener))) {
                 [Some(there), Some(back)] => {
                     close(there.distance, back.distance, 0.01);
                     close(there.gain.0, back.gain.0, 0.5);
@@ -125,11 +125,11 @@ fn an_answer_owes_nothing_to_node_order_culling_or_earlier_questions() {
         let source = if is_shared { off_the_doors(&mut building) } else { building.anywhere() };
         for _ in 0..10 {
             busy.tick(building.anywhere());
-            let question = Question::between(source, building.anywhere());
+            let question = Query::between(source, building.anywhere());
             let fresh = building.rig().core.query(&question);
             assert_eq!(busy.core.query(&question), fresh, "seed {seed}");
             let floor = Decibels(building.rng.random_range(-60.0..0.0));
-            assert_eq!(busy.core.query(&Question { floor, ..question }), fresh.filter(|heard| heard.total >= floor));
+            assert_eq!(busy.core.query(&Query { floor, ..question }), fresh.filter(|heard| heard.total >= floor));
         }
         assert!(!is_shared || busy.core.stats().hearing_searches <= 2, "the search was not shared");
     }
@@ -141,10 +141,10 @@ fn no_bound_drops_a_sound_that_only_just_reaches_its_floor() {
         let mut building = building(seed);
         let (mut rig, source) = (building.rig(), building.anywhere());
         for _ in 0..40 {
-            let question = Question::between(source, building.anywhere());
+            let question = Query::between(source, building.anywhere());
             let Some(heard) = rig.core.query(&question).filter(|heard| heard.total.0 > -99.0) else { continue };
             let floor = heard.total - Decibels(0.01);
-            assert_eq!(rig.core.query(&Question { floor, ..question }), Some(heard), "seed {seed}");
+            assert_eq!(rig.core.query(&Query { floor, ..question }), Some(heard), "seed {seed}");
         }
     }
 }
@@ -159,8 +159,8 @@ fn an_ear_that_walks_is_found_where_one_that_jumps_is() {
             let goal = building.anywhere();
             for step in 0..100 {
                 ear = ear.move_towards(goal, 0.17);
-                let question = Question::between(sources[step % 2], ear);
-                jumping.core.query(&Question::between(Vec3::ZERO, Vec3::splat(50.0)));
+                let question = Query::between(sources[step % 2], ear);
+                jumping.core.query(&Query::between(Vec3::ZERO, Vec3::splat(50.0)));
                 assert_eq!(walking.core.query(&question), jumping.core.query(&question), "seed {seed}");
             }
         }
@@ -177,18 +177,18 @@ fn a_broadcast_tells_each_hearer_what_its_own_question_would() {
             .map(|index| {
                 let floor = Decibels([-10.0, -25.0, -25.0, -200.0][index % 4]);
                 // The last two share their remembered places with the first two.
-                Hearer { number: index % 22 + index / 22 * 1024, position: building.anywhere(), floor, carriers }
+                QueryListener { number: index % 22 + index / 22 * 1024, position: building.anywhere(), floor, carriers }
             })
             .collect();
         hearers[seed as usize % 24].position.y = f32::NAN;
         for round in 0..8 {
             let goal = building.anywhere();
             hearers.iter_mut().for_each(|hearer| hearer.position = hearer.position.move_towards(goal, 0.25));
-            let question = Question { reverberant: round != 3, ..Question::between(building.anywhere(), goal) };
+            let question = Query { reverberant: round != 3, ..Query::between(building.anywhere(), goal) };
             let mut told = Vec::new();
             together.core.broadcast(&question, hearers.iter().copied(), |number, heard| told.push((number, heard)));
-            let ask = |&Hearer { number, position, floor, .. }| {
-                Some((number, in_turn.core.query(&Question { listener: position, floor, ..question.clone() })?))
+            let ask = |&QueryListener { number, position, floor, .. }| {
+                Some((number, in_turn.core.query(&Query { listener: position, floor, ..question.clone() })?))
             };
             assert_eq!(told, hearers.iter().filter_map(ask).collect::<Vec<_>>(), "seed {seed}");
             (answers, silences) = (answers + told.len(), silences + hearers.len() - told.len());
@@ -201,7 +201,7 @@ fn a_broadcast_tells_each_hearer_what_its_own_question_would() {
 fn the_same_question_follows_a_level_that_moves() {
     for seed in 0..60 {
         let mut building = building(seed);
-        let (mut asked, question) = (building.rig(), Question::between(building.anywhere(), building.anywhere()));
+        let (mut asked, question) = (building.rig(), Query::between(building.anywhere(), building.anywhere()));
         for shift in [Vec3::X * 6.0, Vec3::Z * 100.0, Vec3::Z * -103.0] {
             asked.core.query(&question);
             let shift = Affine3A::from_translation(shift);
@@ -225,8 +225,8 @@ fn hostile_points_are_inaudible_and_awkward_ones_are_finite() {
         let mut rig = building.rig();
         let inside = building.anywhere();
         for bad in [f32::NAN, f32::INFINITY, f32::NEG_INFINITY, f32::MAX, 2e7] {
-            assert_eq!(rig.core.query(&Question::between(inside.with_y(bad), inside)), None);
-            assert_eq!(rig.core.query(&Question::between(inside, inside.with_x(bad))), None);
+            assert_eq!(rig.core.query(&Query::between(inside.with_y(bad), inside)), None);
+            assert_eq!(rig.core.query(&Query::between(inside, inside.with_x(bad))), None);
         }
         let on_portals = (0..building.portals.len().min(4) as u64).flat_map(|id| {
             let transform = rig.core.scene.portal(PortalId(id)).unwrap().transform;
@@ -234,8 +234,8 @@ fn hostile_points_are_inaudible_and_awkward_ones_are_finite() {
         });
         let points: Vec<_> = on_portals.chain([inside, Vec3::splat(9e6)]).collect();
         for (&source, &listener) in points.iter().flat_map(|a| points.iter().map(move |b| (a, b))) {
-            let Some(heard) = rig.core.query(&Question::between(source, listener)) else { continue };
-            let Reception { gain, cutoff, distance, delay, direction, spread, .. } = heard;
+            let Some(heard) = rig.core.query(&Query::between(source, listener)) else { continue };
+            let QueryResult { gain, cutoff, distance, delay, direction, spread, .. } = heard;
             assert!([gain.0, cutoff.0, distance, delay].iter().all(|number| number.is_finite()), "{heard:?}");
             assert!(gain.0 <= 0.0 && direction.is_normalized() && (0.0..=1.0).contains(&spread), "{heard:?}");
         }

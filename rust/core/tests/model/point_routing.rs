@@ -4,12 +4,13 @@ use std::f32::consts::FRAC_PI_2;
 
 use glam::{Vec3, vec3};
 use propagation_core::scene::{PortalId, ZoneId};
-use propagation_core::{Decibels, Hertz, Propagator, Question, Reception};
+use propagation_core::solver::{Query, QueryResult};
+use propagation_core::{Decibels, Hertz, Propagator};
 
 use crate::level::*;
 
-fn query(rig: &mut Rig, source: Vec3, listener: Vec3) -> Reception {
-    rig.core.query(&Question::between(source, listener)).unwrap()
+fn query(rig: &mut Rig, source: Vec3, listener: Vec3) -> QueryResult {
+    rig.core.query(&Query::between(source, listener)).unwrap()
 }
 
 /// The largest change of level between neighbours, along a line in steps of 1 mm.
@@ -101,8 +102,8 @@ fn muffling_counts_each_leg_and_air_takes_treble() {
     close(query(&mut rig, Vec3::X * -2.0, Vec3::X * 8.0).gain.0, -20.0 - 10.0 + 2.5, 0.01);
     rig.edit_zone(ZoneId(0), |zone| zone.muffling_db_per_meter = -100.0);
     close(query(&mut rig, Vec3::X * -2.0, Vec3::X * 8.0).gain.0, 0.0, 0.01);
-    let (usual, floor) = (Question::between(Vec3::X * -2.0, Vec3::X * 2.0), Decibels(-3.0));
-    assert!(rig.core.query(&Question { floor, reverberant: false, ..usual }).is_some(), "louder than in the open");
+    let (usual, floor) = (Query::between(Vec3::X * -2.0, Vec3::X * 2.0), Decibels(-3.0));
+    assert!(rig.core.query(&Query { floor, reverberant: false, ..usual }).is_some(), "louder than in the open");
 
     // ISO 9613-1 has 30 dB a kilometre at 4 kHz.
     let far_apart = [Vec3::Y * 10.0, Vec3::Y * 110.0];
@@ -129,7 +130,7 @@ fn a_thin_wall_is_one_more_way_in() {
 fn outside_every_zone_there_is_no_opinion_or_else_silence() {
     let mut rig = Rig::row(1);
     rig.core.scene.remove_zone(OUTDOORS);
-    let questions = [Question::between(Vec3::ZERO, Vec3::Z * 10.0), Question::between(Vec3::Z * 10.0, Vec3::ZERO)];
+    let questions = [Query::between(Vec3::ZERO, Vec3::Z * 10.0), Query::between(Vec3::Z * 10.0, Vec3::ZERO)];
     for question in questions.clone() {
         assert_eq!(rig.core.query(&question).unwrap().gain, Decibels(-20.0));
     }
@@ -158,7 +159,7 @@ fn portals_that_share_a_corner_bend_a_route_once() {
     core.scene.set_portal(PortalId(1), portal(Vec3::X * 3.0, vec3(6.0, 3.0, 0.6), 0.0));
     for (low, high) in [(0.0, 0.0), (-1.2, 1.0), (0.7, -1.4)] {
         let (source, listener) = (vec3(-4.0, low, 1.0), vec3(1.0, high, -4.0));
-        let heard = core.query(&Question::between(source, listener)).unwrap();
+        let heard = core.query(&Query::between(source, listener)).unwrap();
         close(heard.distance, (2.0 * 17f32.sqrt()).hypot(high - low), 0.01);
         close(heard.gain.0, -32.5, 0.7);
     }

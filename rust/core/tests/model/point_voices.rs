@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use assert_no_alloc::{assert_no_alloc, violation_count};
 use glam::{Vec3, vec3};
 use propagation_core::scene::{Extent, Play, PlayId, PortalId, Sound, SoundId, ZoneId};
-use propagation_core::voice::{PlayEvent, VoiceCommand, VoiceId, VoiceParams};
+use propagation_core::voices::{PlayEvent, VoiceCommand, VoiceId, VoiceParams};
 use propagation_core::{Decibels, Propagator, Snapshot};
 
 use crate::level::*;

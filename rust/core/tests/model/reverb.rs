@@ -4,23 +4,22 @@ use std::f32::consts::PI;
 
 use assert_no_alloc::{assert_no_alloc, violation_count};
 use glam::{Affine3A, Vec3, vec3};
-use propagation_core::locate::Shape;
-use propagation_core::reverberate::{Profile, ReverbMode};
-use propagation_core::route::Shared;
-use propagation_core::scene::{Extent, PortalId, Sound, SoundId, Zone, ZoneId};
-use propagation_core::shade::Material;
-use propagation_core::{Decibels, Propagator, Question, Reception};
+use propagation_core::geometry::Shape;
+use propagation_core::paths::SearchRoot;
+use propagation_core::scene::{Extent, Material, PortalId, Profile, ReverbMode, Sound, SoundId, Zone, ZoneId};
+use propagation_core::solver::{Query, QueryResult};
+use propagation_core::{Decibels, Propagator};
 
 use crate::level::*;
 use crate::mix::{Mix, plain};
 use crate::point_voices::{LOOP, sound};
 use crate::yard::Yard;
 
-fn query(core: &mut Propagator, source: Vec3, listener: Vec3) -> Reception {
-    core.query(&Question::between(source, listener)).unwrap()
+fn query(core: &mut Propagator, source: Vec3, listener: Vec3) -> QueryResult {
+    core.query(&Query::between(source, listener)).unwrap()
 }
 
-fn wet_db(heard: &Reception) -> f32 {
+fn wet_db(heard: &QueryResult) -> f32 {
     Decibels::from_power(heard.total.power() - heard.gain.power()).0
 }
 
@@ -127,7 +126,7 @@ fn a_door_takes_its_transmission_from_the_reverb_and_a_doorway_has_no_step() {
     // Less of the hall's reverb drains away, so it is a little louder and longer.
     assert!((17.0..20.0).contains(&(open.total - shut.total).0) && shut.decay > open.decay && open.decay > 2.0);
     rig.edit_portal(1, |portal| portal.door.closed_transmission = 0.0);
-    assert_eq!(rig.core.query(&Question::between(source, listener)), None);
+    assert_eq!(rig.core.query(&Query::between(source, listener)), None);
 }
 
 #[test]
@@ -165,7 +164,7 @@ fn what_is_voiced_is_as_loud_as_the_query_with_any_number_of_reverbs() {
         for max_reverbs in [0, 1, 2, 6] {
             let mut rig = building.rig();
             rig.configure(|settings| (settings.max_reverbs, settings.max_ambient_emitters) = (max_reverbs, 0));
-            let question = Question { shared: Shared::Listener, ..Question::between(source, listener) };
+            let question = Query { search_root: SearchRoot::Listener, ..Query::between(source, listener) };
             let Some(heard) = rig.core.query(&question).filter(|heard| heard.total.0 > -70.0 && heard.distance > 1.0)
             else {
                 continue;

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use glam::{Affine3A, Vec3, vec3};
-use propagation_core::locate::Shape;
-use propagation_core::scene::{Portal, PortalId, Sound, SoundId};
-use propagation_core::shade::{Body, BodyId, Form, Material, Part};
-use propagation_core::voice::{VoiceCommand, VoiceId};
+use propagation_core::geometry::{CollisionShape, Shape};
+use propagation_core::scene::{Body, BodyId, Material, Part, Portal, PortalId, Sound, SoundId};
+use propagation_core::voices::{VoiceCommand, VoiceId};
 use propagation_core::{Decibels, Propagator, Snapshot};
 use rand::Rng;
 
@@ -46,14 +45,14 @@ impl Playback {
     }
 
     fn is_occluded(&mut self, id: u64) -> bool {
-        self.core.sound_arrivals(SoundId(id)).iter().any(|heard| heard.shade.amount > 0.0)
+        self.core.sound_arrivals(SoundId(id)).iter().any(|heard| heard.occlusion.amount > 0.0)
     }
 
     fn put_block(&mut self, id: u64, (center, size): (Vec3, Vec3)) {
-        let form = Form::convex(Shape::Box { size }).unwrap().into();
-        let parts = vec![Part { form, transform: Affine3A::IDENTITY, material: Material::default() }];
+        let form = CollisionShape::convex(Shape::Box { size }).unwrap().into();
+        let parts = vec![Part { shape: form, transform: Affine3A::IDENTITY, material: Material::default() }];
         let body = Body { parts, ..Body::default() };
-        self.core.obstacles.geometry.set(BodyId(id), body, Affine3A::from_translation(center));
+        self.core.obstacles.colliders.set(BodyId(id), body, Affine3A::from_translation(center));
     }
 }
 
@@ -81,12 +80,12 @@ fn playback_settles_where_a_fresh_solve_does_after_random_changes() {
                 }
                 2 => {
                     blocks.remove(&block);
-                    kept.core.obstacles.geometry.remove(BodyId(block));
+                    kept.core.obstacles.colliders.remove(BodyId(block));
                 }
                 3 => {
                     let Some((center, _)) = blocks.get_mut(&block) else { continue };
                     *center = center.move_towards(point.with_y(0.0), 1.0);
-                    kept.core.obstacles.geometry.place(BodyId(block), Affine3A::from_translation(*center));
+                    kept.core.obstacles.colliders.place(BodyId(block), Affine3A::from_translation(*center));
                 }
                 4 => kept.core.sounds.place(SoundId(rng.random_range(0..SOUNDS)), point, Vec3::NEG_Z),
                 5 if has_zones && !building.portals.is_empty() => {

@@ -1,11 +1,11 @@
 //! Sources on and in surfaces, and walls of no thickness.
 
 use glam::{Affine3A, EulerRot, Quat, Vec3, vec3};
-use propagation_core::locate::Shape;
-use propagation_core::route::Shared;
-use propagation_core::scene::{PortalId, Zone, ZoneId};
-use propagation_core::shade::{Body, BodyId, BodyKind, Carriers, Form, Material, Part};
-use propagation_core::{Decibels, Hearer, Question};
+use propagation_core::Decibels;
+use propagation_core::geometry::{CollisionShape, Shape};
+use propagation_core::paths::SearchRoot;
+use propagation_core::scene::{Body, BodyId, BodyKind, Carriers, Material, Part, PortalId, Zone, ZoneId};
+use propagation_core::solver::{Query, QueryListener};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
@@ -13,9 +13,9 @@ use crate::level::*;
 use crate::yard::Yard;
 
 /// A box as Godot's triangles have it, which is clockwise from outside.
-fn box_mesh(size: Vec3) -> Form {
-    let faces = Form::convex(Shape::Box { size }).unwrap().faces().flat_map(|[a, b, c]| [c, b, a]).collect();
-    Form::triangles(faces).unwrap()
+fn box_mesh(size: Vec3) -> CollisionShape {
+    let faces = CollisionShape::convex(Shape::Box { size }).unwrap().faces().flat_map(|[a, b, c]| [c, b, a]).collect();
+    CollisionShape::triangles(faces).unwrap()
 }
 
 #[test]
@@ -25,7 +25,7 @@ fn a_source_just_inside_a_wall_at_any_angle_is_heard_as_from_its_face() {
         let [a, b, c] = [0; 3].map(|_| rng.random_range(-3.0..3.0));
         let (turn, size) = (Quat::from_euler(EulerRot::XYZ, a, b, c), vec3(90.0, 90.0, rng.random_range(0.35..1.2)));
         let (mut yard, place) = (Yard::default(), |point: Vec3| turn * point);
-        let form = if case % 2 == 0 { box_mesh(size) } else { Form::convex(Shape::Box { size }).unwrap() };
+        let form = if case % 2 == 0 { box_mesh(size) } else { CollisionShape::convex(Shape::Box { size }).unwrap() };
         let scale = vec3(1.0, 1.0, if case % 5 == 0 { -1.0 } else { 1.0 });
         let wall = Affine3A::from_scale_rotation_translation(scale, turn, place(Vec3::Z * -size.z / 2.0));
         yard.add(form, wall, Material::default());
@@ -47,7 +47,7 @@ fn a_source_just_inside_a_wall_at_any_angle_is_heard_as_from_its_face() {
 #[test]
 fn a_footstep_just_under_the_ground_carries_over_it() {
     let mut yard = Yard::default();
-    yard.add(Form::heights(99, &[0.0; 99 * 99]).unwrap(), Affine3A::IDENTITY, Material::default());
+    yard.add(CollisionShape::heights(99, &[0.0; 99 * 99]).unwrap(), Affine3A::IDENTITY, Material::default());
     for depth in [0.03, 0.15] {
         assert_eq!(yard.query(vec3(0.3, -depth, 0.2), vec3(40.0, 1.6, 3.0)).occlusion, 0.0);
     }
@@ -69,7 +69,7 @@ fn a_source_exactly_on_a_wall_is_on_that_face_alone() {
     let mut rng = Pcg32::seed_from_u64(21);
     for case in 0..300 {
         let (mut yard, size) = (Yard::default(), vec3(90.0, [0.1, 0.3, 1.0][case % 3], 90.0));
-        let form = if case % 2 == 0 { box_mesh(size) } else { Form::convex(Shape::Box { size }).unwrap() };
+        let form = if case % 2 == 0 { box_mesh(size) } else { CollisionShape::convex(Shape::Box { size }).unwrap() };
         let top = rng.random_range(-20..20) as f32 / 10.0;
         yard.add(form, Affine3A::from_translation(Vec3::Y * (top - size.y / 2.0)), Material::default());
         let source = vec3(rng.random_range(-4..4) as f32 / 2.0, top, 0.0);
@@ -101,7 +101,7 @@ fn colliders_say_which_room_a_source_on_a_surface_is_in() {
     }
     yard.block(Vec3::Y * -1.7, vec3(6.0, 0.4, 6.0));
     yard.block(Vec3::X * 3.0, vec3(0.2, 3.0, 6.0));
-    let mut is_heard = |source, listener| yard.core.query(&Question::between(source, listener)).is_some();
+    let mut is_heard = |source, listener| yard.core.query(&Query::between(source, listener)).is_some();
     assert_eq!([0.0, -3.0].map(|y| is_heard(vec3(1.0, -1.62, 0.0), Vec3::Y * y)), [true, false]);
     for x in [3.08, 3.1, 3.12] {
         assert_eq!([0.0, 6.0].map(|listener| is_heard(Vec3::X * x, Vec3::X * listener)), [false, true], "{x}");
@@ -116,7 +116,7 @@ fn a_sheet_has_no_way_through_it_between_any_round_numbers() {
         let mut yard = Yard::default();
         let place = Affine3A::from_translation(Vec3::Z * [0.0, 3.0, 1000.0][case % 3]);
         let sheet = corners.map(|[x, y]| vec3(30.0 * x, 30.0 * y, 0.0));
-        yard.add(Form::triangles(sheet.to_vec()).unwrap(), place, Material::default());
+        yard.add(CollisionShape::triangles(sheet.to_vec()).unwrap(), place, Material::default());
         if case % 2 == 0 {
             yard.ground();
         }
@@ -141,19 +141,19 @@ fn a_sound_on_a_shut_door_reaches_both_sides_however_it_is_asked_about() {
         for source in [vec3(9.0, 0.0, 0.0), vec3(9.05, -1.0, 0.55), vec3(8.9, 0.3, -0.5)] {
             // Two are in the door's rooms, and two are a room further on.
             let places = [6.5, 11.5, 2.0, 16.0].map(|x| vec3(x, 0.0, 0.2));
-            let hearers = (0..).zip(places).map(|(number, position)| Hearer {
+            let hearers = (0..).zip(places).map(|(number, position)| QueryListener {
                 number,
                 position,
                 floor: Decibels::SILENT,
                 carriers,
             });
             let mut told = Vec::new();
-            rig.core.broadcast(&Question::between(source, source), hearers, |_, heard| told.push(heard));
+            rig.core.broadcast(&Query::between(source, source), hearers, |_, heard| told.push(heard));
             assert_eq!(told.len(), 4);
             for (place, heard) in places.into_iter().zip(told) {
                 close(heard.gain.0, -20.0 * source.distance(place).log10(), 0.5);
                 assert!(!heard.portals.contains(&PortalId(2)));
-                let polled = Question { shared: Shared::Listener, ..Question::between(source, place) };
+                let polled = Query { search_root: SearchRoot::Listener, ..Query::between(source, place) };
                 close(rig.core.query(&polled).unwrap().total.0, heard.total.0, 0.5);
             }
         }
@@ -179,7 +179,7 @@ fn no_ray_slips_between_the_two_triangles_of_a_sheet() {
         for flip in [1.0, -1.0] {
             let corners = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]];
             let (mut yard, sheet) = (Yard::default(), corners.map(|[x, y]| vec3(width * x * flip, height * y, 0.0)));
-            yard.add(Form::triangles(sheet.to_vec()).unwrap(), Affine3A::IDENTITY, Material::default());
+            yard.add(CollisionShape::triangles(sheet.to_vec()).unwrap(), Affine3A::IDENTITY, Material::default());
             for place in 0..216 {
                 let source = vec3((place % 6) as f32, (place / 6 % 3) as f32, (place / 18) as f32 - 6.0);
                 let source = source + Vec3::Z * f32::from(source.z >= 0.0);
@@ -200,8 +200,7 @@ fn party_wall() -> Yard {
 }
 
 fn is_heard_on_each_side(yard: &mut Yard, source: Vec3) -> [bool; 2] {
-    [2.8, 5.0]
-        .map(|x| yard.core.query(&Question::between(source, vec3(x, 0.0, 2.5))).is_some_and(|it| it.occlusion < 0.5))
+    [2.8, 5.0].map(|x| yard.core.query(&Query::between(source, vec3(x, 0.0, 2.5))).is_some_and(|it| it.occlusion < 0.5))
 }
 
 #[test]
@@ -232,10 +231,10 @@ fn a_sound_on_a_moving_leaf_reaches_both_sides_with_no_portal_and_in_a_double_do
         yard.block(Vec3::new(3.0, -11.0, 0.0), vec3(0.2, 20.0, 1.0));
         [-20.5, 20.5].into_iter().for_each(|z| _ = yard.block(vec3(3.0, 0.0, z), vec3(0.2, 40.0, 40.0)));
         for (id, (z, width)) in (100..).zip(leaves) {
-            let form = Form::convex(Shape::Box { size: vec3(0.08, 2.0, width) }).unwrap().into();
-            let parts = vec![Part { form, transform: Affine3A::IDENTITY, material: Material::default() }];
+            let form = CollisionShape::convex(Shape::Box { size: vec3(0.08, 2.0, width) }).unwrap().into();
+            let parts = vec![Part { shape: form, transform: Affine3A::IDENTITY, material: Material::default() }];
             let body = Body { parts, kind: BodyKind::Moving };
-            yard.core.obstacles.geometry.set(BodyId(id), body, Affine3A::from_translation(vec3(x, 0.0, z)));
+            yard.core.obstacles.colliders.set(BodyId(id), body, Affine3A::from_translation(vec3(x, 0.0, z)));
         }
         for source in [vec3(x, 0.0, 0.0), vec3(x + 0.04, 0.0, 0.2), vec3(x + 0.08, 0.0, -0.4)] {
             let [near, far] = [-2.5, 2.5].map(|side| yard.query(source, vec3(x + side, 0.0, 0.0)).gain.0);

@@ -1,9 +1,9 @@
 //! Against a wave solver, in the buildings of `tests/fixtures/wave`. It prints the table of `docs/accuracy.md`.
 
 use glam::{Affine3A, Mat3, Vec3};
-use propagation_core::scene::{Portal, PortalId, Zone, ZoneId};
-use propagation_core::shade::Material;
-use propagation_core::{Propagator, Question};
+use propagation_core::Propagator;
+use propagation_core::scene::{Material, Portal, PortalId, Zone, ZoneId};
+use propagation_core::solver::Query;
 use serde::Deserialize;
 
 use crate::level::room;
@@ -51,7 +51,7 @@ fn errors(name: &str, with_walls: bool) -> Vec<[f32; 5]> {
         core.scene.set_portal(PortalId(id as u64), Portal { transform, ..Portal::default() });
     }
     let errors = solved.listeners.iter().zip(&solved.results).map(|(&listener, truth)| {
-        let heard = core.query(&Question::between(solved.source, listener)).unwrap();
+        let heard = core.query(&Query::between(solved.source, listener)).unwrap();
         let over_bands =
             |truths: [f32; 2], error: &dyn Fn(f32) -> f32| (error(truths[0]).abs() + error(truths[1]).abs()) / 2.0;
         [

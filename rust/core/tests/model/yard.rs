@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3, vec3};
-use propagation_core::locate::Shape;
-use propagation_core::scene::SoundId;
-use propagation_core::shade::{Body, BodyId, Form, Material, Part};
-use propagation_core::voice::SoundArrival;
-use propagation_core::{Propagator, Question, Reception, Settings};
+use propagation_core::geometry::{CollisionShape, Shape};
+use propagation_core::scene::{Body, BodyId, Material, Part, SoundId};
+use propagation_core::solver::{Query, QueryResult};
+use propagation_core::voices::SoundArrival;
+use propagation_core::{Propagator, Settings};
 
 use crate::level::DT;
 use crate::point_voices::{LOOP, sound};
@@ -25,15 +25,19 @@ impl Yard {
         self.core.set_settings(settings);
     }
 
-    pub fn add(&mut self, form: Form, transform: Affine3A, material: Material) -> BodyId {
+    pub fn add(&mut self, form: CollisionShape, transform: Affine3A, material: Material) -> BodyId {
         self.bodies += 1;
-        let parts = vec![Part { form: Arc::new(form), transform: Affine3A::IDENTITY, material }];
-        self.core.obstacles.geometry.set(BodyId(self.bodies), Body { parts, ..Body::default() }, transform);
+        let parts = vec![Part { shape: Arc::new(form), transform: Affine3A::IDENTITY, material }];
+        self.core.obstacles.colliders.set(BodyId(self.bodies), Body { parts, ..Body::default() }, transform);
         BodyId(self.bodies)
     }
 
     pub fn block(&mut self, center: Vec3, size: Vec3) -> BodyId {
-        self.add(Form::convex(Shape::Box { size }).unwrap(), Affine3A::from_translation(center), Material::default())
+        self.add(
+            CollisionShape::convex(Shape::Box { size }).unwrap(),
+            Affine3A::from_translation(center),
+            Material::default(),
+        )
     }
 
     /// Its top is 1.5 m below the origin.
@@ -70,8 +74,8 @@ impl Yard {
         yard
     }
 
-    pub fn query(&mut self, source: Vec3, listener: Vec3) -> Reception {
-        self.core.query(&Question::between(source, listener)).unwrap()
+    pub fn query(&mut self, source: Vec3, listener: Vec3) -> QueryResult {
+        self.core.query(&Query::between(source, listener)).unwrap()
     }
 
     pub fn play(&mut self, id: u64, position: Vec3) {

@@ -2,7 +2,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use glam::{Affine3A, Quat, Vec3, vec2, vec3};
-use propagation_core::locate::{CustomGeometry, CustomShape, Region, Shape};
+use propagation_core::geometry::{CustomGeometry, CustomShape, Shape};
 use propagation_core::scene::{Bed, PortalId, Zone, ZoneId};
 use propagation_core::{Decibels, Scene};
 
@@ -38,7 +38,7 @@ fn every_shape_holds_and_measures_points_when_moved_turned_and_scaled() {
             scene.set_zone(ZoneId(1), zone.clone());
             assert_eq!((scene.zone_at(inside), scene.zone_at(outside)), (Some(ZoneId(1)), None), "{shape:?}");
             if scale.y == 2.0 {
-                close(Region::of(&zone).membership(inside, 10.0), depth * 2.0 / 10.0, 1e-3);
+                close(zone.region().membership(inside, 10.0), depth * 2.0 / 10.0, 1e-3);
             }
         }
     }
@@ -47,9 +47,9 @@ fn every_shape_holds_and_measures_points_when_moved_turned_and_scaled() {
 #[test]
 fn depth_is_in_metres_under_uneven_scale() {
     let stretched = Affine3A::from_scale(vec3(20.0, 3.0, 20.0));
-    let hall = Region::of(&zone_of(Shape::Box { size: Vec3::ONE }, stretched));
+    let hall = zone_of(Shape::Box { size: Vec3::ONE }, stretched).region();
     close(hall.membership(vec3(7.0, 0.0, 0.0), 10.0), 0.15, 1e-4);
-    let dome = Region::of(&zone_of(Shape::Sphere { radius: 0.5 }, stretched));
+    let dome = zone_of(Shape::Sphere { radius: 0.5 }, stretched).region();
     close(dome.membership(vec3(0.5, 0.0, 0.0), 10.0), 0.15, 2e-3);
 }
 
@@ -65,7 +65,7 @@ fn unusable_shapes_are_left_out() {
         Shape::Convex { points: vec![] },
         Shape::Prism { outline: vec![], depth: 1.0 },
     ] {
-        assert!(Region::of(&zone_of(shape.clone(), Affine3A::IDENTITY)).is_empty(), "{shape:?}");
+        assert!(zone_of(shape.clone(), Affine3A::IDENTITY).region().is_empty(), "{shape:?}");
     }
     let mut rig = Rig::row(1);
     for (transform, expected) in

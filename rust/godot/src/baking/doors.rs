@@ -4,7 +4,7 @@ use glam::{Affine3A, Vec3};
 use godot::prelude::*;
 use propagation_bake::Opening;
 use propagation_bake::fittings::{Fitting, Swing};
-use propagation_core::shade::{Material, Part};
+use propagation_core::scene::{Material, Part};
 
 use super::edits::Edits;
 use super::geometry::{Geometry, Mover, faces_of};

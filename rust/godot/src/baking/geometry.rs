@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use glam::{Affine3A, Vec3};
 use godot::classes::{AnimatableBody3D, CsgShape3D, GridMap, Mesh, MeshInstance3D, PhysicsBody3D, RigidBody3D};
 use godot::prelude::*;
-use propagation_core::shade::Part;
+use propagation_core::scene::Part;
 
 use crate::colliders::{Forms, parts_of_body, parts_of_grid};
 use crate::convert::{placement, to_affine};
@@ -47,7 +47,7 @@ pub(super) struct Geometry {
 /// A part's triangles where it stands.
 pub(super) fn faces_of(part: &Part) -> impl Iterator<Item = [Vec3; 3]> {
     let is_mirrored = part.transform.matrix3.determinant() < 0.0;
-    let faces = part.form.faces().map(|face| face.map(|corner| part.transform.transform_point3(corner)));
+    let faces = part.shape.faces().map(|face| face.map(|corner| part.transform.transform_point3(corner)));
     faces.map(move |[a, b, c]| if is_mirrored { [c, b, a] } else { [a, b, c] })
 }
 
@@ -155,7 +155,7 @@ impl Reader {
         let shows = kind != Kind::Colliders && node.is_visible_in_tree();
         let material = || PropagationMaterial::of(node.clone().upcast());
         let of_mesh = |forms: &mut Forms, mesh: Gd<Mesh>, transform: Affine3A| {
-            forms.of_mesh(&mesh).map(|form| Part { form, transform, material: material() })
+            forms.of_mesh(&mesh).map(|form| Part { shape: form, transform, material: material() })
         };
         let parts = match_class! { node.clone(),
             body @ PhysicsBody3D => {
@@ -169,7 +169,7 @@ impl Reader {
                     csg.call("_update_shape", &[]);
                 }
                 let form = counts.then(|| forms.of_csg(&mut csg)).flatten();
-                form.map(|(form, transform)| vec![Part { form, transform, material: material() }])
+                form.map(|(form, transform)| vec![Part { shape: form, transform, material: material() }])
             },
             grid @ GridMap => {
                 let mut parts = if collides(grid.get_collision_layer()) { parts_of_grid(&grid, material(), forms) } else { Vec::new() };

@@ -5,7 +5,7 @@
 
 use glam::Affine3A;
 use godot::prelude::*;
-use propagation_core::locate::Shape;
+use propagation_core::geometry::Shape;
 
 use super::edits::Edits;
 use crate::convert::to_affine;

@@ -4,7 +4,7 @@ use glam::Affine3A;
 use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
 use propagation_bake::{CELL_METERS, DEFAULT_CELL_METERS, Refusal};
-use propagation_core::locate::is_usable_point;
+use propagation_core::geometry::is_usable_point;
 
 use super::dialog::Dialog;
 use super::geometry::{self, Geometry, Kind};

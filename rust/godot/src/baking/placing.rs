@@ -7,9 +7,8 @@ use godot::classes::{BoxShape3D, CollisionShape3D, ConvexPolygonShape3D, Shape3D
 use godot::obj::NewAlloc;
 use godot::prelude::*;
 use propagation_bake::{Opening, Plan, Room, matching};
-use propagation_core::locate::{Region, Shape};
-use propagation_core::scene::Zone;
-use propagation_core::shade::Material;
+use propagation_core::geometry::Shape;
+use propagation_core::scene::{Material, Zone};
 
 use super::doors::Doors;
 use super::edits::Edits;
@@ -71,7 +70,7 @@ impl Site {
         [&mut old, &mut placed].into_iter().for_each(|zones| zones.retain(|zone| !zone.bind().outdoors));
         let region = |zone: &Gd<AudioZone3D>| {
             let zone = AudioZone3D::declare(zone);
-            Region::of(&Zone { transform: self.to_bake * zone.transform, custom: None, ..zone })
+            Zone { transform: self.to_bake * zone.transform, custom: None, ..zone }.region()
         };
         let [old_regions, placed_regions] = [&old, &placed].map(|zones| zones.iter().map(region).collect::<Vec<_>>());
         let regions: Vec<_> = rooms.iter().map(Room::region).collect();

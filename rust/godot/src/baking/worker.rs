@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use propagation_bake::{Job, Level, MOST_CELLS, MOST_TRIANGLES, Plan, Progress, Refusal};
-use propagation_core::shade::Part;
+use propagation_core::scene::Part;
 
 use super::geometry::{IGNORED_GROUP, faces_of};
 

@@ -11,7 +11,8 @@ use godot::classes::{
     PhysicsBody3D, RigidBody3D, Shape3D,
 };
 use godot::prelude::*;
-use propagation_core::shade::{Body, BodyKind, Form, Material, Part};
+use propagation_core::geometry::CollisionShape;
+use propagation_core::scene::{Body, BodyKind, Material, Part};
 
 use super::forms::Forms;
 use crate::convert::to_affine;
@@ -43,7 +44,7 @@ pub(super) fn read(node: &Gd<Node3D>, mask: u32, forms: &mut Forms) -> Body {
         mut csg @ CsgShape3D => {
             let counts = csg.is_root_shape() && csg.is_using_collision() && csg.get_collision_layer() & mask != 0;
             let form = counts.then(|| forms.of_csg(&mut csg)).flatten();
-            form.map(|(form, transform)| vec![Part { form, transform, material: material() }])
+            form.map(|(form, transform)| vec![Part { shape: form, transform, material: material() }])
         },
         grid @ GridMap => (grid.get_collision_layer() & mask != 0).then(|| parts_of_grid(&grid, material(), forms)),
         _ => None,
@@ -87,14 +88,14 @@ pub fn parts_of_body(
         let shapes =
             (0..body.shape_owner_get_shape_count(owner)).filter_map(|index| body.shape_owner_get_shape(owner, index));
         let forms = shapes.filter_map(|shape| forms.of_shape(shape));
-        parts.extend(forms.map(|(form, within)| Part { form, transform: place * within, material }));
+        parts.extend(forms.map(|(form, within)| Part { shape: form, transform: place * within, material }));
     }
     parts
 }
 
 pub fn parts_of_grid(grid: &Gd<GridMap>, material: Material, forms: &mut Forms) -> Vec<Part> {
     let Some(library) = grid.get_mesh_library() else { return Vec::new() };
-    let mut items = BTreeMap::<i32, Vec<(Arc<Form>, Affine3A)>>::new();
+    let mut items = BTreeMap::<i32, Vec<(Arc<CollisionShape>, Affine3A)>>::new();
     for &item in library.get_item_list().as_slice() {
         let listed: Vec<_> = library.get_item_shapes(item).iter_shared().collect();
         let placed = listed.chunks_exact(2).filter_map(|pair| {
@@ -107,7 +108,7 @@ pub fn parts_of_grid(grid: &Gd<GridMap>, material: Material, forms: &mut Forms) 
     for cell in grid.get_used_cells().iter_shared() {
         let place = to_affine(Transform3D::new(grid.get_cell_item_basis(cell).scaled(scale), grid.map_to_local(cell)));
         let shapes = items.get(&grid.get_cell_item(cell)).into_iter().flatten();
-        parts.extend(shapes.map(|(form, within)| Part { form: form.clone(), transform: place * *within, material }));
+        parts.extend(shapes.map(|(form, within)| Part { shape: form.clone(), transform: place * *within, material }));
     }
     parts
 }

@@ -2,7 +2,7 @@
 
 use godot::classes::{CsgShape3D, PhysicsBody3D};
 use godot::prelude::*;
-use propagation_core::shade::{BodyId, Carriers};
+use propagation_core::scene::{BodyId, Carriers};
 
 use crate::convert::to_core_id;
 

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::Affine3A;
 use godot::classes::{AnimatableBody3D, CsgShape3D, RigidBody3D, SceneTree};
 use godot::prelude::*;
-use propagation_core::shade::{BodyId, BodyKind, Geometry, Vehicle};
+use propagation_core::scene::{BodyId, BodyKind, Colliders, Vehicle};
 
 use super::body::{grid_fingerprint, read};
 use super::forms::Forms;
@@ -51,7 +51,7 @@ struct Ride {
 pub(super) struct Copies {
     watch: Watch,
     forms: Forms,
-    pub worlds: BTreeMap<InstanceId, Geometry>,
+    pub worlds: BTreeMap<InstanceId, Colliders>,
     known: BTreeMap<InstanceId, Known>,
     /// Each with the round until which it is watched.
     restless: BTreeMap<InstanceId, u64>,

@@ -9,8 +9,7 @@ use godot::classes::{
 };
 use godot::init::GdextBuild;
 use godot::prelude::*;
-use propagation_core::locate::Shape;
-use propagation_core::shade::Form;
+use propagation_core::geometry::{CollisionShape, Shape};
 
 use crate::convert::{to_affine, to_vec3};
 use crate::nodes::convex_shape;
@@ -41,12 +40,12 @@ impl PartialEq for Original {
 
 #[derive(Default)]
 pub struct Forms {
-    made: BTreeMap<InstanceId, (Original, Weak<Form>)>,
+    made: BTreeMap<InstanceId, (Original, Weak<CollisionShape>)>,
 }
 
 impl Forms {
     /// The form, and where it lies in the shape's space. `None` if rays cannot hit it.
-    pub fn of_shape(&mut self, shape: Gd<Shape3D>) -> Option<(Arc<Form>, Affine3A)> {
+    pub fn of_shape(&mut self, shape: Gd<Shape3D>) -> Option<(Arc<CollisionShape>, Affine3A)> {
         let (id, mut place) = (shape.instance_id(), Affine3A::IDENTITY);
         let form = match_class! { shape,
             mesh @ ConcavePolygonShape3D => {
@@ -55,7 +54,7 @@ impl Forms {
             },
             terrain @ HeightMapShape3D => {
                 let (width, heights) = (terrain.get_map_width(), terrain.get_map_data());
-                self.reuse(id, Original::Heights(width, heights.clone()), || Form::heights(width as usize, heights.as_slice()))
+                self.reuse(id, Original::Heights(width, heights.clone()), || CollisionShape::heights(width as usize, heights.as_slice()))
             },
             boundary @ WorldBoundaryShape3D => {
                 let plane = boundary.get_plane();
@@ -70,7 +69,7 @@ impl Forms {
     }
 
     /// `None` until it has been built, which is at the end of the frame in which it changed.
-    pub fn of_csg(&mut self, csg: &mut Gd<CsgShape3D>) -> Option<(Arc<Form>, Affine3A)> {
+    pub fn of_csg(&mut self, csg: &mut Gd<CsgShape3D>) -> Option<(Arc<CollisionShape>, Affine3A)> {
         let built = csg.get_meshes();
         let (place, mesh) = (built.get(0)?.try_to().ok()?, built.get(1)?.object_id()?);
         Some((
@@ -80,7 +79,7 @@ impl Forms {
     }
 
     /// A visible mesh, which is taken to stay as it is while its form lives.
-    pub fn of_mesh(&mut self, mesh: &Gd<Mesh>) -> Option<Arc<Form>> {
+    pub fn of_mesh(&mut self, mesh: &Gd<Mesh>) -> Option<Arc<CollisionShape>> {
         self.reuse(mesh.instance_id(), Original::Mesh, || triangles(&mesh.get_faces()))
     }
 
@@ -89,17 +88,27 @@ impl Forms {
         self.made.retain(|_, (_, form)| form.strong_count() > 0);
     }
 
-    fn of_convex(&mut self, id: InstanceId, shape: Shape) -> Option<Arc<Form>> {
+    fn of_convex(&mut self, id: InstanceId, shape: Shape) -> Option<Arc<CollisionShape>> {
         let known = self.made.get(&id).and_then(|(_, form)| form.upgrade()).filter(|form| form.is(&shape));
-        known.or_else(|| self.keep(id, Original::Convex, Form::convex(shape)))
+        known.or_else(|| self.keep(id, Original::Convex, CollisionShape::convex(shape)))
     }
 
-    fn reuse(&mut self, id: InstanceId, original: Original, make: impl FnOnce() -> Option<Form>) -> Option<Arc<Form>> {
+    fn reuse(
+        &mut self,
+        id: InstanceId,
+        original: Original,
+        make: impl FnOnce() -> Option<CollisionShape>,
+    ) -> Option<Arc<CollisionShape>> {
         let known = self.made.get(&id).filter(|(before, _)| *before == original).and_then(|(_, form)| form.upgrade());
         known.or_else(|| self.keep(id, original, make()))
     }
 
-    fn keep(&mut self, id: InstanceId, original: Original, form: Option<Form>) -> Option<Arc<Form>> {
+    fn keep(
+        &mut self,
+        id: InstanceId,
+        original: Original,
+        form: Option<CollisionShape>,
+    ) -> Option<Arc<CollisionShape>> {
         let form = Arc::new(form?);
         self.made.insert(id, (original, Arc::downgrade(&form)));
         Some(form)
@@ -112,6 +121,6 @@ fn plane_sign() -> f32 {
     if engine.stringify() == "Jolt Physics" && GdextBuild::before_api("4.7") { -1.0 } else { 1.0 }
 }
 
-fn triangles(faces: &PackedVector3Array) -> Option<Form> {
-    Form::triangles(faces.as_slice().iter().copied().map(to_vec3).collect())
+fn triangles(faces: &PackedVector3Array) -> Option<CollisionShape> {
+    CollisionShape::triangles(faces.as_slice().iter().copied().map(to_vec3).collect())
 }

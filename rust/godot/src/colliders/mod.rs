@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 use godot::classes::{Engine, ProjectSettings, SceneTree, World3D};
 use godot::prelude::*;
-use propagation_core::shade::{Navigation, Obstacles, Rays};
+use propagation_core::scene::{Navigation, Obstacles, RayCaster};
 
 pub use body::{parts_of_body, parts_of_grid};
 pub use carriers::carriers_of;
@@ -57,12 +57,12 @@ impl Colliders {
         let copies = self.copies.get_or_insert_with(|| Copies::start(tree, mask));
         copies.catch_up(mask);
         copies.follow_vehicles(world, &mut obstacles.vehicles);
-        obstacles.geometry = copies.worlds.entry(world).or_default().clone();
+        obstacles.colliders = copies.worlds.entry(world).or_default().clone();
         let world = alive::<World3D>(Some(world));
         let physics = self.physics.clone().filter(|_| !self.is_threaded || Engine::singleton().is_in_physics_frame());
         obstacles.live = physics.and_then(|physics| {
             physics.begin(world.as_ref()?.get_direct_space_state()?, mask);
-            Some(physics as Rc<dyn Rays>)
+            Some(physics as Rc<dyn RayCaster>)
         });
         if obstacles.live.is_none() {
             copies.follow_movers();

@@ -6,7 +6,7 @@ use glam::Vec3;
 use godot::classes::Engine;
 use godot::meta::AsArg;
 use godot::prelude::*;
-use propagation_core::shade::Navigation;
+use propagation_core::scene::Navigation;
 
 use crate::convert::{to_vec3, to_vector3};
 

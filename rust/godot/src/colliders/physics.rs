@@ -7,7 +7,7 @@ use glam::Vec3;
 use godot::classes::{CollisionObject3D, PhysicsDirectSpaceState3D, PhysicsRayQueryParameters3D};
 use godot::meta::ref_to_arg;
 use godot::prelude::*;
-use propagation_core::shade::{BodyId, Hit, Material, PartId, Rays};
+use propagation_core::scene::{BodyId, Hit, Material, PartId, RayCaster};
 
 use crate::convert::{alive, from_core_id, to_vec3, to_vector3};
 use crate::resources::PropagationMaterial;
@@ -111,7 +111,7 @@ impl State {
     }
 }
 
-impl Rays for Physics {
+impl RayCaster for Physics {
     fn cast(&self, from: Vec3, to: Vec3, ignored: &[BodyId]) -> Option<Hit> {
         self.0.borrow_mut().cast(from, to, ignored)
     }
@@ -124,11 +124,11 @@ impl Rays for Physics {
         hit.filter(|hit| hit.normal == Vec3::ZERO).map(|hit| hit.part)
     }
 
-    fn doubt(&self, body: BodyId) {
+    fn mark_stale(&self, body: BodyId) {
         self.0.borrow_mut().doubted.insert(body);
     }
 
-    fn rely_on(&self, body: BodyId) {
+    fn mark_relied_on(&self, body: BodyId) {
         self.0.borrow_mut().relied_on.insert(body);
     }
 

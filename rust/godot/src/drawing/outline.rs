@@ -6,7 +6,7 @@ use glam::{Affine3A, Vec3};
 use godot::classes::mesh::ArrayType;
 use godot::classes::{CollisionObject3D, Shape3D, World3D};
 use godot::prelude::*;
-use propagation_core::locate::Shape;
+use propagation_core::geometry::Shape;
 
 use super::Sketch;
 use crate::convert::{placement, to_affine, to_vec3};

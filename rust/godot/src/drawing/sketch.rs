@@ -6,7 +6,7 @@ use godot::classes::mesh::PrimitiveType;
 use godot::classes::rendering_server::ShadowCastingSetting;
 use godot::classes::{ImmediateMesh, Mesh, RenderingServer, StandardMaterial3D, World3D};
 use godot::prelude::*;
-use propagation_core::shade::{Stroke, StrokeKind};
+use propagation_core::occlusion::{DebugLine, DebugLineKind};
 
 use crate::convert::to_vector3;
 
@@ -57,7 +57,7 @@ impl Sketch {
         Self { _instance: Instance::new(&mesh.clone().upcast(), world), mesh, material: see_through_material() }
     }
 
-    pub fn draw_strokes(&mut self, strokes: &[Stroke]) {
+    pub fn draw_strokes(&mut self, strokes: &[DebugLine]) {
         // Bounced rays come last, and belong underneath.
         self.draw(strokes.iter().rev().map(|stroke| (stroke.ends, color_of(stroke.kind))));
     }
@@ -78,14 +78,14 @@ impl Sketch {
 }
 
 /// These stay apart for the colour-blind.
-fn color_of(kind: StrokeKind) -> Color {
+fn color_of(kind: DebugLineKind) -> Color {
     match kind {
-        StrokeKind::Clear => Color::from_rgb(0.35, 0.75, 1.0),
-        StrokeKind::Blocked => Color::from_rgb(1.0, 0.35, 0.1),
-        StrokeKind::Way | StrokeKind::Gate => Color::from_rgb(1.0, 0.95, 0.25),
-        StrokeKind::Route => Color::from_rgb(0.1, 0.9, 0.65),
-        StrokeKind::Voice => Color::from_rgb(1.0, 0.6, 0.85),
-        StrokeKind::Unvoiced => Color::from_rgba(0.7, 0.7, 0.7, 0.7),
-        StrokeKind::Bounced => Color::from_rgba(1.0, 1.0, 1.0, 0.12),
+        DebugLineKind::Clear => Color::from_rgb(0.35, 0.75, 1.0),
+        DebugLineKind::Blocked => Color::from_rgb(1.0, 0.35, 0.1),
+        DebugLineKind::Detour | DebugLineKind::DiffractionPoint => Color::from_rgb(1.0, 0.95, 0.25),
+        DebugLineKind::Path => Color::from_rgb(0.1, 0.9, 0.65),
+        DebugLineKind::Voice => Color::from_rgb(1.0, 0.6, 0.85),
+        DebugLineKind::Unvoiced => Color::from_rgba(0.7, 0.7, 0.7, 0.7),
+        DebugLineKind::Bounced => Color::from_rgba(1.0, 1.0, 1.0, 0.12),
     }
 }

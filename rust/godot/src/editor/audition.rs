@@ -6,7 +6,7 @@ use glam::{Mat3, Vec3};
 use godot::prelude::*;
 use propagation_core::Propagator;
 use propagation_core::scene::{Bed, BedId, Play, PlayId, Playback, Sound, SoundId};
-use propagation_core::voice::PlayEvent;
+use propagation_core::voices::PlayEvent;
 
 use super::study::sound_of;
 use crate::convert::to_core_id;

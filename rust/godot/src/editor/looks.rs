@@ -6,7 +6,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use glam::{Affine3A, Vec3};
 use godot::classes::CollisionObject3D;
 use godot::prelude::*;
-use propagation_core::locate::Shape;
+use propagation_core::geometry::Shape;
 
 use crate::checks::Levels;
 use crate::convert::placement;

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use godot::classes::{Camera3D, Control, EditorInterface, Font};
 use godot::prelude::*;
-use propagation_core::inspect::Trail;
+use propagation_core::solver::DrawnPath;
 
 use super::looks::{self, WRONG};
 use super::{scaled, selected_nodes};
@@ -26,7 +26,7 @@ struct Label {
 pub(super) struct Overlay {
     cameras: Vec<Transform3D>,
     labels: Vec<Label>,
-    trails: Vec<Trail>,
+    trails: Vec<DrawnPath>,
 }
 
 pub(super) fn cameras() -> impl Iterator<Item = Gd<Camera3D>> {
@@ -36,7 +36,7 @@ pub(super) fn cameras() -> impl Iterator<Item = Gd<Camera3D>> {
 
 impl Overlay {
     /// `ends` are the places and names of the listener and the source.
-    pub fn of(shows_names: bool, trails: &[Trail], ends: Vec<(Vec3, String)>) -> Self {
+    pub fn of(shows_names: bool, trails: &[DrawnPath], ends: Vec<(Vec3, String)>) -> Self {
         let cameras: Vec<_> = cameras().map(|camera| camera.get_global_transform()).collect();
         let ends = ends.into_iter().map(|(at, name)| Label { anchor: to_vector3(at), words: vec![(name, ROUTE)] });
         let names = cameras.first().filter(|_| shows_names).map(|camera| labels_near(camera.origin));

@@ -5,7 +5,7 @@ use std::time::Duration;
 use godot::classes::EditorPlugin;
 use godot::classes::editor_plugin::CustomControlContainer;
 use godot::prelude::*;
-use propagation_core::locate::is_usable_point;
+use propagation_core::geometry::is_usable_point;
 
 use super::audition::Audition;
 use super::door_slider::PropagationInspectorPlugin;

@@ -30,13 +30,13 @@ impl DebugView {
     pub fn draw(&mut self, (core, head): (&mut Propagator, Mat3), tree: &Gd<SceneTree>, layers: i64) {
         let mut strokes = Vec::new();
         if layers & VOICES != 0 {
-            strokes.extend(core.sketch_voices());
+            strokes.extend(core.debug_voices());
         }
         if layers & ROUTES != 0 {
-            strokes.extend(core.sketch_routes(head));
+            strokes.extend(core.debug_paths(head));
         }
         if layers & RAYS != 0 {
-            strokes.extend(core.sketch_rays());
+            strokes.extend(core.debug_rays());
         }
         self.lines.draw_strokes(&strokes);
         if layers & ZONES == 0 {

@@ -2,10 +2,10 @@
 
 use glam::Vec3;
 use godot::prelude::*;
-use propagation_core::route::Shared;
-use propagation_core::scene::{Sound, SoundId};
-use propagation_core::shade::Carriers;
-use propagation_core::{Decibels, Hearer, Propagator, Question, Reception};
+use propagation_core::paths::SearchRoot;
+use propagation_core::scene::{Carriers, Sound, SoundId};
+use propagation_core::solver::{Query, QueryListener, QueryResult};
+use propagation_core::{Decibels, Propagator};
 
 use super::sensors::Sensor;
 use super::sounds::node_of;
@@ -52,16 +52,16 @@ impl Noise {
     }
 
     /// `None` if it is sure not to hear this.
-    fn hearer<'a>(&self, (number, sensor): (usize, &'a Sensor)) -> Option<Hearer<'a>> {
+    fn hearer<'a>(&self, (number, sensor): (usize, &'a Sensor)) -> Option<QueryListener<'a>> {
         let is_in_range = |ear: &Vec3| sensor.hears_sounds && self.position.distance(*ear) < self.range();
         let position = sensor.position.filter(|ear| self.played.is_none() || is_in_range(ear))?;
-        Some(Hearer { number, position, floor: sensor.threshold - self.loudness, carriers: &sensor.carriers })
+        Some(QueryListener { number, position, floor: sensor.threshold - self.loudness, carriers: &sensor.carriers })
     }
 
     /// About it, where it is made.
-    fn question(&self) -> Question {
-        let usual = Question::between(self.position, self.position);
-        Question {
+    fn question(&self) -> Query {
+        let usual = Query::between(self.position, self.position);
+        Query {
             occluded: self.carriers.is_some(),
             reverberant: self.is_reverberant,
             carriers: [self.carriers.clone().unwrap_or_default(), Carriers::new()],
@@ -70,7 +70,7 @@ impl Noise {
         }
     }
 
-    fn heard(&self, sensor: &Sensor, reception: Reception) -> Option<Heard> {
+    fn heard(&self, sensor: &Sensor, reception: QueryResult) -> Option<Heard> {
         let &Self { position, loudness, source, played, .. } = self;
         let sound = played.map(|(id, _)| id);
         (reception.distance < self.range() && sensor.is_awake()).then(|| Heard {
@@ -84,8 +84,8 @@ impl Noise {
 
     /// One of many noises that the same sensor listens to.
     fn heard_by(&self, sensor: &Sensor, core: &mut Propagator) -> Option<Heard> {
-        let Hearer { position, floor, carriers, .. } = self.hearer((0, sensor))?;
-        let mut question = Question { listener: position, shared: Shared::Listener, floor, ..self.question() };
+        let QueryListener { position, floor, carriers, .. } = self.hearer((0, sensor))?;
+        let mut question = Query { listener: position, search_root: SearchRoot::Listener, floor, ..self.question() };
         question.carriers[1].clone_from(carriers);
         self.heard(sensor, core.query(&question)?)
     }

@@ -4,7 +4,7 @@ use glam::{Mat3, Vec3};
 use godot::classes::camera_3d::DopplerTracking;
 use godot::classes::{SceneTree, Viewport};
 use godot::prelude::*;
-use propagation_core::locate::is_usable_point;
+use propagation_core::geometry::is_usable_point;
 
 use crate::convert::head_of;
 

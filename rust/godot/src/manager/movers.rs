@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::{Affine3A, Vec3};
 use godot::prelude::*;
-use propagation_core::locate::is_usable_point;
+use propagation_core::geometry::is_usable_point;
 use propagation_core::scene::SoundId;
 
 use super::world::World;

@@ -5,10 +5,11 @@ use std::cell::RefMut;
 use glam::Vec3;
 use godot::classes::AudioStreamPlayback;
 use godot::prelude::*;
-use propagation_core::route::Arrival;
+use propagation_core::paths::Arrival;
 use propagation_core::scene::{BedId, PlayId, PortalId, SoundId};
-use propagation_core::voice::SoundArrival;
-use propagation_core::{Propagator, Question, Reception, Snapshot, Stats};
+use propagation_core::solver::{Query, QueryResult};
+use propagation_core::voices::SoundArrival;
+use propagation_core::{Propagator, Snapshot, Stats};
 
 use super::hearing::Noise;
 use super::listener;
@@ -65,8 +66,8 @@ impl Runtime {
         zone_node(self.world(world)?.core.scene.zone_at(to_vec3(point)))
     }
 
-    pub fn query(&self, source: Vec3, listener: Vec3) -> Option<Reception> {
-        self.current_world(None)?.core.query(&Question::between(source, listener))
+    pub fn query(&self, source: Vec3, listener: Vec3) -> Option<QueryResult> {
+        self.current_world(None)?.core.query(&Query::between(source, listener))
     }
 
     pub fn emit_noise(&self, noise: Noise, source: Option<Gd<Node3D>>) {
@@ -141,10 +142,10 @@ impl Runtime {
     }
 }
 
-fn describe_sound(SoundArrival { arrival, portals, shade, .. }: &SoundArrival) -> VarDictionary {
+fn describe_sound(SoundArrival { arrival, portals, occlusion: shade, .. }: &SoundArrival) -> VarDictionary {
     let mut described = describe(arrival, portals);
     described.set("occlusion", shade.amount);
-    if let Some(gate) = shade.gate {
+    if let Some(gate) = shade.diffraction {
         described.set("gate", to_vector3(gate.position));
         described.set("dry_angle", gate.dry_angle);
         described.set("wet_angle", gate.wet_angle);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Affine3A;
 use godot::prelude::*;
-use propagation_core::locate::{Region, is_usable_point};
+use propagation_core::geometry::{Region, is_usable_point};
 use propagation_core::scene::{BedId, Playback, PortalId, SoundId, Zone, ZoneId};
 use propagation_core::{Limited, Scene};
 

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use godot::classes::AudioStream;
 use godot::prelude::*;
-use propagation_core::locate::is_usable_point;
+use propagation_core::geometry::is_usable_point;
 use propagation_core::scene::Sound;
 
 use super::hearing::Noise;

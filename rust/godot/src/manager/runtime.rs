@@ -5,8 +5,7 @@ use std::time::Instant;
 
 use godot::classes::{AudioServer, Engine};
 use godot::prelude::*;
-use propagation_core::reverberate::Formula;
-use propagation_core::scene::ZoneId;
+use propagation_core::scene::{Formula, ZoneId};
 
 use super::hearing::{self, Delivery};
 use super::listener::{self, Listener};

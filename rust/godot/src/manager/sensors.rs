@@ -3,8 +3,8 @@
 use glam::Vec3;
 use godot::prelude::*;
 use propagation_core::Decibels;
-use propagation_core::locate::is_usable_point;
-use propagation_core::shade::Carriers;
+use propagation_core::geometry::is_usable_point;
+use propagation_core::scene::Carriers;
 
 use crate::convert::to_vec3;
 use crate::input::{Subject, UNUSABLE_POSITION};

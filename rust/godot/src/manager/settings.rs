@@ -5,8 +5,7 @@ use std::ops::RangeInclusive;
 use godot::classes::ProjectSettings;
 use godot::prelude::*;
 use godot::register::info::PropertyHint;
-use propagation_core::shade::rules::OcclusionModel;
-use propagation_core::{Decibels, Settings};
+use propagation_core::{Decibels, OcclusionModel, Settings};
 
 use crate::input::Subject;
 use crate::nodes;

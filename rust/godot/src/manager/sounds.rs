@@ -4,8 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use godot::prelude::*;
 use propagation_core::scene::{Extent, PlayId, Sound, SoundId};
-use propagation_core::voice::{PlayEvent, Sounds};
-
+use propagation_core::voices::{PlayEvent, Sounds};
 use propagation_core::{Limited, Propagator};
 
 use super::hearing::Noise;

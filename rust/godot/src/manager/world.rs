@@ -5,7 +5,7 @@ use godot::classes::node::{InternalMode, ProcessMode};
 use godot::classes::{Os, World3D};
 use godot::prelude::*;
 use propagation_core::Propagator;
-use propagation_core::locate::is_usable_point;
+use propagation_core::geometry::is_usable_point;
 use propagation_core::scene::ZoneId;
 
 use super::debug::DebugView;

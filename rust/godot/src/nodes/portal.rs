@@ -8,7 +8,7 @@ use godot::classes::{Area3D, Curve, IArea3D};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
 use propagation_core::Hertz;
-use propagation_core::locate::{Opening, Shape};
+use propagation_core::geometry::{Opening, Shape};
 use propagation_core::scene::{Door, Portal, ZoneId};
 
 use super::{AudioZone3D, DOOR_METHOD, area, in_editor, shapes, track};
@@ -157,7 +157,7 @@ impl AudioPortal3D {
     #[func(gd_self)]
     fn get_blend_factor(this: Gd<Self>, point: Vector3) -> f32 {
         let opening = Self::box_transform(&this).and_then(Opening::of).filter(|_| point.is_finite());
-        opening.map_or(0.0, |opening| opening.blend(to_vec3(point), &Self::door_now(&this)))
+        opening.map_or(0.0, |opening| Self::door_now(&this).blend(&opening, to_vec3(point)))
     }
 
     #[func]

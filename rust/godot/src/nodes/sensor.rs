@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
 use propagation_core::Decibels;
-use propagation_core::shade::Carriers;
+use propagation_core::scene::Carriers;
 
 use super::{enrol, in_editor, track};
 use crate::colliders::carriers_of;

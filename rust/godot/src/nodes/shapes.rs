@@ -6,7 +6,7 @@ use godot::classes::{
     SphereShape3D,
 };
 use godot::prelude::*;
-use propagation_core::locate::Shape;
+use propagation_core::geometry::Shape;
 
 use crate::convert::{to_affine, to_vec3};
 

@@ -9,9 +9,8 @@ use godot::classes::{Area3D, IArea3D};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
 use propagation_core::Hertz;
-use propagation_core::locate::{CustomGeometry, CustomShape, Region};
-use propagation_core::reverberate::ReverbMode;
-use propagation_core::scene::Zone;
+use propagation_core::geometry::{CustomGeometry, CustomShape};
+use propagation_core::scene::{ReverbMode, Zone};
 
 use super::{area, in_editor, shapes, track};
 use crate::convert::{alive, placement, to_level, to_radius, to_vec3, to_vector3};
@@ -158,7 +157,7 @@ impl AudioZone3D {
         if this.bind().outdoors {
             return manager::zone_at(&this.upcast(), point).is_none_or(|zone| zone.bind().outdoors);
         }
-        Region::of(&Self::declare(&this)).contains(to_vec3(point))
+        Self::declare(&this).region().contains(to_vec3(point))
     }
 
     /// 0 outside the zone and at its surface, rising to 1 at `entry_fade_meters` inside. The point is global.
@@ -168,13 +167,13 @@ impl AudioZone3D {
         if zone.outdoors {
             return f32::from(Self::contains_point(this, point));
         }
-        Region::of(&zone).membership(to_vec3(point), zone.entry_fade_meters)
+        zone.region().membership(to_vec3(point), zone.entry_fade_meters)
     }
 
     /// The nearest point on the zone's surface, in global space. A zone with no surface returns `point`.
     #[func(gd_self)]
     fn get_closest_surface_point(this: Gd<Self>, point: Vector3) -> Vector3 {
-        Region::of(&Self::declare(&this)).closest_surface_point(to_vec3(point)).map_or(point, to_vector3)
+        Self::declare(&this).region().closest_surface_point(to_vec3(point)).map_or(point, to_vector3)
     }
 
     /// Override this to give the zone any shape: return whether the global point is inside. Within it,

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use godot::prelude::*;
-use propagation_core::reverberate::{Formula, Profile, RayStatistics, ReverbFormula};
+use propagation_core::scene::{Formula, Profile, RayStatistics, ReverbFormula};
 
 use super::PropagationReverbProfile;
 use crate::convert::to_core_id;

@@ -2,7 +2,7 @@
 
 use godot::prelude::*;
 use propagation_core::Hertz;
-use propagation_core::shade::Material;
+use propagation_core::scene::Material;
 
 use super::exact;
 use crate::input::{CUTOFFS, Subject};

@@ -1,7 +1,7 @@
 //! `PropagationReverbProfile`.
 
 use godot::prelude::*;
-use propagation_core::reverberate::Profile;
+use propagation_core::scene::Profile;
 use propagation_reverb::{DECAY_SECONDS, LONGEST_PRE_DELAY_SECONDS};
 
 use super::exact;

@@ -8,8 +8,8 @@ use godot::classes::multi_mesh::TransformFormat;
 use godot::classes::node::PhysicsInterpolationMode;
 use godot::classes::{ImageTexture, MultiMesh, MultiMeshInstance3D, QuadMesh, Shader, ShaderMaterial};
 use godot::prelude::*;
+use propagation_core::geometry::WORLD_LIMIT_METERS;
 use propagation_core::inspect::Dot;
-use propagation_core::locate::WORLD_LIMIT_METERS;
 
 use super::style::{CELLS, Style};
 use crate::convert::to_transform;

@@ -3,7 +3,7 @@
 use glam::{Mat3, Vec2};
 use godot::classes::{ImageTexture, RenderingServer};
 use godot::prelude::*;
-use propagation_core::inspect::{Glow, edge_point};
+use propagation_core::inspect::{ShownSound, edge_point};
 
 use super::style::{ARROW, Style, region_of};
 
@@ -21,8 +21,12 @@ pub(super) struct Indicator {
 
 impl Indicator {
     /// None hides another: it is left out under a louder one of its own category, and moves in past any other.
-    pub fn arrange(glows: Vec<&Glow<StringName>>, head: Mat3, screen: Vector2) -> Vec<(&Glow<StringName>, Self)> {
-        let mut placed: Vec<(&Glow<StringName>, Self)> = Vec::new();
+    pub fn arrange(
+        glows: Vec<&ShownSound<StringName>>,
+        head: Mat3,
+        screen: Vector2,
+    ) -> Vec<(&ShownSound<StringName>, Self)> {
+        let mut placed: Vec<(&ShownSound<StringName>, Self)> = Vec::new();
         'glows: for glow in glows {
             let mut own = Self::of(glow, head, screen);
             while let Some((louder, _)) = placed.iter().find(|(_, other)| other.overlaps(&own)) {
@@ -40,11 +44,11 @@ impl Indicator {
         self.position.distance_to(other.position) < 0.45 * (self.width + other.width)
     }
 
-    fn of(glow: &Glow<StringName>, head: Mat3, screen: Vector2) -> Self {
+    fn of(glow: &ShownSound<StringName>, head: Mat3, screen: Vector2) -> Self {
         let (half, side) = (Vec2::new(screen.x, screen.y) / 2.0, screen.x.min(screen.y));
         let [position, outwards] = [
-            half + edge_point(glow.sighting.direction, head, half - side * INSET),
-            edge_point(glow.sighting.direction, head, Vec2::ONE).normalize(),
+            half + edge_point(glow.arrived.direction, head, half - side * INSET),
+            edge_point(glow.arrived.direction, head, Vec2::ONE).normalize(),
         ]
         .map(|point| Vector2::new(point.x, point.y));
         Self { position, width: side * (WIDTHS.0 + (WIDTHS.1 - WIDTHS.0) * glow.size), outwards }

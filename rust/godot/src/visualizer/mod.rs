@@ -10,7 +10,7 @@ use godot::classes::notify::Node3DNotification;
 use godot::classes::{AtlasTexture, CanvasLayer, Engine, ImageTexture, RenderingServer, Texture2D};
 use godot::prelude::*;
 use propagation_core::Decibels;
-use propagation_core::inspect::{Glow, Glows};
+use propagation_core::inspect::{ShownSound, ShownSounds};
 
 use crate::convert::{alive, head_of, to_vector3};
 use crate::editor;
@@ -68,7 +68,7 @@ pub struct SoundVisualizer3D {
     colors: PackedColorArray,
     unlisted: Vec<StringName>,
     /// Each with its category.
-    glows: Glows<StringName>,
+    glows: ShownSounds<StringName>,
     sheet: Option<Gd<ImageTexture>>,
     /// The dots, and the node that the indicators are drawn on.
     stage: Option<(Dots, InstanceId)>,
@@ -101,11 +101,11 @@ impl SoundVisualizer3D {
     /// and `position` and `size` on the screen.
     #[func]
     fn get_indicators(&self) -> Array<VarDictionary> {
-        let describe = |(glow, indicator): (&Glow<StringName>, Indicator)| {
+        let describe = |(glow, indicator): (&ShownSound<StringName>, Indicator)| {
             vdict! {
                 "category" => &glow.tag,
-                "level_db" => glow.sighting.level.0,
-                "direction" => to_vector3(glow.sighting.direction),
+                "level_db" => glow.arrived.level.0,
+                "direction" => to_vector3(glow.arrived.direction),
                 "strength" => glow.strength,
                 "position" => indicator.position,
                 "size" => indicator.width,
@@ -208,7 +208,7 @@ impl SoundVisualizer3D {
         }
     }
 
-    fn indicators(&self) -> Vec<(&Glow<StringName>, Indicator)> {
+    fn indicators(&self) -> Vec<(&ShownSound<StringName>, Indicator)> {
         let viewport = self.base().is_visible_in_tree().then(|| self.base().get_viewport()).flatten();
         let Some((camera, viewport)) = viewport.and_then(|viewport| Some((viewport.get_camera_3d()?, viewport))) else {
             return Vec::new();

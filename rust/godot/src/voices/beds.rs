@@ -7,7 +7,7 @@ use glam::Mat3;
 use godot::prelude::*;
 use propagation_core::Decibels;
 use propagation_core::scene::BedId;
-use propagation_core::voice::{VoiceCommand, VoiceId, start_apart};
+use propagation_core::voices::{VoiceCommand, VoiceId, start_apart};
 
 use super::Loop;
 use super::rack::Rack;

@@ -8,7 +8,7 @@ use godot::classes::{
     AudioServer, AudioStream, AudioStreamMp3, AudioStreamOggVorbis, AudioStreamPlayback, AudioStreamWav,
 };
 use godot::prelude::*;
-use propagation_core::voice::copies_interfere;
+use propagation_core::voices::copies_interfere;
 
 /// How much of a stream is listened to, to tell a hum from noise.
 const SAMPLED_SECONDS: f32 = 1.0;

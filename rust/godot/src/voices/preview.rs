@@ -11,9 +11,8 @@ use godot::classes::{
     AudioStreamPlayer,
 };
 use godot::prelude::*;
-use propagation_core::reverberate::ReverbParams;
 use propagation_core::scene::{BedId, PlayId};
-use propagation_core::voice::{VoiceCommand, VoiceId, VoiceParams, start_apart};
+use propagation_core::voices::{ReverbParams, VoiceCommand, VoiceId, VoiceParams, start_apart};
 use propagation_reverb::{Desk, Frame, Sends, Strip};
 
 use super::beds::CENTER_LOSS;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use godot::prelude::*;
-use propagation_core::voice::VoiceId;
+use propagation_core::voices::VoiceId;
 use propagation_reverb::Desk;
 
 use super::voice::Voice;

@@ -9,9 +9,8 @@ use godot::classes::audio_stream_player::MixTarget;
 use godot::classes::audio_stream_wav::LoopMode;
 use godot::classes::{AudioServer, AudioStreamPlayer, AudioStreamWav};
 use godot::prelude::*;
-use propagation_core::Decibels;
-use propagation_core::reverberate::{MAX_REVERBS, ReverbParams};
-use propagation_core::voice::{Panning, VoiceParams};
+use propagation_core::voices::{Panning, ReverbParams, VoiceParams};
+use propagation_core::{Decibels, MAX_REVERBS};
 use propagation_reverb::{Desk, MOST_SLOTS, Return, Speakers};
 
 use super::bus::{OwnBus, Target};
@@ -39,7 +38,8 @@ pub(super) fn speakers_for(params: &VoiceParams, head: Mat3, pairs: usize, stren
 
 /// A reverb as it is on a desk whose slots are the core's.
 pub(super) fn return_of(params: &ReverbParams, speakers: Speakers) -> Return {
-    let &ReverbParams { character, heard: VoiceParams { gain, spread, cutoff, .. }, feed, tenancy } = params;
+    let &ReverbParams { character, heard: VoiceParams { gain, spread, cutoff, .. }, feed, generation: tenancy } =
+        params;
     Return { character, gain, speakers, width: spread.sqrt(), cutoff: cutoff.0, feed, tenancy }
 }
 
@@ -126,7 +126,7 @@ impl Reverbs {
             let feed = params.feed.and_then(|(fed, gain)| Some((self.leases.get(&(world, fed))?.slot, gain)));
             let Some(lease) = self.leases.get_mut(&(world, index)) else { continue };
             let is_new =
-                std::mem::replace(&mut lease.tenancy, [params.tenancy, self.junction.tenancy]) != lease.tenancy;
+                std::mem::replace(&mut lease.tenancy, [params.generation, self.junction.tenancy]) != lease.tenancy;
             self.tenancies += u64::from(is_new);
             let heard = Return {
                 gain: params.heard.gain * self.junction.trim(),

@@ -8,7 +8,7 @@ use godot::classes::{AudioStreamPlayback, Engine};
 use godot::prelude::*;
 use propagation_core::Decibels;
 use propagation_core::scene::{PlayId, SoundId};
-use propagation_core::voice::{Sounds, VoiceCommand};
+use propagation_core::voices::{Sounds, VoiceCommand};
 
 use super::rack::Rack;
 use super::reverbs::Reverbs;

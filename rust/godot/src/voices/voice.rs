@@ -4,7 +4,7 @@ use glam::Mat3;
 use godot::classes::{AudioStream, AudioStreamPlayer3D};
 use godot::prelude::*;
 use propagation_core::Decibels;
-use propagation_core::voice::{Panning, VoiceParams};
+use propagation_core::voices::{Panning, VoiceParams};
 use propagation_reverb::{Desk, MOST_SLOTS, SendControl, Sends};
 
 use super::bus::OwnBus;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use glam::{Affine3A, Vec3};
 use propagation_bake::{Plan, Room};
-use propagation_core::locate::Region;
+use propagation_core::geometry::Region;
 use serde::Deserialize;
 
 /// An opening is found if a portal's middle is this close to its own.

@@ -102,16 +102,16 @@ impl Heat {
             return self.hide();
         }
         let subject =
-            (source.clone(), self.floor.get_value(), [core.scene.revision(), core.obstacles.geometry.revision()]);
+            (source.clone(), self.floor.get_value(), [core.scene.revision(), core.obstacles.colliders.revision()]);
         self.map.take_if(|(mapped, _)| *mapped != subject);
         let floor = subject.1 as f32;
         let (_, map) = self.map.get_or_insert_with(|| (subject, HeatMap::new(core, source.clone(), floor)));
         let start = Instant::now();
-        if !map.refine(core) {
+        if !map.refine(&core.inspector()) {
             return;
         }
         let work = (start - self.last_work).clamp(WORK_PER_FRAME[0], WORK_PER_FRAME[1]);
-        while start.elapsed() < work && map.refine(core) {}
+        while start.elapsed() < work && map.refine(&core.inspector()) {}
         self.last_work = Instant::now();
         let done = map.done();
         self.switch.set_text(&if done < 1.0 {

@@ -3,8 +3,10 @@
 use godot::classes::Tree;
 use godot::global::HorizontalAlignment;
 use godot::prelude::*;
-use propagation_core::inspect::{Account, Cause, Item, Silence, Source};
+use propagation_core::inspect::{Silence, Source};
+use propagation_core::paths::{Cause, Loss};
 use propagation_core::scene::{PortalId, ZoneId};
+use propagation_core::solver::Explanation;
 use propagation_core::{Decibels, Hertz, Scene};
 
 use super::node_list;
@@ -40,7 +42,7 @@ impl Table {
         Self { tree, shown: Vec::new(), _clicks: clicks }
     }
 
-    pub fn show(&mut self, account: Option<(&Source, &Account)>, scene: &Scene) {
+    pub fn show(&mut self, account: Option<(&Source, &Explanation)>, scene: &Scene) {
         let rows = account.map_or_else(Vec::new, |(source, account)| rows_of(source, account, scene));
         if rows == self.shown {
             return;
@@ -74,10 +76,10 @@ impl Table {
     }
 }
 
-fn rows_of(source: &Source, account: &Account, scene: &Scene) -> Vec<Row> {
-    let matters = |item: &&Item| !matches!(item.cause, Cause::Home(_)) || item.gain != Decibels::UNITY;
-    let worst = account.items.iter().map(|item| item.gain).fold(Decibels(-3.0), Decibels::min);
-    let items = account.items.iter().filter(matters).map(|&Item { cause, gain, cutoff }| {
+fn rows_of(source: &Source, account: &Explanation, scene: &Scene) -> Vec<Row> {
+    let matters = |item: &&Loss| !matches!(item.cause, Cause::SourceZone(_)) || item.gain != Decibels::UNITY;
+    let worst = account.losses.iter().map(|item| item.gain).fold(Decibels(-3.0), Decibels::min);
+    let items = account.losses.iter().filter(matters).map(|&Loss { cause, gain, cutoff }| {
         let (words, node) = describe(cause, scene);
         Row { words, gain, cutoff, node, color: (gain == worst).then_some("warning_color") }
     });
@@ -111,7 +113,7 @@ fn portal_name(id: PortalId) -> String {
 
 fn describe(cause: Cause, scene: &Scene) -> (String, Option<u64>) {
     let words = match cause {
-        Cause::Home(zone) => return (format!("Base volume of {}", zone_name(scene, zone)), Some(zone.0)),
+        Cause::SourceZone(zone) => return (format!("Base volume of {}", zone_name(scene, zone)), Some(zone.0)),
         Cause::Room(zone, meters) => return (format!("{meters:.1} m across {}", zone_name(scene, zone)), Some(zone.0)),
         Cause::Portal(id) => {
             let state = match scene.portal(id).map_or(1.0, |portal| portal.door.openness) {
@@ -129,7 +131,7 @@ fn describe(cause: Cause, scene: &Scene) -> (String, Option<u64>) {
         Cause::Occlusion(amount) => format!("Occlusion, {:.0}%", 100.0 * amount),
         Cause::Air => "Air".to_owned(),
         Cause::Cone => "Emission angle".to_owned(),
-        Cause::OtherRoutes => "With the other routes".to_owned(),
+        Cause::OtherPaths => "With the other routes".to_owned(),
         Cause::Reverb(0.0) => "No reverb".to_owned(),
         Cause::Reverb(seconds) => format!("Reverb, {seconds:.2} s"),
         Cause::Shelter => "Shelter from the open air".to_owned(),
@@ -144,7 +146,7 @@ pub(super) fn reason_for(silence: Silence, scene: &Scene) -> String {
         Silence::OutsideZones => {
             "It or the listener is in no zone, and Silence Outside Graph is on. Add a zone with Outdoors on.".to_owned()
         }
-        Silence::NoWay(from, to) => format!(
+        Silence::NoPath(from, to) => format!(
             "No portals lead from \"{}\" to \"{}\". Add an AudioPortal3D.",
             zone_name(scene, from),
             zone_name(scene, to)

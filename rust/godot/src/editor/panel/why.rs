@@ -5,7 +5,8 @@ use godot::classes::text_server::AutowrapMode;
 use godot::classes::{Button, CheckBox, HBoxContainer, HSplitContainer, Label, VBoxContainer};
 use godot::prelude::*;
 use propagation_core::Propagator;
-use propagation_core::inspect::{Account, Silence, Source, Trail};
+use propagation_core::inspect::{Silence, Source};
+use propagation_core::solver::{DrawnPath, Explanation};
 
 use super::heat::Heat;
 use super::table::{Table, reason_for};
@@ -25,7 +26,7 @@ pub(in crate::editor) struct Why {
     heat: Heat,
     node: Option<InstanceId>,
     pin: Option<Vec3>,
-    trails: Vec<Trail>,
+    trails: Vec<DrawnPath>,
 }
 
 impl Why {
@@ -60,7 +61,7 @@ impl Why {
         self.root.is_visible_in_tree()
     }
 
-    pub fn trails(&self) -> &[Trail] {
+    pub fn trails(&self) -> &[DrawnPath] {
         &self.trails
     }
 
@@ -104,10 +105,10 @@ impl Why {
         if is_new {
             self.heat.go_to_floor_of(&source, core);
         }
-        let account = core.explain(&source, listener);
+        let account = core.inspector().explain(&source, listener);
         self.heading.set_text(&heading(&node, &source, &account, core, listener));
         self.table.show(account.as_ref().ok().map(|account| (&source, account)), &core.scene);
-        self.trails = account.map(|account| account.trails).unwrap_or_default();
+        self.trails = account.map(|account| account.paths).unwrap_or_default();
         node.get_world_3d().into_iter().for_each(|world| self.heat.show(&source, core, &world));
     }
 }
@@ -115,13 +116,13 @@ impl Why {
 fn heading(
     node: &Gd<Node3D>,
     source: &Source,
-    account: &Result<Account, Silence>,
+    account: &Result<Explanation, Silence>,
     core: &Propagator,
     listener: Vec3,
 ) -> String {
     let (name, scene) = (node.get_name(), &core.scene);
     let place = scene.zone_at(listener).and_then(|zone| scene.zone(zone)).map_or("no zone", |zone| &zone.name);
-    let is_routed = core.settings().enabled && !matches!(source, Source::Sound(sound) if !sound.routed);
+    let is_routed = core.settings().enabled && !matches!(source, Source::Sound(sound) if !sound.propagated);
     match account {
         Err(silence) => format!("{name} is silent in {place}. {}", reason_for(*silence, scene)),
         Ok(_) if node.get("stream").is_nil() => format!("{name} is silent, as it has no Stream. With one, in {place}:"),

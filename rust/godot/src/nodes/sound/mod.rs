@@ -9,8 +9,7 @@ use godot::classes::notify::Node3DNotification;
 use godot::classes::{AudioStream, Curve};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
-use propagation_core::scene::Holders;
-use propagation_core::shade::Carriers;
+use propagation_core::scene::{Carriers, Holders};
 
 pub use playing::Declaration;
 pub use plays::Started;

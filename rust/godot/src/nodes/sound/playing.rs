@@ -82,7 +82,7 @@ impl PropagatedSound3D {
             attenuation: self.attenuation(),
             cone,
             priority: self.priority,
-            routed: self.use_propagation,
+            propagated: self.use_propagation,
             occluded: self.use_occlusion,
             reverberant: self.allow_reverb_send,
             reverb_send: to_level(self.reverb_send_db),

@@ -1,0 +1,90 @@
+//! Finds the items near a point or along a ray without visiting the rest.
+
+use glam::{Vec3, Vec3A};
+use parry3d::bounding_volume::{Aabb, BoundingVolume};
+use parry3d::partitioning::{Bvh, BvhNode};
+
+use super::shortlist::Shortlist;
+use crate::slots::Slot;
+
+/// Bounds are stored this much too large, so that a moving item is seldom filed again.
+const SLACK_METERS: f32 = 0.5;
+/// A ray that runs along a face of some bounds meets them.
+pub(super) const GRAZE_METERS: f32 = 1e-5;
+/// Stands for the infinity of a ray that does not move along an axis, which would give NaN on a face.
+pub(super) const STEEPEST: Vec3A = Vec3A::splat(1e20);
+
+#[derive(Clone, Default)]
+pub(crate) struct SpatialIndex(Bvh);
+
+impl SpatialIndex {
+    /// Adds a slot, or moves it.
+    pub fn insert(&mut self, slot: Slot, bounds: Aabb) {
+        let _ = self.0.reinsert_or_update_with_change_detection(bounds, slot as u32, SLACK_METERS);
+    }
+
+    /// Adds a slot with no slack, which rays would pay for.
+    pub fn insert_exactly(&mut self, slot: Slot, bounds: Aabb) {
+        self.0.insert(bounds, slot as u32);
+    }
+
+    /// The slot that a ray meets first within one length of `displacement`. `cast` says after how many lengths it meets a
+    /// slot, if that is within a limit.
+    pub fn first_along<T>(
+        &self,
+        from: Vec3,
+        displacement: Vec3,
+        cast: impl Fn(Slot, f32) -> Option<(f32, T)>,
+    ) -> Option<(Slot, (f32, T))> {
+        let ray = BoundsRay::new(from, displacement, GRAZE_METERS);
+        let entry = |node: &BvhNode, limit: f32| ray.entry(node, limit).unwrap_or(f32::MAX);
+        let found = self.0.find_best(1.0, entry, |leaf, limit| cast(leaf as Slot, limit));
+        found.map(|(leaf, hit)| (leaf as Slot, hit))
+    }
+
+    /// Every slot whose bounds come this near a line, along each axis.
+    pub fn near_line(&self, [from, to]: [Vec3; 2], meters: f32) -> impl Iterator<Item = Slot> {
+        let ray = BoundsRay::new(from, to - from, meters);
+        self.0.leaves(move |node| ray.entry(node, 1.0).is_some()).map(|leaf| leaf as Slot)
+    }
+
+    /// The slots in a place, unless they are many.
+    pub fn shortlist(&self, place: Aabb) -> Option<Shortlist> {
+        let with_bounds = |slot: Slot| Some((slot, self.0.leaf_node(slot as u32)?.aabb()));
+        Shortlist::of(place, self.overlapping(place.loosened(GRAZE_METERS)).filter_map(with_bounds))
+    }
+
+    pub fn remove(&mut self, slot: Slot) {
+        self.0.remove(slot as u32);
+    }
+
+    /// Every slot whose bounds meet these, and perhaps a few that come close.
+    pub fn overlapping(&self, bounds: Aabb) -> impl Iterator<Item = Slot> {
+        let [mins, maxs] = [bounds.mins, bounds.maxs].map(Vec3A::from);
+        let meets = move |node: &BvhNode| (maxs.cmpge(node.mins().into()) & mins.cmple(node.maxs().into())).all();
+        self.0.leaves(meets).map(|leaf| leaf as Slot)
+    }
+}
+
+/// The library's own test of a box divides and branches on each axis, and takes three times as long.
+#[derive(Clone, Copy)]
+struct BoundsRay {
+    from: Vec3A,
+    per_meter: Vec3A,
+    /// Bounds count as this much larger.
+    margin: f32,
+}
+
+impl BoundsRay {
+    fn new(from: Vec3, displacement: Vec3, margin: f32) -> Self {
+        Self { from: from.into(), per_meter: Vec3A::from(displacement).recip().clamp(-STEEPEST, STEEPEST), margin }
+    }
+
+    /// After how many of its lengths it meets a node's bounds, if that is within a limit.
+    fn entry(&self, node: &BvhNode, limit: f32) -> Option<f32> {
+        let low = (Vec3A::from(node.mins()) - self.from - self.margin) * self.per_meter;
+        let high = (Vec3A::from(node.maxs()) - self.from + self.margin) * self.per_meter;
+        let entry = low.min(high).max(Vec3A::ZERO).max_element();
+        (entry <= low.max(high).min(Vec3A::splat(limit)).min_element()).then_some(entry)
+    }
+}

@@ -1,0 +1,23 @@
+//! Shapes, rectangles, spatial indexes and ray casts. Nothing here knows of zones or sounds.
+
+mod collision_shape;
+mod custom_shape;
+mod index;
+mod motion;
+mod opening;
+mod overlap;
+mod points;
+mod region;
+mod shape;
+mod shortlist;
+
+pub use collision_shape::CollisionShape;
+pub use custom_shape::{CustomGeometry, CustomShape};
+pub(crate) use index::SpatialIndex;
+pub(crate) use motion::Motion;
+pub use opening::Opening;
+pub use points::{WORLD_LIMIT_METERS, is_usable_point};
+pub(crate) use points::{by_position, is_usable_transform};
+pub use region::Region;
+pub use shape::Shape;
+pub(crate) use shortlist::Shortlist;

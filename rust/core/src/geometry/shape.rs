@@ -1,0 +1,170 @@
+//! The solids that zones are made of, each in its own space.
+
+use glam::{Vec2, Vec3};
+use parry3d::shape::{Ball, Capsule, Cuboid, Cylinder};
+use parry3d::transformation::try_convex_hull;
+use serde::{Deserialize, Serialize};
+
+use super::points::is_usable_point;
+
+/// Segments round a curved shape's mesh.
+const SEGMENTS: u32 = 32;
+/// Keeps rounding from opening a crack between shapes that touch.
+const SKIN: f32 = 1e-5;
+
+/// A solid, centred on its origin and sized as Godot's shapes are.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[expect(missing_docs, reason = "the variants describe their fields")]
+pub enum Shape {
+    /// A box with these full side lengths.
+    Box { size: Vec3 },
+    /// A ball.
+    Sphere { radius: f32 },
+    /// A cylinder along Y.
+    Cylinder { radius: f32, height: f32 },
+    /// A capsule along Y. The height includes the caps.
+    Capsule { radius: f32, height: f32 },
+    /// The convex hull of the points.
+    Convex { points: Vec<Vec3> },
+    /// An outline in the XY plane, concave or not, extruded along Z.
+    Prism { outline: Vec<Vec2>, depth: f32 },
+}
+
+impl Shape {
+    /// The surface of a convex shape, anticlockwise from outside. It has none if it encloses nothing.
+    pub(crate) fn faces(&self) -> Vec<[Vec3; 3]> {
+        let mut faces = Solid::of(self).map(|solid| solid.triangles).unwrap_or_default();
+        let middle = faces.as_flattened().iter().sum::<Vec3>() / (3 * faces.len()) as f32;
+        faces.iter_mut().filter(|[a, b, c]| (b - a).cross(c - a).dot(a - middle) < 0.0).for_each(|face| face.reverse());
+        faces
+    }
+}
+
+/// A [`Shape`] with the mesh that measures it.
+#[derive(Clone, Debug)]
+pub(super) struct Solid {
+    shape: Shape,
+    /// The surface, wound outwards for a hull. A prism's two ends are left out: they may be concave.
+    pub triangles: Vec<[Vec3; 3]>,
+    pub volume: f32,
+}
+
+impl Solid {
+    /// `None` if the shape encloses nothing or is not finite.
+    pub fn of(shape: &Shape) -> Option<Self> {
+        let sized = |size: Vec3| (is_usable_point(size) && size.min_element() > 0.0).then_some(());
+        let (points, faces) = match shape {
+            &Shape::Box { size } => sized(size).map(|()| Cuboid::new(size / 2.0).to_trimesh())?,
+            &Shape::Sphere { radius } => {
+                sized(Vec3::splat(radius)).map(|()| Ball::new(radius).to_trimesh(SEGMENTS, SEGMENTS / 2))?
+            }
+            &Shape::Cylinder { radius, height } => {
+                sized(Vec3::new(radius, height, radius))?;
+                Cylinder::new(height / 2.0, radius).to_trimesh(SEGMENTS)
+            }
+            &Shape::Capsule { radius, height } => {
+                sized(Vec3::new(radius, height, radius))?;
+                Capsule::new_y(half_spine(radius, height), radius).to_trimesh(SEGMENTS, SEGMENTS / 2)
+            }
+            Shape::Convex { points } if points.len() >= 4 && points.iter().copied().all(is_usable_point) => {
+                try_convex_hull(points).ok()?
+            }
+            Shape::Prism { outline, depth } if outline.iter().all(|corner| is_usable_point(corner.extend(*depth))) => {
+                let walls = edges(outline).flat_map(|(a, b)| {
+                    let [a0, a1, b0, b1] =
+                        [(a, -0.5), (a, 0.5), (b, -0.5), (b, 0.5)].map(|(at, z)| at.extend(z * depth));
+                    [[a0, b0, b1], [a0, b1, a1]]
+                });
+                return Self::new(shape, walls.collect(), outline_area(outline) * depth);
+            }
+            Shape::Convex { .. } | Shape::Prism { .. } => return None,
+        };
+        let triangles: Vec<_> = faces.iter().map(|face| face.map(|corner| points[corner as usize])).collect();
+        let apex = *points.first()?;
+        let volume: f32 = triangles.iter().map(|&[a, b, c]| (a - apex).dot((b - apex).cross(c - apex)).abs()).sum();
+        Self::new(shape, triangles, volume / 6.0)
+    }
+
+    fn new(shape: &Shape, triangles: Vec<[Vec3; 3]>, volume: f32) -> Option<Self> {
+        (volume > 1e-9).then(|| Self { shape: shape.clone(), triangles, volume })
+    }
+
+    /// A prism may be, but is not taken to be.
+    pub fn is_convex(&self) -> bool {
+        !matches!(self.shape, Shape::Prism { .. })
+    }
+
+    pub fn contains(&self, point: Vec3) -> bool {
+        match &self.shape {
+            &Shape::Box { size } => point.abs().cmple(size / 2.0 + SKIN).all(),
+            &Shape::Sphere { radius } => point.length() <= radius,
+            &Shape::Cylinder { radius, height } => {
+                point.y.abs() <= height / 2.0 + SKIN && point.with_y(0.0).length() <= radius
+            }
+            &Shape::Capsule { radius, height } => point.distance(on_spine(point, radius, height)) <= radius,
+            Shape::Convex { .. } => {
+                self.triangles.iter().all(|&[a, b, c]| (b - a).cross(c - a).normalize_or_zero().dot(point - a) <= SKIN)
+            }
+            Shape::Prism { outline, depth } => {
+                point.z.abs() <= depth / 2.0 + SKIN && encloses(outline, point.truncate())
+            }
+        }
+    }
+
+    /// The exact nearest surface point of a curved shape, which its mesh only comes close to.
+    pub fn closest_on_curve(&self, point: Vec3) -> Option<Vec3> {
+        let out_from = |core: Vec3, radius: f32| core + (point - core).normalize_or(Vec3::X) * radius;
+        match self.shape {
+            Shape::Sphere { radius } => Some(out_from(Vec3::ZERO, radius)),
+            Shape::Capsule { radius, height } => Some(out_from(on_spine(point, radius, height), radius)),
+            Shape::Cylinder { radius, height } => {
+                let wall = out_from(Vec3::Y * point.y, radius).with_y(point.y.clamp(-height / 2.0, height / 2.0));
+                let end = point.with_y(0.0).clamp_length_max(radius).with_y((height / 2.0).copysign(point.y));
+                Some(if wall.distance(point) < end.distance(point) { wall } else { end })
+            }
+            _ => None,
+        }
+    }
+
+    /// A prism's outline, and the distance from its middle to each end.
+    pub fn ends(&self) -> Option<(&[Vec2], f32)> {
+        match &self.shape {
+            Shape::Prism { outline, depth } => Some((outline, depth / 2.0)),
+            _ => None,
+        }
+    }
+
+    /// Half the size of a box round the origin that holds a curved shape.
+    pub fn curve_extent(&self) -> Option<Vec3> {
+        match self.shape {
+            Shape::Sphere { radius } => Some(Vec3::splat(radius)),
+            Shape::Cylinder { radius, height } => Some(Vec3::new(radius, height / 2.0, radius)),
+            Shape::Capsule { radius, height } => Some(Vec3::new(radius, half_spine(radius, height) + radius, radius)),
+            _ => None,
+        }
+    }
+}
+
+fn half_spine(radius: f32, height: f32) -> f32 {
+    (height / 2.0 - radius).max(0.0)
+}
+
+fn on_spine(point: Vec3, radius: f32, height: f32) -> Vec3 {
+    let half = half_spine(radius, height);
+    Vec3::Y * point.y.clamp(-half, half)
+}
+
+fn edges(outline: &[Vec2]) -> impl Iterator<Item = (Vec2, Vec2)> {
+    outline.iter().copied().zip(outline.iter().copied().cycle().skip(1))
+}
+
+pub(super) fn outline_area(outline: &[Vec2]) -> f32 {
+    edges(outline).map(|(a, b)| a.perp_dot(b)).sum::<f32>().abs() / 2.0
+}
+
+pub(super) fn encloses(outline: &[Vec2], point: Vec2) -> bool {
+    let crossings = edges(outline).filter(|(a, b)| {
+        (a.y > point.y) != (b.y > point.y) && point.x < a.x + (point.y - a.y) / (b.y - a.y) * (b.x - a.x)
+    });
+    crossings.count() % 2 == 1
+}

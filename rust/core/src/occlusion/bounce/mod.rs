@@ -1,0 +1,253 @@
+//! Bounced rays: the ways round that no portal or mesh knows of, and how far outdoors the listener is.
+
+mod openness;
+mod room;
+mod scatter;
+mod sums;
+mod survey;
+mod survey_cache;
+mod trace;
+mod worker;
+
+use arrayvec::ArrayVec;
+use glam::Vec3;
+
+use super::detour::Detour;
+use super::line_of_sight::LineOfSight;
+use super::ray_log::{DebugLineKind, RayLog};
+use crate::paths::{OpenAir, SearchRoot};
+use crate::scene::{BodyId, Carriers, ColliderSet, Colliders, RayStatistics, WithoutActors};
+use crate::settings::Settings;
+use openness::Openness;
+pub(crate) use room::survey_room;
+pub(crate) use scatter::{open_air_at, scatter};
+use survey::{MOST_DETOURS, Survey, Target, towards_middle};
+pub(crate) use survey_cache::ListenerSurveys;
+use worker::{Job, Worker};
+
+/// A sound shares a target that it can see within this distance.
+const SHARING_METERS: f32 = 8.0;
+/// A target moves towards the middle of its room by up to half of this.
+const TARGET_REACH_METERS: f32 = 3.0;
+const MOST_TARGETS: usize = 64;
+/// A target that no sound has asked for in this long is dropped.
+const UNUSED_SECONDS: f32 = 2.0;
+/// A survey is taken up this long after it was begun, so that what is heard does not depend on the thread's speed.
+const SURVEY_SECONDS: f32 = 0.1;
+const SECONDS_PER_RAY: f32 = 1e-5;
+/// The surveys that follow each change. After them, a still level costs no rays.
+const SURVEYS_TO_SETTLE: usize = 20;
+/// A listener who has moved less than this has not moved.
+const STILL_METERS: f32 = 0.1;
+
+/// Keeps a survey from one point up to date.
+#[derive(Default)]
+pub(crate) struct BounceTracer {
+    survey: Survey,
+    /// Where it was made from. `None` if it is of no use.
+    root: Option<Vec3>,
+    /// The bodies that carry that point.
+    carriers: Carriers,
+    targets: Vec<Target>,
+    targets_made: u64,
+    openness: Openness,
+    worker: Option<Worker>,
+    spare: Option<Box<Job>>,
+    /// The seconds until the worker's survey is taken up, and whether it is still wanted.
+    pending: Option<(f32, bool)>,
+    /// The root and the revision of the solids at the last change, and the surveys still to make of them.
+    settling: (Vec3, u64, usize),
+    passes: u64,
+    casts_elsewhere: usize,
+}
+
+impl BounceTracer {
+    /// The bounced rays that have been cast on the caller's thread.
+    pub fn casts_here(&self) -> usize {
+        self.survey.log.casts.get()
+    }
+
+    /// And those on any thread.
+    pub fn casts(&self) -> usize {
+        self.casts_here() + self.casts_elsewhere
+    }
+
+    /// Has the next question make a survey of its own, on the spot.
+    pub fn outdate(&mut self) {
+        (self.root, self.openness, self.passes) = (None, Openness::default(), 0);
+        self.forget_targets();
+        self.pending = self.pending.map(|(seconds, _)| (seconds, false));
+    }
+
+    /// Drops a survey that was made from anywhere else.
+    pub fn outdate_unless_from(&mut self, root: Vec3) {
+        if self.root != Some(root) {
+            self.outdate();
+        }
+    }
+
+    /// One that knows the same ways round, and has no thread.
+    pub fn copy_of_findings(&self) -> Self {
+        let mut survey = Survey::default();
+        survey.trace.clone_from(&self.survey.trace);
+        let (carriers, targets) = (self.carriers.clone(), self.targets.clone());
+        Self { survey, root: self.root, carriers, targets, targets_made: self.targets_made, ..Self::default() }
+    }
+
+    /// Sets the bodies that carry the root.
+    pub fn ride_on(&mut self, carriers: &Carriers, colliders: &Colliders) {
+        let carriers = colliders.current().without_buildings(carriers);
+        if std::mem::replace(&mut self.carriers, carriers) != self.carriers {
+            self.settling.2 = SURVEYS_TO_SETTLE;
+        }
+    }
+
+    /// Has the next answer depend on no earlier question.
+    pub fn forget_targets(&mut self) {
+        self.targets.clear();
+    }
+
+    /// How far outdoors the root is, if that has been asked since it was last outdated.
+    pub fn open_air(&self) -> Option<OpenAir> {
+        self.root.map(|_| self.openness.open_air())
+    }
+
+    /// What the rays from a root have met. If there is no survey, it makes one.
+    pub fn statistics_at(&mut self, colliders: &Colliders, root: Vec3, settings: &Settings) -> Option<RayStatistics> {
+        (settings.ray_count > 0 && !colliders.is_empty())
+            .then(|| self.ensure_survey(&colliders.current(), root, settings))?;
+        self.openness.sums.statistics(settings.ray_bounces)
+    }
+
+    /// Follows a listener for one tick. Returns whether there is a new survey.
+    pub fn tick(
+        &mut self,
+        colliders: &Colliders,
+        root: Vec3,
+        settings: &Settings,
+        wants_survey: bool,
+        dt: f32,
+    ) -> bool {
+        self.targets.retain_mut(|target| {
+            target.unused += dt;
+            target.unused < UNUSED_SECONDS
+        });
+        let is_wanted = settings.ray_count > 0 && !colliders.is_empty() && (wants_survey || !self.targets.is_empty());
+        if !is_wanted {
+            let had_survey = self.root.is_some();
+            self.outdate();
+            self.collect(dt);
+            return had_survey;
+        }
+        let is_new = self.root.is_none() | self.collect(dt);
+        self.ensure_survey(&colliders.current(), root, settings);
+        if self.settling.0.distance(root) > STILL_METERS || self.settling.1 != colliders.revision() {
+            self.settling = (root, colliders.revision(), SURVEYS_TO_SETTLE);
+        }
+        if self.pending.is_none() && self.settling.2 > 0 {
+            (self.settling.2, self.passes) = (self.settling.2 - 1, self.passes + 1);
+            let mut job = self.spare.take().unwrap_or_default();
+            (job.colliders, job.root, job.settings, job.pass) =
+                (Some(colliders.current()), root, *settings, self.passes);
+            job.ignored.clone_from(&self.carriers);
+            job.targets.clear();
+            job.targets.reserve(MOST_TARGETS);
+            job.targets.extend_from_slice(&self.targets);
+            self.worker.get_or_insert_with(Worker::new).start(job);
+            let rays = settings.ray_count * settings.ray_bounces;
+            self.pending = Some((SURVEY_SECONDS.max(rays as f32 * SECONDS_PER_RAY), true));
+        }
+        is_new
+    }
+
+    fn collect(&mut self, dt: f32) -> bool {
+        self.pending = self.pending.map(|(seconds, is_wanted)| (seconds - dt, is_wanted));
+        let Some((_, is_wanted)) = self.pending.take_if(|(seconds, _)| *seconds < dt / 2.0) else { return false };
+        self.spare = self.worker.as_mut().and_then(Worker::finish);
+        let Some(job) = &mut self.spare else { return false };
+        self.casts_elsewhere += job.survey.log.casts.take();
+        if is_wanted {
+            std::mem::swap(&mut self.survey.trace, &mut job.survey.trace);
+            self.root = Some(job.root);
+            self.openness.add(&self.survey.trace);
+            for target in &mut self.targets {
+                if let Some(surveyed) = job.targets.iter().find(|surveyed| surveyed.id == target.id) {
+                    target.detours.clone_from(&surveyed.detours);
+                }
+            }
+        }
+        is_wanted
+    }
+
+    fn ensure_survey(&mut self, colliders: &ColliderSet, root: Vec3, settings: &Settings) {
+        if self.root.is_none() {
+            self.survey.trace(colliders, &self.carriers, root, settings, 0);
+            self.openness.add(&self.survey.trace);
+            (self.root, self.settling) = (Some(root), (root, colliders.revision, SURVEYS_TO_SETTLE));
+        }
+    }
+
+    /// The taut ways between a source and a listener, by the copy of the colliders.
+    pub(super) fn detours(
+        &mut self,
+        colliders: &ColliderSet,
+        settings: &Settings,
+        ignored: &[BodyId],
+        ends: [Vec3; 2],
+        root: SearchRoot,
+    ) -> ArrayVec<Detour, MOST_DETOURS> {
+        let [far, near] = if root == SearchRoot::Listener { ends } else { [ends[1], ends[0]] };
+        self.ensure_survey(colliders, near, settings);
+        let (scenery, log) = (WithoutActors(colliders), RayLog::default());
+        let mut sight = LineOfSight::new(&scenery, ignored, &log, [far, near]);
+        sight.find_shapes_around_ends();
+        let target = self.target_for(&sight, colliders, settings, ignored);
+        let detour_by = |known: &Detour| {
+            let points = [far].into_iter().chain(known.points().iter().copied()).chain([near]);
+            let mut detour = Detour::of(points)?.threaded(&sight).filter(|detour| !detour.corners().is_empty())?;
+            detour.tighten(&sight);
+            detour.cut_corners(&sight);
+            if root == SearchRoot::Listener { Some(detour) } else { Detour::of(detour.points().iter().rev().copied()) }
+        };
+        let detours = self.targets[target].detours.iter().filter_map(detour_by).collect();
+        self.survey.log.spend(log.casts.get());
+        detours
+    }
+
+    /// A target that the far end of `sight` can see. A new one gets its ways at once.
+    fn target_for(
+        &mut self,
+        sight: &LineOfSight,
+        colliders: &ColliderSet,
+        settings: &Settings,
+        ignored: &[BodyId],
+    ) -> usize {
+        let far = sight.ends[0];
+        let serves = |target: &Target| target.point.distance(far) < SHARING_METERS && sight.is_clear(far, target.point);
+        let index = self.targets.iter().position(serves).unwrap_or_else(|| {
+            if self.targets.len() == MOST_TARGETS {
+                let idlest =
+                    (0..MOST_TARGETS).max_by(|&a, &b| self.targets[a].unused.total_cmp(&self.targets[b].unused));
+                self.targets.remove(idlest.unwrap_or(0));
+            }
+            let middle = settings.use_room_centers.then(|| towards_middle(sight, far, TARGET_REACH_METERS));
+            let point = middle.filter(|&middle| sight.is_clear(far, middle)).unwrap_or(far);
+            self.targets_made += 1;
+            let mut target = Target { id: self.targets_made, point, detours: ArrayVec::new(), unused: 0.0 };
+            self.survey.find_detours(colliders, ignored, &mut target);
+            self.targets.reserve(MOST_TARGETS - self.targets.len());
+            self.targets.push(target);
+            self.settling.2 = SURVEYS_TO_SETTLE;
+            self.targets.len() - 1
+        });
+        self.targets[index].unused = 0.0;
+        index
+    }
+
+    pub(super) fn draw(&self, log: &RayLog) {
+        let trace = &self.survey.trace;
+        for bounce in trace.bounces.iter().filter(|bounce| bounce.is_first && self.root.is_some()) {
+            log.draw(DebugLineKind::Bounced, [trace.origin, bounce.point]);
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Finds which bounced rays can see a target, and so which ways lead from it.
+
+use arrayvec::ArrayVec;
+use glam::{IVec3, Vec3};
+use rustc_hash::FxHashMap;
+
+use super::trace::{Bounce, Trace};
+use crate::occlusion::detour::Detour;
+use crate::occlusion::line_of_sight::LineOfSight;
+use crate::occlusion::ray_log::RayLog;
+use crate::scene::{BodyId, ColliderSet, WithoutActors};
+use crate::settings::Settings;
+
+/// The bounces within a cell of this size, on surfaces that face the same way, share one test of sight.
+const CELL_METERS: f32 = 0.75;
+/// The most cells that are remembered. It starts again when they are full.
+const MOST_CELLS: usize = 1 << 14;
+/// The most tests of sight for one target in one survey.
+const MOST_TESTS: usize = 480;
+/// Once there is a way, a better one is looked for only this much further.
+const TESTS_AFTER_A_DETOUR: usize = 160;
+/// The most rays that are followed up as ways, for one target in one survey.
+const MOST_TRIES: usize = 4;
+/// A way that comes this close to a corner of another passes the same opening.
+const SAME_OPENING_METERS: f32 = 1.2;
+/// The origin moves out of a crevice by up to half of this.
+const ORIGIN_REACH_METERS: f32 = 1.0;
+
+/// The most ways that a target keeps.
+pub(super) const MOST_DETOURS: usize = 3;
+
+/// A point that stands for the sounds around it.
+#[derive(Clone)]
+pub(super) struct Target {
+    pub id: u64,
+    pub point: Vec3,
+    /// Ways from it to the origin, by different openings.
+    pub detours: ArrayVec<Detour, MOST_DETOURS>,
+    /// Seconds since a sound last asked for it.
+    pub unused: f32,
+}
+
+#[derive(Default)]
+pub(super) struct Survey {
+    pub trace: Trace,
+    pub log: RayLog,
+    /// Whether each cell sees each target, under `revision` of the solids.
+    seen: FxHashMap<(u64, IVec3, IVec3), bool>,
+    revision: u64,
+    /// Each bounce that faces the target in hand, with the length of its way.
+    candidates: Vec<(f32, usize)>,
+}
+
+impl Survey {
+    pub fn trace(&mut self, colliders: &ColliderSet, ignored: &[BodyId], root: Vec3, settings: &Settings, pass: u64) {
+        let scenery = WithoutActors(colliders);
+        let mut sight = LineOfSight::new(&scenery, ignored, &self.log, [root; 2]);
+        sight.find_shapes_around_ends();
+        let origin = if settings.use_room_centers { towards_middle(&sight, root, ORIGIN_REACH_METERS) } else { root };
+        self.trace.run(&sight, |hit| Some(sight.material(hit)), origin, settings, pass);
+        self.candidates.clear();
+        self.candidates.reserve(self.trace.bounces.capacity());
+    }
+
+    /// Keeps those of a target's ways that are still open, and adds what the last trace shows of others.
+    pub fn find_detours(&mut self, colliders: &ColliderSet, ignored: &[BodyId], target: &mut Target) {
+        if std::mem::replace(&mut self.revision, colliders.revision) != colliders.revision
+            || self.seen.len() + MOST_TESTS > MOST_CELLS
+        {
+            self.seen.clear();
+        }
+        self.seen.reserve(MOST_CELLS - self.seen.len());
+        let (scenery, ends) = (WithoutActors(colliders), [target.point, self.trace.origin]);
+        let mut sight = LineOfSight::new(&scenery, ignored, &self.log, ends);
+        sight.find_shapes_around_ends();
+        for known in std::mem::take(&mut target.detours) {
+            add_detour(&mut target.detours, Detour::of(known.points().iter().copied().chain([ends[1]])), &sight);
+        }
+
+        let faces_target = |bounce: &Bounce| bounce.normal.dot(target.point - bounce.point) > 0.0;
+        let facing = self.trace.bounces.iter().enumerate().filter(|(_, bounce)| faces_target(bounce));
+        self.candidates.clear();
+        self.candidates
+            .extend(facing.map(|(index, bounce)| (bounce.travelled + bounce.point.distance(target.point), index)));
+        self.candidates.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+
+        let (mut tests, mut most_tests, mut tries) = (0, MOST_TESTS, 0);
+        for &(_, index) in &self.candidates {
+            let Bounce { point, normal, .. } = self.trace.bounces[index];
+            let cell = (target.id, (point / CELL_METERS).floor().as_ivec3(), normal.round().as_ivec3());
+            let sees = *self.seen.entry(cell).or_insert_with(|| {
+                tests += 1;
+                sight.is_clear(target.point, point)
+            });
+            let detour =
+                sees.then(|| Detour::of([ends[0]].into_iter().chain(self.trace.back_from(index)).chain([ends[1]])));
+            if let Some(detour) =
+                detour.flatten().filter(|detour| !target.detours.iter().any(|known| is_alike(detour, known)))
+            {
+                tries += 1;
+                add_detour(&mut target.detours, Some(detour), &sight);
+            }
+            most_tests =
+                if target.detours.is_empty() { most_tests } else { most_tests.min(tests + TESTS_AFTER_A_DETOUR) };
+            if tests >= most_tests || tries == MOST_TRIES {
+                break;
+            }
+        }
+    }
+}
+
+/// Keeps the shortest way through each opening, and the shortest of those.
+fn add_detour(detours: &mut ArrayVec<Detour, MOST_DETOURS>, detour: Option<Detour>, sight: &LineOfSight) {
+    let Some(mut detour) = detour.and_then(|detour| detour.threaded(sight)) else { return };
+    detour.tighten(sight);
+    let longest = || (0..detours.len()).max_by(|&a, &b| detours[a].length().total_cmp(&detours[b].length()));
+    match detours.iter().position(|known| is_alike(&detour, known)).or_else(|| longest().filter(|_| detours.is_full()))
+    {
+        Some(rival) if detour.length() < detours[rival].length() => detours[rival] = detour,
+        Some(_) => {}
+        None => detours.push(detour),
+    }
+}
+
+/// Whether a way passes every corner of a taut one.
+fn is_alike(detour: &Detour, taut: &Detour) -> bool {
+    let passes = |corner: Vec3| {
+        detour.legs().any(|[from, to]| {
+            let share = ((corner - from).dot(to - from) / from.distance_squared(to).max(1e-9)).clamp(0.0, 1.0);
+            (from.lerp(to, share) - corner).length() < SAME_OPENING_METERS
+        })
+    };
+    if taut.corners().is_empty() { detour.corners().is_empty() } else { taut.corners().iter().copied().all(passes) }
+}
+
+/// Moves a point along each axis in turn, to halfway between the surfaces that are within `reach` of it.
+pub(super) fn towards_middle(sight: &LineOfSight, point: Vec3, reach: f32) -> Vec3 {
+    let centered = |point: Vec3, axis: Vec3| {
+        point + axis * (sight.room(point, axis, reach) - sight.room(point, -axis, reach)) / 2.0
+    };
+    [Vec3::Y, Vec3::X, Vec3::Z].into_iter().fold(point, centered)
+}

@@ -1,0 +1,60 @@
+//! Surveys the places round sensors and queried points, for a reverb that no zone describes.
+
+use std::hash::BuildHasher;
+
+use glam::Vec3;
+use rustc_hash::FxBuildHasher;
+
+use super::BounceTracer;
+use crate::scene::{Carriers, Colliders, RayStatistics};
+use crate::settings::Settings;
+
+const ENTRIES: usize = 256;
+/// Every sensor that hears a noise needs a survey, so each gets one in this many of the listener's rays.
+const THINNING: usize = 2;
+
+#[derive(Clone)]
+struct Entry {
+    position: Vec3,
+    carriers: Carriers,
+    rays: Option<RayStatistics>,
+}
+
+/// Keeps each survey until a collider or a setting changes, so that a sensor which stands still is surveyed once.
+#[derive(Default)]
+pub(crate) struct ListenerSurveys {
+    bounces: BounceTracer,
+    /// Each in a place that its position decides.
+    entries: Vec<Option<Entry>>,
+    /// The colliders' revision, and the settings, that they are for.
+    conditions: Option<(u64, Settings)>,
+}
+
+impl ListenerSurveys {
+    /// What rays from a point meet.
+    pub fn at(
+        &mut self,
+        position: Vec3,
+        carriers: &Carriers,
+        colliders: &Colliders,
+        settings: &Settings,
+    ) -> Option<RayStatistics> {
+        if self.conditions.replace((colliders.revision(), *settings)) != self.conditions {
+            self.entries.clear();
+            self.entries.resize(ENTRIES, None);
+        }
+        let entry = &mut self.entries[FxBuildHasher.hash_one(position.to_array().map(f32::to_bits)) as usize % ENTRIES];
+        entry.take_if(|entry| entry.position != position || entry.carriers != *carriers);
+        let survey = || {
+            self.bounces.outdate();
+            self.bounces.ride_on(carriers, colliders);
+            let settings = Settings { ray_count: settings.ray_count.div_ceil(THINNING), ..*settings };
+            Entry {
+                position,
+                carriers: carriers.clone(),
+                rays: self.bounces.statistics_at(colliders, position, &settings),
+            }
+        };
+        entry.get_or_insert_with(survey).rays
+    }
+}

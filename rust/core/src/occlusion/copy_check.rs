@@ -1,0 +1,59 @@
+//! Decides whether the copy of the colliders can stand in for the real ones along a line.
+//!
+//! A ray against the physics engine costs several against the copy, but the copy may lag, and lacks bodies that have no
+//! node. So each line gets one real ray, and the copy serves for the rest if it tells the same story.
+
+use glam::Vec3;
+
+use crate::scene::{BodyId, ColliderSet, Hit, RayCaster, Vehicle};
+
+/// Physics engines round the corners of shapes by about this much.
+const TOLERANCE_METERS: f32 = 0.03;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum ColliderCopyCheck {
+    /// Both find the line clear.
+    Clear,
+    /// Both meet the same surface.
+    Blocked,
+    Differs,
+}
+
+impl ColliderCopyCheck {
+    /// `real` is what the real ray met.
+    pub fn of(
+        (live, real): (&dyn RayCaster, Option<Hit>),
+        copy: &ColliderSet,
+        [from, to]: [Vec3; 2],
+        ignored: &[BodyId],
+        vehicles: &[Vehicle],
+    ) -> Self {
+        let copied = copy.cast(from, to, ignored);
+        // The physics engine may see a mesh from its front alone, and the copy sees both sides.
+        let from_behind = || {
+            let (point, step) = (copied?.point, (to - from).normalize_or_zero() * TOLERANCE_METERS);
+            live.cast(point + step, point - step, ignored)
+        };
+        match (real.or_else(from_behind), copied) {
+            (None, None) => Self::Clear,
+            (Some(real), Some(copied))
+                if real.part.body == copied.part.body
+                    && real.point.distance(copied.point) < TOLERANCE_METERS
+                    && live.material(real.part) == copy.material(copied.part) =>
+            {
+                live.mark_relied_on(real.part.body);
+                Self::Blocked
+            }
+            (real, copied) => {
+                let bodies = || real.into_iter().chain(copied).map(|hit| hit.part.body);
+                bodies().for_each(|body| live.mark_stale(body));
+                // The physics engine has a vehicle where it was a tick ago, so there the copy is the one to believe.
+                match bodies().any(|body| vehicles.iter().any(|vehicle| vehicle.body == body)) {
+                    true if copied.is_some() => Self::Blocked,
+                    true => Self::Clear,
+                    false => Self::Differs,
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! Looks for the least occluded way round one obstacle.
+
+use glam::Vec3;
+
+use super::detour::Detour;
+use super::line_of_sight::LineOfSight;
+use super::{edges, navigation, rules};
+use crate::paths::{DiffractionPoint, Segment};
+use crate::scene::{Hit, Navigation};
+use crate::settings::{OcclusionModel, Settings};
+
+/// A probe moves until it is this far from the obstacle, or in the middle of the space that it is in.
+const PROBE_METERS: f32 = 1.5;
+/// A way round that is less occluded than this leaves bounced rays little to improve.
+const GOOD_ENOUGH: f32 = 0.06;
+/// What a search of the navigation mesh counts as, in rays.
+const RAYS_PER_WALK: usize = 16;
+/// A way on foot that is more occluded than this gives way, more and more, to a better one by a window.
+const TRUSTED_WALK: f32 = 0.5;
+/// A way keeps its gate until one by another is shorter by this.
+const SWITCHING_MARGIN_METERS: f32 = 0.5;
+/// A gate that has moved less than this is the same one.
+const SAME_CORNER_METERS: f32 = 1.5;
+/// How occluded a way is by the width of its narrowest gap. One that is narrower than these is shut.
+const GAPS: [(f32, f32); 2] = [(0.2, 0.0), (0.07, 0.5)];
+/// A way that grazes the copy of a collider may cut the real one, which the physics engine has rounded.
+const CLEARANCES_METERS: [f32; 3] = [0.0, 0.05, 0.2];
+
+/// A way round, and how occluded it is.
+#[derive(Clone)]
+pub(super) struct ScoredDetour {
+    pub detour: Detour,
+    pub amount: f32,
+}
+
+pub(super) struct DetourSearch<'a> {
+    sight: LineOfSight<'a>,
+    settings: &'a Settings,
+    /// The length of the whole route, with no detour.
+    straight: f32,
+    range: f32,
+    /// The ends, or what stands for them.
+    probes: [Vec3; 2],
+    best: Option<ScoredDetour>,
+    /// The gate that the sound has been coming by, and the way by there now.
+    kept: Option<(Vec3, Option<Detour>)>,
+    /// The mesh's way, once rays have been asked for a better.
+    on_foot: Option<ScoredDetour>,
+}
+
+impl<'a> DetourSearch<'a> {
+    pub fn new(
+        sight: LineOfSight<'a>,
+        settings: &'a Settings,
+        (segment, range): (&Segment, f32),
+        kept: Option<DiffractionPoint>,
+    ) -> Self {
+        let (straight, kept) = (
+            segment.elsewhere + segment.ends[0].distance(segment.ends[1]),
+            kept.map(|diffraction| (diffraction.position, None)),
+        );
+        Self { sight, settings, straight, range, probes: sight.ends, best: None, kept, on_foot: None }
+    }
+
+    pub fn amount(&self) -> f32 {
+        self.best.as_ref().map_or(1.0, |best| best.amount)
+    }
+
+    /// The best way. It stays by the gate in use while that is about as short, so as not to flicker between two.
+    pub fn finish(self) -> Option<ScoredDetour> {
+        let mut best = self.best?;
+        if let Some(on_foot) = self.on_foot {
+            let doubt = (on_foot.amount - TRUSTED_WALK) / (1.0 - TRUSTED_WALK);
+            let amount = on_foot.amount + (best.amount - on_foot.amount) * doubt;
+            best = ScoredDetour { amount, ..if doubt < 0.5 { on_foot } else { best } };
+        }
+        let is_as_good = |kept: &Detour| kept.extra_meters() < best.detour.extra_meters() + SWITCHING_MARGIN_METERS;
+        let kept =
+            self.kept.filter(|&(diffraction, _)| !passes(&best.detour, diffraction)).and_then(|(_, detour)| detour);
+        Some(ScoredDetour { amount: best.amount, detour: kept.filter(is_as_good).unwrap_or(best.detour) })
+    }
+
+    fn scale(&self, detour: &Detour) -> f32 {
+        match self.settings.occlusion_model {
+            OcclusionModel::Detour => {
+                rules::by_detour(detour.between(self.probes).extra_meters(), self.settings.full_occlusion_detour_meters)
+            }
+            OcclusionModel::PathLength => rules::by_path_length(self.straight + detour.extra_meters(), self.range),
+        }
+    }
+
+    /// No way with a longer detour between the true ends is of any use.
+    fn longest_useful_meters(&self) -> f32 {
+        let margin = if self.kept.is_some() { SWITCHING_MARGIN_METERS } else { 0.0 };
+        margin
+            + match self.settings.occlusion_model {
+                OcclusionModel::Detour => {
+                    let moved = [0, 1].map(|end| self.probes[end].distance(self.sight.ends[end]));
+                    self.amount() * self.settings.full_occlusion_detour_meters + 2.0 * (moved[0] + moved[1])
+                }
+                OcclusionModel::PathLength => self.amount() * self.range - self.straight,
+            }
+    }
+
+    fn is_of_use(&self, detour: &Detour) -> bool {
+        self.scale(detour) < self.amount()
+            || self.kept.as_ref().is_some_and(|&(diffraction, _)| passes(detour, diffraction))
+    }
+
+    /// Takes a way whose legs are this occluded.
+    pub fn offer(&mut self, detour: Detour, legs: f32) {
+        let amount = rules::through([legs], self.scale(&detour));
+        if let Some((diffraction, kept)) = self.kept.as_mut().filter(|_| amount < 1.0) {
+            let is_better =
+                passes(&detour, *diffraction) && kept.as_ref().is_none_or(|kept| detour.length() < kept.length());
+            *kept = if is_better { Some(detour.clone()) } else { kept.take() };
+        }
+        if amount < self.amount() {
+            self.best = Some(ScoredDetour { detour, amount });
+        }
+    }
+
+    /// Takes an open way that rays have found. One ray gets through any crack, which a sound does not.
+    fn offer_taut(&mut self, detour: Detour) {
+        if self.is_of_use(&detour) {
+            let gap = GAPS.into_iter().find(|&(width, _)| detour.is_as_wide_as(width, &self.sight));
+            self.offer(detour, gap.map_or(1.0, |(_, amount)| amount));
+        }
+    }
+
+    /// Takes a way that was found in the copy of the colliders, if it is open.
+    pub fn offer_copied(&mut self, detour: &Detour) {
+        let mut eased = CLEARANCES_METERS.into_iter().map(|meters| detour.eased_out(meters));
+        if let Some(open) = self.is_of_use(detour).then(|| eased.find(|detour| self.is_open(detour))).flatten() {
+            self.offer_taut(open);
+        }
+    }
+
+    fn is_open(&self, detour: &Detour) -> bool {
+        detour.legs().all(|[from, to]| self.sight.is_clear(from, to))
+    }
+
+    pub fn move_probes(&mut self, faces: &[Hit; 2]) {
+        if self.settings.use_room_centers && self.settings.occlusion_model == OcclusionModel::Detour {
+            self.probes = [0, 1].map(|end| probe_for(&self.sight, self.sight.ends[end], &faces[end]));
+        }
+    }
+
+    /// Returns whether the mesh has an open way.
+    pub fn walk(&mut self, navigation: &dyn Navigation, faces: &[Hit; 2], feet: &mut Vec<Vec3>) -> bool {
+        let ([source, listener], log) = (self.sight.ends, self.sight.log);
+        let mut detour_by = |stops: &[Vec3]| {
+            let detour = navigation::detour_on_foot(navigation, stops, feet);
+            log.spend(if feet.is_empty() { 1 } else { RAYS_PER_WALK * (stops.len() - 1) });
+            detour
+        };
+        let Some(detour) = detour_by(&[source, listener]).filter(|detour| self.is_open(detour)) else { return false };
+        let [side, ..] = edges::tangents(&faces[0]);
+        let leaning = detour.corners().iter().map(|&corner| (corner - faces[0].point).dot(side)).sum::<f32>();
+        self.offer(detour, 0.0);
+        // A mesh is searched from polygon to polygon, so it may well have chosen the further end of the obstacle.
+        let other_end = self.detour_past(faces, -side * leaning.signum()).filter(|detour| self.is_of_use(detour));
+        let other_detour = other_end.and_then(|detour| detour_by(&[source, *detour.corners().first()?, listener]));
+        if let Some(detour) = other_detour.filter(|detour| self.is_open(detour)) {
+            self.offer(detour, 0.0);
+        }
+        true
+    }
+
+    /// Tries over and under the obstacle, which no mesh knows of, and then round it unless the mesh's way will do.
+    /// Returns whether bounced rays are worth asking.
+    pub fn feel_for_edges(&mut self, faces: &[Hit; 2], has_mesh: bool) -> bool {
+        let [left, right, over, under] = edges::tangents(&faces[0]);
+        if has_mesh {
+            self.feel_along(faces, [over, under]);
+            if self.amount() <= TRUSTED_WALK {
+                return false;
+            }
+            self.on_foot.clone_from(&self.best);
+            self.feel_along(faces, [left, right]);
+        } else {
+            self.feel_along(faces, [left, right, over, under]);
+        }
+        let can_search = self.settings.ray_count > 0 && self.longest_useful_meters() > 0.0;
+        if let Some(detour) = (can_search && self.best.is_none()).then(|| edges::detour_among(&self.sight)).flatten() {
+            self.offer_taut(detour);
+        }
+        can_search && self.amount() > GOOD_ENOUGH
+    }
+
+    fn feel_along<const N: usize>(&mut self, faces: &[Hit; 2], tangents: [Vec3; N]) {
+        for tangent in tangents {
+            if let Some(detour) = self.detour_past(faces, tangent) {
+                self.offer_taut(detour);
+            }
+        }
+    }
+
+    fn detour_past(&self, faces: &[Hit; 2], tangent: Vec3) -> Option<Detour> {
+        (self.settings.ray_count > 0)
+            .then(|| edges::detour_past(&self.sight, faces, tangent, self.longest_useful_meters()))?
+    }
+}
+
+fn passes(detour: &Detour, diffraction: Vec3) -> bool {
+    detour.corners().last().is_some_and(|corner| corner.distance(diffraction) < SAME_CORNER_METERS)
+}
+
+/// Moves an end that hugs the obstacle back along the line, towards the middle of the space that it is in.
+fn probe_for(sight: &LineOfSight, end: Vec3, face: &Hit) -> Vec3 {
+    let gap = end.distance(face.point);
+    if gap >= PROBE_METERS {
+        return end;
+    }
+    let away = (end - sight.ends[0].midpoint(sight.ends[1])).normalize_or_zero();
+    end + away * ((sight.room(end, away, 2.0 * PROBE_METERS - gap) - gap) / 2.0).max(0.0)
+}

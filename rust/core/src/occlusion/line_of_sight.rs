@@ -1,0 +1,162 @@
+//! Rays between a source and a listener, without the hits that only come of where those two stand.
+
+use glam::{Vec2, Vec3};
+
+use super::ray_log::RayLog;
+use crate::scene::{BodyId, ColliderSet, Hit, Material, PartId, RayCaster, Role};
+
+/// An end this far behind a surface lies on it, as a footstep or an impact does.
+const RESTING_METERS: f32 = 0.05;
+/// So does one that a ray leaves by a surface this near. It is less, or two ends could both lie on one pane of glass.
+const LEAVING_METERS: f32 = 0.02;
+/// A surface that an end lies on is met no further from it than this, even at a low angle.
+const GRAZING_METERS: f32 = 1.0;
+/// An end is inside a shape, and not on it, if the shape also holds the points this far to either side.
+const DEPTH: Vec3 = Vec3::new(0.02, 0.04, 0.025);
+/// A ray goes on from this far past a surface.
+const STEP_METERS: f32 = 0.01;
+/// A leg is tested to this far past its corner. Otherwise a corner that lies exactly in a wall of no thickness would be
+/// seen from both sides, and make a way through it.
+const OVERSHOOT_METERS: f32 = 0.005;
+const SHORTEST_RAY_METERS: f32 = 0.001;
+/// The most obstacles that are looked through, for the densest.
+const MOST_LAYERS: usize = 4;
+/// A line is looked past by this much to either side, to tell a view from a crack.
+const CRACK_METERS: f32 = 0.07;
+/// So a line with nothing this near it is clear.
+pub(super) const CLEARANCE_METERS: f32 = 1.5 * CRACK_METERS;
+
+#[derive(Clone, Copy)]
+pub(super) struct LineOfSight<'a> {
+    rays: &'a dyn RayCaster,
+    ignored: &'a [BodyId],
+    pub log: &'a RayLog,
+    /// The source, then the listener.
+    pub ends: [Vec3; 2],
+    /// The shapes that they are inside.
+    around: [Option<PartId>; 2],
+    /// Rays are cast from the listener's side, since the obstacle shows only that one.
+    reversed: bool,
+    /// Rays pass through the actors of these.
+    past_actors: Option<&'a ColliderSet>,
+}
+
+impl<'a> LineOfSight<'a> {
+    pub fn new(rays: &'a dyn RayCaster, ignored: &'a [BodyId], log: &'a RayLog, ends: [Vec3; 2]) -> Self {
+        Self { rays, ignored, log, ends, around: [None; 2], reversed: false, past_actors: None }
+    }
+
+    /// The same, with another way to cast at the same shapes.
+    pub fn by(self, rays: &'a dyn RayCaster) -> Self {
+        Self { rays, ..self }
+    }
+
+    /// What the straight line meets from the source and from the listener. `None` if it is clear.
+    ///
+    /// An actor counts only where nothing else is in the way, so that one who walks past does not shut the way round.
+    pub fn find_obstacle(&mut self, colliders: &'a ColliderSet, is_line_clear: bool) -> Option<[Hit; 2]> {
+        let faces = if is_line_clear { None } else { self.find_faces() }.or_else(|| self.look_past_crack())?;
+        let has_actor = faces.iter().any(|face| colliders.role_of(face.part.body) == Role::Actor);
+        let mut past = Self { past_actors: Some(colliders), ..*self };
+        match if has_actor { past.find_faces() } else { Some(faces) } {
+            Some(faces) => {
+                *self = past;
+                Some(faces)
+            }
+            None => Some(faces),
+        }
+    }
+
+    /// If the line is clear only through a crack, moves it aside.
+    fn look_past_crack(&mut self) -> Option<[Hit; 2]> {
+        let offset = self.across(Vec2::ONE) * CRACK_METERS;
+        let is_shut = |offset: Vec3| !self.is_clear(self.ends[0] + offset, self.ends[1] + offset);
+        if !(is_shut(offset) && is_shut(-offset) && self.has_room_for(offset) && self.has_room_for(-offset)) {
+            return None;
+        }
+        self.ends = self.ends.map(|end| end + offset);
+        self.find_faces()
+    }
+
+    fn find_faces(&mut self) -> Option<[Hit; 2]> {
+        let [source, listener] = self.ends;
+        let look = |sight: &Self| [sight.hit(source, listener), sight.hit(listener, source)];
+        let mut hits = look(self);
+        // A shape that holds an end is seen from one side only.
+        let is_seen_twice = hits[0].zip(hits[1]).is_some_and(|(a, b)| a.part == b.part);
+        if hits.iter().any(Option::is_some) && !is_seen_twice && self.find_shapes_around_ends() {
+            hits = look(self);
+        }
+        self.reversed = hits[0].is_none() && hits[1].is_some();
+        let behind = |hit: Hit| Hit { normal: -hit.normal, ..hit };
+        Some([hits[0].or(hits[1].map(behind))?, hits[1].or(hits[0].map(behind))?])
+    }
+
+    /// Has rays pass through the shapes that the ends are inside, and returns whether there are any.
+    pub fn find_shapes_around_ends(&mut self) -> bool {
+        let part_around = |point: Vec3| {
+            self.log.spend(1);
+            self.rays.part_around(point, self.ignored)
+        };
+        self.around =
+            self.ends.map(|end| part_around(end + DEPTH).filter(|&part| part_around(end - DEPTH) == Some(part)));
+        self.around != [None; 2]
+    }
+
+    /// The first surface from one point to another that counts.
+    pub fn hit(&self, from: Vec3, to: Vec3) -> Option<Hit> {
+        self.layers(from, to).next()
+    }
+
+    /// The first few of them.
+    pub fn layers(&self, from: Vec3, to: Vec3) -> impl Iterator<Item = Hit> {
+        let (direction, mut at) = ((to - from).normalize_or_zero(), from);
+        let next = move || {
+            ((to - at).dot(direction) > SHORTEST_RAY_METERS).then(|| self.log.spend(1))?;
+            self.rays.cast(at, to, self.ignored).inspect(|hit| at = hit.point + direction * STEP_METERS)
+        };
+        let lies_on = |point: Vec3, hit: &Hit, meters: f32| {
+            let offset = point - hit.point;
+            self.ends.contains(&point) && offset.length() < GRAZING_METERS && offset.dot(hit.normal).abs() < meters
+        };
+        std::iter::from_fn(next).take(MOST_LAYERS).filter(move |hit| {
+            !self.around.contains(&Some(hit.part))
+                && self.past_actors.is_none_or(|colliders| colliders.role_of(hit.part.body) != Role::Actor)
+                && !lies_on(from, hit, LEAVING_METERS)
+                && !lies_on(to, hit, RESTING_METERS)
+        })
+    }
+
+    /// The ends of a leg of a way from the source to the listener, in the order that a ray must take them.
+    pub fn as_cast(&self, [from, to]: [Vec3; 2]) -> [Vec3; 2] {
+        if self.reversed { [to, from] } else { [from, to] }
+    }
+
+    /// Whether a leg of a way from the source to the listener is open.
+    pub fn is_clear(&self, from: Vec3, to: Vec3) -> bool {
+        let [from, to] = self.as_cast([from, to]);
+        let overshoot = if self.ends.contains(&to) { 0.0 } else { OVERSHOOT_METERS };
+        self.hit(from, to + (to - from).normalize_or_zero() * overshoot).is_none()
+    }
+
+    /// How far it is from a point to the first surface along a unit vector, up to `reach`.
+    pub fn room(&self, from: Vec3, direction: Vec3, reach: f32) -> f32 {
+        self.hit(from, from + direction * reach).map_or(reach, |hit| hit.point.distance(from))
+    }
+
+    pub fn material(&self, hit: &Hit) -> Material {
+        self.rays.material(hit.part)
+    }
+
+    /// A vector at right angles to the line, from its parts to the side and upwards.
+    pub fn across(&self, parts: Vec2) -> Vec3 {
+        let forward = (self.ends[1] - self.ends[0]).normalize_or(Vec3::Z);
+        let side = forward.cross(Vec3::Y).normalize_or(Vec3::X);
+        side * parts.x + side.cross(forward) * parts.y
+    }
+
+    /// Whether both ends could be moved by this. It looks from a little way back, to meet a surface that one lies on.
+    pub fn has_room_for(&self, offset: Vec3) -> bool {
+        self.ends.iter().all(|&end| self.hit(end - offset / 2.0, end + offset).is_none())
+    }
+}

@@ -1,0 +1,21 @@
+//! What stands in a point sound's way, and how the sound gets round it.
+
+mod bounce;
+mod copy_check;
+mod coverage;
+mod detour;
+mod detour_search;
+mod diffraction;
+mod edges;
+mod line_of_sight;
+mod navigation;
+mod path_occlusions;
+mod ray_log;
+pub mod rules;
+mod segment_cache;
+mod tracer;
+
+pub(crate) use bounce::{ListenerSurveys, open_air_at, scatter, survey_room};
+pub(crate) use path_occlusions::PathOcclusions;
+pub use ray_log::{DebugLine, DebugLineKind};
+pub(crate) use tracer::{OcclusionRequest, OcclusionTracer};

@@ -1,0 +1,86 @@
+//! Remembers what rays found along the spans of routes through portals, which many sounds have in common.
+
+use std::hash::BuildHasher;
+
+use glam::Vec3;
+use rustc_hash::FxBuildHasher;
+
+use crate::paths::Occlusion;
+use crate::scene::{ColliderSet, Ignored};
+use crate::settings::Settings;
+
+const ENTRIES: usize = 512;
+/// A span is measured again after this long, for what moves unannounced: characters, and bodies that have no node.
+const SECONDS_KEPT: f64 = 1.0;
+/// That matters most in the listener's own room.
+const SECONDS_KEPT_NEARBY: f64 = 0.05;
+
+#[derive(Clone)]
+struct Entry {
+    ends: [Vec3; 2],
+    ignored: Ignored,
+    occlusion: Occlusion,
+    /// That of the colliders, when they were last known not to have changed near it.
+    revision: u64,
+    expires: f64,
+}
+
+pub(crate) struct SegmentCache {
+    /// Each in a place that its ends decide.
+    entries: Vec<Option<Entry>>,
+    /// Those kept since it last forgot. It is far smaller than they are, and so quicker to clear and to look in.
+    is_kept: [bool; ENTRIES],
+    seconds: f64,
+    settings: Settings,
+}
+
+impl Default for SegmentCache {
+    fn default() -> Self {
+        Self { entries: vec![None; ENTRIES], is_kept: [false; ENTRIES], seconds: 0.0, settings: Settings::default() }
+    }
+}
+
+impl SegmentCache {
+    pub fn tick(&mut self, settings: &Settings, dt: f32) {
+        self.seconds += f64::from(dt);
+        if std::mem::replace(&mut self.settings, *settings) != *settings {
+            self.forget();
+        }
+    }
+
+    pub fn forget(&mut self) {
+        self.is_kept.fill(false);
+    }
+
+    pub(super) fn recall(&mut self, ends: [Vec3; 2], ignored: &Ignored, colliders: &ColliderSet) -> Option<Occlusion> {
+        let place = Some(place_of(ends)).filter(|&place| self.is_kept[place])?;
+        let entry = self.entries[place].as_mut()?;
+        let holds = entry.ends == ends
+            && entry.expires > self.seconds
+            && entry.ignored == *ignored
+            && !colliders.has_changed_near(ends, entry.revision);
+        holds.then(|| {
+            entry.revision = colliders.revision;
+            entry.occlusion
+        })
+    }
+
+    pub(super) fn keep(
+        &mut self,
+        (ends, is_nearby): ([Vec3; 2], bool),
+        ignored: Ignored,
+        colliders: &ColliderSet,
+        occlusion: Occlusion,
+    ) {
+        let place = place_of(ends);
+        // Spans that were measured together should not all come due together.
+        let seconds = SECONDS_KEPT * (1.0 - 0.5 * place as f64 / ENTRIES as f64);
+        let expires = self.seconds + if is_nearby { SECONDS_KEPT_NEARBY } else { seconds };
+        self.is_kept[place] = true;
+        self.entries[place] = Some(Entry { ends, ignored, occlusion, revision: colliders.revision, expires });
+    }
+}
+
+fn place_of(ends: [Vec3; 2]) -> usize {
+    FxBuildHasher.hash_one(ends.map(|end| end.to_array().map(f32::to_bits))) as usize % ENTRIES
+}

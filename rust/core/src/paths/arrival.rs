@@ -1,0 +1,81 @@
+//! The one form in which any sound reaches the listener.
+
+use glam::Vec3;
+
+use crate::scene::PortalId;
+use crate::units::{Decibels, Hertz};
+
+/// Names an arrival from tick to tick: the opening that it comes from, if any.
+pub(crate) type ArrivalKey = Option<PortalId>;
+
+/// Sound reaching the listener from one opening, or from all round.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Arrival {
+    /// The opening that it is heard from. `None` in the sound's own zone.
+    pub opening: ArrivalKey,
+    /// A unit vector from the listener towards the sound.
+    pub direction: Vec3,
+    /// From 0 (a point) to 1 (all round).
+    pub spread: f32,
+    /// Metres along the best path, from the edge of the sound's zone.
+    pub length: f32,
+    /// Every gain and loss on the way.
+    pub gain: Decibels,
+    /// Where its treble ends.
+    pub cutoff: Hertz,
+    /// Where [`super::BedRoutes`] keeps the portals of the best path.
+    pub(crate) portals: (usize, usize),
+}
+
+impl Arrival {
+    /// A sound as it is in its own zone.
+    pub(crate) const ALL_ROUND: Self = Self {
+        opening: None,
+        direction: Vec3::NEG_Z,
+        spread: 1.0,
+        length: 0.0,
+        gain: Decibels::UNITY,
+        cutoff: Hertz::OPEN,
+        portals: (0, 0),
+    };
+
+    /// Moves the direction towards another's. Two that disagree make a wider sound.
+    pub(crate) fn aim_towards(&mut self, other: &Self, amount: f32) {
+        let focus = (self.direction * (1.0 - self.spread)).lerp(other.direction * (1.0 - other.spread), amount);
+        self.direction = focus.normalize_or(self.direction);
+        self.spread = (1.0 - focus.length()).clamp(0.0, 1.0);
+    }
+
+    /// Takes over another's power. The plain mean of the cutoffs keeps the energy of broad noise.
+    pub(crate) fn absorb(&mut self, other: &Self) {
+        let power = self.gain.power() + other.gain.power();
+        let share = other.gain.power() / power.max(f32::MIN_POSITIVE);
+        self.aim_towards(other, share);
+        self.cutoff.0 += (other.cutoff.0 - self.cutoff.0) * share;
+        self.gain = Decibels::from_power(power);
+    }
+}
+
+/// The level of arrivals that do not interfere.
+pub(crate) fn total(arrivals: &[Arrival]) -> Decibels {
+    Decibels::from_power(arrivals.iter().map(|arrival| f64::from(arrival.gain.power())).sum::<f64>() as f32)
+}
+
+/// Brings arrivals to a total level, keeping their proportions.
+pub(super) fn scale_to(arrivals: &mut [Arrival], level: Decibels) {
+    let correction = level - total(arrivals);
+    arrivals.iter_mut().for_each(|arrival| arrival.gain = arrival.gain + correction);
+}
+
+/// Merges each arrival after the first `count` into the kept one nearest to it in direction, so
+/// that a limit on voices changes direction and not loudness.
+pub(crate) fn fold(arrivals: &mut [Arrival], count: usize) -> &[Arrival] {
+    let (kept, dropped) = arrivals.split_at_mut(count.min(arrivals.len()));
+    for arrival in dropped {
+        let nearness = |other: &Arrival| other.direction.dot(arrival.direction);
+        if let Some(nearest) = kept.iter_mut().max_by(|a, b| nearness(a).total_cmp(&nearness(b))) {
+            nearest.absorb(arrival);
+        }
+    }
+    kept
+}

@@ -1,0 +1,265 @@
+//! Reads each bed's arrivals off the search.
+//!
+//! A solve finds what reaches each opening of the listener's zone. The last leg, from there to
+//! the listener, is measured every tick, so walking is smooth at any solve rate.
+
+mod doorway;
+mod leg;
+mod losses;
+mod open_air;
+mod search;
+
+use std::ops::Range;
+
+use glam::Vec3;
+
+use super::arrival::{Arrival, scale_to};
+use super::crossing::Crossing;
+use crate::geometry::by_position;
+use crate::scene::{ActiveSet, BedZone, Location, Playback, PortalId, Scene};
+use crate::settings::{MAX_PATHS, Settings};
+use crate::slots::Slot;
+use crate::units::{Decibels, Hertz};
+use leg::{Leg, in_parallel};
+pub(crate) use open_air::OpenAir;
+use search::{BedQuery, BedSearch, Entrance, Label};
+
+/// Everything that routing reads.
+pub(crate) struct BedContext<'a> {
+    pub scene: &'a Scene,
+    pub active: &'a ActiveSet,
+    pub location: &'a Location,
+    pub settings: &'a Settings,
+    /// What stands in for zones in a level that has none.
+    pub open_air: Option<OpenAir>,
+}
+
+/// All of a bed's paths to one entrance.
+struct Feed {
+    entrance: usize,
+    gain: Decibels,
+    cutoff: Hertz,
+    length: f32,
+    portals: (usize, usize),
+}
+
+/// What reaches one of the zones that the listener stands in.
+#[derive(Default)]
+struct Side {
+    entrances: Vec<Entrance>,
+    feeds: Vec<Feed>,
+    feeds_of_bed: Vec<Range<usize>>,
+}
+
+/// A playing bed, ordered so that those which can share a search are neighbours.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct PlayingBed {
+    falloff_bits: u32,
+    outdoors: bool,
+    zone: Slot,
+    bed: Slot,
+}
+
+#[derive(Default)]
+pub(crate) struct BedPaths {
+    sides: [Side; 2],
+    search: BedSearch,
+    playing: Vec<PlayingBed>,
+    exits: Vec<(Crossing, Label)>,
+    portal_ids: Vec<PortalId>,
+    /// The scene's layout and revision at the last solve, and where the listener was.
+    solved: Option<(u64, u64, Vec3)>,
+    /// The zones that it came to, some of them more than once.
+    reached: Vec<Slot>,
+}
+
+impl BedPaths {
+    /// Whether a solve could find anything else, for the same beds and in the same zones.
+    pub fn are_outdated(&self, context: &BedContext) -> bool {
+        let BedContext { scene, location, .. } = context;
+        // Where the listener stands matters only to which of too many entrances are kept.
+        let is_crowded = self.sides.iter().any(|side| side.entrances.len() > MAX_PATHS);
+        self.solved.is_none_or(|(layout, revision, position)| {
+            layout != scene.layout
+                || (is_crowded && position != location.position)
+                || (revision != scene.revision
+                    && self.reached.iter().any(|&zone| scene.zones[zone].door_moved > revision))
+        })
+    }
+
+    /// Finds every playing bed's routes to the listener's zone, or to both sides of its doorway.
+    pub fn solve(&mut self, context: &BedContext) {
+        let scene = context.scene;
+        self.reserve(scene);
+        self.playing.extend(scene.beds.iter().filter_map(|(bed, placed)| {
+            let BedZone::Zone(zone) = placed.home else { return None };
+            let (falloff_bits, outdoors) = (placed.bed.falloff.to_bits(), scene.zones[zone].zone.outdoors);
+            (placed.bed.playback != Playback::Stopped).then_some(PlayingBed { falloff_bits, outdoors, zone, bed })
+        }));
+        self.playing.sort_unstable();
+        self.solved = Some((scene.layout, scene.revision, context.location.position));
+        for (side, zone) in context.location.sides.into_iter().enumerate() {
+            if let Some(zone) = zone.filter(|_| !self.playing.is_empty()) {
+                self.reached.push(zone);
+                self.solve_side(context, side, zone);
+            }
+        }
+    }
+
+    /// Empties the buffers and sizes them for both sides, so that a first doorway allocates nothing.
+    fn reserve(&mut self, scene: &Scene) {
+        let (portals, beds) = (scene.portals.len(), scene.beds.slot_count());
+        self.playing.clear();
+        self.playing.reserve(beds);
+        self.exits.reserve(portals * MAX_PATHS);
+        self.reached.clear();
+        self.reached.reserve(2 * scene.zones.len() + 2);
+        self.portal_ids.clear();
+        self.portal_ids.reserve(portals * MAX_PATHS);
+        for side in &mut self.sides {
+            side.entrances.clear();
+            side.entrances.reserve(portals);
+            side.feeds.clear();
+            side.feeds.reserve(portals + beds * MAX_PATHS);
+            side.feeds_of_bed.clear();
+            side.feeds_of_bed.resize(beds, 0..0);
+        }
+    }
+
+    fn solve_side(&mut self, context: &BedContext, side: usize, listener_zone: Slot) {
+        let scene = context.scene;
+        let Side { entrances, feeds, feeds_of_bed } = &mut self.sides[side];
+        entrances.extend(
+            Crossing::all_into(scene, Some(context.active), listener_zone)
+                .map(|crossing| Entrance { crossing, leg: last_leg(context, listener_zone, crossing) }),
+        );
+        let center = |crossing: Crossing| scene.portals[crossing.portal()].opening.center;
+        entrances.sort_unstable_by(|a, b| by_position(center(a.crossing), center(b.crossing)));
+
+        for group in self.playing.chunk_by(|a, b| (a.falloff_bits, a.outdoors) == (b.falloff_bits, b.outdoors)) {
+            if group.iter().all(|playing_bed| playing_bed.zone == listener_zone) {
+                continue;
+            }
+            let falloff = f32::from_bits(group[0].falloff_bits);
+            // Rain that has come into a porch and left it again is not more rain.
+            let barrier = group[0].outdoors.then_some(group[0].zone);
+            self.search.run(context, &BedQuery { listener_zone, entrances, falloff, barrier });
+            self.reached.extend(self.search.zones());
+            if self.reached.len() > scene.zones.len() {
+                self.reached.sort_unstable();
+                self.reached.dedup();
+            }
+            for neighbours in group.chunk_by(|a, b| a.zone == b.zone) {
+                for exit in Crossing::all_into(scene, Some(context.active), neighbours[0].zone).map(Crossing::reversed)
+                {
+                    self.exits.extend(self.search.labels(exit).iter().map(|&label| (exit, label)));
+                }
+                self.exits.sort_unstable_by(|(a_exit, a), (b_exit, b)| {
+                    (a.entrance.cmp(&b.entrance))
+                        .then(b.gain.0.total_cmp(&a.gain.0))
+                        .then(a.length().total_cmp(&b.length()))
+                        .then_with(|| by_position(center(*a_exit), center(*b_exit)))
+                });
+                let first_feed = feeds.len();
+                for paths in self.exits.chunk_by(|(_, a), (_, b)| a.entrance == b.entrance) {
+                    let (exit, best) = paths[0];
+                    let start = self.portal_ids.len();
+                    self.portal_ids
+                        .extend(self.search.path(exit, best.entrance).map(|step| scene.portals.id(step.portal())));
+                    feeds.push(Feed::of(paths, falloff, (start, self.portal_ids.len())));
+                }
+                self.exits.clear();
+                for playing_bed in neighbours {
+                    feeds_of_bed[playing_bed.bed] = first_feed..feeds.len();
+                }
+            }
+        }
+    }
+
+    /// Measures the last legs again, from where the listener is now.
+    pub fn follow_listener(&mut self, context: &BedContext) {
+        for (side, zone) in self.sides.iter_mut().zip(context.location.sides) {
+            let Some(zone) = zone else { continue };
+            for entrance in &mut side.entrances {
+                entrance.leg = last_leg(context, zone, entrance.crossing);
+            }
+        }
+    }
+
+    /// Appends a bed's arrivals, at the level that the listener hears them.
+    pub fn hear(&self, context: &BedContext, bed: Slot, arrivals: &mut Vec<Arrival>) {
+        let BedContext { scene, location, settings, .. } = context;
+        let placed = &scene.beds[bed];
+        let start = arrivals.len();
+        match (placed.home, location.doorway) {
+            _ if !settings.enabled => arrivals.push(Arrival::ALL_ROUND),
+            (BedZone::Absent, _) => {}
+            (BedZone::Zone(home), Some(doorway)) if 0.0 < location.blend && location.blend < 1.0 => {
+                self.hear_side(context, 0, bed, home, arrivals);
+                let middle = arrivals.len();
+                self.hear_side(context, 1, bed, home, arrivals);
+                doorway::blend(arrivals, start, middle, scene.portals.id(doorway), location.blend);
+            }
+            (BedZone::Zone(home), _) if location.zone.is_some() => {
+                self.hear_side(context, usize::from(location.blend > 0.5), bed, home, arrivals);
+            }
+            _ => arrivals.push(context.open_air.map_or(Arrival::ALL_ROUND, |open| open.arrival(placed.bed.falloff))),
+        }
+        for arrival in &mut arrivals[start..] {
+            arrival.gain = arrival.gain + placed.bed.volume + placed.zone_volume;
+        }
+    }
+
+    fn hear_side(&self, context: &BedContext, side: usize, bed: Slot, home: Slot, arrivals: &mut Vec<Arrival>) {
+        if context.location.sides[side] == Some(home) {
+            return arrivals.push(Arrival::ALL_ROUND);
+        }
+        let Side { entrances, feeds, feeds_of_bed } = &self.sides[side];
+        let falloff = context.scene.beds[bed].bed.falloff;
+        let start = arrivals.len();
+        arrivals.extend(feeds[feeds_of_bed[bed].clone()].iter().filter_map(|feed| {
+            let Entrance { crossing, leg } = &entrances[feed.entrance];
+            let gain = (feed.gain + leg.loss.gain(falloff)).at_most_unity();
+            gain.is_audible().then(|| Arrival {
+                opening: Some(context.scene.portals.id(crossing.portal())),
+                direction: leg.direction,
+                spread: leg.spread,
+                length: feed.length + leg.loss.length,
+                gain,
+                cutoff: feed.cutoff,
+                portals: feed.portals,
+            })
+        }));
+        let heard = &mut arrivals[start..];
+        scale_to(heard, in_parallel(heard.iter().map(|arrival| arrival.gain), falloff).at_most_unity());
+    }
+
+    /// The portals of an arrival's best path, from the bed. It holds until the next solve.
+    pub fn portals(&self, arrival: &Arrival) -> &[PortalId] {
+        self.portal_ids.get(arrival.portals.0..arrival.portals.1).unwrap_or_default()
+    }
+}
+
+impl Feed {
+    /// Joins the paths to one entrance. The first is the best.
+    fn of(paths: &[(Crossing, Label)], falloff: f32, portals: (usize, usize)) -> Self {
+        let best = paths[0].1;
+        let labels = paths.iter().map(|(_, label)| label);
+        let weight = |label: &Label| (label.gain - best.gain).power();
+        let cutoff = labels.clone().map(|label| label.cutoff.0 * weight(label)).sum::<f32>()
+            / labels.clone().map(weight).sum::<f32>();
+        Self {
+            entrance: best.entrance,
+            // Several openings together bring no more of a bed than there is in its own zone.
+            gain: in_parallel(labels.map(|label| label.gain), falloff).at_most_unity(),
+            cutoff: Hertz(cutoff),
+            length: best.length(),
+            portals,
+        }
+    }
+}
+
+fn last_leg(context: &BedContext, zone: Slot, crossing: Crossing) -> Leg {
+    let in_doorway = context.location.doorway == Some(crossing.portal());
+    Leg::new(context.scene, zone, crossing, context.location.position, in_doorway)
+}

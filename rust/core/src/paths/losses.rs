@@ -1,0 +1,105 @@
+//! Takes a route apart, for people to read.
+
+use glam::Vec3;
+
+use super::bends_and_air::{air_cutoff, bend_cutoff};
+use super::endpoint::doors_between;
+use super::finder::{EndpointPair, Path, PathFinder, SearchRoot, Terrain, wall_between};
+use crate::scene::{PortalId, Scene, ZoneId};
+use crate::units::{Decibels, Hertz, spreading};
+
+/// What changes a sound on its way.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Cause {
+    /// The base volume of the zone that it is made in.
+    SourceZone(ZoneId),
+    /// A point sound's spreading over this many metres.
+    Distance(f32),
+    /// A bed's spreading over this many metres of a zone.
+    Room(ZoneId, f32),
+    /// A door or a pane.
+    Portal(PortalId),
+    /// The walls between two zones.
+    Wall,
+    /// The edges of the openings that it turns round.
+    Bends,
+    /// The zones' loss for each metre.
+    Muffling,
+    /// Colliders, which hide this much of it.
+    Occlusion(f32),
+    /// The treble that air takes.
+    Air,
+    /// The treble that the source does not send the way that its route leaves.
+    Cone,
+    /// What arrives by other routes than the loudest.
+    OtherPaths,
+    /// Reverb that takes this many seconds to die away.
+    Reverb(f32),
+    /// Whatever lies between the listener and the open air, in a level with no zones.
+    Shelter,
+}
+
+/// One line of an [`Explanation`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Loss {
+    /// What it is for.
+    pub cause: Cause,
+    /// What that adds to the level.
+    pub gain: Decibels,
+    /// Where that alone would end the treble.
+    pub cutoff: Hertz,
+}
+
+impl Loss {
+    pub(crate) fn of(cause: Cause, gain: Decibels) -> Self {
+        Self { cause, gain, cutoff: Hertz::OPEN }
+    }
+}
+
+impl PathFinder {
+    /// What a route that the last question found has lost, from a source that was searched from.
+    pub fn itemise(&mut self, terrain: &Terrain, pair: EndpointPair, path: &Path) -> Vec<Loss> {
+        let (scene, ends) = (terrain.scene, pair.outwards());
+        let is_zoned = terrain.settings.enabled && ends.iter().all(|end| end.zone.is_some());
+        let zone = ends[0].zone.filter(|_| is_zoned);
+        let (length, mut muffling) = {
+            let line = self.retrace(scene, zone, pair, path);
+            (line.length, line.muffling)
+        };
+        let mut losses = vec![Loss::of(Cause::Distance(length), spreading(length))];
+        losses.extend(doors_between(ends, self.line.portals()).filter(|_| is_zoned).map(|(portal, share)| {
+            let door = &scene.portals[portal].portal.door;
+            Loss {
+                cause: Cause::Portal(scene.portals.id(portal)),
+                gain: Decibels::from_amplitude(door.transmission().powf(share)),
+                cutoff: Hertz::OPEN.lerp(door.cutoff(), share),
+            }
+        }));
+        if let (true, [Some(near), Some(far)]) = (path.is_through_wall, ends.map(|end| end.zone)) {
+            let wall = wall_between(scene, [near, far]);
+            losses.extend(wall.map(|(gain, cutoff)| Loss { cause: Cause::Wall, gain, cutoff }));
+            let [near, far] = [near, far].map(|zone| scene.zones[zone].zone.muffling_db_per_meter);
+            muffling = Decibels(-near.midpoint(far) * length);
+        }
+        losses.push(Loss { cause: Cause::Bends, gain: path.bends, cutoff: bend_cutoff(path.bends) });
+        // Negative muffling can at most undo the other losses.
+        muffling = muffling.min(Decibels(-losses.iter().map(|loss| loss.gain.0).sum::<f32>()));
+        losses.extend((muffling != Decibels::UNITY).then_some(Loss::of(Cause::Muffling, muffling)));
+        let (cause, air) =
+            (Cause::Occlusion(path.occlusion.amount), air_cutoff(length * terrain.settings.air_absorption));
+        losses.push(Loss { cause, gain: path.occlusion.gain, cutoff: path.occlusion.cutoff });
+        losses.push(Loss { cause: Cause::Air, gain: Decibels::UNITY, cutoff: air });
+        losses
+    }
+
+    /// The corners of a route that the last question found, from the source.
+    pub fn points(&mut self, scene: &Scene, pair: EndpointPair, path: &Path) -> Vec<Vec3> {
+        self.retrace(scene, None, pair, path);
+        let mut waypoints: Vec<_> = (0..self.line.portals().count()).map(|index| self.line.waypoint(index).1).collect();
+        if pair.search_root == SearchRoot::Listener {
+            waypoints.reverse();
+        }
+        let diffraction = path.occlusion.diffraction.map(|diffraction| diffraction.position);
+        [pair.source.position].into_iter().chain(waypoints).chain(diffraction).chain([pair.listener.position]).collect()
+    }
+}

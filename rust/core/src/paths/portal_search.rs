@@ -1,0 +1,264 @@
+//! One search outwards from one end, which any number of far ends then read at their own zones.
+//!
+//! It finds rows of portals, loudest first, and goes only as far as it is asked to. A route's length and bends do
+//! not add up portal by portal, so each crossing keeps its few best ways, and the far end measures them itself.
+
+use std::cmp::Ordering;
+use std::collections::BinaryHeap;
+
+use glam::Vec3;
+
+use super::bends_and_air::bend_loss;
+use super::crossing::Crossing;
+use super::endpoint::Endpoint;
+use super::finder::Terrain;
+use super::taut_line::{LineMeasure, TautLine, touch};
+use crate::geometry::by_position;
+use crate::scene::Scene;
+use crate::slots::Slot;
+use crate::units::{Decibels, spreading};
+
+/// The ways kept through each portal, in each direction.
+const CHAINS_PER_CROSSING: u8 = 12;
+/// Fewer are kept once it has come to this many zones. What is left by then is faint, and heard by its reverb.
+const THINNING: [(usize, u8); 2] = [(256, 2), (64, 4)];
+/// The ways that go on from each zone. It keeps the work in step with the number of portals.
+const CHAINS_ON_PER_ZONE: usize = 48;
+
+const SURE_SHARE_OF_BEND: f32 = 0.8;
+
+/// A place in [`PortalSearch::found`].
+pub(super) type ChainIndex = usize;
+
+/// A row of portals from the root: its last crossing, and the way before that.
+#[derive(Clone, Copy)]
+struct Chain {
+    crossing: Crossing,
+    before: Option<ChainIndex>,
+    /// The point of its last portal that it was measured to.
+    reach: Vec3,
+    /// The metres to there, and the last bend before it.
+    length: f32,
+    corner: Vec3,
+    doors: Decibels,
+    /// The sum of the losses at its bends so far.
+    bends: Decibels,
+    /// About the loudest that anything beyond it can be.
+    level: Decibels,
+    /// Until it is, `level` only counts its last door.
+    measured: bool,
+}
+
+impl Chain {
+    fn measure(
+        self,
+        line: &mut TautLine,
+        found: &[(Chain, Option<ChainIndex>)],
+        terrain: &Terrain,
+        root: &Endpoint,
+    ) -> Self {
+        line.thread(crossings_of(found, self.before));
+        let LineMeasure { length, muffling, bends } =
+            line.measure(terrain.scene, root.zone, [root.position, self.reach]);
+        let level = self.level.min(self.doors + spreading(length) + muffling + terrain.scale_bends(bends));
+        Self { level, measured: true, length, bends, corner: line.last_bend().unwrap_or(root.position), ..self }
+    }
+}
+
+impl Ord for Chain {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (self.level.0.total_cmp(&other.level.0))
+            .then(other.before.cmp(&self.before))
+            .then_with(|| by_position(other.reach, self.reach))
+    }
+}
+
+impl PartialOrd for Chain {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Chain {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Chain {}
+
+/// The ways into one zone, as a list that runs through [`PortalSearch::found`].
+#[derive(Clone, Copy, Default)]
+struct Entries {
+    first: Option<ChainIndex>,
+    last: Option<ChainIndex>,
+    count: usize,
+}
+
+#[derive(Default)]
+pub(super) struct PortalSearch {
+    root: Option<Endpoint>,
+    /// Each with the next way into the same zone.
+    found: Vec<(Chain, Option<ChainIndex>)>,
+    queue: BinaryHeap<Chain>,
+    into_zone: Vec<Entries>,
+    zones_reached: usize,
+    kept_at_crossing: Vec<u8>,
+    line: TautLine,
+    /// The steps that it may still take. `None` is any number.
+    pub allowance: Option<usize>,
+    /// It has run out of them, since this was last cleared.
+    pub was_cut_short: bool,
+}
+
+impl PortalSearch {
+    /// The end that it searches from.
+    pub fn root(&self) -> Option<&Endpoint> {
+        self.root.as_ref()
+    }
+
+    /// The zones that it has come to, from the loudest, and some of them more than once.
+    pub fn zones(&self, scene: &Scene) -> impl Iterator<Item = Slot> {
+        let beyond = self.found.iter().filter_map(|(chain, _)| chain.crossing.destination(scene));
+        self.root.and_then(|root| root.zone).into_iter().chain(beyond)
+    }
+
+    /// How many ways it has found.
+    pub fn len(&self) -> usize {
+        self.found.len()
+    }
+
+    fn is_full(&self, crossing: Crossing) -> bool {
+        let thinned = THINNING.into_iter().find(|&(zones, _)| self.zones_reached > zones);
+        self.kept_at_crossing[crossing.index()] >= thinned.map_or(CHAINS_PER_CROSSING, |(_, kept)| kept)
+    }
+
+    /// The most ways that it can find.
+    pub fn capacity(&self) -> usize {
+        self.found.capacity()
+    }
+
+    /// Forgets the search. It also sizes the buffers, so that searching allocates nothing.
+    pub fn clear(&mut self, terrain: &Terrain) {
+        let (zones, crossings) = (terrain.scene.zones.slot_count(), 2 * terrain.scene.portals.slot_count());
+        (self.root, self.zones_reached) = (None, 0);
+        self.found.clear();
+        self.found.reserve(crossings * usize::from(CHAINS_PER_CROSSING));
+        self.queue.clear();
+        self.queue.reserve(crossings * CHAINS_ON_PER_ZONE);
+        self.into_zone.clear();
+        self.into_zone.resize(zones, Entries::default());
+        self.kept_at_crossing.clear();
+        self.kept_at_crossing.resize(crossings, 0);
+        self.line.reserve(zones);
+    }
+
+    /// Starts a search. The buffers must have been cleared for this scene.
+    pub fn start(&mut self, terrain: &Terrain, root: &Endpoint) {
+        if self.root.is_some() {
+            self.clear(terrain);
+        }
+        self.root = Some(*root);
+        if let Some(zone) = root.zone {
+            self.extend_from(terrain, root, zone, None);
+        }
+    }
+
+    /// The loudest way into a zone, or the next after one that it gave, unless that is below `floor`.
+    pub fn next_into(
+        &mut self,
+        terrain: &Terrain,
+        zone: Slot,
+        after: Option<ChainIndex>,
+        floor: Decibels,
+    ) -> Option<ChainIndex> {
+        loop {
+            if let Some(next) = after.map_or(self.into_zone[zone].first, |after| self.found[after].1) {
+                return (self.found[next].0.level >= floor).then_some(next);
+            }
+            self.queue.peek().filter(|chain| chain.level >= floor)?;
+            if self.allowance == Some(0) {
+                self.was_cut_short = true;
+                return None;
+            }
+            self.allowance = self.allowance.map(|steps| steps - 1);
+            self.step(terrain)?;
+        }
+    }
+
+    /// About the loudest that a route along a way can be at a point beyond it. It is far quicker than a measure.
+    pub fn level_at(&self, terrain: &Terrain, chain: ChainIndex, point: Vec3) -> Decibels {
+        let Chain { crossing, reach, length, corner, bends, level, .. } = self.found[chain].0;
+        let pass = Vec3::from(touch(terrain.scene, crossing, corner.into(), point.into()).0);
+        let (before, after) = (length - corner.distance(reach) + corner.distance(pass), pass.distance(point));
+        let cosine = (pass - corner).normalize_or_zero().dot((point - pass).normalize_or_zero());
+        // The last corner may slide along its edge, and take up a part of this bend.
+        let bend = Decibels(SURE_SHARE_OF_BEND * bend_loss(cosine, before.min(corner.distance(pass)), after).0);
+        let bend = terrain.scale_bends(bends + bend) - terrain.scale_bends(bends);
+        level + Decibels::from_amplitude(length.max(1.0) / (before + after).max(1.0)) + bend
+    }
+
+    /// A way's crossings, from its last back to the root.
+    pub fn backwards(&self, last: Option<ChainIndex>) -> impl Iterator<Item = Crossing> {
+        crossings_of(&self.found, last)
+    }
+
+    fn step(&mut self, terrain: &Terrain) -> Option<()> {
+        let (root, next) = (self.root?, self.queue.peek()?);
+        if self.is_full(next.crossing) {
+            return self.queue.pop().map(drop);
+        }
+        if !next.measured {
+            let mut chain = self.queue.peek_mut()?;
+            *chain = chain.measure(&mut self.line, &self.found, terrain, &root);
+            return Some(());
+        }
+        let chain = self.queue.pop()?;
+        self.kept_at_crossing[chain.crossing.index()] += 1;
+        let (zone, index) = (chain.crossing.destination(terrain.scene)?, self.found.len());
+        self.found.push((chain, None));
+        let entries = &mut self.into_zone[zone];
+        match entries.last.replace(index) {
+            Some(last) => self.found[last].1 = Some(index),
+            None => entries.first = Some(index),
+        }
+        self.zones_reached += usize::from(entries.count == 0);
+        entries.count += 1;
+        if entries.count <= CHAINS_ON_PER_ZONE {
+            self.extend_from(terrain, &root, zone, Some(index));
+        }
+        Some(())
+    }
+
+    /// Queues every way out of a zone that leads to one not passed before.
+    fn extend_from(&mut self, terrain: &Terrain, root: &Endpoint, zone: Slot, before: Option<ChainIndex>) {
+        let scene = terrain.scene;
+        let (from, doors, level) = before.map_or((root.position, Decibels::UNITY, Decibels::UNITY), |before| {
+            let chain = &self.found[before].0;
+            (chain.reach, chain.doors, chain.level)
+        });
+        for crossing in Crossing::all_into(scene, terrain.active, zone).map(Crossing::reversed) {
+            let beyond = crossing.destination(scene);
+            if self.is_full(crossing) || crossings_of(&self.found, before).any(|passed| passed.origin(scene) == beyond)
+            {
+                continue;
+            }
+            let placed = &scene.portals[crossing.portal()];
+            // The root may be most of the way through the door that it stands in.
+            let is_stood_in = root.doorway.is_some_and(|threshold| threshold.portal == crossing.portal());
+            let door = if is_stood_in { Decibels::UNITY } else { placed.gain };
+            let reach = placed.opening.nearest_point(from);
+            let (doors, level) = (doors + door, level + door);
+            let bends = Decibels::UNITY;
+            let chain =
+                Chain { crossing, before, reach, length: 0.0, corner: from, doors, bends, level, measured: false };
+            // With no door it would be the next out of the queue, only to be measured and go back in.
+            let is_next = door == Decibels::UNITY && self.allowance.is_none();
+            self.queue.push(if is_next { chain.measure(&mut self.line, &self.found, terrain, root) } else { chain });
+        }
+    }
+}
+
+fn crossings_of(found: &[(Chain, Option<ChainIndex>)], last: Option<ChainIndex>) -> impl Iterator<Item = Crossing> {
+    std::iter::successors(last, |&index| found[index].0.before).map(|index| found[index].0.crossing)
+}

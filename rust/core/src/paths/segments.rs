@@ -1,0 +1,84 @@
+//! The straight parts of a route that rays are cast along.
+//!
+//! They stop short of each portal, since its door and its frame are already in the route's numbers.
+
+use glam::Vec3;
+
+use super::endpoint::Endpoint;
+use super::finder::{EndpointPair, SearchRoot};
+use super::taut_line::TautLine;
+use crate::geometry::Opening;
+use crate::scene::Scene;
+
+/// A span ends at least this far from a portal's plane, and no further however deep its box is.
+const STANDOFF_METERS: (f32, f32) = (0.3, 0.75);
+/// And this far in from its sides.
+const MARGIN_METERS: f32 = 0.35;
+
+/// A span ends on a grid of this width and height in front of a portal, so that routes have spans in common.
+const GRID_METERS: Vec3 = Vec3::new(0.25, 0.5, 1.0);
+
+/// A straight part of a route.
+#[derive(Clone, Copy)]
+pub(crate) struct Segment {
+    /// From the source's side to the listener's.
+    pub ends: [Vec3; 2],
+    /// The length of the rest of the route.
+    pub elsewhere: f32,
+    /// The end that bounced rays start from, if it is one of these two.
+    pub root: Option<SearchRoot>,
+    /// Whether it begins at the source, and whether it ends at the listener.
+    pub touches: [bool; 2],
+}
+
+/// In front of an opening, near a point of its own space. `side` is +1 or -1, along its Z axis.
+fn in_front_of(opening: &Opening, point: Vec3, side: f32) -> Vec3 {
+    let inner = (opening.half_size - MARGIN_METERS).max(Vec3::ZERO);
+    let standoff = (opening.half_size.z + 0.05).clamp(STANDOFF_METERS.0, STANDOFF_METERS.1);
+    opening.to_world(point.clamp(-inner, inner).with_z(side * standoff))
+}
+
+/// Where rays start for an end. From a doorway that is in front of it, as it was a step earlier.
+fn footing(scene: &Scene, end: &Endpoint) -> Vec3 {
+    let Some(placed) = end.doorway.map(|threshold| &scene.portals[threshold.portal]) else { return end.position };
+    let is_in_front = placed.link.is_some_and(|link| end.zone == Some(link.sides[1]));
+    in_front_of(&placed.opening, placed.opening.to_local(end.position), if is_in_front { 1.0 } else { -1.0 })
+}
+
+/// Visits the spans of a measured line of this length, from the source. One within a doorway is `None`.
+pub(super) fn for_each(
+    scene: &Scene,
+    line: &TautLine,
+    pair: EndpointPair,
+    length: f32,
+    mut visit: impl FnMut(Option<Segment>),
+) {
+    let EndpointPair { source, listener, search_root } = pair;
+    let (count, towards_listener) =
+        (line.portals().count(), if search_root == SearchRoot::Source { 1.0 } else { -1.0 });
+    let waypoint =
+        |index: usize| line.waypoint(if search_root == SearchRoot::Source { index } else { count - 1 - index });
+    let beside = |index: usize, side: f32| {
+        let (crossing, point) = waypoint(index);
+        let opening = &scene.portals[crossing.portal()].opening;
+        in_front_of(
+            opening,
+            (opening.to_local(point) / GRID_METERS).round() * GRID_METERS,
+            side * towards_listener * crossing.heading(),
+        )
+    };
+    let stands_in =
+        |end: &Endpoint, index: usize| end.doorway.is_some_and(|at| at.portal == waypoint(index).0.portal());
+    for index in 0..=count {
+        let (is_first, is_last) = (index == 0, index == count);
+        let ends = [
+            if is_first { footing(scene, source) } else { beside(index - 1, 1.0) },
+            if is_last { footing(scene, listener) } else { beside(index, -1.0) },
+        ];
+        let is_in_doorway =
+            count > 0 && ((is_first && stands_in(source, 0)) || (is_last && stands_in(listener, count - 1)));
+        let root = Some(search_root).filter(|&root| if root == SearchRoot::Source { is_first } else { is_last });
+        let (elsewhere, touches) = ((length - ends[0].distance(ends[1])).max(0.0), [is_first, is_last]);
+        visit((!is_in_doorway).then_some(Segment { ends, elsewhere, root, touches }));
+    }
+}

@@ -1,0 +1,76 @@
+//! Which zone a source sounds in, where its position alone would mislead.
+
+use arrayvec::ArrayVec;
+use glam::Vec3;
+use parry3d::bounding_volume::Aabb;
+
+use super::endpoint::Endpoint;
+use crate::geometry::{Opening, by_position};
+use crate::scene::{Carriers, Location, Obstacles, REACH_METERS, SURFACE_METERS, Scene};
+
+/// A source on a surface is looked up from this far in front of it, where the room behind that surface cannot claim it.
+const LOOKUP_METERS: f32 = SURFACE_METERS + 0.02;
+/// A door's leaf is looked for at least this far inside its opening, clear of the frame.
+const FRAME_METERS: f32 = 0.1;
+
+/// The end that a source sounds from, given the one that its position gives. On a shut door, or in a thin wall, it has
+/// one on each side, and each listener hears the louder.
+pub(crate) fn source_ends(
+    found: Endpoint,
+    scene: &Scene,
+    obstacles: &Obstacles,
+    carriers: &Carriers,
+) -> ArrayVec<Endpoint, 2> {
+    if let Some(both) = on_leaf(found.position, scene, obstacles) {
+        return both.into();
+    }
+    if found.doorway.is_some() || scene.zones.len() == 0 {
+        return [found].into_iter().collect();
+    }
+    let aboard = aboard_vehicle(found.position, scene, obstacles);
+    let end_at = |&point: &Vec3| Endpoint {
+        position: found.position,
+        ..Endpoint::of(&Location::find_resting(scene, point), scene)
+    };
+    let lifted = obstacles.over_surfaces(aboard.unwrap_or(found.position), LOOKUP_METERS, carriers);
+    let mut ends: ArrayVec<Endpoint, 2> = lifted.iter().map(end_at).collect();
+    match ends.as_slice() {
+        [] => ends.push(aboard.as_ref().map_or(found, end_at)),
+        [near, far] if near.zone == far.zone => ends.truncate(1),
+        _ => {}
+    }
+    ends
+}
+
+/// Where a passenger is in a vehicle's room, if running a step ahead of the vehicle has taken them out of it.
+pub(crate) fn aboard_vehicle(point: Vec3, scene: &Scene, obstacles: &Obstacles) -> Option<Vec3> {
+    let is_indoors = |point| Location::find_resting(scene, point).zone.is_some_and(|it| !scene.zones[it].zone.outdoors);
+    obstacles.step_back_aboard(point).filter(|&aboard| scene.room_at(point).is_none() && is_indoors(aboard))
+}
+
+fn on_leaf(position: Vec3, scene: &Scene, obstacles: &Obstacles) -> Option<[Endpoint; 2]> {
+    let near = scene.portal_index.overlapping(Aabb::from_half_extents(position, Vec3::splat(REACH_METERS)));
+    let leaves = near.filter_map(|slot| {
+        let placed = Some(&scene.portals[slot]).filter(|placed| placed.portal.door.is_filled())?;
+        let meters = distance_to_leaf(position, &placed.opening, obstacles).filter(|&it| it <= SURFACE_METERS)?;
+        Some((meters, placed.opening.center, slot, placed.link?.sides))
+    });
+    let (.., portal, sides) = leaves.min_by(|a, b| a.0.total_cmp(&b.0).then(by_position(a.1, b.1)))?;
+    Some([0, 1].map(|side| Endpoint::on_leaf(position, portal, side, sides[side])))
+}
+
+/// The leaf is in the portal's plane, or wherever in the depth of the doorway its collider stands.
+fn distance_to_leaf(position: Vec3, opening: &Opening, obstacles: &Obstacles) -> Option<f32> {
+    let (local, depth) = (opening.to_local(position), opening.half_size.z + REACH_METERS);
+    let beside = (local.abs() - opening.half_size).truncate().max_element();
+    (beside <= SURFACE_METERS && local.z.abs() <= depth).then_some(())?;
+    // There are two lines, since one may pass between the leaves of a double door.
+    let reach = (opening.half_size - FRAME_METERS).max(Vec3::ZERO).with_z(0.0);
+    let to_colliders = [-FRAME_METERS, FRAME_METERS].into_iter().filter_map(|shift| {
+        let across = (local + Vec3::splat(shift / 2.0)).clamp(-reach, reach);
+        let faces = obstacles.faces_between([-depth, depth].map(|z| opening.to_world(across.with_z(z))))?;
+        let [back, front] = faces.map(|face| opening.to_local(face).z);
+        Some((back - local.z).max(local.z - front))
+    });
+    Some(to_colliders.fold(local.z.abs(), f32::min).max(beside))
+}

@@ -1,0 +1,164 @@
+//! How long a sound takes to die away, when rooms go on feeding each other after it has stopped.
+
+use std::ops::Range;
+
+use glam::Vec4;
+
+use super::balance::EnergyBalance;
+use super::formula::SIXTY_DB;
+use crate::slots::Slot;
+
+/// The time is taken between these shares of the steady power, which are 5 and 25 dB down.
+const MARKS: [f32; 2] = [0.316_228, 0.003_162];
+const FIRST_STEP_SECONDS: f32 = 0.004;
+const GROWTH: f32 = 1.1;
+/// These reach 30 s.
+const MOST_STEPS: usize = 70;
+
+/// Rooms are stepped this many at once.
+const LANES: usize = 4;
+
+/// Four rooms.
+#[derive(Default)]
+struct RoomLanes {
+    /// Their own decay, in lifetimes a second.
+    rate: Vec4,
+    /// Their power over their loss, in the steady state.
+    steady: Vec4,
+    /// The level at which each passes its next mark, or 0 if it has none left.
+    mark: Vec4,
+    /// What their neighbours would hold them at, at the start of the step.
+    held_at: Vec4,
+    /// How far they follow a change in that during the step.
+    caught_up: Vec4,
+    /// Their places in [`Decays::couplings`].
+    couplings: Range<usize>,
+}
+
+/// One neighbour for each room of a group, and the share of its level that it holds that room at.
+#[derive(Clone, Copy, Default)]
+struct Coupling {
+    places: [u32; LANES],
+    shares: Vec4,
+}
+
+/// When a room passed each of the marks, and how many it has passed.
+#[derive(Clone, Copy, Default)]
+struct MarkTimes {
+    times: [f32; 2],
+    passed: usize,
+}
+
+/// Each room's time, for a sound in it that is heard at the field's root, or the reverse.
+#[derive(Default)]
+pub(crate) struct Decays {
+    /// Each zone's place among those that the field has reached, which is its place in all that follows.
+    places: Vec<u32>,
+    groups: Vec<RoomLanes>,
+    couplings: Vec<Coupling>,
+    /// The levels now, and as predicted for the end of the step.
+    levels: Vec<[f32; LANES]>,
+    predicted: Vec<[f32; LANES]>,
+    mark_times: Vec<MarkTimes>,
+}
+
+impl Decays {
+    /// Steps the balance on from its steady state, by Heun's method with each room's own decay solved apart.
+    pub fn follow(&mut self, field: &EnergyBalance) {
+        self.start_from(field);
+        let (mut time, mut step) = (0.0, FIRST_STEP_SECONDS);
+        for _ in 0..MOST_STEPS {
+            if self.groups.iter().all(|group| group.mark == Vec4::ZERO) {
+                break;
+            }
+            self.predict(step);
+            self.correct(time, step);
+            (time, step) = (time + step, step * GROWTH);
+        }
+    }
+
+    fn predict(&mut self, step: f32) {
+        let rooms = self.groups.iter_mut().zip(&self.levels).zip(&mut self.predicted);
+        for ((group, &level), predicted) in rooms {
+            let (left, mean) = exponential_decay(group.rate * step);
+            (group.held_at, group.caught_up) =
+                (held_at(&self.couplings[group.couplings.clone()], &self.levels), 1.0 - mean);
+            *predicted = (group.held_at + (Vec4::from(level) - group.held_at) * left).into();
+        }
+    }
+
+    fn correct(&mut self, time: f32, step: f32) {
+        for (index, group) in self.groups.iter_mut().enumerate() {
+            let change = held_at(&self.couplings[group.couplings.clone()], &self.predicted) - group.held_at;
+            let after = (Vec4::from(self.predicted[index]) + change * group.caught_up).max(Vec4::ZERO);
+            let before = std::mem::replace(&mut self.levels[index], after.into());
+            while let lane @ 0..LANES = after.cmplt(group.mark).bitmask().trailing_zeros() as usize {
+                let (MarkTimes { times, passed }, before) = (&mut self.mark_times[index * LANES + lane], before[lane]);
+                let share = (before / group.mark[lane]).ln() / (before / after[lane].max(f32::MIN_POSITIVE)).ln();
+                times[*passed] = time + step * share;
+                *passed += 1;
+                group.mark[lane] = MARKS.get(*passed).map_or(0.0, |mark| mark * group.steady[lane]);
+            }
+        }
+    }
+
+    fn start_from(&mut self, field: &EnergyBalance) {
+        let (zones, groups) = (field.cells.len(), field.cells.len().div_ceil(LANES));
+        self.places.resize(zones, 0);
+        field.reached.iter().zip(0..).for_each(|(&zone, place)| self.places[zone] = place);
+        empty_for(&mut self.groups, groups);
+        empty_for(&mut self.couplings, field.edges.capacity());
+        empty_for(&mut self.levels, groups);
+        empty_for(&mut self.predicted, groups);
+        empty_for(&mut self.mark_times, zones);
+        self.mark_times.resize(field.reached.len(), MarkTimes::default());
+        field.reached.chunks(LANES).for_each(|zones| self.add_group(field, zones));
+        self.predicted.clone_from(&self.levels);
+    }
+
+    fn add_group(&mut self, field: &EnergyBalance, zones: &[Slot]) {
+        let (mut group, start) = (RoomLanes::default(), self.couplings.len());
+        for (lane, &zone) in zones.iter().enumerate() {
+            let (cell, Some(room)) = (&field.cells[zone], field.room(zone)) else { continue };
+            let reached = field.edges[cell.edges.clone()].iter().filter(|edge| field.room(edge.neighbour).is_some());
+            for (index, edge) in (start..).zip(reached) {
+                self.couplings.resize(self.couplings.len().max(index + 1), Coupling::default());
+                let Coupling { places, shares } = &mut self.couplings[index];
+                (places[lane], shares[lane]) = (self.places[edge.neighbour], edge.area / room.loss);
+            }
+            group.rate[lane] = SIXTY_DB / room.profile.decay;
+            group.steady[lane] = if room.is_outdoors { 0.0 } else { cell.heard() / room.loss };
+        }
+        self.levels.push(group.steady.into());
+        self.groups.push(RoomLanes { mark: MARKS[0] * group.steady, couplings: start..self.couplings.len(), ..group });
+    }
+
+    /// The seconds to fall 60 dB, for a zone that the field has reached.
+    pub fn of(&self, zone: Slot) -> Option<f32> {
+        let marks = self.mark_times.get(*self.places.get(zone)? as usize)?;
+        (marks.passed == MARKS.len()).then(|| 3.0 * (marks.times[1] - marks.times[0]))
+    }
+}
+
+/// The room is for the whole level, so that a root which moves on allocates nothing.
+fn empty_for<T>(list: &mut Vec<T>, most: usize) {
+    list.clear();
+    list.reserve(most);
+}
+
+fn held_at(couplings: &[Coupling], levels: &[[f32; LANES]]) -> Vec4 {
+    let levels = levels.as_flattened();
+    couplings
+        .iter()
+        .map(|coupling| coupling.shares * Vec4::from(coupling.places.map(|place| levels[place as usize])))
+        .sum()
+}
+
+/// What is left after so many lifetimes, and the mean on the way. A series in the denominator is far quicker than
+/// `exp`, loses no digits in a short step, and still ends at nothing in a long one.
+fn exponential_decay(lifetimes: Vec4) -> (Vec4, Vec4) {
+    let x = lifetimes.min(Vec4::splat(1e4));
+    let series = 1.0 + x * (1.0 / 2.0 + x * (1.0 / 6.0 + x * (1.0 / 24.0 + x * (1.0 / 120.0 + x * (1.0 / 720.0)))));
+    let left = (1.0 + x * series).recip();
+    (left, series * left)
+}

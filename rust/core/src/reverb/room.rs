@@ -1,0 +1,99 @@
+//! One room's part in the energy balance.
+
+use std::f32::consts::PI;
+
+use super::formula::{decay_of, exponent};
+use crate::scene::{Formula, PlacedZone, Profile, RayStatistics, ReverbMode};
+use crate::settings::Settings;
+use crate::units::Decibels;
+
+/// The flights of a diffuse field in an ordinary room vary by this share of their mean.
+const USUAL_DEVIATION: f32 = 0.65;
+/// An ordinary room's surface, over the square of its mean free path.
+const USUAL_SURFACE: f32 = 16.0;
+/// The outdoor tail, against the dry sound in the open.
+const OPEN_AIR_LEVEL: Decibels = Decibels(-22.0);
+/// This keeps a reverb to 12 dB above its sound at 1 m. A bare closet would otherwise make any sound clip.
+const LEAST_LOSS: f32 = 3.2;
+/// However its openings are drawn, a room keeps this share of its walls.
+const LEAST_WALL: f32 = 0.05;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Room {
+    /// The square metres of open window that would drain it as fast as its walls, air and openings do.
+    pub loss: f32,
+    /// The share of a sound that is left after its first reflection.
+    pub reflected: f32,
+    pub profile: Profile,
+    /// Nothing builds up in it.
+    pub is_outdoors: bool,
+}
+
+impl Room {
+    /// `open_area` is that of its openings, each times its transmission squared.
+    pub fn of_zone(
+        placed: &PlacedZone,
+        measured: Option<RayStatistics>,
+        open_area: f32,
+        settings: &Settings,
+        formula: Option<&Formula>,
+    ) -> Self {
+        let PlacedZone { zone, region, .. } = placed;
+        if zone.outdoors {
+            let profile = if let ReverbMode::Custom(profile) = zone.reverb { profile } else { Profile::OPEN_AIR };
+            return Self {
+                loss: 1.0,
+                reflected: f32::from(zone.reverb != ReverbMode::Off),
+                profile,
+                is_outdoors: true,
+            };
+        }
+        let (volume, surface) = (region.volume().max(1e-6), region.surface_area().max(1e-3));
+        let absorption = measured.map_or(zone.material.absorption, |rays| rays.absorption);
+        let absorption = if zone.reverb == ReverbMode::Off { [1.0; 2] } else { absorption };
+        // Muffling is a loss along the way, as that of air is.
+        let muffling = 4.0 * volume * zone.muffling_db_per_meter.max(0.0) * 10f32.ln() / 10.0;
+        let walls = (surface - open_area).max(LEAST_WALL * surface);
+        let losses = absorption.map(|absorption| exponent(absorption) * walls + open_area + muffling);
+        let from_shape = || {
+            let mean_path = 4.0 * volume / surface;
+            let absorption = losses.map(|loss| 1.0 - (-loss / surface).exp());
+            let (path_deviation, scattering) = (USUAL_DEVIATION * mean_path, zone.material.scattering);
+            let rays = RayStatistics { mean_path, path_deviation, absorption, scattering, ..RayStatistics::default() };
+            Profile {
+                decay: decay_of(losses[0] / (4.0 * volume), settings.speed_of_sound),
+                ..rays.profile(settings.speed_of_sound)
+            }
+        };
+        let profile = match (zone.reverb, measured) {
+            (ReverbMode::Custom(profile), _) => profile,
+            (_, Some(rays)) => profile_of(&rays, settings, zone.formula.as_ref().or(formula)),
+            _ => from_shape(),
+        };
+        Self { loss: losses[0], reflected: 1.0 - absorption[0], profile, is_outdoors: false }
+    }
+
+    /// The place that rays have found round a point, as if it were a room of ordinary proportions.
+    pub fn of_rays(rays: &RayStatistics, settings: &Settings, formula: Option<&Formula>) -> Self {
+        let (absorption, surface) = (rays.loss_per_flight()[0], USUAL_SURFACE * rays.mean_path.max(0.5).powi(2));
+        let profile = profile_of(rays, settings, formula);
+        Self { loss: exponent(absorption) * surface, reflected: 1.0 - absorption, profile, is_outdoors: false }
+    }
+
+    /// The power of its reverb for a sound in it, against the sound at 1 m. The outdoors has no walls to hold one, so
+    /// its tail falls with the square of `meters` as the dry sound does.
+    pub fn response(&self, meters: f32) -> f32 {
+        let level = self.profile.level.power() * self.reflected;
+        level
+            * if self.is_outdoors {
+                OPEN_AIR_LEVEL.power() / meters.max(1.0).powi(2)
+            } else {
+                16.0 * PI / self.loss.max(LEAST_LOSS)
+            }
+    }
+}
+
+fn profile_of(rays: &RayStatistics, settings: &Settings, formula: Option<&Formula>) -> Profile {
+    let replaced = formula.and_then(|formula| formula.0.profile(rays, settings.speed_of_sound));
+    replaced.unwrap_or_else(|| rays.profile(settings.speed_of_sound))
+}

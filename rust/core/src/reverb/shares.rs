@@ -1,0 +1,48 @@
+//! The rooms that surround a point: its own, and each that it sees through an opening.
+//!
+//! A source sends its power into them in these shares, and a listener hears them in the same. In a doorway each side
+//! has half, so nothing jumps there.
+
+use crate::paths::{Crossing, Endpoint, OpeningView};
+use crate::scene::{PlacedZone, Scene};
+use crate::slots::Slot;
+
+/// One room's share of all directions.
+#[derive(Clone, Copy)]
+pub(super) struct RoomShare {
+    pub zone: Slot,
+    pub share: f32,
+    /// What that would be if the door to the room let everything through.
+    pub when_open: f32,
+    /// The way in from that room. `None` for the point's own.
+    pub by: Option<Crossing>,
+}
+
+/// Visits the rooms beyond some of the ways into an end's zone, and then that zone.
+pub(super) fn for_each(
+    scene: &Scene,
+    end: &Endpoint,
+    entrances: impl Iterator<Item = Crossing>,
+    mut visit: impl FnMut(RoomShare),
+) {
+    let Some(zone) = end.zone else { return };
+    let mut elsewhere = 0.0;
+    for crossing in entrances {
+        let placed = &scene.portals[crossing.portal()];
+        let in_doorway = end.doorway.is_some_and(|threshold| threshold.portal == crossing.portal());
+        let view = OpeningView::of(&placed.opening, crossing, end.position, in_doorway);
+        let when_open = 0.5 * view.coverage();
+        let share = when_open * placed.portal.door.transmission().powi(2);
+        if let Some(zone) = crossing.origin(scene) {
+            elsewhere += f64::from(share);
+            visit(RoomShare { zone, share, when_open, by: Some(crossing) });
+        }
+    }
+    let PlacedZone { zone: own, region, .. } = &scene.zones[zone];
+    let fades = own.entry_fade_meters > 0.0 && !own.outdoors;
+    let membership = if fades { region.membership(end.position, own.entry_fade_meters) } else { 1.0 };
+    // An entry fade starts from what is heard just outside the opening, and not from nothing.
+    let (elsewhere, rest) = (elsewhere as f32, (1.0 - elsewhere as f32).max(0.0));
+    let share = (rest * membership * membership).max(rest.min(elsewhere));
+    visit(RoomShare { zone, share, when_open: share, by: None });
+}

@@ -1,0 +1,353 @@
+//! A copy of a world's colliders, which any thread can cast rays at, at any time.
+
+mod nearby;
+mod obstacles;
+mod rays;
+mod role;
+mod surfaces;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use arrayvec::ArrayVec;
+use glam::{Affine3A, Vec3};
+use parry3d::bounding_volume::{Aabb, BoundingVolume};
+use slab::Slab;
+
+use super::location::SURFACE_METERS;
+use super::material::Material;
+use crate::geometry::{CollisionShape, SpatialIndex, is_usable_transform};
+use crate::slots::Slot;
+pub(crate) use nearby::NearbyColliders;
+pub use obstacles::{Obstacles, Vehicle};
+pub use rays::{BodyId, Carriers, Hit, Navigation, PartId, RayCaster};
+pub(crate) use role::Role;
+
+/// A body that has shifted less than this, as one that is settling does, has not moved.
+const JITTER: f32 = 0.002;
+
+/// This many of the latest changes are remembered by their place.
+const CHANGES_KEPT: usize = 64;
+/// A change further than this from the box round a line is taken not to alter the way round it.
+const NEAR_METERS: f32 = 1.0;
+
+/// The length of a small lift's platform.
+const SMALLEST_VEHICLE_METERS: f32 = 1.5;
+/// A passenger is no further than this outside the box round a vehicle, in the vehicle's space.
+const RIDING_METERS: f32 = 0.2;
+
+/// The bodies that do not hide one source from one listener.
+pub(crate) type Ignored = ArrayVec<BodyId, 9>;
+
+/// One shape of a [`Body`].
+#[derive(Clone)]
+pub struct Part {
+    /// Its shape.
+    pub shape: Arc<CollisionShape>,
+    /// From its space to the body's.
+    pub transform: Affine3A,
+    /// What it is made of.
+    pub material: Material,
+}
+
+impl PartialEq for Part {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.shape, &other.shape) && (self.transform, self.material) == (other.transform, other.material)
+    }
+}
+
+/// A collider.
+#[derive(Clone, Default, PartialEq)]
+pub struct Body {
+    /// Its shapes.
+    pub parts: Vec<Part>,
+    /// How it moves.
+    pub kind: BodyKind,
+}
+
+/// How a [`Body`] moves.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum BodyKind {
+    /// It is not meant to.
+    #[default]
+    Static,
+    /// By physics or by animation.
+    Moving,
+    /// As a creature does.
+    Character,
+}
+
+/// The host's handle on the copy. Its clones share one.
+#[derive(Clone, Default)]
+pub struct Colliders(Rc<RefCell<Arc<ColliderSet>>>);
+
+impl Colliders {
+    /// Adds or updates a body. Setting it again as it is changes nothing.
+    pub fn set(&self, id: BodyId, body: Body, transform: Affine3A) {
+        if self.0.borrow().bodies.get(&id).is_none_or(|placed| placed.body != body) {
+            self.remove(id);
+            let bounds = body.parts.iter().map(|part| transformed(part.shape.bounds(), part.transform));
+            let bounds = bounds.reduce(|a, b| a.merged(&b)).unwrap_or(Aabb::new(Vec3::ZERO, Vec3::ZERO));
+            self.change(|colliders| {
+                colliders.insert(id, PlacedBody { body, bounds, transform, role: Role::Other, slots: Vec::new() })
+            });
+        }
+        self.place(id, transform);
+    }
+
+    /// Moves a body, if it is there.
+    pub fn place(&self, id: BodyId, transform: Affine3A) {
+        if self.0.borrow().bodies.get(&id).is_some_and(|placed| !placed.transform.abs_diff_eq(transform, JITTER)) {
+            self.change(|colliders| {
+                colliders.take(id).map(|placed| colliders.insert(id, PlacedBody { transform, ..placed }))
+            });
+        }
+    }
+
+    /// Removes a body, if it is there.
+    pub fn remove(&self, id: BodyId) {
+        if self.0.borrow().bodies.contains_key(&id) {
+            self.change(|colliders| colliders.take(id));
+        }
+    }
+
+    /// Whether it has no bodies.
+    pub fn is_empty(&self) -> bool {
+        self.0.borrow().bodies.is_empty()
+    }
+
+    /// The bodies as they are now. Later changes leave this as it is.
+    pub(crate) fn current(&self) -> Arc<ColliderSet> {
+        self.0.borrow().clone()
+    }
+
+    /// Counts the changes to anything but actors.
+    pub fn revision(&self) -> u64 {
+        self.0.borrow().revision
+    }
+
+    /// Whether anything but an actor may have changed in or beside a box, since a revision.
+    pub(crate) fn has_changed_near(&self, bounds: Aabb, revision: u64) -> bool {
+        self.0.borrow().has_changed_near([bounds.mins, bounds.maxs], revision)
+    }
+
+    /// Whether a body is large enough to ride on, and so must be followed in every tick while it moves.
+    pub fn could_be_a_vehicle(&self, id: BodyId) -> bool {
+        self.0.borrow().bodies.get(&id).is_some_and(|placed| {
+            let size = transformed(placed.bounds, placed.transform).extents();
+            placed.role != Role::Actor && size.max_element() >= SMALLEST_VEHICLE_METERS
+        })
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut ColliderSet) -> T) {
+        change(Arc::make_mut(&mut self.0.borrow_mut()));
+    }
+}
+
+#[derive(Clone)]
+struct PlacedBody {
+    body: Body,
+    /// In its own space.
+    bounds: Aabb,
+    transform: Affine3A,
+    role: Role,
+    slots: Vec<Slot>,
+}
+
+#[derive(Clone)]
+struct PlacedPart {
+    body: BodyId,
+    role: Role,
+    shape: Arc<CollisionShape>,
+    material: Material,
+    to_local: Affine3A,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct ColliderSet {
+    bodies: BTreeMap<BodyId, PlacedBody>,
+    parts: Slab<PlacedPart>,
+    index: SpatialIndex,
+    pub revision: u64,
+    /// Where each of the latest revisions was made. Each takes the place of the oldest.
+    changes: ArrayVec<Aabb, CHANGES_KEPT>,
+}
+
+impl ColliderSet {
+    pub(crate) fn role_of(&self, id: BodyId) -> Role {
+        self.bodies.get(&id).map_or(Role::Other, |placed| placed.role)
+    }
+
+    /// The bodies that do not hide a source from a listener: those that carry either, and a prop that the source is in.
+    pub(crate) fn ignored_between(&self, prop: Option<BodyId>, carriers: [&Carriers; 2]) -> Ignored {
+        carriers.into_iter().flat_map(|carriers| self.without_buildings(carriers)).chain(prop).collect()
+    }
+
+    /// The prop that a source is in, or the door's leaf that it is on.
+    pub(crate) fn prop_around(&self, source: Vec3) -> Option<BodyId> {
+        let holds_source = |part: &&PlacedPart| match part.role {
+            Role::Prop => part.shape.bounds().contains_local_point(part.to_local.transform_point3(source)),
+            Role::Leaf => {
+                let reach = part.to_local.matrix3.transpose().to_cols_array_2d().map(|row| Vec3::from(row).length());
+                let around =
+                    Aabb::from_half_extents(part.to_local.transform_point3(source), Vec3::from(reach) * SURFACE_METERS);
+                part.shape.bounds().intersects(&around)
+            }
+            _ => false,
+        };
+        let near = self.index.overlapping(Aabb::from_half_extents(source, Vec3::splat(SURFACE_METERS)));
+        near.map(|slot| &self.parts[slot]).find(holds_source).map(|part| part.body)
+    }
+
+    /// Whether a point is in or on the box round a body.
+    pub(crate) fn is_aboard(&self, id: BodyId, point: Vec3) -> bool {
+        self.bodies.get(&id).is_some_and(|placed| {
+            placed
+                .bounds
+                .loosened(RIDING_METERS)
+                .contains_local_point(placed.transform.inverse().transform_point3(point))
+        })
+    }
+
+    /// How many of one body's surfaces a line meets, up to a few.
+    pub(crate) fn count_layers(&self, id: BodyId, from: Vec3, to: Vec3) -> usize {
+        let step = (to - from).normalize_or_zero() * 0.01;
+        let next = |&at: &Vec3| {
+            let hit = ((to - at).dot(step) > 0.0).then(|| self.cast_at(at, to, |part| part.body == id))??;
+            Some(hit.point + step)
+        };
+        std::iter::successors(next(&from), next).take(6).count()
+    }
+
+    pub(crate) fn without_buildings(&self, carriers: &Carriers) -> Carriers {
+        carriers.iter().copied().filter(|&id| self.role_of(id) != Role::Building).collect()
+    }
+
+    /// Whether the bounds of every shape that counts are further than this from a line.
+    pub(crate) fn is_all_beyond(&self, meters: f32, ends: [Vec3; 2], ignored: &[BodyId]) -> bool {
+        self.index.near_line(ends, meters).all(|slot| ignored.contains(&self.parts[slot].body))
+    }
+
+    /// Whether anything but an actor may have changed near a line, since a revision.
+    pub(crate) fn has_changed_near(&self, ends: [Vec3; 2], revision: u64) -> bool {
+        let near = Aabb::from_points(ends).loosened(NEAR_METERS);
+        let is_near = |revision: u64| self.changes[revision as usize % CHANGES_KEPT].intersects(&near);
+        self.revision.wrapping_sub(revision) > CHANGES_KEPT as u64 || (revision..self.revision).any(is_near)
+    }
+
+    fn count_change(&mut self, placed: &PlacedBody) {
+        if placed.role != Role::Actor {
+            let bounds = transformed(placed.bounds, placed.transform);
+            match self.changes.get_mut(self.revision as usize % CHANGES_KEPT) {
+                Some(oldest) => *oldest = bounds,
+                None => self.changes.push(bounds),
+            }
+            self.revision += 1;
+        }
+    }
+
+    fn insert(&mut self, id: BodyId, mut placed: PlacedBody) {
+        let size = placed.bounds.extents();
+        let role = Role::of(&placed.body, size * placed.transform.to_scale_rotation_translation().0.abs());
+        placed.role = role;
+        for Part { shape, transform, material } in &placed.body.parts {
+            let (to_world, bounds) = (placed.transform * *transform, shape.bounds());
+            if is_usable_transform(to_world) {
+                let (shape, material, to_local) = (shape.clone(), *material, to_world.inverse());
+                let slot = self.parts.insert(PlacedPart { body: id, role, shape, material, to_local });
+                self.index.insert_exactly(slot, transformed(bounds, to_world));
+                placed.slots.push(slot);
+            }
+        }
+        self.count_change(&placed);
+        self.bodies.insert(id, placed);
+    }
+
+    fn take(&mut self, id: BodyId) -> Option<PlacedBody> {
+        let mut placed = self.bodies.remove(&id)?;
+        for slot in placed.slots.drain(..) {
+            self.parts.remove(slot);
+            self.index.remove(slot);
+        }
+        self.count_change(&placed);
+        Some(placed)
+    }
+
+    fn cast_at(&self, from: Vec3, to: Vec3, counts: impl Fn(&PlacedPart) -> bool) -> Option<Hit> {
+        let displacement = to - from;
+        Some(self.hit(
+            from,
+            displacement,
+            self.index.first_along(from, displacement, self.caster(from, displacement, counts))?,
+        ))
+    }
+
+    /// Casts a ray at one part, for its share of `displacement` up to a limit and the normal in the part's space.
+    fn caster(
+        &self,
+        from: Vec3,
+        displacement: Vec3,
+        counts: impl Fn(&PlacedPart) -> bool,
+    ) -> impl Fn(Slot, f32) -> Option<(f32, Vec3)> {
+        move |slot, limit| {
+            let PlacedPart { shape, to_local, .. } = Some(&self.parts[slot]).filter(|part| counts(part))?;
+            shape.cast(to_local.transform_point3(from), to_local.transform_vector3(displacement), limit)
+        }
+    }
+
+    fn hit(&self, from: Vec3, displacement: Vec3, (slot, (share, normal)): (Slot, (f32, Vec3))) -> Hit {
+        let normal = (self.parts[slot].to_local.matrix3.transpose() * normal).normalize_or(-displacement.normalize());
+        Hit {
+            point: from + displacement * share,
+            normal: normal * -normal.dot(displacement).signum(),
+            part: self.id(slot),
+        }
+    }
+
+    fn id(&self, slot: Slot) -> PartId {
+        PartId { body: self.parts[slot].body, index: slot as u64 }
+    }
+}
+
+fn transformed(bounds: Aabb, transform: Affine3A) -> Aabb {
+    Aabb::from_half_extents(
+        transform.transform_point3(bounds.center()),
+        transform.matrix3.abs() * bounds.half_extents(),
+    )
+}
+
+impl RayCaster for ColliderSet {
+    fn cast(&self, from: Vec3, to: Vec3, ignored: &[BodyId]) -> Option<Hit> {
+        self.cast_at(from, to, |part| !ignored.contains(&part.body))
+    }
+
+    fn part_around(&self, point: Vec3, ignored: &[BodyId]) -> Option<PartId> {
+        let holds = |part: &PlacedPart| {
+            !ignored.contains(&part.body) && part.shape.holds(part.to_local.transform_point3(point))
+        };
+        self.index.overlapping(Aabb::new(point, point)).find(|&slot| holds(&self.parts[slot])).map(|slot| self.id(slot))
+    }
+
+    fn material(&self, part: PartId) -> Material {
+        self.parts.get(part.index as Slot).map(|part| part.material).unwrap_or_default()
+    }
+}
+
+/// The same without its actors.
+pub(crate) struct WithoutActors<'a>(pub &'a ColliderSet);
+
+impl RayCaster for WithoutActors<'_> {
+    fn cast(&self, from: Vec3, to: Vec3, ignored: &[BodyId]) -> Option<Hit> {
+        self.0.cast_at(from, to, |part| part.role != Role::Actor && !ignored.contains(&part.body))
+    }
+
+    fn part_around(&self, point: Vec3, ignored: &[BodyId]) -> Option<PartId> {
+        self.0.part_around(point, ignored)
+    }
+
+    fn material(&self, part: PartId) -> Material {
+        self.0.material(part)
+    }
+}

@@ -1,0 +1,73 @@
+//! What the host knows of a world's colliders, and what those say about where a sound is.
+
+use std::rc::Rc;
+
+use arrayvec::ArrayVec;
+use glam::{Affine3A, Vec3};
+
+use super::rays::{BodyId, Carriers, Navigation, RayCaster};
+use super::{ColliderSet, Colliders, WithoutActors};
+use crate::scene::location::SURFACE_METERS;
+
+/// What the host knows of a world's colliders.
+#[derive(Default)]
+pub struct Obstacles {
+    /// A copy of them, for bounced rays.
+    pub colliders: Colliders,
+    /// The colliders themselves. While the host cannot reach them, the copy stands in.
+    pub live: Option<Rc<dyn RayCaster>>,
+    /// Ways on foot.
+    pub navigation: Option<Rc<dyn Navigation>>,
+    /// The large bodies that are moving.
+    pub vehicles: Vec<Vehicle>,
+}
+
+/// A large body that is moving. Its copy is up to date, while the physics engine has it where it was a tick ago.
+#[derive(Clone, Copy)]
+pub struct Vehicle {
+    /// The body.
+    pub body: BodyId,
+    /// Undoes its last step. It is set for a body whose own place is a tick late, so that passengers whom the game
+    /// moves along with it may be a step ahead.
+    pub step_back: Option<Affine3A>,
+}
+
+impl Obstacles {
+    fn late_vehicles(&self) -> impl Iterator<Item = (BodyId, Affine3A)> {
+        self.vehicles.iter().filter_map(|vehicle| Some((vehicle.body, vehicle.step_back?)))
+    }
+
+    /// Where a passenger is on a late vehicle, if the passenger is a step ahead of it.
+    pub(crate) fn step_back_aboard(&self, point: Vec3) -> Option<Vec3> {
+        self.late_vehicles().find_map(|(body, back)| {
+            Some(back.transform_point3(point)).filter(|&point| self.colliders.current().is_aboard(body, point))
+        })
+    }
+
+    /// Moves a line from a source to a listener back by a late vehicle's step, if it then crosses fewer of its walls.
+    /// Nothing tells whether passengers are a step ahead, so they get the benefit of the doubt.
+    pub(crate) fn align_with_vehicle(&self, colliders: &ColliderSet, ends: [Vec3; 2]) -> [Vec3; 2] {
+        let aligned = self.late_vehicles().find_map(|(body, back)| {
+            let moved = ends.map(|end| back.transform_point3(end));
+            let layers = |[source, listener]: [Vec3; 2]| colliders.count_layers(body, listener, source);
+            // The surface that the source lies on is not in its way.
+            let lifted = [moved[0].move_towards(moved[1], SURFACE_METERS), moved[1]];
+            (moved.iter().any(|&end| colliders.is_aboard(body, end)) && layers(lifted) < layers(ends)).then_some(moved)
+        });
+        aligned.unwrap_or(ends)
+    }
+
+    /// The point this high over each surface that a source lies on.
+    pub(crate) fn over_surfaces(&self, source: Vec3, height: f32, carriers: &Carriers) -> ArrayVec<Vec3, 2> {
+        let colliders = self.colliders.current();
+        colliders.over_surfaces(source, height, &colliders.without_buildings(carriers))
+    }
+
+    /// The two faces of the one body that stands on a line, such as a door's leaf.
+    pub(crate) fn faces_between(&self, [from, to]: [Vec3; 2]) -> Option<[Vec3; 2]> {
+        let colliders = self.colliders.current();
+        let (near, far) =
+            (WithoutActors(&colliders).cast(from, to, &[])?, WithoutActors(&colliders).cast(to, from, &[])?);
+        (near.part.body == far.part.body).then_some([near.point, far.point])
+    }
+}

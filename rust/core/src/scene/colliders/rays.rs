@@ -1,0 +1,59 @@
+//! The one way in which the model sees colliders.
+
+use arrayvec::ArrayVec;
+use glam::Vec3;
+
+use crate::scene::material::Material;
+
+/// The host's name for a collider.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct BodyId(pub u64);
+
+/// The bodies that a source or a listener rides on, which do not hide it. The nearest comes first.
+pub type Carriers = ArrayVec<BodyId, 4>;
+
+/// One shape of a collider.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PartId {
+    /// The collider.
+    pub body: BodyId,
+    /// It means something only to the [`RayCaster`] that gave it.
+    pub index: u64,
+}
+
+/// Where a ray stopped.
+#[derive(Clone, Copy, Debug)]
+pub struct Hit {
+    /// The point on the surface.
+    pub point: Vec3,
+    /// A unit vector out of the surface, on the side that the ray came from.
+    pub normal: Vec3,
+    /// What it hit.
+    pub part: PartId,
+}
+
+/// Colliders that rays can be cast at.
+pub trait RayCaster {
+    /// The first surface between two points. A ray leaves a convex shape that it starts in, and may pass through the
+    /// back of a triangle.
+    fn cast(&self, from: Vec3, to: Vec3, ignored: &[BodyId]) -> Option<Hit>;
+
+    /// A convex shape that holds the point.
+    fn part_around(&self, point: Vec3, ignored: &[BodyId]) -> Option<PartId>;
+
+    /// What a shape that was just hit is made of.
+    fn material(&self, part: PartId) -> Material;
+
+    /// Learns that the copy of a body is out of date.
+    fn mark_stale(&self, _body: BodyId) {}
+
+    /// Learns that the copy of a body is relied on to hide a sound, though only one ray has checked it.
+    fn mark_relied_on(&self, _body: BodyId) {}
+}
+
+/// Where one can walk.
+pub trait Navigation {
+    /// Appends the way on foot between the points of the mesh that are nearest to two others. It appends nothing if
+    /// there is no mesh, or if no way goes all the way there.
+    fn find_path(&self, from: Vec3, to: Vec3, path: &mut Vec<Vec3>);
+}

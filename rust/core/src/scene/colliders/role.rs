@@ -1,0 +1,48 @@
+//! Tells by its kind and size what a body is to a sound.
+
+use std::ops::RangeInclusive;
+
+use glam::Vec3;
+
+use super::{Body, BodyKind};
+
+/// A character that is wider than this is a vehicle or a crate.
+const WIDEST_ACTOR_METERS: f32 = 1.5;
+/// A mesh up to this size is a thing, and not a place.
+const LARGEST_PROP_METERS: f32 = 2.0;
+/// A moving body that is no thicker than this, handles included, and of a door's height and width is a door's leaf.
+const THICKEST_LEAF_METERS: f32 = 0.25;
+const LEAF_HEIGHTS_METERS: RangeInclusive<f32> = 1.5..=4.0;
+const WIDEST_LEAF_METERS: f32 = 3.0;
+/// A static body of at least this size has room for a listener, unless it is one convex shape.
+const SMALLEST_BUILDING: Vec3 = Vec3::new(4.0, 2.0, 4.0);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// It is small and always on the move, so a way round passes through it.
+    Actor,
+    /// A small mesh, which does not hide a sound that is inside it.
+    Prop,
+    /// A door's leaf, which does not hide a sound that is on it.
+    Leaf,
+    /// It hides the sounds that it carries.
+    Building,
+    Other,
+}
+
+impl Role {
+    pub(crate) fn of(body: &Body, size: Vec3) -> Self {
+        let has_mesh = body.parts.iter().any(|part| !part.shape.is_convex());
+        let is_hollow = has_mesh || body.parts.len() > 1;
+        let is_door_sized = size.x.min(size.z) <= THICKEST_LEAF_METERS
+            && size.x.max(size.z) <= WIDEST_LEAF_METERS
+            && LEAF_HEIGHTS_METERS.contains(&size.y);
+        match body.kind {
+            BodyKind::Character if size.x.max(size.z) <= WIDEST_ACTOR_METERS => Self::Actor,
+            BodyKind::Moving if is_door_sized => Self::Leaf,
+            _ if has_mesh && size.max_element() <= LARGEST_PROP_METERS => Self::Prop,
+            BodyKind::Static if is_hollow && size.cmpge(SMALLEST_BUILDING).all() => Self::Building,
+            _ => Self::Other,
+        }
+    }
+}

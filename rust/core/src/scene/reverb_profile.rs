@@ -1,0 +1,86 @@
+//! How a zone describes its reverb.
+
+use std::fmt;
+use std::rc::Rc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::units::Decibels;
+
+/// Where a zone's reverb comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum ReverbMode {
+    /// Its volume, surface, material and openings.
+    #[default]
+    FromShape,
+    /// Rays that bounce off the colliders in it.
+    Measured,
+    /// It rings as it is told to, at the level that its shape gives.
+    Custom(Profile),
+    /// It has none, and takes up whatever comes in.
+    Off,
+}
+
+/// How a room rings.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Profile {
+    /// The seconds to fall 60 dB, at 250 to 500 Hz.
+    pub decay: f32,
+    /// The same at 2 to 4 kHz, over that.
+    pub high_ratio: f32,
+    /// The seconds before it answers.
+    pub pre_delay: f32,
+    /// From 0 (the first echoes are distinct) to 1 (they are a wash).
+    pub diffusion: f32,
+    /// From 0 (sparse, fluttering echoes) to 1 (dense ones).
+    pub density: f32,
+    /// Added to the level that the room's size and surfaces give.
+    pub level: Decibels,
+}
+
+impl Default for Profile {
+    fn default() -> Self {
+        Self { decay: 1.0, high_ratio: 0.7, pre_delay: 0.01, diffusion: 0.8, density: 1.0, level: Decibels::UNITY }
+    }
+}
+
+/// What rays that bounce about a place have found.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct RayStatistics {
+    /// The mean metres from one surface to the next.
+    pub mean_path: f32,
+    /// Their standard deviation.
+    pub path_deviation: f32,
+    /// The share of bounces that can see where the rays began.
+    pub returned: f32,
+    /// The share of rays that escape.
+    pub escaped: f32,
+    /// The flights that a ray has to escape in.
+    pub flights: f32,
+    /// The mean absorption of what they hit, low and high.
+    pub absorption: [f32; 2],
+    /// Its mean scattering.
+    pub scattering: f32,
+}
+
+/// The host's replacement for [`RayStatistics::profile`].
+pub trait ReverbFormula {
+    /// `None` leaves it to the usual formula.
+    fn profile(&self, rays: &RayStatistics, speed_of_sound: f32) -> Option<Profile>;
+}
+
+/// A shared [`ReverbFormula`], and the host's name for it. It is asked afresh at each solve.
+#[derive(Clone)]
+pub struct Formula(pub Rc<dyn ReverbFormula>, pub u64);
+
+impl PartialEq for Formula {
+    fn eq(&self, other: &Self) -> bool {
+        self.1 == other.1
+    }
+}
+
+impl fmt::Debug for Formula {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("Formula")
+    }
+}

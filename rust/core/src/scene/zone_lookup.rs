@@ -1,0 +1,57 @@
+//! Which zone a point is in, and which part of the level is near enough to matter.
+
+use std::cmp::Ordering;
+
+use glam::Vec3;
+use parry3d::bounding_volume::Aabb;
+
+use super::Scene;
+use super::location::Location;
+use super::zone::ZoneId;
+use crate::geometry::{Region, by_position, is_usable_point};
+use crate::slots::Slot;
+
+impl Scene {
+    /// The zone that holds a point: the higher priority, then the smaller, then the outdoors.
+    pub fn zone_at(&self, point: Vec3) -> Option<ZoneId> {
+        is_usable_point(point).then(|| self.slot_at(point)).flatten().map(|slot| self.zones.id(slot))
+    }
+
+    /// As [`Self::zone_at`], for a point sound, which may also lie in a doorway or on a room's surface.
+    pub fn zone_of_sound(&mut self, point: Vec3) -> Option<ZoneId> {
+        self.settle();
+        let location = is_usable_point(point).then(|| Location::find_resting(self, point))?;
+        location.zone.map(|slot| self.zones.id(slot))
+    }
+
+    pub(crate) fn slot_at(&self, point: Vec3) -> Option<Slot> {
+        self.room_at(point).or_else(|| self.outdoors())
+    }
+
+    /// As [`Self::slot_at`], leaving out the outdoors.
+    pub(crate) fn room_at(&self, point: Vec3) -> Option<Slot> {
+        self.zone_index
+            .overlapping(Aabb::new(point, point))
+            .chain(self.unbounded_zones.iter().copied())
+            .filter(|&slot| !self.zones[slot].zone.outdoors && self.zones[slot].region.contains(point))
+            .min_by(|&a, &b| self.precedence(a, b))
+    }
+
+    pub(crate) fn outdoors(&self) -> Option<Slot> {
+        let outdoors = self.unbounded_zones.iter().copied().filter(|&slot| self.zones[slot].zone.outdoors);
+        outdoors.min_by(|&a, &b| self.precedence(a, b))
+    }
+
+    /// `Less` when `a` wins the air that both zones cover.
+    pub(super) fn precedence(&self, a: Slot, b: Slot) -> Ordering {
+        let (a, b) = (&self.zones[a], &self.zones[b]);
+        let center = |region: &Region| region.bounds().map_or(Vec3::ZERO, |bounds| bounds.center());
+        a.zone
+            .outdoors
+            .cmp(&b.zone.outdoors)
+            .then(b.zone.priority.cmp(&a.zone.priority))
+            .then_with(|| a.region.size_class().cmp(&b.region.size_class()))
+            .then_with(|| by_position(center(&a.region), center(&b.region)))
+            .then_with(|| a.zone.name.cmp(&b.zone.name))
+    }
+}

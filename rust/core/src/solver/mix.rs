@@ -1,0 +1,76 @@
+//! What the listener hears of one sound.
+
+use crate::paths::{Arrival, Path, merge, one_per_opening};
+use crate::reverb::{RoomMix, Wet};
+use crate::scene::Sound;
+use crate::settings::Settings;
+use crate::units::Decibels;
+
+#[derive(Clone, Copy)]
+pub(crate) struct SoundMix {
+    /// All of its routes as one.
+    pub dry: Arrival,
+    pub wet: Wet,
+    /// The two together, and about what that would be if no collider hid it.
+    pub level: Decibels,
+    pub unoccluded: Decibels,
+    pub best: Path,
+    /// What `max_room_gain` has taken from the dry sound.
+    pub room_cut: Decibels,
+    /// The volume that this is for, and the level that it has in the open at the length of the best route.
+    pub volume: Decibels,
+    pub open_level: Decibels,
+    /// It comes straight through the listener's own air.
+    pub is_direct: bool,
+    /// More than its reverb is heard.
+    pub has_dry: bool,
+}
+
+impl SoundMix {
+    /// `routes` may be empty, if only its reverb is heard and `best` stands in for them.
+    pub fn of(
+        sound: &Sound,
+        wet: Wet,
+        (paths, best): (&[Path], Path),
+        zone_volume: Decibels,
+        settings: &Settings,
+    ) -> Self {
+        let mix = RoomMix::of(sound, wet.strength, mean_length(paths).unwrap_or(best.arrival.length), settings);
+        let arrivals = one_per_opening(paths).map(|path| arrival_by(sound, path, zone_volume + mix.dry));
+        let dry = merge(arrivals).unwrap_or(best.arrival);
+        let wet = wet.scaled(mix.reverb + zone_volume).led_by(&dry);
+        let level = dry.gain.and(wet.level());
+        Self {
+            dry,
+            wet,
+            level,
+            unoccluded: level - best.occlusion.gain,
+            best,
+            room_cut: mix.dry,
+            volume: sound.volume,
+            open_level: sound.attenuation.level(sound.volume, best.arrival.length),
+            is_direct: best.arrival.opening.is_none() && best.occlusion.diffraction.is_none() && paths.len() == 1,
+            has_dry: !paths.is_empty(),
+        }
+    }
+}
+
+/// The routes' lengths, weighted by their power. The best route's would not do: it may be a faint and far longer one.
+fn mean_length(paths: &[Path]) -> Option<f32> {
+    let [loudest, _, ..] = paths else { return None };
+    let (meters, weight) = paths.iter().fold((0.0, 0.0), |(meters, weight), path| {
+        let power = (path.level() - loudest.level()).power();
+        (meters + power * path.arrival.length, weight + power)
+    });
+    Some(meters / weight)
+}
+
+/// What one route brings of a sound.
+pub(crate) fn arrival_by(sound: &Sound, path: &Path, trim: Decibels) -> Arrival {
+    let Sound { attenuation, volume, cone, .. } = sound;
+    let Arrival { gain, length, cutoff, .. } = path.arrival;
+    // Negative muffling must not lift it past its cap.
+    let level = (attenuation.level(*volume, length) + gain).min(attenuation.max_level);
+    let cutoff = cone.map_or(cutoff, |cone| cutoff.min(cone.cutoff(path.departure)));
+    Arrival { gain: level + trim, cutoff, ..path.arrival }
+}

@@ -1,0 +1,94 @@
+//! What game logic asks, and what it is told.
+
+use glam::Vec3;
+
+use crate::paths::{Portals, SearchRoot};
+use crate::scene::{Attenuation, Carriers, Sound};
+use crate::units::{Decibels, Hertz};
+
+/// Two points, and how much is wanted of the answer.
+#[derive(Clone, Debug)]
+pub struct Query {
+    /// Where the sound is made.
+    pub source: Vec3,
+    /// Where it is heard.
+    pub listener: Vec3,
+    /// Questions in a row that share this end share one search.
+    pub search_root: SearchRoot,
+    /// A total below this gets no answer, which saves searching for it.
+    pub floor: Decibels,
+    /// Whether colliders hide the sound.
+    pub occluded: bool,
+    /// Whether it makes rooms ring.
+    pub reverberant: bool,
+    /// The bodies that the source and the listener ride on.
+    pub carriers: [Carriers; 2],
+    /// The sound's range, in metres.
+    pub range: f32,
+}
+
+impl Query {
+    /// Asks about anything audible.
+    pub fn between(source: Vec3, listener: Vec3) -> Self {
+        let (floor, carriers, range) = (Decibels::INAUDIBLE, Default::default(), Attenuation::default().range());
+        Self {
+            source,
+            listener,
+            search_root: SearchRoot::Source,
+            floor,
+            occluded: true,
+            reverberant: true,
+            carriers,
+            range,
+        }
+    }
+
+    /// Asks about one sound.
+    pub(crate) fn about(sound: &Sound, listener: Vec3) -> Self {
+        Self {
+            occluded: sound.occluded,
+            reverberant: sound.reverberant,
+            carriers: [sound.carriers.clone(), Carriers::new()],
+            range: sound.attenuation.range(),
+            ..Self::between(sound.position, listener)
+        }
+    }
+}
+
+/// One of many who listen to the same sound. Its fields stand for those of a [`Query`].
+#[derive(Clone, Copy, Debug)]
+pub struct QueryListener<'a> {
+    /// A small number that tells it from the others. While it keeps that, its zone is found sooner.
+    pub number: usize,
+    /// Where it listens.
+    pub position: Vec3,
+    /// A total below this gets no answer.
+    pub floor: Decibels,
+    /// The bodies that it rides on.
+    pub carriers: &'a Carriers,
+}
+
+/// How a sound arrives.
+#[derive(Clone, Debug, PartialEq)]
+pub struct QueryResult {
+    /// The dry sound, relative to the same sound at 1 m in the open.
+    pub gain: Decibels,
+    /// The same with its reverb.
+    pub total: Decibels,
+    /// The seconds that the reverb takes to fall 60 dB. 0 if there is none.
+    pub decay: f32,
+    /// Where its treble ends.
+    pub cutoff: Hertz,
+    /// Metres along the best route.
+    pub distance: f32,
+    /// Seconds along the best route.
+    pub delay: f32,
+    /// A unit vector from the listener towards the best route's last bend.
+    pub direction: Vec3,
+    /// From 0 (a point) to 1 (all round).
+    pub spread: f32,
+    /// The best route's portals, from the source.
+    pub portals: Portals,
+    /// How far colliders hide the best route, from 0 to 1.
+    pub occlusion: f32,
+}

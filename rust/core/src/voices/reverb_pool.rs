@@ -1,0 +1,274 @@
+//! The few reverbs that every sound shares, and the spaces that have them.
+
+use propagation_reverb::Character;
+
+use super::smoothing::Voice;
+use super::{HURRIED_SPEED, Tick, VoiceParams};
+use crate::paths::Arrival;
+use crate::reverb::{Acoustics, ReverbSpace, Wet};
+use crate::scene::Scene;
+use crate::settings::{MAX_REVERBS, Settings};
+use crate::units::{Decibels, Hertz};
+
+/// A space that has a reverb counts as this much louder, so that near equals do not trade places.
+const HOLD: Decibels = Decibels(3.0);
+/// A space keeps its reverb this long after its last sound, for the next footstep, unless another needs it.
+const LINGER_SECONDS: f32 = 2.0;
+/// A tail is over at this level, for a sound at full scale,
+const OVER: Decibels = Decibels(-80.0);
+/// or this far below all that is heard, if another space is waiting, or the listener's own.
+const MASKED: Decibels = Decibels(-30.0);
+const MASKED_AT_HOME: Decibels = Decibels(-20.0);
+/// The most of another room's tail that goes on to fill the listener's. More would hide the door that it comes from.
+const MOST_FILL: f32 = 0.25;
+/// A room that is heard less than this takes less of that fill.
+const FAINT_HOME: f32 = 0.25;
+
+/// What the host must do with one reverb.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ReverbParams {
+    /// How it rings.
+    pub character: Character,
+    /// How its output is heard.
+    pub heard: VoiceParams,
+    /// The reverb that its output also goes into, after its cutoff, and by what linear gain.
+    pub feed: Option<(usize, f32)>,
+    /// It changes when the reverb goes to another space, and must then be emptied.
+    pub generation: u64,
+}
+
+/// How one sound is played.
+#[derive(Clone, Copy)]
+pub(crate) struct VoiceMix {
+    /// The dry sound, with whatever reverb the pool has no room for.
+    pub arrival: Arrival,
+    /// The linear gain into each reverb.
+    pub sends: [f32; MAX_REVERBS],
+    pub send_cutoff: Hertz,
+}
+
+struct ReverbSlot {
+    space: ReverbSpace,
+    generation: u64,
+    /// Whether sounds are sent into it. If not, it only rings out.
+    is_open: bool,
+    unused: f32,
+    character: Character,
+    /// How the space is heard. `None` once it has gone.
+    heard: Option<Arrival>,
+    /// The share of that which goes by way of the listener's room.
+    fill: f32,
+    voice: Voice,
+    /// About the power that it holds.
+    stored: f32,
+    input: f32,
+}
+
+/// The listener's room, while it has a reverb.
+#[derive(Clone, Copy)]
+struct ListenerRoom {
+    index: usize,
+    /// The power of its return.
+    heard: f32,
+    /// The share of another room's tail that it takes.
+    fill: f32,
+}
+
+#[derive(Default)]
+pub(crate) struct ReverbPool {
+    slots: [Option<ReverbSlot>; MAX_REVERBS],
+    /// Each space that sounds are ringing in, with what is heard of them all.
+    demand: Vec<(ReverbSpace, Arrival)>,
+    home: Option<ListenerRoom>,
+    generations: u64,
+    pub params: [Option<ReverbParams>; MAX_REVERBS],
+}
+
+impl ReverbPool {
+    pub fn len(&self) -> usize {
+        self.slots.iter().flatten().count()
+    }
+
+    /// Gives the reverbs to the listener's space, then the outdoors, and then the spaces that are heard loudest.
+    pub fn assign<'a>(
+        &mut self,
+        wets: impl Iterator<Item = &'a Wet>,
+        around: Option<(&Scene, &Acoustics)>,
+        settings: &Settings,
+        tick: Tick,
+    ) {
+        self.demand.clear();
+        self.demand.reserve(2 + around.map_or(0, |(scene, _)| scene.zones.len()));
+        for ring in wets.flat_map(Wet::rings).filter(|ring| ring.heard.gain.is_audible()) {
+            match self.demand.iter_mut().find(|(space, _)| *space == ring.space) {
+                Some((_, heard)) => heard.absorb(&ring.heard),
+                None => self.demand.push((ring.space, ring.heard)),
+            }
+        }
+        let all_heard: f32 = self.demand.iter().map(|(_, heard)| heard.gain.power()).sum();
+        let look = |space: ReverbSpace| around.and_then(|(scene, acoustics)| acoustics.space(scene, space));
+        let rings_on = |slot: &ReverbSlot| slot.audible_power() > OVER.power();
+        let is_filled = |home: ReverbSpace| {
+            all_heard > 0.0 || self.slots.iter().flatten().any(|slot| slot.space != home && rings_on(slot))
+        };
+        let home = around.and_then(|(scene, acoustics)| acoustics.home(scene));
+        let home = home.filter(|&home| look(home).is_some_and(|(room, _)| !room.is_outdoors && room.reflected > 0.0));
+        if let Some(home) = home.filter(|&home| is_filled(home) && self.demand.iter().all(|&(space, _)| space != home))
+        {
+            self.demand.push((home, Arrival { gain: Decibels::SILENT, ..Arrival::ALL_ROUND }));
+        }
+        let slots = &self.slots;
+        let rank = |&(space, heard): &(ReverbSpace, Arrival)| {
+            let hold =
+                if slots.iter().flatten().any(|slot| slot.space == space && slot.is_open) { HOLD.power() } else { 1.0 };
+            (Some(space) == home, look(space).is_some_and(|(room, _)| room.is_outdoors), heard.gain.power() * hold)
+        };
+        self.demand.sort_unstable_by(|a, b| rank(b).partial_cmp(&rank(a)).unwrap_or(std::cmp::Ordering::Equal));
+        self.demand.truncate(settings.max_reverbs);
+
+        for slot in self.slots.iter_mut().flatten() {
+            let found = look(slot.space).map(|(room, heard)| (room, sided(&self.demand, slot.space, heard)));
+            let is_gone = match (slot.space, around) {
+                (ReverbSpace::Zone(id), Some((scene, _))) => scene.zone(id).is_none(),
+                (ReverbSpace::Surroundings, Some(_)) => tick.teleported || found.is_none(),
+                (_, None) => true,
+            };
+            let unheard = Arrival { gain: Decibels::SILENT, ..slot.voice.target };
+            slot.heard = slot.heard.filter(|_| !is_gone).map(|_| found.map_or(unheard, |(_, heard)| heard));
+            slot.character =
+                found.filter(|_| slot.heard.is_some()).map_or(slot.character, |(room, _)| room.profile.character());
+            slot.is_open = slot.heard.is_some() && self.demand.iter().any(|&(space, _)| space == slot.space);
+            slot.unused = if slot.is_open { 0.0 } else { slot.unused + tick.dt };
+        }
+        for index in 0..self.demand.len() {
+            let space = self.demand[index].0;
+            if let Some((room, heard)) = look(space).filter(|_| self.open_for(space).is_none()) {
+                self.admit(
+                    space,
+                    (room.profile.character(), sided(&self.demand, space, heard)),
+                    all_heard * if Some(space) == home { MASKED_AT_HOME } else { MASKED }.power(),
+                    settings,
+                );
+            }
+        }
+        self.home = home.and_then(|home| Some((self.open_for(home)?, look(home)?))).map(|(index, (room, heard))| {
+            let power = heard.gain.power();
+            let fill = room.reflected.min(MOST_FILL) * (power / FAINT_HOME).min(1.0);
+            ListenerRoom { index, heard: power.max(f32::EPSILON), fill }
+        });
+    }
+
+    fn open_for(&self, space: ReverbSpace) -> Option<usize> {
+        self.slots.iter().position(|slot| slot.as_ref().is_some_and(|slot| slot.space == space && slot.is_open))
+    }
+
+    /// Takes a free reverb, or one whose tail is heard with less power than `masked`.
+    fn admit(
+        &mut self,
+        space: ReverbSpace,
+        (character, heard): (Character, Arrival),
+        masked: f32,
+        settings: &Settings,
+    ) {
+        let is_spent =
+            |slot: &ReverbSlot| !slot.is_open && slot.stored * slot.voice.weight.powi(2) < masked.max(OVER.power());
+        let in_use = self.len();
+        let spent = self.slots.iter().position(|slot| slot.as_ref().is_some_and(is_spent));
+        let free = self.slots.iter().position(Option::is_none).filter(|_| in_use < settings.max_reverbs);
+        if let Some(index) = free.or(spent.filter(|_| in_use <= settings.max_reverbs)) {
+            self.generations += 1;
+            self.slots[index] = Some(ReverbSlot {
+                space,
+                generation: self.generations,
+                is_open: true,
+                unused: 0.0,
+                character,
+                heard: Some(heard),
+                fill: 0.0,
+                voice: Voice::in_place(index, heard, true),
+                stored: 0.0,
+                input: 0.0,
+            });
+        }
+    }
+
+    /// Shares a sound out between its voice and the reverbs, so that it is as loud however many there are.
+    pub fn mix(&self, dry: Arrival, wet: &Wet) -> VoiceMix {
+        let (mut arrival, mut powers, mut send_cutoff) = (dry, [0.0; MAX_REVERBS], wet.cutoff);
+        for (rank, ring) in wet.rings().enumerate() {
+            if let Some(index) = self.open_for(ring.space) {
+                powers[index] += ring.power;
+                continue;
+            }
+            let (power, cutoff) = (ring.heard.gain.power(), ring.heard.cutoff.min(wet.cutoff));
+            let fill = self.home.map_or(0.0, |ListenerRoom { index, heard, fill }| {
+                powers[index] += power * fill / heard;
+                send_cutoff = if rank == 0 { cutoff } else { send_cutoff };
+                fill
+            });
+            arrival.absorb(&Arrival { gain: Decibels::from_power(power * (1.0 - fill)), cutoff, ..ring.heard });
+        }
+        arrival.gain = arrival.gain.max(Decibels::SILENT);
+        VoiceMix { arrival, sends: powers.map(f32::sqrt), send_cutoff }
+    }
+
+    /// Each reverb's tenancy, or 0 for one that is not in use.
+    pub fn generations(&self) -> [u64; MAX_REVERBS] {
+        self.slots.each_ref().map(|slot| slot.as_ref().map_or(0, |slot| slot.generation))
+    }
+
+    /// Notes what a voice sends in this tick.
+    pub fn take(&mut self, sends: &[f32; MAX_REVERBS]) {
+        for (slot, send) in self.slots.iter_mut().zip(sends) {
+            slot.iter_mut().for_each(|slot| slot.input += send * send);
+        }
+    }
+
+    /// Brings each return a tick closer to how its space is heard, and lets go of those that have rung out.
+    pub fn advance(&mut self, settings: &Settings, tick: Tick) {
+        let (mut fed, in_use) = (0.0, self.len());
+        for (index, (place, params)) in self.slots.iter_mut().zip(&mut self.params).enumerate() {
+            *params = None;
+            let Some(slot) = place else { continue };
+            let home = self.home.filter(|home| home.index != index);
+            let now = slot.advance(home, settings, tick);
+            fed += now.feed.map_or(0.0, |(_, gain)| gain * gain * slot.stored);
+            let has_lingered = slot.unused > LINGER_SECONDS || slot.heard.is_none() || in_use > settings.max_reverbs;
+            let is_over = !slot.is_open && has_lingered && slot.audible_power() < OVER.power();
+            if is_over { *place = None } else { *params = Some(now) }
+        }
+        if let Some(home) = self.home.and_then(|home| self.slots[home.index].as_mut()) {
+            home.input += fed;
+        }
+    }
+}
+
+/// A space's return, from the side that the sounds now ringing in it give it.
+fn sided(demand: &[(ReverbSpace, Arrival)], space: ReverbSpace, heard: Arrival) -> Arrival {
+    let of_sounds = demand.iter().find(|&&(other, _)| other == space).map_or(heard, |&(_, of_sounds)| of_sounds);
+    Arrival { direction: of_sounds.direction, spread: of_sounds.spread, ..heard }
+}
+
+impl ReverbSlot {
+    /// A door may yet open on a tail, so one that is faint only for that counts as no fainter than through a door.
+    fn audible_power(&self) -> f32 {
+        let gain = self.voice.weight.powi(2);
+        self.stored * if self.heard.is_some() { gain.max(MASKED.power()) } else { gain }
+    }
+
+    fn advance(&mut self, home: Option<ListenerRoom>, settings: &Settings, tick: Tick) -> ReverbParams {
+        let left = Decibels(-60.0 * tick.dt / self.character.decay[0].max(self.character.decay[1])).power();
+        self.stored = self.stored * left + std::mem::take(&mut self.input) * (1.0 - left);
+        let speed = if self.heard.is_some() { settings.smooth_speed } else { settings.smooth_speed.max(HURRIED_SPEED) };
+        let amount = 1.0 - (-tick.dt * speed).exp();
+        (self.voice.target, self.voice.wanted) = (self.heard.unwrap_or(self.voice.target), self.heard.is_some());
+        self.voice.crossfading |= tick.teleported;
+        self.voice.advance(amount, tick.dt);
+        // In the doorway the tail is all round already, so the fill is nothing when the two rooms trade places.
+        self.fill =
+            home.map_or(0.0, |home| self.fill + (home.fill * (1.0 - self.voice.target.spread) - self.fill) * amount);
+        let feed = home.map(|home| (home.index, self.voice.weight * (self.fill / home.heard).sqrt()));
+        let heard = self.voice.params((1.0 - self.fill).sqrt(), 1.0);
+        ReverbParams { character: self.character, heard, feed, generation: self.generation }
+    }
+}

@@ -1,0 +1,136 @@
+//! One voice on its way to an arrival.
+
+use glam::{Quat, Vec3};
+
+use super::{VoiceCommand, VoiceId, VoiceParams};
+use crate::paths::Arrival;
+use crate::settings::MAX_REVERBS;
+use crate::units::{Decibels, Hertz};
+
+/// A loop that starts part-way through would click if it rose faster than this.
+const SHORTEST_RISE_SECONDS: f32 = 0.05;
+/// Near enough to be there. It lets a settled voice stop sending commands.
+const SETTLED: f32 = 1e-4;
+
+/// A change that is passed to the voices without smoothing, as Godot's own players pass it.
+#[derive(Clone, Copy)]
+pub(crate) struct InstantChange {
+    /// The part of `gain` that comes of its volume, and not of its distance.
+    pub volume: Decibels,
+    pub gain: Decibels,
+    pub turn: Quat,
+}
+
+pub(crate) struct Voice {
+    pub id: VoiceId,
+    /// The arrival that it carries, or carried last.
+    pub target: Arrival,
+    /// False while it fades out.
+    pub wanted: bool,
+    /// Its linear gain, before the bed's voices are brought to their joint level.
+    pub weight: f32,
+    /// It is silent, and can be stopped.
+    pub finished: bool,
+    pub sent: Option<VoiceParams>,
+    /// After a teleport the sound fades from one place to the other, instead of sweeping round.
+    pub crossfading: bool,
+    cutoff: Hertz,
+    direction: Vec3,
+    spread: f32,
+    age: f32,
+}
+
+impl Voice {
+    /// A silent voice that already has the arrival's tone and side.
+    pub fn new(id: VoiceId, target: Arrival) -> Self {
+        let Arrival { cutoff, direction, spread, .. } = target;
+        Self {
+            id,
+            target,
+            wanted: true,
+            weight: 0.0,
+            finished: false,
+            sent: None,
+            crossfading: false,
+            cutoff,
+            direction,
+            spread,
+            age: 0.0,
+        }
+    }
+
+    /// A voice that has the arrival's level too. Unless it starts `at_once`, it still takes a moment to rise.
+    pub fn in_place(id: VoiceId, target: Arrival, at_once: bool) -> Self {
+        let age = if at_once { SHORTEST_RISE_SECONDS } else { 0.0 };
+        Self { weight: target.gain.amplitude(), age, ..Self::new(id, target) }
+    }
+
+    /// Sets a new target, and jumps by the part of the change that is not to be smoothed.
+    pub fn retarget(&mut self, target: Arrival, shift: Option<InstantChange>) {
+        self.target = target;
+        if let Some(InstantChange { gain, turn, .. }) = shift {
+            // A voice that is still on its way down from a louder level is not lifted with the rest.
+            self.weight = (self.weight * gain.amplitude()).min(self.weight.max(target.gain.amplitude()));
+            self.direction = (turn * self.direction).normalize_or(target.direction);
+        }
+    }
+
+    /// Covers `amount` of the way to the target.
+    pub fn advance(&mut self, amount: f32, dt: f32) {
+        if self.sent.is_some() {
+            self.age += dt;
+        }
+        self.weight = approach(self.weight, if self.wanted { self.target.gain.amplitude() } else { 0.0 }, amount);
+        let cutoff_settled = (self.cutoff.0 / self.target.cutoff.0 - 1.0).abs() < SETTLED;
+        self.cutoff = if cutoff_settled { self.target.cutoff } else { self.cutoff.lerp(self.target.cutoff, amount) };
+        self.turn(amount);
+    }
+
+    fn turn(&mut self, amount: f32) {
+        let Arrival { direction, spread, .. } = self.target;
+        let (focus, goal) = (self.direction * (1.0 - self.spread), direction * (1.0 - spread));
+        if focus.distance(goal) < SETTLED {
+            (self.direction, self.spread, self.crossfading) = (direction, spread, false);
+        } else if self.crossfading {
+            let between = focus.lerp(goal, amount);
+            (self.direction, self.spread) = (between.normalize_or(direction), (1.0 - between.length()).max(0.0));
+            self.crossfading = between.distance(goal) > 0.1;
+        } else {
+            // A sound that is all round has no side to leave, and none to turn to.
+            let (from, to) = ((1.0 - self.spread) * (1.0 - amount), (1.0 - spread) * amount);
+            let angle = self.direction.cross(direction).length().atan2(self.direction.dot(direction));
+            let axis = self.direction.cross(direction).try_normalize().unwrap_or_else(|| level_axis(self.direction));
+            let share = to / (from + to).max(f32::MIN_POSITIVE);
+            self.direction = self.direction.rotate_axis(axis, angle * share).normalize_or(direction);
+            self.spread += (spread - self.spread) * amount;
+        }
+    }
+
+    pub fn params(&self, scale: f32, pitch: f32) -> VoiceParams {
+        let Self { cutoff, direction, spread, .. } = *self;
+        let (gain, sends, send_cutoff) = (self.weight * scale * self.risen(), [0.0; MAX_REVERBS], Hertz::OPEN);
+        VoiceParams { gain, cutoff, direction, spread, sends, send_cutoff, pitch, paused: false }
+    }
+
+    /// How far it has risen since it started, from 0 to 1.
+    pub fn risen(&self) -> f32 {
+        (self.age / SHORTEST_RISE_SECONDS).min(1.0)
+    }
+
+    /// Tells the host, unless it knows.
+    pub fn send<Audio>(&mut self, params: VoiceParams, commands: &mut Vec<(VoiceId, VoiceCommand<Audio>)>) {
+        if self.sent.replace(params) != Some(params) {
+            commands.push((self.id, VoiceCommand::Set(params)));
+        }
+    }
+}
+
+/// An axis for a half turn that goes round the listener rather than overhead.
+fn level_axis(direction: Vec3) -> Vec3 {
+    Vec3::Y.reject_from_normalized(direction).normalize_or(Vec3::X)
+}
+
+/// Covers `amount` of the way from one linear gain to another.
+pub(crate) fn approach(gain: f32, target: f32, amount: f32) -> f32 {
+    if (target - gain).abs() <= SETTLED * target { target } else { gain + (target - gain) * amount }
+}

@@ -1,0 +1,149 @@
+//! Where a play has got to: at its source, and at the listener, who hears each start and stop later.
+
+use crate::scene::{Extent, Play};
+
+/// A voice may be this far behind before its play's finish waits for it.
+const USUAL_LAG_SECONDS: f64 = 0.02;
+/// The mixer works in blocks, so its position wanders by less than this without being out of step.
+const DRIFT_SECONDS: f64 = 0.1;
+
+#[derive(Clone, Copy, PartialEq)]
+enum SourceState {
+    Emitting,
+    /// It reached the end of its audio.
+    Finished,
+    Stopped {
+        seconds_ago: f32,
+    },
+}
+
+pub(super) struct PlayClock {
+    extent: Extent,
+    source: SourceState,
+    /// Seconds since it started.
+    age: f32,
+    /// Seconds of audio so far, counting each time round a loop.
+    emitted: f64,
+    heard: f64,
+    /// How far its voice was behind `heard`, if it has reported since the clock last advanced.
+    lag: Option<f64>,
+    has_arrived: bool,
+    has_ended: bool,
+}
+
+impl PlayClock {
+    pub fn new(play: &Play) -> Self {
+        let (extent, source) = (play.extent, SourceState::Emitting);
+        Self {
+            extent,
+            source,
+            age: 0.0,
+            emitted: play.from,
+            heard: play.from,
+            lag: None,
+            has_arrived: false,
+            has_ended: false,
+        }
+    }
+
+    /// Where the source is in its audio.
+    pub fn position(&self) -> f64 {
+        self.extent.position(self.emitted)
+    }
+
+    /// Where the listener is in it.
+    pub fn heard_position(&self) -> f64 {
+        self.extent.position(self.heard)
+    }
+
+    /// From 0 to 1 for audio that has an end, and otherwise 0.
+    pub fn share_heard(&self) -> f32 {
+        if let Extent::Once(length) = self.extent { (self.heard / length).min(1.0) as f32 } else { 0.0 }
+    }
+
+    fn is_emitting(&self) -> bool {
+        self.source == SourceState::Emitting
+    }
+
+    /// Seconds until its start reaches a listener `delay` away, or `None` once that has been heard.
+    pub fn until_arrival(&self, delay: f32) -> Option<f32> {
+        (!self.has_arrived).then_some(delay - self.age)
+    }
+
+    pub fn arrive(&mut self) {
+        self.has_arrived = true;
+    }
+
+    /// What it has emitted is still heard.
+    pub fn stop(&mut self) {
+        if self.is_emitting() {
+            self.source = SourceState::Stopped { seconds_ago: 0.0 };
+        }
+    }
+
+    /// Nothing more of it is heard.
+    pub fn cut(&mut self) {
+        self.stop();
+        self.has_ended = true;
+    }
+
+    /// Follows a voice that is at `position` in the audio, or has reached the end. Audio runs on while a game stalls,
+    /// and stands still while the game catches up.
+    pub fn follow(&mut self, position: Option<f64>, dt: f32) {
+        let Some(position) = position else { return self.has_ended = true };
+        let mut drift = position - self.heard;
+        if let Extent::Loop { from, to } = self.extent {
+            drift -= (to - from) * (drift / (to - from)).round();
+        }
+        if drift.abs() > DRIFT_SECONDS + f64::from(dt) {
+            (self.heard, self.emitted) = ((self.heard + drift).max(0.0), (self.emitted + drift).max(0.0));
+            drift = 0.0;
+        }
+        self.lag = Some(-drift);
+    }
+
+    /// Returns true once, when the source comes to the end of its audio.
+    pub fn take_finish(&mut self) -> bool {
+        let behind = self.lag.map_or(0.0, |lag| (lag - USUAL_LAG_SECONDS).max(0.0));
+        let finishes = self.is_emitting() && (self.has_ended || self.extent.is_over(self.emitted - behind));
+        if finishes {
+            self.source = SourceState::Finished;
+        }
+        finishes
+    }
+
+    /// Whether the last of it has been heard, `delay` away. A voice that reports is left to reach the end itself.
+    pub fn is_over(&self, delay: f32) -> bool {
+        let played_out = self.lag.is_none() && self.extent.is_over(self.heard);
+        self.has_ended
+            || match self.source {
+                SourceState::Emitting => false,
+                SourceState::Finished => played_out,
+                SourceState::Stopped { seconds_ago } => played_out || seconds_ago >= delay,
+            }
+    }
+
+    /// Moves through the audio while no tick passes. A play that no tick has seen yet has not started.
+    pub fn skip(&mut self, played: f32) {
+        if self.age > 0.0 {
+            self.play_on(played, 1.0);
+        }
+    }
+
+    fn play_on(&mut self, played: f32, doppler: f32) {
+        self.emitted = (self.emitted + f64::from(played)).max(0.0);
+        if self.has_arrived {
+            self.heard = (self.heard + f64::from(played * doppler)).max(0.0);
+        }
+    }
+
+    /// Passes a tick of `dt` seconds, in which the source plays `played` seconds of its audio.
+    pub fn advance(&mut self, dt: f32, played: f32, doppler: f32) {
+        self.lag = None;
+        self.age += dt;
+        self.play_on(played, doppler);
+        if let SourceState::Stopped { seconds_ago } = &mut self.source {
+            *seconds_ago += dt;
+        }
+    }
+}

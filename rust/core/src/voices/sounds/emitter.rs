@@ -1,0 +1,150 @@
+//! One point sound, and its plays.
+
+use std::ops::RangeInclusive;
+
+use glam::Vec3;
+use smallvec::SmallVec;
+
+use super::play::PlayState;
+use super::ray_budget::OcclusionState;
+use super::update::SolveStamp;
+use crate::geometry::{Motion, is_usable_point};
+use crate::scene::{Location, Play, PlayId, Sound, SoundId};
+use crate::settings::Settings;
+use crate::slots::Table;
+use crate::solver::SoundMix;
+use crate::voices::pool::REST_SECONDS;
+use crate::voices::smoothing::InstantChange;
+
+/// No start or stop is on its way for longer, so that plays cannot pile up without limit.
+const LONGEST_DELAY_SECONDS: f32 = 30.0;
+/// The furthest that Doppler shifts a pitch, up or down.
+const MOST_DOPPLER: f32 = 8.0;
+
+/// A sound, or with a play's id, a tail of it: plays that have stopped or finished and are still on their way.
+pub(super) type EmitterKey = (SoundId, Option<PlayId>);
+pub(super) type Emitters = Table<EmitterKey, Emitter>;
+
+/// A sound and all of its tails.
+pub(super) fn keys_of(id: SoundId) -> RangeInclusive<EmitterKey> {
+    (id, None)..=(id, Some(PlayId(u64::MAX)))
+}
+
+pub(super) struct Emitter {
+    pub sound: Sound,
+    pub plays: SmallVec<[PlayState; 1]>,
+    pub heard: Option<SoundMix>,
+    pub motion: Motion,
+    pub shift: Option<InstantChange>,
+    /// It has changed since `heard` was found.
+    pub stale: bool,
+    /// And in a way that cannot wait for its turn.
+    pub urgent: bool,
+    pub found: SolveStamp,
+    /// The search had not come far enough when it was last asked.
+    pub is_waiting: bool,
+    pub location: Option<Location>,
+    pub is_detached: bool,
+    pub occlusion: OcclusionState,
+}
+
+impl Emitter {
+    pub fn new() -> Self {
+        Self {
+            sound: Sound::default(),
+            plays: SmallVec::new(),
+            heard: None,
+            motion: Motion::default(),
+            shift: None,
+            stale: true,
+            urgent: true,
+            found: SolveStamp::NEVER,
+            is_waiting: false,
+            location: None,
+            is_detached: false,
+            occlusion: OcclusionState::default(),
+        }
+    }
+
+    /// Starts the plays that are new.
+    pub fn set(&mut self, sound: Sound) {
+        let started = sound.plays.iter().filter(|play| !self.sound.plays.contains(play));
+        self.plays.extend(started.map(PlayState::new));
+        self.stale |= self.sound != sound;
+        self.urgent |= self.sound.volume != sound.volume;
+        self.sound = sound;
+    }
+
+    pub fn place(&mut self, position: Vec3, forward: Vec3) {
+        self.stale = true;
+        self.sound.position = position;
+        self.sound.cone.iter_mut().for_each(|cone| cone.forward = forward);
+    }
+
+    /// Stops the plays that are not among those kept, and moves them to a copy of the sound as it is now. So a node
+    /// that is moved, turned up or reused does not change what it has already emitted.
+    pub fn detach_stopped(&mut self, kept: &[Play]) -> Option<Self> {
+        self.sound.plays.retain(|play| kept.contains(play));
+        let mut plays: SmallVec<[PlayState; 1]> =
+            self.plays.drain_filter(|playing| !kept.contains(&playing.play)).collect();
+        for playing in &mut plays {
+            // A paused play has nothing on its way.
+            if self.sound.paused { playing.clock.cut() } else { playing.clock.stop() }
+        }
+        (!plays.is_empty()).then(|| {
+            let sound = Sound { plays: Vec::new(), ..self.sound.clone() };
+            Self { sound, plays, is_detached: true, occlusion: self.occlusion.clone(), ..*self }
+        })
+    }
+
+    pub fn cut(&mut self) {
+        self.sound.plays.clear();
+        self.plays.iter_mut().for_each(|playing| playing.clock.cut());
+    }
+
+    pub fn begin_tick(&mut self, dt: f32) {
+        self.shift = None;
+        self.occlusion.age += dt;
+        // A tail keeps the speed that it was emitted at.
+        if !self.is_detached {
+            self.motion.follow(self.position(), dt);
+        }
+    }
+
+    pub fn position(&self) -> Option<Vec3> {
+        Some(self.sound.position).filter(|&position| is_usable_point(position))
+    }
+
+    /// Whether a voice is playing it or a start is on its way, so that it must be followed every tick.
+    pub fn is_live(&self) -> bool {
+        self.plays.iter().any(|playing| playing.voice.is_some() || playing.clock.until_arrival(0.0).is_some())
+    }
+
+    pub fn has_voice(&self) -> bool {
+        self.plays.iter().any(|playing| playing.voice.is_some())
+    }
+
+    /// Whether a start is about to claim its voice.
+    pub fn is_about_to_start(&self, settings: &Settings, dt: f32) -> bool {
+        let mut waits = self.plays.iter().filter_map(|playing| playing.clock.until_arrival(self.delay(settings)));
+        waits.any(|seconds| seconds < REST_SECONDS + 1.5 * dt)
+    }
+
+    /// Seconds that its starts and stops take to arrive.
+    pub fn delay(&self, settings: &Settings) -> f32 {
+        let heard = self.heard.as_ref().filter(|heard| self.sound.delayed && heard.level.is_audible());
+        heard.map_or(0.0, |heard| (heard.best.distance() / settings.speed_of_sound).min(LONGEST_DELAY_SECONDS))
+    }
+
+    /// What motion along its best route does to its pitch. As in Godot, only the speed at which the two close counts,
+    /// so the air in a cabin moves with it.
+    pub fn doppler(&self, listener_velocity: Option<Vec3>, settings: &Settings) -> f32 {
+        let Some(SoundMix { best, .. }) = self.heard.as_ref().filter(|_| self.sound.doppler) else { return 1.0 };
+        let Some((source, listener)) = self.motion.velocity.zip(listener_velocity) else { return 1.0 };
+        // The corners of a route may be moving too, so the two close no faster than they move relative to each other.
+        let most = source.distance(listener);
+        let closing = (listener.dot(best.arrival.direction) + source.dot(best.departure)).max(-most).min(most);
+        let speed = settings.speed_of_sound;
+        (speed / (speed - closing).max(f32::EPSILON)).clamp(MOST_DOPPLER.recip(), MOST_DOPPLER)
+    }
+}

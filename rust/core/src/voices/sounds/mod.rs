@@ -1,0 +1,262 @@
+//! Any number of point sounds on a few voices. Those without one keep time.
+
+mod allocation;
+mod clock;
+mod emitter;
+mod play;
+mod ray_budget;
+mod scheduler;
+mod sends;
+mod update;
+mod views;
+
+use glam::Vec3;
+
+use super::pool::VoicePool;
+use super::reverb_pool::{ReverbParams, ReverbPool};
+use super::{Tick, VoiceCommand, VoiceId};
+use crate::occlusion::OcclusionTracer;
+use crate::paths::PathFinder;
+use crate::scene::{Play, PlayId, Sound, SoundId};
+use crate::settings::{MAX_REVERBS, Settings};
+use allocation::{Claims, arrives_unvoiced};
+use emitter::{Emitter, Emitters, keys_of};
+use play::{PlayState, VoiceTarget};
+use ray_budget::RayBudget;
+use scheduler::Scheduler;
+pub(crate) use update::Listener;
+pub use views::{ArrivedSound, SoundArrival};
+
+/// What has happened to a play.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PlayEvent {
+    /// Its source has reached the end of the audio.
+    Finished,
+    /// The last of it has been heard, and its audio is no longer needed.
+    Over,
+}
+
+/// One world's point sounds. A sound is kept for as long as anything of it is playing or on its way.
+#[derive(Default)]
+pub struct Sounds {
+    emitters: Emitters,
+    paths: PathFinder,
+    ray_budget: RayBudget,
+    claims: Claims,
+    voices: VoicePool,
+    pool: ReverbPool,
+    events: Vec<(SoundId, PlayId, PlayEvent)>,
+    turns: Scheduler,
+}
+
+impl Sounds {
+    /// Adds or updates a sound. Plays that have stopped or finished are heard out as it was before.
+    pub fn set(&mut self, id: SoundId, sound: Sound) {
+        self.detach_stopped(id, &sound.plays);
+        self.set_paused(id, sound.paused);
+        match self.emitters.slot((id, None)) {
+            None if sound.plays.is_empty() => {}
+            slot => {
+                let slot = slot.unwrap_or_else(|| self.emitters.insert((id, None), Emitter::new()));
+                self.emitters[slot].set(sound);
+            }
+        }
+    }
+
+    /// Moves a playing sound, and turns its cone to a unit vector. It is far quicker than [`Self::set`].
+    pub fn place(&mut self, id: SoundId, position: Vec3, forward: Vec3) {
+        if let Some(slot) = self.emitters.slot((id, None)) {
+            self.emitters[slot].place(position, forward);
+        }
+    }
+
+    /// Stops a sound for good. What is on its way is heard out, unless it is paused.
+    pub fn release(&mut self, id: SoundId) {
+        self.detach_stopped(id, &[]);
+        self.for_each_of(id, |emitter| {
+            if emitter.sound.paused {
+                emitter.cut();
+            }
+        });
+    }
+
+    /// Stops a sound, and whatever of it is on its way.
+    pub fn cut(&mut self, id: SoundId) {
+        self.for_each_of(id, Emitter::cut);
+    }
+
+    /// Pauses or resumes a sound, and whatever of it is on its way.
+    pub fn set_paused(&mut self, id: SoundId, paused: bool) {
+        self.for_each_of(id, |emitter| {
+            emitter.urgent |= std::mem::replace(&mut emitter.sound.paused, paused) != paused
+        });
+    }
+
+    fn detach_stopped(&mut self, id: SoundId, kept: &[Play]) {
+        if let Some(detached) = self.emitters.slot((id, None)).and_then(|slot| self.emitters[slot].detach_stopped(kept))
+        {
+            self.emitters.insert((id, Some(detached.plays[0].play.id)), detached);
+        }
+    }
+
+    fn for_each_of(&mut self, id: SoundId, act: impl FnMut(&mut Emitter)) {
+        self.emitters.for_each_in(keys_of(id), act);
+    }
+
+    /// Whether anything of a sound is playing or on its way.
+    pub fn contains(&self, id: SoundId) -> bool {
+        self.emitters.has_any_in(keys_of(id))
+    }
+
+    /// The sounds that are playing or paused, in no particular order.
+    pub fn iter(&self) -> impl Iterator<Item = (SoundId, &Sound)> {
+        let playing = self.emitters.iter().filter(|(_, emitter)| !emitter.sound.plays.is_empty());
+        playing.map(|(slot, emitter)| (self.emitters.id(slot).0, &emitter.sound))
+    }
+
+    /// The sound as it was last set, while it plays.
+    pub fn get(&self, id: SoundId) -> Option<&Sound> {
+        self.emitters.get((id, None)).map(|emitter| &emitter.sound)
+    }
+
+    /// Where a play's source is in its audio, in seconds.
+    pub fn position(&self, sound: SoundId, play: PlayId) -> Option<f64> {
+        let playing = self.emitters.get((sound, None))?.plays.iter().find(|playing| playing.play.id == play)?;
+        Some(playing.clock.position())
+    }
+
+    /// Keeps a play in step with its voice, which is at `position` in the audio or else has reached the end.
+    pub fn follow(&mut self, sound: SoundId, play: PlayId, position: Option<f64>, dt: f32) {
+        self.with_play(sound, play, |playing| playing.clock.follow(position, dt));
+    }
+
+    /// Moves every running play on by this much audio at a pitch of 1.
+    pub(crate) fn skip(&mut self, seconds: f32) {
+        for (_, Emitter { sound, plays, .. }) in self.emitters.iter_mut().filter(|(_, emitter)| !emitter.sound.paused) {
+            plays.iter_mut().for_each(|playing| playing.clock.skip(seconds * sound.pitch * playing.play.pitch));
+        }
+    }
+
+    /// Says whether a play is running with nothing to sound, so that it can give up its voice to one that needs it.
+    pub fn set_idle(&mut self, sound: SoundId, play: PlayId, idle: bool) {
+        self.with_play(sound, play, |playing| playing.idle = idle);
+    }
+
+    fn with_play(&mut self, sound: SoundId, play: PlayId, mut act: impl FnMut(&mut PlayState)) {
+        self.for_each_of(sound, |emitter| {
+            emitter.plays.iter_mut().filter(|playing| playing.play.id == play).for_each(&mut act);
+        });
+    }
+
+    /// What the last tick asks of the voices.
+    pub fn commands(&self) -> &[(VoiceId, VoiceCommand<PlayId>)] {
+        &self.voices.commands
+    }
+
+    /// What the last tick asks of each reverb that is in use.
+    pub fn reverbs(&self) -> &[Option<ReverbParams>; MAX_REVERBS] {
+        &self.pool.params
+    }
+
+    pub(crate) fn reverb_count(&self) -> usize {
+        self.pool.len()
+    }
+
+    /// What happened in the last tick.
+    pub fn events(&self) -> &[(SoundId, PlayId, PlayEvent)] {
+        &self.events
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.emitters.len()
+    }
+
+    pub(crate) fn voice_count(&self) -> usize {
+        self.voices.sounding()
+    }
+
+    pub(crate) fn tick(
+        &mut self,
+        ear: Option<&Listener>,
+        tracer: &mut OcclusionTracer,
+        settings: &Settings,
+        tick: Tick,
+    ) {
+        self.voices.begin_tick(settings.max_sound_voices, tick.dt);
+        let steps = &mut Some(self.turns.steps());
+        self.listen(ear, steps, tick);
+        if let Some(ear) = ear {
+            let bar = self.claims.bar(settings).filter(|_| !tick.teleported);
+            let sounds = (&mut self.emitters, bar, self.claims.loudest());
+            self.ray_budget.spend(sounds, ear, (&mut self.paths, steps, tracer), tick.dt);
+        }
+        self.retire(settings, tick.dt);
+        self.assign_reverbs(ear, settings, tick);
+        self.claims.settle(&mut self.emitters, (&mut self.voices, &self.pool), ear, settings, tick.dt);
+        self.advance(ear.and_then(|ear| ear.velocity), settings, tick);
+        self.pool.advance(settings, tick);
+    }
+
+    fn assign_reverbs(&mut self, ear: Option<&Listener>, settings: &Settings, tick: Tick) {
+        let live = self
+            .emitters
+            .iter()
+            .map(|(_, emitter)| emitter)
+            .filter(|emitter| emitter.is_live() && !emitter.sound.paused);
+        let wets = live.filter_map(|emitter| Some(&emitter.heard.as_ref()?.wet));
+        self.pool.assign(wets, ear.map(|ear| (ear.terrain.scene, ear.acoustics)), settings, tick);
+    }
+
+    fn retire(&mut self, settings: &Settings, dt: f32) {
+        self.events.clear();
+        self.events.reserve(2 * self.emitters.len());
+        for slot in 0..self.emitters.slot_count() {
+            if !self.emitters.contains_slot(slot) {
+                continue;
+            }
+            let (key @ (id, _), emitter) = (self.emitters.id(slot), &mut self.emitters[slot]);
+            let delay = emitter.delay(settings) - dt / 2.0;
+            emitter.plays.retain(|playing| {
+                if playing.clock.take_finish() {
+                    self.events.push((id, playing.play.id, PlayEvent::Finished));
+                }
+                let is_over = playing.clock.is_over(delay);
+                if is_over {
+                    playing.release(&mut self.voices);
+                    self.events.push((id, playing.play.id, PlayEvent::Over));
+                }
+                !is_over
+            });
+            if emitter.plays.is_empty() {
+                self.emitters.remove(key);
+            }
+        }
+    }
+
+    fn advance(&mut self, listener_velocity: Option<Vec3>, settings: &Settings, tick: Tick) {
+        for (_, emitter) in self.emitters.iter_mut() {
+            let (delay, doppler) = (emitter.delay(settings), emitter.doppler(listener_velocity, settings));
+            let Sound { pitch, paused, .. } = emitter.sound;
+            let heard = emitter.heard.as_ref().filter(|_| emitter.has_voice());
+            let aim = VoiceTarget {
+                mix: heard.map(|heard| self.pool.mix(heard.dry, &heard.wet)),
+                is_audible: heard.is_some_and(|heard| heard.level.is_audible()),
+                shift: emitter.shift,
+                pitch: pitch * doppler,
+                paused,
+                teleported: tick.teleported || emitter.motion.teleported,
+                smooth_speed: settings.smooth_speed,
+                dt: tick.dt,
+            };
+            for playing in &mut emitter.plays {
+                playing.steer(&aim, &mut self.voices, &mut self.pool);
+                if !paused {
+                    if arrives_unvoiced(playing, delay, tick.dt) {
+                        playing.clock.arrive();
+                    }
+                    playing.clock.advance(tick.dt, tick.audio_seconds * pitch * playing.play.pitch, doppler);
+                }
+            }
+        }
+    }
+}
