@@ -7,7 +7,7 @@ use super::index::{GRAZE_METERS, STEEPEST};
 use crate::slots::Slot;
 
 /// With more, going through them all takes as long as the index does.
-const MOST_ITEMS: usize = 32;
+const MAX_ITEMS: usize = 32;
 const LANES: usize = 4;
 
 /// The bounds of four items, by axis.
@@ -20,15 +20,15 @@ struct BoundsLanes {
 /// A ray is tried against every item, four at once. That has none of a tree's branches, which are hard to predict.
 pub(crate) struct Shortlist {
     place: Aabb,
-    groups: [BoundsLanes; MOST_ITEMS / LANES],
-    slots: [Slot; MOST_ITEMS],
+    groups: [BoundsLanes; MAX_ITEMS / LANES],
+    slots: [Slot; MAX_ITEMS],
     count: usize,
 }
 
 impl Shortlist {
     /// Takes every item that meets a place. `None` if they are too many.
     pub fn of(place: Aabb, items: impl Iterator<Item = (Slot, Aabb)>) -> Option<Self> {
-        let mut list = Self { place, groups: Default::default(), slots: [0; MOST_ITEMS], count: 0 };
+        let mut list = Self { place, groups: Default::default(), slots: [0; MAX_ITEMS], count: 0 };
         for (slot, bounds) in items {
             let (group, lane) = (list.groups.get_mut(list.count / LANES)?, list.count % LANES);
             for axis in 0..3 {

@@ -7,7 +7,7 @@ use crate::engine::Propagator;
 use crate::geometry::is_usable_point;
 use crate::occlusion::open_air_at;
 use crate::paths::{BedContext, BedPaths, Cause, Endpoint, Loss, total};
-use crate::scene::{ActiveSet, BedId, BedZone, Location, PortalId, Scene, Sound, ZoneId};
+use crate::scene::{BedId, BedZone, Location, PortalId, Scene, Sound, World, ZoneId};
 use crate::settings::Settings;
 use crate::slots::Slot;
 use crate::solver::{DrawnPath, Explanation, Query};
@@ -71,8 +71,10 @@ impl Inspector<'_> {
     pub fn level_of(&self, source: &Source, listener: Vec3) -> Decibels {
         let level = match source {
             Source::Sound(sound) => {
-                let (mut hearing, world) = self.core.hearing(sound.propagated);
-                hearing.answer(world, &Query::about(sound, listener)).map(|result| result.total)
+                let query = Query::about(sound, listener);
+                self.core
+                    .with_queries(sound.propagated, |queries, world| queries.answer(world, &query))
+                    .map(|result| result.total)
             }
             Source::Bed(_) => self.explain(source, listener).ok().map(|explanation| explanation.total),
         };
@@ -83,8 +85,9 @@ impl Inspector<'_> {
         if !is_usable_point(sound.position) {
             return Err(Silence::Misplaced);
         }
-        let (mut hearing, world) = self.core.hearing(sound.propagated);
-        let Some(explanation) = hearing.explanation(world, sound, listener) else {
+        let explanation =
+            self.core.with_queries(sound.propagated, |queries, world| queries.explain(world, sound, listener));
+        let Some(explanation) = explanation else {
             let zone_at = |point| Endpoint::of(&Location::find_resting(&self.core.scene, point), &self.core.scene).zone;
             return Err(why_silent(&self.core.scene, &self.core.settings(), [sound.position, listener].map(zone_at)));
         };
@@ -93,23 +96,16 @@ impl Inspector<'_> {
     }
 
     fn explain_bed(&self, id: BedId, listener: Vec3) -> Result<Explanation, Silence> {
-        let settings = Settings { cull_check_frame_interval: 0, ..self.core.settings() };
-        let (scene, bed) = (&self.core.scene, self.core.scene.beds.slot(id).ok_or(Silence::Misplaced)?);
-        let (location, mut active, mut paths) =
-            (Location::find(scene, listener), ActiveSet::default(), BedPaths::default());
-        active.update(scene, &location, &settings);
+        let (scene, obstacles, settings) = (&self.core.scene, &self.core.obstacles, self.core.settings());
+        let bed = scene.beds.slot(id).ok_or(Silence::Misplaced)?;
+        let (location, mut paths) = (Location::find(scene, listener), BedPaths::default());
         let has_zones = scene.zones.len() > 0;
-        let open_air = (!has_zones).then(|| open_air_at(&self.core.obstacles.colliders, listener, &settings));
-        let context = BedContext {
-            scene,
-            active: &active,
-            location: &location,
-            settings: &settings,
-            open_air: open_air.flatten(),
-        };
+        let open_air = (!has_zones).then(|| open_air_at(&obstacles.colliders, listener, &settings)).flatten();
+        let world = World { scene, obstacles, settings: &settings, active: None, formula: None };
+        let context = BedContext { world, location: &location, open_air };
         let (placed, mut arrivals) = (&scene.beds[bed], Vec::new());
         paths.solve(&context);
-        paths.hear(&context, bed, &mut arrivals);
+        paths.append_arrivals(&context, bed, &mut arrivals);
         arrivals.sort_by(|a, b| b.gain.0.total_cmp(&a.gain.0));
         let Some(&loudest) = arrivals.first() else {
             let BedZone::Zone(home) = placed.home else { return Err(Silence::Misplaced) };

@@ -8,7 +8,7 @@ use crate::geometry::is_usable_point;
 use crate::scene::RayCaster;
 use crate::units::Decibels;
 
-const MOST_CELLS_ACROSS: f32 = 112.0;
+const MAX_CELLS_ACROSS: f32 = 112.0;
 const FINEST_CELL_METERS: f32 = 0.2;
 /// The first pass takes one cell in this many, each way.
 const COARSEST_STRIDE: u32 = 8;
@@ -60,15 +60,15 @@ impl HeatMap {
 
     /// A silent map of the rooms on a floor, and of the source.
     pub fn new(core: &Propagator, source: Source, floor: f32) -> Self {
-        let (middle, ear) = (position_of(core, &source).xz(), floor + Self::EAR_METERS);
+        let (middle, listener) = (position_of(core, &source).xz(), floor + Self::EAR_METERS);
         let rooms = core.scene.zones.iter().filter(|(_, placed)| !placed.zone.outdoors);
         let rooms = rooms.filter_map(|(_, placed)| placed.region.bounds());
-        let mut rooms = rooms.filter(|bounds| (bounds.mins.y..bounds.maxs.y).contains(&ear)).peekable();
+        let mut rooms = rooms.filter(|bounds| (bounds.mins.y..bounds.maxs.y).contains(&listener)).peekable();
         let margin = if rooms.peek().is_some() { MARGIN_METERS } else { OPEN_AIR_METERS };
         let (low, high) =
             rooms.fold((middle, middle), |(low, high), room| (low.min(room.mins.xz()), high.max(room.maxs.xz())));
         let (low, high) = ((low - margin).max(middle - FURTHEST_METERS), (high + margin).min(middle + FURTHEST_METERS));
-        let cell = ((high - low).max_element() / MOST_CELLS_ACROSS).max(FINEST_CELL_METERS);
+        let cell = ((high - low).max_element() / MAX_CELLS_ACROSS).max(FINEST_CELL_METERS);
         let size = ((high - low) / cell).ceil().as_uvec2().max(UVec2::ONE);
         let cells = (0..size.y).flat_map(|z| (0..size.x).map(move |x| UVec2::new(x, z)));
         let mut pending: Vec<_> = cells.map(|at| (at, 1 << (at.x | at.y | COARSEST_STRIDE).trailing_zeros())).collect();

@@ -15,7 +15,7 @@ const FADE_SECONDS: f32 = 0.7;
 /// A sound that goes on casts its rays again this often.
 const BURST_SECONDS: f32 = 0.5;
 /// The loudest sounds cast theirs first, and the rest wait for a later tick.
-const MOST_RAYS_PER_TICK: usize = 512;
+const MAX_RAYS_PER_TICK: usize = 512;
 /// A sound this near, on the listener's own body, is the player's own.
 const OWN_METERS: f32 = 2.5;
 /// A dot is half as large after this much of its ray.
@@ -71,7 +71,7 @@ impl<Tag: Clone> ShownSounds<Tag> {
     pub fn follow(&mut self, core: &Propagator, threshold: Decibels, mut tag_of: impl FnMut(&ArrivedSound) -> Tag) {
         let is_own = |arrived: &ArrivedSound| {
             arrived.carriers.first().is_some_and(|body| core.listener_carriers.first() == Some(body))
-                && core.listener_position().is_some_and(|ear| ear.distance(arrived.position) < OWN_METERS)
+                && core.listener_position().is_some_and(|listener| listener.distance(arrived.position) < OWN_METERS)
         };
         for arrived in core.sounds.arrived_sounds().filter(|arrived| arrived.level > threshold && !is_own(arrived)) {
             let until_burst = match self.sounds.get(&arrived.sound) {
@@ -90,10 +90,10 @@ impl<Tag: Clone> ShownSounds<Tag> {
     pub fn cast(&mut self, core: &Propagator, rays: usize) -> Vec<(Tag, Vec<Dot>)> {
         let mut due: Vec<_> = self.sounds.values_mut().filter(|shown| shown.until_burst <= 0.0).collect();
         due.sort_by(|a, b| b.size.total_cmp(&a.size));
-        let bursts = due.into_iter().take((MOST_RAYS_PER_TICK / rays.max(1)).max(1)).map(|shown| {
+        let bursts = due.into_iter().take((MAX_RAYS_PER_TICK / rays.max(1)).max(1)).map(|shown| {
             (shown.until_burst, self.bursts) = (BURST_SECONDS, self.bursts + 1);
             let (ArrivedSound { position, carriers, .. }, mut dots) = (&shown.arrived, Vec::new());
-            scatter(&core.obstacles.colliders, (*position, carriers), rays, self.bursts, |point, normal, meters| {
+            scatter(&core.obstacles.colliders, *position, carriers, rays, self.bursts, |point, normal, meters| {
                 dots.push(Dot { point, normal, size: shown.size / (1.0 + meters / HALVING_METERS) });
             });
             (shown.tag.clone(), dots)

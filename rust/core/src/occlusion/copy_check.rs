@@ -22,7 +22,8 @@ pub(super) enum ColliderCopyCheck {
 impl ColliderCopyCheck {
     /// `real` is what the real ray met.
     pub fn of(
-        (live, real): (&dyn RayCaster, Option<Hit>),
+        live: &dyn RayCaster,
+        real: Option<Hit>,
         copy: &ColliderSet,
         [from, to]: [Vec3; 2],
         ignored: &[BodyId],

@@ -7,7 +7,7 @@ use super::line_of_sight::LineOfSight;
 use super::rules::extra_path;
 
 /// Enough for the deepest bounce, with both ends and a probe for each.
-const MOST_POINTS: usize = 24;
+const MAX_POINTS: usize = 24;
 /// A corner is placed to within this.
 const PRECISION_METERS: f32 = 0.04;
 /// The other side of a gap is looked for this far before and after its corner.
@@ -20,7 +20,7 @@ const OVERHEAD_WEIGHT: f32 = 8.0;
 
 /// The points of a way, from the source to the listener.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Detour(ArrayVec<Vec3, MOST_POINTS>);
+pub(super) struct Detour(ArrayVec<Vec3, MAX_POINTS>);
 
 impl Detour {
     /// `None` if there are too many points, or fewer than two.
@@ -97,7 +97,7 @@ impl Detour {
     }
 
     /// Keeps the fewest points that see each other in turn. `None` if the way is shut.
-    pub fn threaded(&self, sight: &LineOfSight) -> Option<Self> {
+    pub fn simplified(&self, sight: &LineOfSight) -> Option<Self> {
         let (mut kept, mut at) = (Self([self.0[0]].into_iter().collect()), 0);
         while at + 1 < self.0.len() {
             at = (at + 1..self.0.len()).rfind(|&next| sight.is_clear(self.0[at], self.0[next]))?;
@@ -166,9 +166,9 @@ fn slide(sight: &LineOfSight, before: Vec3, corner: &mut Vec3, after: Vec3) {
 
 /// The greatest share of a length at which a test still passes, by bisection. It passes at 0.
 fn furthest(meters: f32, passes: impl Fn(f32) -> bool) -> f32 {
-    const MOST_HALVINGS: f32 = 12.0;
+    const MAX_HALVINGS: f32 = 12.0;
     let (mut share, mut step) = (0.0, 1.0);
-    for _ in 0..(meters / PRECISION_METERS).log2().ceil().clamp(0.0, MOST_HALVINGS) as usize {
+    for _ in 0..(meters / PRECISION_METERS).log2().ceil().clamp(0.0, MAX_HALVINGS) as usize {
         step /= 2.0;
         share += if passes(share + step) { step } else { 0.0 };
     }

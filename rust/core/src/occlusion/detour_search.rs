@@ -52,7 +52,8 @@ impl<'a> DetourSearch<'a> {
     pub fn new(
         sight: LineOfSight<'a>,
         settings: &'a Settings,
-        (segment, range): (&Segment, f32),
+        segment: &Segment,
+        range: f32,
         kept: Option<DiffractionPoint>,
     ) -> Self {
         let (straight, kept) = (
@@ -129,7 +130,7 @@ impl<'a> DetourSearch<'a> {
     }
 
     /// Takes a way that was found in the copy of the colliders, if it is open.
-    pub fn offer_copied(&mut self, detour: &Detour) {
+    pub fn offer_bounced(&mut self, detour: &Detour) {
         let mut eased = CLEARANCES_METERS.into_iter().map(|meters| detour.eased_out(meters));
         if let Some(open) = self.is_of_use(detour).then(|| eased.find(|detour| self.is_open(detour))).flatten() {
             self.offer_taut(open);
@@ -169,17 +170,17 @@ impl<'a> DetourSearch<'a> {
 
     /// Tries over and under the obstacle, which no mesh knows of, and then round it unless the mesh's way will do.
     /// Returns whether bounced rays are worth asking.
-    pub fn feel_for_edges(&mut self, faces: &[Hit; 2], has_mesh: bool) -> bool {
+    pub fn search_edges(&mut self, faces: &[Hit; 2], has_mesh: bool) -> bool {
         let [left, right, over, under] = edges::tangents(&faces[0]);
         if has_mesh {
-            self.feel_along(faces, [over, under]);
+            self.search_along(faces, [over, under]);
             if self.amount() <= TRUSTED_WALK {
                 return false;
             }
             self.on_foot.clone_from(&self.best);
-            self.feel_along(faces, [left, right]);
+            self.search_along(faces, [left, right]);
         } else {
-            self.feel_along(faces, [left, right, over, under]);
+            self.search_along(faces, [left, right, over, under]);
         }
         let can_search = self.settings.ray_count > 0 && self.longest_useful_meters() > 0.0;
         if let Some(detour) = (can_search && self.best.is_none()).then(|| edges::detour_among(&self.sight)).flatten() {
@@ -188,7 +189,7 @@ impl<'a> DetourSearch<'a> {
         can_search && self.amount() > GOOD_ENOUGH
     }
 
-    fn feel_along<const N: usize>(&mut self, faces: &[Hit; 2], tangents: [Vec3; N]) {
+    fn search_along<const N: usize>(&mut self, faces: &[Hit; 2], tangents: [Vec3; N]) {
         for tangent in tangents {
             if let Some(detour) = self.detour_past(faces, tangent) {
                 self.offer_taut(detour);

@@ -20,7 +20,7 @@ const STEP_METERS: f32 = 0.01;
 const OVERSHOOT_METERS: f32 = 0.005;
 const SHORTEST_RAY_METERS: f32 = 0.001;
 /// The most obstacles that are looked through, for the densest.
-const MOST_LAYERS: usize = 4;
+const MAX_LAYERS: usize = 4;
 /// A line is looked past by this much to either side, to tell a view from a crack.
 const CRACK_METERS: f32 = 0.07;
 /// So a line with nothing this near it is clear.
@@ -119,7 +119,7 @@ impl<'a> LineOfSight<'a> {
             let offset = point - hit.point;
             self.ends.contains(&point) && offset.length() < GRAZING_METERS && offset.dot(hit.normal).abs() < meters
         };
-        std::iter::from_fn(next).take(MOST_LAYERS).filter(move |hit| {
+        std::iter::from_fn(next).take(MAX_LAYERS).filter(move |hit| {
             !self.around.contains(&Some(hit.part))
                 && self.past_actors.is_none_or(|colliders| colliders.role_of(hit.part.body) != Role::Actor)
                 && !lies_on(from, hit, LEAVING_METERS)

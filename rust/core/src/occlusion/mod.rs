@@ -15,7 +15,7 @@ pub mod rules;
 mod segment_cache;
 mod tracer;
 
-pub(crate) use bounce::{ListenerSurveys, open_air_at, scatter, survey_room};
+pub(crate) use bounce::{SurveyCache, open_air_at, scatter, survey_room};
 pub(crate) use path_occlusions::PathOcclusions;
 pub use ray_log::{DebugLine, DebugLineKind};
 pub(crate) use tracer::{OcclusionRequest, OcclusionTracer};

@@ -1,72 +1,77 @@
 //! What rays last found along the routes of one sound.
 
 use arrayvec::ArrayVec;
+use glam::Vec3;
 
 use super::rules;
-use super::tracer::{OcclusionRequest, OcclusionTracer};
-use crate::paths::{ArrivalKey, EndpointPair, Occlusion, Path, PathFinder, Terrain, one_per_opening};
-use crate::scene::Obstacles;
+use super::tracer::{OcclusionRequest, OcclusionTracer, RayContext};
+use crate::paths::{ArrivalKey, Occlusion, Path, PathFinder, one_per_opening};
 use crate::units::Decibels;
 
 /// The loudest routes get rays of their own, and the rest are taken to be as occluded as the worst of those.
-const MOST_PATHS: usize = 3;
+const MAX_MEASURED_PATHS: usize = 3;
 
 /// While the loudest is clear, one that is this far below it gets none either.
 const MASKED: Decibels = Decibels(-8.0);
 
-/// By the opening that each route is heard from.
+/// The last measured occlusion of each of a sound's loudest paths. The ray budget decides when it is measured again.
 #[derive(Clone, Default)]
-pub(crate) struct PathOcclusions(ArrayVec<(ArrivalKey, Occlusion), MOST_PATHS>);
+pub(crate) struct PathOcclusions {
+    /// Keyed by the opening that each path arrives through.
+    measured: ArrayVec<(ArrivalKey, Occlusion), MAX_MEASURED_PATHS>,
+    /// Whether the last [`Self::apply`] met a loud path that has had no rays yet.
+    pub has_unmeasured_path: bool,
+}
 
 impl PathOcclusions {
-    /// Casts rays along the routes that the last question found, which must not have been shaded yet.
-    pub fn measure(
-        &mut self,
-        tracer: &mut OcclusionTracer,
-        (obstacles, terrain): (&Obstacles, &Terrain),
-        (paths, pair): (&mut PathFinder, EndpointPair),
-        request: OcclusionRequest,
-    ) {
-        let (before, context) = (std::mem::take(self), tracer.context(request, obstacles, terrain.settings));
-        let loudest: ArrayVec<Path, MOST_PATHS> = loudest(paths.found()).copied().collect();
+    /// Casts rays along the paths that `finder` has just found. Call it before [`Self::apply`].
+    pub fn measure(&mut self, tracer: &mut OcclusionTracer, finder: &mut PathFinder, request: OcclusionRequest) {
+        let (before, context) = (std::mem::take(self), RayContext::new(request));
+        let loudest: ArrayVec<Path, MAX_MEASURED_PATHS> = loudest(finder.found()).copied().collect();
         for path in &loudest {
             if !self.wants(path, &loudest[0]) {
                 break;
             }
             let kept = before.own(path).and_then(|occlusion| occlusion.diffraction);
             let mut occlusion = Occlusion::CLEAR;
-            paths.for_each_segment(terrain.scene, pair, path, |segment| {
+            finder.for_each_segment(request.world.scene, request.endpoints, path, |segment| {
                 let leg = segment.map(|segment| tracer.measure(&context, &segment, kept));
                 occlusion = occlusion.followed_by(leg.unwrap_or(Occlusion::CLEAR));
             });
-            self.0.push((path.arrival.opening, occlusion));
+            self.measured.push((path.arrival.opening, occlusion));
         }
     }
 
-    /// Whether the loudest of these routes have all had their rays.
-    pub fn are_measured_for(&self, paths: &[Path]) -> bool {
-        let Some(first) = loudest(paths).next() else { return true };
-        loudest(paths).all(|path| self.own(path).is_some() || !self.wants(path, first))
+    /// Takes the measured occlusion off the paths that `finder` has just found.
+    pub fn apply(&mut self, finder: &mut PathFinder, listener: Vec3) {
+        let first = loudest(finder.found()).next();
+        let is_missing = |path: &Path| self.own(path).is_none() && first.is_some_and(|first| self.wants(path, first));
+        self.has_unmeasured_path = loudest(finder.found()).any(is_missing);
+        if !self.measured.is_empty() {
+            finder.occlude(|path| self.of(path), listener);
+        }
     }
 
+    /// Whether a path is worth rays of its own.
     fn wants(&self, path: &Path, loudest: &Path) -> bool {
         path.level() > loudest.level() + MASKED || self.own(loudest).is_none_or(|occlusion| occlusion.amount > 0.0)
     }
 
-    pub fn of(&self, path: &Path) -> Occlusion {
-        let worst = || self.0.iter().map(|&(_, occlusion)| occlusion).min_by(|a, b| a.gain.0.total_cmp(&b.gain.0));
+    fn of(&self, path: &Path) -> Occlusion {
+        let worst =
+            || self.measured.iter().map(|&(_, occlusion)| occlusion).min_by(|a, b| a.gain.0.total_cmp(&b.gain.0));
         let occlusion = self.own(path).or_else(|| Some(Occlusion { diffraction: None, ..worst()? }));
         occlusion.filter(|_| !path.is_through_wall).unwrap_or(Occlusion::CLEAR)
     }
 
     fn own(&self, path: &Path) -> Option<Occlusion> {
-        self.0.iter().find(|&&(opening, _)| opening == path.arrival.opening).map(|&(_, occlusion)| occlusion)
+        self.measured.iter().find(|&&(opening, _)| opening == path.arrival.opening).map(|&(_, occlusion)| occlusion)
     }
 }
 
 /// A wall between two zones is already in its route's numbers.
 fn loudest(paths: &[Path]) -> impl Iterator<Item = &Path> {
-    one_per_opening(paths).filter(|path| !path.is_through_wall).take(MOST_PATHS)
+    one_per_opening(paths).filter(|path| !path.is_through_wall).take(MAX_MEASURED_PATHS)
 }
 
 impl Occlusion {

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use glam::Vec3;
 use rustc_hash::FxBuildHasher;
 
-use crate::paths::Occlusion;
+use crate::paths::{Occlusion, Segment};
 use crate::scene::{ColliderSet, Ignored};
 use crate::settings::Settings;
 
@@ -65,13 +65,8 @@ impl SegmentCache {
         })
     }
 
-    pub(super) fn keep(
-        &mut self,
-        (ends, is_nearby): ([Vec3; 2], bool),
-        ignored: Ignored,
-        colliders: &ColliderSet,
-        occlusion: Occlusion,
-    ) {
+    pub(super) fn keep(&mut self, segment: &Segment, ignored: Ignored, colliders: &ColliderSet, occlusion: Occlusion) {
+        let (ends, [_, is_nearby]) = (segment.ends, segment.touches);
         let place = place_of(ends);
         // Spans that were measured together should not all come due together.
         let seconds = SECONDS_KEPT * (1.0 - 0.5 * place as f64 / ENTRIES as f64);

@@ -13,9 +13,9 @@ use super::line_of_sight::{CLEARANCE_METERS, LineOfSight};
 use super::ray_log::{DebugLine, DebugLineKind, RayLog};
 use super::rules;
 use super::segment_cache::SegmentCache;
-use crate::paths::{DiffractionPoint, Occlusion, Segment};
-use crate::scene::{BodyId, Carriers, ColliderSet, Ignored, NearbyColliders, Obstacles, Role};
-use crate::settings::{OcclusionModel, Settings};
+use crate::paths::{DiffractionPoint, EndpointPair, Occlusion, Segment};
+use crate::scene::{BodyId, Carriers, ColliderSet, Ignored, NearbyColliders, Role, World};
+use crate::settings::OcclusionModel;
 use crate::units::{Decibels, Hertz};
 
 /// What bounced rays find serves many sounds, so the one that asks pays a part.
@@ -24,22 +24,27 @@ const BOUNCED_RAYS_PER_RAY: usize = 4;
 /// Whose route is measured.
 #[derive(Clone, Copy)]
 pub(crate) struct OcclusionRequest<'a> {
-    pub source: Vec3,
+    pub world: World<'a>,
+    pub endpoints: EndpointPair<'a>,
     /// Those of the source and of the listener.
     pub carriers: [&'a Carriers; 2],
     /// Metres, for [`OcclusionModel::PathLength`].
     pub range: f32,
-    /// Whether its far end will be asked about again, so that the spans which touch that are worth remembering.
-    pub recurs: bool,
 }
 
 /// What all the spans of one subject are measured against.
 pub(super) struct RayContext<'a> {
-    obstacles: &'a Obstacles,
-    settings: &'a Settings,
     request: OcclusionRequest<'a>,
     colliders: Arc<ColliderSet>,
     ignored: Ignored,
+}
+
+impl<'a> RayContext<'a> {
+    pub fn new(request: OcclusionRequest<'a>) -> Self {
+        let colliders = request.world.obstacles.colliders.current();
+        let prop = colliders.prop_around(request.endpoints.source.position);
+        Self { request, ignored: colliders.ignored_between(prop, request.carriers), colliders }
+    }
 }
 
 /// Casts the rays of one listener, and keeps what they need from one measurement to the next.
@@ -48,43 +53,29 @@ pub(crate) struct OcclusionTracer {
     pub bounces: BounceTracer,
     pub segment_cache: SegmentCache,
     log: RayLog,
+    /// A buffer for the navigation mesh's paths.
     feet: Vec<Vec3>,
-    /// The last source and the colliders' revision, with the prop that it was in.
-    prop: Option<((Vec3, u64), Option<BodyId>)>,
+    is_for_queries: bool,
 }
 
 impl OcclusionTracer {
+    /// One that answers queries. Their far endpoints seldom repeat, so it does not cache the segments that touch those.
+    pub fn for_queries() -> Self {
+        Self { is_for_queries: true, ..Self::default() }
+    }
+
     /// The rays that it has cast so far.
     pub fn casts(&self) -> usize {
         self.log.casts.get()
     }
 
     /// Has `measure` draw its rays. It casts them with a copy of this, so that looking changes nothing.
-    pub fn sketch(&self, measure: impl FnOnce(&mut Self)) -> Vec<DebugLine> {
+    pub fn record_lines(&self, measure: impl FnOnce(&mut Self)) -> Vec<DebugLine> {
         let log = RayLog { lines: Some(Default::default()), ..RayLog::default() };
         let mut copy = Self { bounces: self.bounces.copy_of_findings(), log, ..Self::default() };
         measure(&mut copy);
         self.bounces.draw(&copy.log);
         copy.log.lines.unwrap_or_default().into_inner()
-    }
-
-    pub(super) fn context<'a>(
-        &mut self,
-        request: OcclusionRequest<'a>,
-        obstacles: &'a Obstacles,
-        settings: &'a Settings,
-    ) -> RayContext<'a> {
-        let colliders = obstacles.colliders.current();
-        let key = (request.source, colliders.revision);
-        self.prop.take_if(|(held, _)| *held != key);
-        let &mut (_, prop) = self.prop.get_or_insert_with(|| (key, colliders.prop_around(request.source)));
-        RayContext {
-            obstacles,
-            settings,
-            request,
-            ignored: colliders.ignored_between(prop, request.carriers),
-            colliders,
-        }
     }
 
     /// `kept` is the gate that the sound has been coming by.
@@ -94,9 +85,9 @@ impl OcclusionTracer {
         segment: &Segment,
         kept: Option<DiffractionPoint>,
     ) -> Occlusion {
-        let RayContext { settings, request, colliders, .. } = context;
+        let RayContext { request, colliders, .. } = context;
         let is_shared = segment.touches != [true; 2]
-            && settings.occlusion_model == OcclusionModel::Detour
+            && request.world.settings.occlusion_model == OcclusionModel::Detour
             && self.log.lines.is_none();
         if !is_shared {
             return self.cast(context, &context.ignored, segment, kept);
@@ -105,12 +96,12 @@ impl OcclusionTracer {
         let is_here = |id: &BodyId| (0..2).any(|end| segment.touches[end] && request.carriers[end].contains(id));
         let mut ignored = context.ignored.clone();
         ignored.retain(|id| is_here(id) || colliders.role_of(*id) != Role::Actor);
-        if !request.recurs && segment.root.is_none() && segment.touches.contains(&true) {
+        if self.is_for_queries && segment.root.is_none() && segment.touches.contains(&true) {
             return self.cast(context, &ignored, segment, kept);
         }
         self.segment_cache.recall(segment.ends, &ignored, colliders).unwrap_or_else(|| {
             let occlusion = self.cast(context, &ignored, segment, kept);
-            self.segment_cache.keep((segment.ends, segment.touches[1]), ignored, colliders, occlusion);
+            self.segment_cache.keep(segment, ignored, colliders, occlusion);
             occlusion
         })
     }
@@ -122,7 +113,7 @@ impl OcclusionTracer {
         segment: &Segment,
         kept: Option<DiffractionPoint>,
     ) -> Occlusion {
-        let &RayContext { obstacles, settings, request: OcclusionRequest { range, recurs, .. }, .. } = context;
+        let OcclusionRequest { world: World { obstacles, settings, .. }, range, .. } = context.request;
         let colliders = &*context.colliders;
         let mut ends = obstacles.align_with_vehicle(colliders, segment.ends);
         let is_in_the_clear = colliders.is_all_beyond(CLEARANCE_METERS, ends, ignored);
@@ -141,7 +132,7 @@ impl OcclusionTracer {
             return Occlusion::CLEAR;
         }
         let check = live.zip(real).map(|(live, real)| {
-            ColliderCopyCheck::of((live, real), colliders, segment.ends, ignored, &obstacles.vehicles)
+            ColliderCopyCheck::of(live, real, colliders, segment.ends, ignored, &obstacles.vehicles)
         });
         let real_rays = live.filter(|_| check == Some(ColliderCopyCheck::Differs));
         let mut sight = LineOfSight::new(real_rays.unwrap_or(colliders), ignored, &self.log, segment.ends);
@@ -149,7 +140,7 @@ impl OcclusionTracer {
         let nearby =
             (faces.is_some() && real_rays.is_none()).then(|| NearbyColliders::of(colliders, segment.ends)).flatten();
         let sight = nearby.as_ref().map_or(sight, |nearby| sight.by(nearby));
-        let mut search = DetourSearch::new(sight, settings, (segment, range), kept);
+        let mut search = DetourSearch::new(sight, settings, segment, range, kept);
         if faces.is_none() {
             search.offer(Detour::of(segment.ends).unwrap_or_default(), 0.0);
             // The other eight rays could only be scaled to nothing.
@@ -166,16 +157,16 @@ impl OcclusionTracer {
             search.move_probes(&faces);
             let navigation = obstacles.navigation.as_deref();
             let has_mesh = navigation.is_some_and(|mesh| search.walk(mesh, &faces, &mut self.feet));
-            let wants_bounces = search.feel_for_edges(&faces, has_mesh);
+            let wants_bounces = search.search_edges(&faces, has_mesh);
             if let Some(root) = segment.root.filter(|_| wants_bounces) {
-                if !recurs {
-                    self.bounces.outdate_unless_from(root.first(sight.ends)[0]);
+                if self.is_for_queries {
+                    self.bounces.invalidate_unless_from(root.first(sight.ends)[0]);
                 }
                 let before = self.bounces.casts_here();
                 self.bounces
                     .detours(colliders, settings, ignored, sight.ends, root)
                     .iter()
-                    .for_each(|detour| search.offer_copied(detour));
+                    .for_each(|detour| search.offer_bounced(detour));
                 self.log.spend((self.bounces.casts_here() - before) / BOUNCED_RAYS_PER_RAY);
             }
         }

@@ -1,5 +1,6 @@
 //! What distance and corners do to a point sound.
 
+use crate::settings::Settings;
 use crate::units::{Decibels, Hertz};
 
 /// A bend's loss is that at 180 Hz, where the 250 Hz octave begins. A filter then takes the treble.
@@ -9,7 +10,7 @@ const HALVING_BEND_DB: f32 = 2.5;
 /// The loss at all of a route's bends is as it is up to the first of these, and then levels off towards the second.
 /// That is the most that the wave solver finds behind any number of corners, since reflections then carry the sound.
 const BENDS_KNEE_DB: f32 = 36.0;
-const MOST_BENDS_DB: f32 = 43.0;
+const MAX_BENDS_DB: f32 = 43.0;
 
 /// ISO 9613-1 at 20 °C, 50% humidity and sea level. At `f` hertz, a metre of air takes
 /// `f² (CLASSICAL + Σ strength / (1 + (f / relaxation)²))` dB, summed over oxygen and nitrogen.
@@ -38,10 +39,15 @@ pub(super) fn bend_loss(cosine: f32, before: f32, after: f32) -> Decibels {
 }
 
 /// The loss of a route whose bends, taken one by one, add up to `sum`.
-pub(super) fn saturate_bends(sum: Decibels) -> Decibels {
-    const HEADROOM_DB: f32 = MOST_BENDS_DB - BENDS_KNEE_DB;
+fn saturate_bends(sum: Decibels) -> Decibels {
+    const HEADROOM_DB: f32 = MAX_BENDS_DB - BENDS_KNEE_DB;
     let excess = -sum.0 - BENDS_KNEE_DB;
     if excess > 0.0 { Decibels(-BENDS_KNEE_DB - HEADROOM_DB * excess / (HEADROOM_DB + excess)) } else { sum }
+}
+
+/// What a path loses to bends whose separate losses add up to `sum`, with `diffraction_strength` applied.
+pub(super) fn scale_bends(settings: &Settings, sum: Decibels) -> Decibels {
+    Decibels(saturate_bends(sum).0 * settings.diffraction_strength)
 }
 
 /// The cutoff after bends that cost this much bass.

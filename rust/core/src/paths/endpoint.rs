@@ -29,9 +29,9 @@ impl Endpoint {
         let &Location { position, zone, doorway, sides, blend } = location;
         let Some(portal) = doorway else { return Self { position, zone, doorway: None } };
         let in_front = scene.portals[portal].opening.to_local(position).z > 0.0;
-        let threshold = InDoorway { portal, blend, depth: if in_front { 1.0 - blend } else { blend } };
+        let in_doorway = InDoorway { portal, blend, depth: if in_front { 1.0 - blend } else { blend } };
         let passes_sound = scene.portals[portal].portal.door.transmission() > 0.0;
-        Self { position, zone: sides[usize::from(in_front)], doorway: passes_sound.then_some(threshold) }
+        Self { position, zone: sides[usize::from(in_front)], doorway: passes_sound.then_some(in_doorway) }
     }
 
     /// A source on the leaf of a portal, as it sounds on one side: 0 for -Z and 1 for +Z.
@@ -59,20 +59,56 @@ impl Endpoint {
 /// An end in a doorway is part of the way through that door from either side. So at the plane, where its zone
 /// changes, every route costs what it did, and the level moves in dB from one side's to the other's.
 pub(super) fn doors_between(
-    ends: [&Endpoint; 2],
+    endpoints: [&Endpoint; 2],
     crossed: impl Iterator<Item = Slot> + Clone,
 ) -> impl Iterator<Item = (Slot, f32)> {
     let is_crossed = |portal: Slot| crossed.clone().any(|other| other == portal);
-    let stood_in = match ends.map(|end| end.doorway) {
+    let stood_in = match endpoints.map(|endpoint| endpoint.doorway) {
         // A radio that is carried through a door is never behind it.
         [Some(a), Some(b)] if a.portal == b.portal && crossed.clone().all(|other| other == a.portal) => {
             [Some((a.portal, (a.blend - b.blend).abs())), None]
         }
-        both => both.map(|threshold| {
-            threshold
+        both => both.map(|doorway| {
+            doorway
                 .map(|InDoorway { portal, depth, .. }| (portal, if is_crossed(portal) { 1.0 - depth } else { depth }))
         }),
     };
     let passed_whole = crossed.filter(move |&portal| stood_in.iter().flatten().all(|&(other, _)| other != portal));
     passed_whole.map(|portal| (portal, 1.0)).chain(stood_in.into_iter().flatten())
+}
+
+/// The end that stays the same from one question to the next, and so is searched from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SearchRoot {
+    /// One sound, and many ears.
+    Source,
+    /// One ear, and many sounds.
+    Listener,
+}
+
+impl SearchRoot {
+    /// Puts this end first, of a source and a listener. Doing so again puts them back.
+    pub(crate) fn first<T>(self, [source, listener]: [T; 2]) -> [T; 2] {
+        if self == Self::Source { [source, listener] } else { [listener, source] }
+    }
+}
+
+/// A source and a listener, and which of them is searched from.
+#[derive(Clone, Copy)]
+pub(crate) struct EndpointPair<'a> {
+    pub source: &'a Endpoint,
+    pub listener: &'a Endpoint,
+    pub search_root: SearchRoot,
+}
+
+impl<'a> EndpointPair<'a> {
+    /// The root of the search, then the far end.
+    pub fn outwards(&self) -> [&'a Endpoint; 2] {
+        self.search_root.first([self.source, self.listener])
+    }
+
+    /// Whether both are in zones, and not in the same one, so that sound must cross a portal or a wall.
+    pub fn are_in_different_zones(&self) -> bool {
+        self.source.zone.zip(self.listener.zone).is_some_and(|(source, listener)| source != listener)
+    }
 }

@@ -6,7 +6,7 @@ use parry3d::bounding_volume::Aabb;
 use super::endpoint::Endpoint;
 use crate::scene::{Location, Scene};
 
-const MOST_FAR_ENDS: usize = 1024;
+const MAX_FAR_ENDPOINTS: usize = 1024;
 
 /// An end that walks is looked up again once it is this far from where it was, unless it is near a wall or a doorway.
 const LEEWAY_METERS: Vec3 = Vec3::new(0.75, 0.2, 0.75);
@@ -14,20 +14,20 @@ const LEEWAY_METERS: Vec3 = Vec3::new(0.75, 0.2, 0.75);
 const STEP_METERS: f32 = 0.3;
 
 struct CachedEndpoint {
-    end: Endpoint,
+    endpoint: Endpoint,
     /// The middle of a box round it, and whether the whole of that is as it is.
     context: Option<(Vec3, bool)>,
 }
 
 impl CachedEndpoint {
     fn move_to(&mut self, scene: &Scene, point: Vec3) {
-        let is_walking = self.end.position.distance_squared(point) < STEP_METERS * STEP_METERS;
+        let is_walking = self.endpoint.position.distance_squared(point) < STEP_METERS * STEP_METERS;
         self.context = self.context.filter(|&(middle, _)| (point - middle).abs().cmple(LEEWAY_METERS).all());
         if self.context.is_some_and(|(_, is_alike)| is_alike) {
-            self.end.position = point;
+            self.endpoint.position = point;
             return;
         }
-        self.end = end_at(scene, point);
+        self.endpoint = endpoint_at(scene, point);
         if self.context.is_none() && is_walking {
             self.context =
                 Some((point, Location::is_alike_within(scene, Aabb::from_half_extents(point, LEEWAY_METERS))));
@@ -35,7 +35,7 @@ impl CachedEndpoint {
     }
 }
 
-fn end_at(scene: &Scene, point: Vec3) -> Endpoint {
+fn endpoint_at(scene: &Scene, point: Vec3) -> Endpoint {
     Endpoint::of(&Location::find_resting(scene, point), scene)
 }
 
@@ -58,7 +58,7 @@ impl EndpointCache {
         if self.root.is_some_and(|cached| cached.position != point) {
             (self.root, self.asked) = (None, 0);
         }
-        *self.root.get_or_insert_with(|| end_at(scene, point))
+        *self.root.get_or_insert_with(|| endpoint_at(scene, point))
     }
 
     /// A far end that has no number, and so goes by its turn.
@@ -69,14 +69,15 @@ impl EndpointCache {
 
     /// A far end, which is likely to be near the last one with its number.
     pub fn far(&mut self, scene: &Scene, number: usize, point: Vec3) -> Endpoint {
-        let place = number % MOST_FAR_ENDS;
+        let place = number % MAX_FAR_ENDPOINTS;
         if place >= self.far.len() {
             self.far.resize_with(place + 1, || None);
         }
-        let cached = self.far[place].get_or_insert_with(|| CachedEndpoint { end: end_at(scene, point), context: None });
-        if cached.end.position != point {
+        let cached = self.far[place]
+            .get_or_insert_with(|| CachedEndpoint { endpoint: endpoint_at(scene, point), context: None });
+        if cached.endpoint.position != point {
             cached.move_to(scene, point);
         }
-        Endpoint { position: point, ..cached.end }
+        Endpoint { position: point, ..cached.endpoint }
     }
 }

@@ -1,24 +1,21 @@
 //! Finds the routes between two points: straight, through portals, or through the wall.
 
-use std::hash::Hasher;
-
 use glam::Vec3;
-use rustc_hash::FxHasher;
-use smallvec::SmallVec;
 
 use super::arrival::Arrival;
-use super::bends_and_air::{air_cutoff, bend_cutoff, saturate_bends};
-use super::endpoint::{Endpoint, doors_between};
+use super::bends_and_air::{air_cutoff, bend_cutoff, scale_bends};
+use super::endpoint::{Endpoint, EndpointPair, SearchRoot, doors_between};
 use super::occlusion::Occlusion;
+use super::path::{Path, PathKey, Portals};
 use super::portal_search::{ChainIndex, PortalSearch};
 use super::segments;
 use super::segments::Segment;
 use super::taut_line::{LineMeasure, TautLine};
+use super::transmission::Transmission;
 use crate::geometry::by_position;
-use crate::scene::{ActiveSet, PortalId, Scene, Zone};
-use crate::settings::Settings;
+use crate::scene::{Scene, World, Zone};
 use crate::slots::Slot;
-use crate::units::{Decibels, Hertz, spreading};
+use crate::units::Decibels;
 
 /// A route this far below the loudest adds nothing that can be heard.
 const MASKED: Decibels = Decibels(-15.0);
@@ -30,95 +27,6 @@ const ROUNDING: f32 = 1.0025;
 /// A sound nearer than this has less and less of a side, so that it does not flip as it passes through.
 const HEAD_METERS: f32 = 0.2;
 
-/// Everything that routing between points reads.
-#[derive(Clone, Copy)]
-pub(crate) struct Terrain<'a> {
-    pub scene: &'a Scene,
-    /// `None` leaves nothing out.
-    pub active: Option<&'a ActiveSet>,
-    pub settings: &'a Settings,
-}
-
-impl Terrain<'_> {
-    /// What a route loses to bends that add up to `sum`.
-    pub(super) fn scale_bends(&self, sum: Decibels) -> Decibels {
-        Decibels(saturate_bends(sum).0 * self.settings.diffraction_strength)
-    }
-}
-
-/// The end that stays the same from one question to the next, and so is searched from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum SearchRoot {
-    /// One sound, and many ears.
-    Source,
-    /// One ear, and many sounds.
-    Listener,
-}
-
-impl SearchRoot {
-    /// Puts this end first, of a source and a listener. Doing so again puts them back.
-    pub(crate) fn first<T>(self, [source, listener]: [T; 2]) -> [T; 2] {
-        if self == Self::Source { [source, listener] } else { [listener, source] }
-    }
-}
-
-/// The portals of a route.
-pub type Portals = SmallVec<[PortalId; 4]>;
-
-/// Names a route for as long as it passes the same portals.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct PathKey(u64);
-
-impl PathKey {
-    const NONE: Self = Self(0);
-}
-
-/// One way from a source to a listener.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Path {
-    /// Its gain holds every loss but that of distance, which each kind of sound takes in its own way.
-    pub arrival: Arrival,
-    /// That of distance, as in nature.
-    spreading: Decibels,
-    /// The part of that gain which its bends took.
-    pub bends: Decibels,
-    /// The unit vector along which it leaves the source.
-    pub departure: Vec3,
-    pub key: PathKey,
-    /// It is the straight line between two zones.
-    pub is_through_wall: bool,
-    /// What colliders have done to `arrival`.
-    pub occlusion: Occlusion,
-    chain: Option<ChainIndex>,
-}
-
-impl Path {
-    /// One that passes no portal.
-    pub fn straight(arrival: Arrival, departure: Vec3) -> Self {
-        let (bends, key, occlusion) = (Decibels::UNITY, PathKey::NONE, Occlusion::CLEAR);
-        Self {
-            arrival,
-            spreading: spreading(arrival.length),
-            bends,
-            departure,
-            key,
-            is_through_wall: false,
-            occlusion,
-            chain: None,
-        }
-    }
-
-    /// Relative to the same sound at 1 m in the open.
-    pub fn level(&self) -> Decibels {
-        self.arrival.gain + self.spreading
-    }
-
-    /// The metres that the sound travels. A way round costs level by its occlusion, and not again by its length.
-    pub fn distance(&self) -> f32 {
-        self.arrival.length + self.occlusion.diffraction.map_or(0.0, |diffraction| diffraction.extra_path)
-    }
-}
-
 /// How far down a search looks.
 #[derive(Clone, Copy)]
 pub(crate) struct SearchFloors {
@@ -128,32 +36,17 @@ pub(crate) struct SearchFloors {
     pub others: Decibels,
 }
 
-/// A source and a listener, and which of them is searched from.
-#[derive(Clone, Copy)]
-pub(crate) struct EndpointPair<'a> {
-    pub source: &'a Endpoint,
-    pub listener: &'a Endpoint,
-    pub search_root: SearchRoot,
-}
-
-impl EndpointPair<'_> {
-    /// The root of the search, then the far end.
-    pub fn outwards(&self) -> [&Endpoint; 2] {
-        self.search_root.first([self.source, self.listener])
-    }
+impl SearchFloors {
+    /// Finds every path that can be heard.
+    pub const AUDIBLE: Self = Self { loudest: Decibels::INAUDIBLE, others: Decibels::SILENT };
+    /// Finds only the loudest path.
+    pub const LOUDEST_ONLY: Self = Self { loudest: Decibels::INAUDIBLE, others: Decibels::UNITY };
 }
 
 /// No route has more power than a straight line in the open, unless a zone amplifies.
-pub(crate) fn most_power(scene: &Scene, EndpointPair { source, listener, .. }: EndpointPair) -> f32 {
+pub(crate) fn max_dry_power(scene: &Scene, EndpointPair { source, listener, .. }: EndpointPair) -> f32 {
     let squared_meters = source.position.distance_squared(listener.position);
     if scene.amplifying_zones == 0 { ROUNDING / squared_meters.max(1.0) } else { f32::INFINITY }
-}
-
-/// What the walls between two zones let through, if they let anything.
-pub(super) fn wall_between(scene: &Scene, zones: [Slot; 2]) -> Option<(Decibels, Hertz)> {
-    let thin = zones.into_iter().map(|zone| &scene.zones[zone].zone).filter(|zone| zone.wall_transmission > 0.0);
-    let walls = thin.map(|zone| (Decibels::from_amplitude(zone.wall_transmission), zone.wall_cutoff));
-    walls.reduce(|a, b| (a.0.min(b.0), a.1.min(b.1)))
 }
 
 #[derive(Default)]
@@ -170,7 +63,7 @@ pub(crate) struct PathFinder {
 
 impl PathFinder {
     /// Has the next question search again.
-    pub fn outdate(&mut self) {
+    pub fn invalidate(&mut self) {
         self.structure = None;
     }
 
@@ -194,46 +87,53 @@ impl PathFinder {
 
     /// Asks questions for which the search may take only so many steps, and counts those off. `None` if they were
     /// too few.
-    pub fn within<T>(&mut self, steps: &mut Option<usize>, ask: impl FnOnce(&mut Self) -> T) -> Option<T> {
-        (self.search.allowance, self.search.was_cut_short) = (*steps, false);
+    pub fn within<T>(&mut self, steps: Option<&mut usize>, ask: impl FnOnce(&mut Self) -> T) -> Option<T> {
+        self.search.allowance = steps.as_deref().copied();
         let answer = ask(self);
-        *steps = self.search.allowance.take();
-        (!self.search.was_cut_short).then_some(answer)
+        if let Some((steps, left)) = steps.zip(self.search.allowance.take()) {
+            *steps = left;
+        }
+        (!std::mem::take(&mut self.search.was_cut_short)).then_some(answer)
+    }
+
+    /// Whether the step budget of [`Self::within`] has run out, so that the paths found since are incomplete.
+    pub fn is_out_of_steps(&self) -> bool {
+        self.search.was_cut_short
     }
 
     /// The routes that matter, if the loudest reaches its floor. The last search serves if it began in the same
     /// zone: it only proposes portals, and every route is measured between the ends as they are now.
-    pub fn find(&mut self, terrain: &Terrain, pair: EndpointPair, propagated: bool, floor: SearchFloors) -> &[Path] {
-        self.prepare(terrain);
-        if most_power(terrain.scene, pair) < floor.loudest.power() {
-            return &[];
+    pub fn find(&mut self, world: &World, pair: EndpointPair, propagated: bool, floor: SearchFloors) {
+        self.prepare(world);
+        if max_dry_power(world.scene, pair) < floor.loudest.power() {
+            return;
         }
         match [pair.source.zone, pair.listener.zone] {
-            _ if !propagated || !terrain.settings.enabled => {
+            _ if !propagated || !world.settings.enabled => {
                 let [source, listener] =
-                    [pair.source, pair.listener].map(|end| Endpoint { zone: None, doorway: None, ..*end });
-                self.add(terrain, EndpointPair { source: &source, listener: &listener, ..pair }, None);
+                    [pair.source, pair.listener].map(|endpoint| Endpoint { zone: None, doorway: None, ..*endpoint });
+                self.add(world, EndpointPair { source: &source, listener: &listener, ..pair }, None);
             }
             [Some(source), Some(listener)] if source != listener => {
-                self.add_through_portals(terrain, pair, floor);
-                self.add_through_wall(terrain, pair, [source, listener]);
+                self.add_through_portals(world, pair, floor);
+                self.add_through_wall(world, pair, [source, listener]);
             }
-            [None, _] | [_, None] if terrain.settings.silence_outside_graph => {}
-            [None, _] | [_, None] => return self.find(terrain, pair, false, floor),
-            _ => self.add(terrain, pair, None),
+            [None, _] | [_, None] if world.settings.silence_outside_graph => {}
+            [None, _] | [_, None] => return self.find(world, pair, false, floor),
+            _ => self.add(world, pair, None),
         }
         let loudest = self.loudest();
         self.found.retain(|path| loudest >= floor.loudest && path.level() > loudest + MASKED);
-        self.sort()
+        self.sort();
     }
 
     /// Takes from the routes that the last question found what rays have found along them.
-    pub fn occlude(&mut self, occlusion_of: impl Fn(&Path) -> Occlusion, listener: Vec3) -> &[Path] {
+    pub fn occlude(&mut self, occlusion_of: impl Fn(&Path) -> Occlusion, listener: Vec3) {
         for path in &mut self.found {
             path.occlusion = occlusion_of(path);
             path.occlusion.apply(&mut path.arrival, listener);
         }
-        self.sort()
+        self.sort();
     }
 
     /// Visits the straight parts of a route that the last question found, from the source.
@@ -264,16 +164,15 @@ impl PathFinder {
     fn lay(&mut self, scene: &Scene, zone: Option<Slot>, pair: EndpointPair, chain: Option<ChainIndex>) -> LineMeasure {
         self.laid = Some(chain);
         self.line.thread(self.search.backwards(chain));
-        self.line.measure(scene, zone, pair.outwards().map(|end| end.position))
+        self.line.measure(scene, zone, pair.outwards().map(|endpoint| endpoint.position))
     }
 
-    fn sort(&mut self) -> &[Path] {
+    fn sort(&mut self) {
         self.found.sort_unstable_by(|a, b| {
             (b.level().0.total_cmp(&a.level().0))
                 .then_with(|| by_position(a.arrival.direction, b.arrival.direction))
                 .then(a.chain.cmp(&b.chain))
         });
-        &self.found
     }
 
     /// What the last question found, loudest first.
@@ -290,11 +189,11 @@ impl PathFinder {
         ids
     }
 
-    fn prepare(&mut self, terrain: &Terrain) {
+    fn prepare(&mut self, world: &World) {
         self.found.clear();
-        if self.structure.replace(terrain.scene.structure) != Some(terrain.scene.structure) {
-            self.search.clear(terrain);
-            self.line.reserve(terrain.scene.zones.len());
+        if self.structure.replace(world.scene.structure) != Some(world.scene.structure) {
+            self.search.clear(world);
+            self.line.reserve(world.scene.zones.len());
             self.found.reserve(self.search.capacity() + 1);
         }
     }
@@ -303,26 +202,26 @@ impl PathFinder {
         self.found.iter().map(Path::level).fold(Decibels::SILENT, Decibels::max)
     }
 
-    fn add_through_portals(&mut self, terrain: &Terrain, pair: EndpointPair, floor: SearchFloors) {
+    fn add_through_portals(&mut self, world: &World, pair: EndpointPair, floor: SearchFloors) {
         let [root, far] = pair.outwards();
         if self.search.root().is_none_or(|searched| searched.zone != root.zone) {
-            self.search.start(terrain, root);
+            self.search.start(world, root);
             self.searches += 1;
         }
         let Some(zone) = far.zone else { return };
         // The search has charged in full for a door that the far end is only partly through.
-        let overcharge = far.doorway.map_or(Decibels::UNITY, |threshold| terrain.scene.portals[threshold.portal].gain);
+        let overcharge = far.doorway.map_or(Decibels::UNITY, |doorway| world.scene.portals[doorway.portal].gain);
         let may_reach = |search: &PortalSearch, chain: ChainIndex, level: Decibels| {
             level <= Decibels::SILENT
-                || search.level_at(terrain, chain, far.position) >= level - UNDERESTIMATE + overcharge
+                || search.level_at(world, chain, far.position) >= level - UNDERESTIMATE + overcharge
         };
         let (mut chain, mut loudest, mut least) = (None, Decibels::SILENT, floor.loudest);
-        while let Some(next) = self.search.next_into(terrain, zone, chain, least - UNDERESTIMATE + overcharge) {
+        while let Some(next) = self.search.next_into(world, zone, chain, least - UNDERESTIMATE + overcharge) {
             chain = Some(next);
             if !may_reach(&self.search, next, (loudest + MASKED).max(floor.others.min(least))) {
                 continue;
             }
-            self.add(terrain, pair, chain);
+            self.add(world, pair, chain);
             loudest = self.found.last().map_or(loudest, |path| path.level().max(loudest));
             least = if loudest >= floor.loudest { (loudest + MASKED).max(floor.others.min(loudest)) } else { least };
         }
@@ -332,15 +231,15 @@ impl PathFinder {
         });
     }
 
-    fn add_through_wall(&mut self, terrain: &Terrain, pair: EndpointPair, zones: [Slot; 2]) {
-        let walls = zones.map(|zone| &terrain.scene.zones[zone].zone);
-        let Some((gain, cutoff)) = wall_between(terrain.scene, zones) else { return };
+    fn add_through_wall(&mut self, world: &World, pair: EndpointPair, zones: [Slot; 2]) {
+        let walls = zones.map(|zone| &world.scene.zones[zone].zone);
+        let Some(Transmission { gain, cutoff }) = Transmission::of_wall(world.scene, zones) else { return };
         let is_open = |path: &Path| path.bends == Decibels::UNITY && path.arrival.gain >= gain;
-        let is_culled = |&zone: &Slot| terrain.active.is_some_and(|active| !active.zones.contains(zone));
+        let is_culled = |&zone: &Slot| world.active.is_some_and(|active| !active.zones.contains(zone));
         if self.found.iter().any(is_open) || zones.iter().any(is_culled) {
             return;
         }
-        let mut path = Path { is_through_wall: true, ..self.measure(terrain, pair, None) };
+        let mut path = Path { is_through_wall: true, ..self.measure(world, pair, None) };
         // Half of the line is taken to lie in each zone, where the measure had all of it in the root's.
         let muffling = |zone: &Zone| Decibels(-zone.muffling_db_per_meter * path.arrival.length / 2.0);
         let [near, far] = if pair.search_root == SearchRoot::Source { walls } else { [walls[1], walls[0]] };
@@ -349,8 +248,8 @@ impl PathFinder {
         self.keep(path);
     }
 
-    fn add(&mut self, terrain: &Terrain, pair: EndpointPair, chain: Option<ChainIndex>) {
-        let path = self.measure(terrain, pair, chain);
+    fn add(&mut self, world: &World, pair: EndpointPair, chain: Option<ChainIndex>) {
+        let path = self.measure(world, pair, chain);
         self.keep(path);
     }
 
@@ -360,20 +259,17 @@ impl PathFinder {
         self.found.push(path);
     }
 
-    fn measure(&mut self, terrain: &Terrain, pair: EndpointPair, chain: Option<ChainIndex>) -> Path {
-        let (scene, ends) = (terrain.scene, pair.outwards());
-        let line = self.lay(scene, ends[0].zone, pair, chain);
-        let bends = terrain.scale_bends(line.bends);
+    fn measure(&mut self, world: &World, pair: EndpointPair, chain: Option<ChainIndex>) -> Path {
+        let (scene, endpoints) = (world.scene, pair.outwards());
+        let line = self.lay(scene, endpoints[0].zone, pair, chain);
+        let bends = scale_bends(world.settings, line.bends);
         let mut gain = bends + line.muffling;
-        let mut cutoff = bend_cutoff(bends).min(air_cutoff(line.length * terrain.settings.air_absorption));
-        for (portal, share) in doors_between(ends, self.line.portals()) {
-            let door = &scene.portals[portal];
-            if share > 0.0 {
-                gain = gain + Decibels(door.gain.0 * share);
-                cutoff = cutoff.min(Hertz::OPEN.lerp(door.cutoff, share));
-            }
+        let mut cutoff = bend_cutoff(bends).min(air_cutoff(line.length * world.settings.air_absorption));
+        for (portal, share) in doors_between(endpoints, self.line.portals()) {
+            let door = Transmission::of_door(&scene.portals[portal], share);
+            (gain, cutoff) = (gain + door.gain, cutoff.min(door.cutoff));
         }
-        let [at_root, at_far_end] = self.line.headings(scene, ends.map(|end| end.position));
+        let [at_root, at_far_end] = self.line.headings(scene, endpoints.map(|endpoint| endpoint.position));
         let (departure, direction, opening) = match pair.search_root {
             SearchRoot::Source => (at_root, at_far_end, self.line.portals().last()),
             SearchRoot::Listener => (at_far_end, at_root, self.line.portals().next()),
@@ -381,10 +277,7 @@ impl PathFinder {
         let opening = opening.map(|portal| scene.portals.id(portal));
         let spread = (1.0 - line.length / HEAD_METERS).max(0.0);
         let arrival = Arrival { opening, direction, spread, length: line.length, gain, cutoff, portals: (0, 0) };
-        // The seed keeps a path with no portals apart from `PathKey::NONE`.
-        let mut hasher = FxHasher::with_seed(1);
-        self.line.portals().for_each(|portal| hasher.write_usize(portal));
-        let key = PathKey(hasher.finish());
+        let key = PathKey::of(self.line.portals());
         Path { bends, key, chain, ..Path::straight(arrival, departure) }
     }
 }

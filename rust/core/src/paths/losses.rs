@@ -3,9 +3,12 @@
 use glam::Vec3;
 
 use super::bends_and_air::{air_cutoff, bend_cutoff};
-use super::endpoint::doors_between;
-use super::finder::{EndpointPair, Path, PathFinder, SearchRoot, Terrain, wall_between};
-use crate::scene::{PortalId, Scene, ZoneId};
+use super::endpoint::{EndpointPair, SearchRoot, doors_between};
+use super::finder::PathFinder;
+use super::path::Path;
+use super::taut_line::LineMeasure;
+use super::transmission::Transmission;
+use crate::scene::{PortalId, Scene, World, ZoneId};
 use crate::units::{Decibels, Hertz, spreading};
 
 /// What changes a sound on its way.
@@ -58,26 +61,19 @@ impl Loss {
 
 impl PathFinder {
     /// What a route that the last question found has lost, from a source that was searched from.
-    pub fn itemise(&mut self, terrain: &Terrain, pair: EndpointPair, path: &Path) -> Vec<Loss> {
-        let (scene, ends) = (terrain.scene, pair.outwards());
-        let is_zoned = terrain.settings.enabled && ends.iter().all(|end| end.zone.is_some());
-        let zone = ends[0].zone.filter(|_| is_zoned);
-        let (length, mut muffling) = {
-            let line = self.retrace(scene, zone, pair, path);
-            (line.length, line.muffling)
-        };
+    pub fn itemise(&mut self, world: &World, pair: EndpointPair, path: &Path) -> Vec<Loss> {
+        let (scene, endpoints) = (world.scene, pair.outwards());
+        let is_zoned = world.settings.enabled && endpoints.iter().all(|endpoint| endpoint.zone.is_some());
+        let zone = endpoints[0].zone.filter(|_| is_zoned);
+        let LineMeasure { length, mut muffling, .. } = self.retrace(scene, zone, pair, path);
         let mut losses = vec![Loss::of(Cause::Distance(length), spreading(length))];
-        losses.extend(doors_between(ends, self.line.portals()).filter(|_| is_zoned).map(|(portal, share)| {
-            let door = &scene.portals[portal].portal.door;
-            Loss {
-                cause: Cause::Portal(scene.portals.id(portal)),
-                gain: Decibels::from_amplitude(door.transmission().powf(share)),
-                cutoff: Hertz::OPEN.lerp(door.cutoff(), share),
-            }
+        losses.extend(doors_between(endpoints, self.line.portals()).filter(|_| is_zoned).map(|(portal, share)| {
+            let Transmission { gain, cutoff } = Transmission::of_door(&scene.portals[portal], share);
+            Loss { cause: Cause::Portal(scene.portals.id(portal)), gain, cutoff }
         }));
-        if let (true, [Some(near), Some(far)]) = (path.is_through_wall, ends.map(|end| end.zone)) {
-            let wall = wall_between(scene, [near, far]);
-            losses.extend(wall.map(|(gain, cutoff)| Loss { cause: Cause::Wall, gain, cutoff }));
+        if let (true, [Some(near), Some(far)]) = (path.is_through_wall, endpoints.map(|endpoint| endpoint.zone)) {
+            let wall = Transmission::of_wall(scene, [near, far]);
+            losses.extend(wall.map(|Transmission { gain, cutoff }| Loss { cause: Cause::Wall, gain, cutoff }));
             let [near, far] = [near, far].map(|zone| scene.zones[zone].zone.muffling_db_per_meter);
             muffling = Decibels(-near.midpoint(far) * length);
         }
@@ -86,7 +82,7 @@ impl PathFinder {
         muffling = muffling.min(Decibels(-losses.iter().map(|loss| loss.gain.0).sum::<f32>()));
         losses.extend((muffling != Decibels::UNITY).then_some(Loss::of(Cause::Muffling, muffling)));
         let (cause, air) =
-            (Cause::Occlusion(path.occlusion.amount), air_cutoff(length * terrain.settings.air_absorption));
+            (Cause::Occlusion(path.occlusion.amount), air_cutoff(length * world.settings.air_absorption));
         losses.push(Loss { cause, gain: path.occlusion.gain, cutoff: path.occlusion.cutoff });
         losses.push(Loss { cause: Cause::Air, gain: Decibels::UNITY, cutoff: air });
         losses

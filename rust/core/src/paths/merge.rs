@@ -3,7 +3,7 @@
 use glam::DVec3;
 
 use super::arrival::Arrival;
-use super::finder::{Path, PathKey};
+use super::path::{Path, PathKey};
 use crate::settings::Settings;
 use crate::units::{Decibels, Hertz};
 
@@ -14,7 +14,7 @@ const SWITCHING_MARGIN_METERS: f32 = 0.5;
 
 /// The best route: the one that wins on length, doors and muffling, among those that bends have not buried.
 /// `routes` runs from the loudest.
-pub(crate) fn best<'a>(paths: &'a [Path], kept: Option<PathKey>, settings: &Settings) -> Option<&'a Path> {
+pub(crate) fn best_path<'a>(paths: &'a [Path], kept: Option<PathKey>, settings: &Settings) -> Option<&'a Path> {
     if let [only] = paths {
         return Some(only);
     }

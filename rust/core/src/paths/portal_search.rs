@@ -8,13 +8,12 @@ use std::collections::BinaryHeap;
 
 use glam::Vec3;
 
-use super::bends_and_air::bend_loss;
+use super::bends_and_air::{bend_loss, scale_bends};
 use super::crossing::Crossing;
 use super::endpoint::Endpoint;
-use super::finder::Terrain;
 use super::taut_line::{LineMeasure, TautLine, touch};
 use crate::geometry::by_position;
-use crate::scene::Scene;
+use crate::scene::{Scene, World};
 use crate::slots::Slot;
 use crate::units::{Decibels, spreading};
 
@@ -54,13 +53,12 @@ impl Chain {
         self,
         line: &mut TautLine,
         found: &[(Chain, Option<ChainIndex>)],
-        terrain: &Terrain,
+        world: &World,
         root: &Endpoint,
     ) -> Self {
         line.thread(crossings_of(found, self.before));
-        let LineMeasure { length, muffling, bends } =
-            line.measure(terrain.scene, root.zone, [root.position, self.reach]);
-        let level = self.level.min(self.doors + spreading(length) + muffling + terrain.scale_bends(bends));
+        let LineMeasure { length, muffling, bends } = line.measure(world.scene, root.zone, [root.position, self.reach]);
+        let level = self.level.min(self.doors + spreading(length) + muffling + scale_bends(world.settings, bends));
         Self { level, measured: true, length, bends, corner: line.last_bend().unwrap_or(root.position), ..self }
     }
 }
@@ -139,8 +137,8 @@ impl PortalSearch {
     }
 
     /// Forgets the search. It also sizes the buffers, so that searching allocates nothing.
-    pub fn clear(&mut self, terrain: &Terrain) {
-        let (zones, crossings) = (terrain.scene.zones.slot_count(), 2 * terrain.scene.portals.slot_count());
+    pub fn clear(&mut self, world: &World) {
+        let (zones, crossings) = (world.scene.zones.slot_count(), 2 * world.scene.portals.slot_count());
         (self.root, self.zones_reached) = (None, 0);
         self.found.clear();
         self.found.reserve(crossings * usize::from(CHAINS_PER_CROSSING));
@@ -154,20 +152,20 @@ impl PortalSearch {
     }
 
     /// Starts a search. The buffers must have been cleared for this scene.
-    pub fn start(&mut self, terrain: &Terrain, root: &Endpoint) {
+    pub fn start(&mut self, world: &World, root: &Endpoint) {
         if self.root.is_some() {
-            self.clear(terrain);
+            self.clear(world);
         }
         self.root = Some(*root);
         if let Some(zone) = root.zone {
-            self.extend_from(terrain, root, zone, None);
+            self.extend_from(world, root, zone, None);
         }
     }
 
     /// The loudest way into a zone, or the next after one that it gave, unless that is below `floor`.
     pub fn next_into(
         &mut self,
-        terrain: &Terrain,
+        world: &World,
         zone: Slot,
         after: Option<ChainIndex>,
         floor: Decibels,
@@ -182,19 +180,19 @@ impl PortalSearch {
                 return None;
             }
             self.allowance = self.allowance.map(|steps| steps - 1);
-            self.step(terrain)?;
+            self.step(world)?;
         }
     }
 
     /// About the loudest that a route along a way can be at a point beyond it. It is far quicker than a measure.
-    pub fn level_at(&self, terrain: &Terrain, chain: ChainIndex, point: Vec3) -> Decibels {
+    pub fn level_at(&self, world: &World, chain: ChainIndex, point: Vec3) -> Decibels {
         let Chain { crossing, reach, length, corner, bends, level, .. } = self.found[chain].0;
-        let pass = Vec3::from(touch(terrain.scene, crossing, corner.into(), point.into()).0);
+        let pass = Vec3::from(touch(world.scene, crossing, corner.into(), point.into()).0);
         let (before, after) = (length - corner.distance(reach) + corner.distance(pass), pass.distance(point));
         let cosine = (pass - corner).normalize_or_zero().dot((point - pass).normalize_or_zero());
         // The last corner may slide along its edge, and take up a part of this bend.
         let bend = Decibels(SURE_SHARE_OF_BEND * bend_loss(cosine, before.min(corner.distance(pass)), after).0);
-        let bend = terrain.scale_bends(bends + bend) - terrain.scale_bends(bends);
+        let bend = scale_bends(world.settings, bends + bend) - scale_bends(world.settings, bends);
         level + Decibels::from_amplitude(length.max(1.0) / (before + after).max(1.0)) + bend
     }
 
@@ -203,19 +201,19 @@ impl PortalSearch {
         crossings_of(&self.found, last)
     }
 
-    fn step(&mut self, terrain: &Terrain) -> Option<()> {
+    fn step(&mut self, world: &World) -> Option<()> {
         let (root, next) = (self.root?, self.queue.peek()?);
         if self.is_full(next.crossing) {
             return self.queue.pop().map(drop);
         }
         if !next.measured {
             let mut chain = self.queue.peek_mut()?;
-            *chain = chain.measure(&mut self.line, &self.found, terrain, &root);
+            *chain = chain.measure(&mut self.line, &self.found, world, &root);
             return Some(());
         }
         let chain = self.queue.pop()?;
         self.kept_at_crossing[chain.crossing.index()] += 1;
-        let (zone, index) = (chain.crossing.destination(terrain.scene)?, self.found.len());
+        let (zone, index) = (chain.crossing.destination(world.scene)?, self.found.len());
         self.found.push((chain, None));
         let entries = &mut self.into_zone[zone];
         match entries.last.replace(index) {
@@ -225,19 +223,19 @@ impl PortalSearch {
         self.zones_reached += usize::from(entries.count == 0);
         entries.count += 1;
         if entries.count <= CHAINS_ON_PER_ZONE {
-            self.extend_from(terrain, &root, zone, Some(index));
+            self.extend_from(world, &root, zone, Some(index));
         }
         Some(())
     }
 
     /// Queues every way out of a zone that leads to one not passed before.
-    fn extend_from(&mut self, terrain: &Terrain, root: &Endpoint, zone: Slot, before: Option<ChainIndex>) {
-        let scene = terrain.scene;
+    fn extend_from(&mut self, world: &World, root: &Endpoint, zone: Slot, before: Option<ChainIndex>) {
+        let scene = world.scene;
         let (from, doors, level) = before.map_or((root.position, Decibels::UNITY, Decibels::UNITY), |before| {
             let chain = &self.found[before].0;
             (chain.reach, chain.doors, chain.level)
         });
-        for crossing in Crossing::all_into(scene, terrain.active, zone).map(Crossing::reversed) {
+        for crossing in Crossing::all_into(scene, world.active, zone).map(Crossing::reversed) {
             let beyond = crossing.destination(scene);
             if self.is_full(crossing) || crossings_of(&self.found, before).any(|passed| passed.origin(scene) == beyond)
             {
@@ -245,7 +243,7 @@ impl PortalSearch {
             }
             let placed = &scene.portals[crossing.portal()];
             // The root may be most of the way through the door that it stands in.
-            let is_stood_in = root.doorway.is_some_and(|threshold| threshold.portal == crossing.portal());
+            let is_stood_in = root.doorway.is_some_and(|doorway| doorway.portal == crossing.portal());
             let door = if is_stood_in { Decibels::UNITY } else { placed.gain };
             let reach = placed.opening.nearest_point(from);
             let (doors, level) = (doors + door, level + door);
@@ -254,7 +252,7 @@ impl PortalSearch {
                 Chain { crossing, before, reach, length: 0.0, corner: from, doors, bends, level, measured: false };
             // With no door it would be the next out of the queue, only to be measured and go back in.
             let is_next = door == Decibels::UNITY && self.allowance.is_none();
-            self.queue.push(if is_next { chain.measure(&mut self.line, &self.found, terrain, root) } else { chain });
+            self.queue.push(if is_next { chain.measure(&mut self.line, &self.found, world, root) } else { chain });
         }
     }
 }

@@ -4,8 +4,7 @@
 
 use glam::Vec3;
 
-use super::endpoint::Endpoint;
-use super::finder::{EndpointPair, SearchRoot};
+use super::endpoint::{Endpoint, EndpointPair, SearchRoot};
 use super::taut_line::TautLine;
 use crate::geometry::Opening;
 use crate::scene::Scene;
@@ -40,7 +39,7 @@ fn in_front_of(opening: &Opening, point: Vec3, side: f32) -> Vec3 {
 
 /// Where rays start for an end. From a doorway that is in front of it, as it was a step earlier.
 fn footing(scene: &Scene, end: &Endpoint) -> Vec3 {
-    let Some(placed) = end.doorway.map(|threshold| &scene.portals[threshold.portal]) else { return end.position };
+    let Some(placed) = end.doorway.map(|doorway| &scene.portals[doorway.portal]) else { return end.position };
     let is_in_front = placed.link.is_some_and(|link| end.zone == Some(link.sides[1]));
     in_front_of(&placed.opening, placed.opening.to_local(end.position), if is_in_front { 1.0 } else { -1.0 })
 }

@@ -6,7 +6,7 @@ use parry3d::bounding_volume::Aabb;
 
 use super::endpoint::Endpoint;
 use crate::geometry::{Opening, by_position};
-use crate::scene::{Carriers, Location, Obstacles, REACH_METERS, SURFACE_METERS, Scene};
+use crate::scene::{Carriers, Location, Obstacles, REACH_METERS, SURFACE_METERS, Scene, World};
 
 /// A source on a surface is looked up from this far in front of it, where the room behind that surface cannot claim it.
 const LOOKUP_METERS: f32 = SURFACE_METERS + 0.02;
@@ -15,12 +15,8 @@ const FRAME_METERS: f32 = 0.1;
 
 /// The end that a source sounds from, given the one that its position gives. On a shut door, or in a thin wall, it has
 /// one on each side, and each listener hears the louder.
-pub(crate) fn source_ends(
-    found: Endpoint,
-    scene: &Scene,
-    obstacles: &Obstacles,
-    carriers: &Carriers,
-) -> ArrayVec<Endpoint, 2> {
+pub(crate) fn source_endpoints(found: Endpoint, world: &World, carriers: &Carriers) -> ArrayVec<Endpoint, 2> {
+    let World { scene, obstacles, .. } = *world;
     if let Some(both) = on_leaf(found.position, scene, obstacles) {
         return both.into();
     }
@@ -28,18 +24,18 @@ pub(crate) fn source_ends(
         return [found].into_iter().collect();
     }
     let aboard = aboard_vehicle(found.position, scene, obstacles);
-    let end_at = |&point: &Vec3| Endpoint {
+    let endpoint_at = |&point: &Vec3| Endpoint {
         position: found.position,
         ..Endpoint::of(&Location::find_resting(scene, point), scene)
     };
     let lifted = obstacles.over_surfaces(aboard.unwrap_or(found.position), LOOKUP_METERS, carriers);
-    let mut ends: ArrayVec<Endpoint, 2> = lifted.iter().map(end_at).collect();
-    match ends.as_slice() {
-        [] => ends.push(aboard.as_ref().map_or(found, end_at)),
-        [near, far] if near.zone == far.zone => ends.truncate(1),
+    let mut endpoints: ArrayVec<Endpoint, 2> = lifted.iter().map(endpoint_at).collect();
+    match endpoints.as_slice() {
+        [] => endpoints.push(aboard.as_ref().map_or(found, endpoint_at)),
+        [near, far] if near.zone == far.zone => endpoints.truncate(1),
         _ => {}
     }
-    ends
+    endpoints
 }
 
 /// Where a passenger is in a vehicle's room, if running a step ahead of the vehicle has taken them out of it.

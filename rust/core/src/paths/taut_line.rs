@@ -9,7 +9,7 @@ use crate::scene::Scene;
 use crate::slots::Slot;
 use crate::units::Decibels;
 
-const MOST_SWEEPS: usize = 24;
+const MAX_SWEEPS: usize = 24;
 /// The line is taut once no bend moves further than this. Its length is then right to far less.
 const SETTLED_METERS: f32 = 0.005;
 /// A leg shorter than this has no direction of its own.
@@ -80,7 +80,7 @@ impl TautLine {
     /// Pulls the line taut between two points, the first of which is in `zone`.
     pub fn measure(&mut self, scene: &Scene, zone: Option<Slot>, ends: [Vec3; 2]) -> LineMeasure {
         let ends = ends.map(Vec3A::from);
-        for _ in 0..MOST_SWEEPS {
+        for _ in 0..MAX_SWEEPS {
             if self.sweep(scene, ends) {
                 break;
             }

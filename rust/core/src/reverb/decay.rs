@@ -13,7 +13,7 @@ const MARKS: [f32; 2] = [0.316_228, 0.003_162];
 const FIRST_STEP_SECONDS: f32 = 0.004;
 const GROWTH: f32 = 1.1;
 /// These reach 30 s.
-const MOST_STEPS: usize = 70;
+const MAX_STEPS: usize = 70;
 
 /// Rooms are stepped this many at once.
 const LANES: usize = 4;
@@ -64,10 +64,10 @@ pub(crate) struct Decays {
 
 impl Decays {
     /// Steps the balance on from its steady state, by Heun's method with each room's own decay solved apart.
-    pub fn follow(&mut self, field: &EnergyBalance) {
-        self.start_from(field);
+    pub fn follow(&mut self, balance: &EnergyBalance) {
+        self.start_from(balance);
         let (mut time, mut step) = (0.0, FIRST_STEP_SECONDS);
-        for _ in 0..MOST_STEPS {
+        for _ in 0..MAX_STEPS {
             if self.groups.iter().all(|group| group.mark == Vec4::ZERO) {
                 break;
             }
@@ -102,25 +102,26 @@ impl Decays {
         }
     }
 
-    fn start_from(&mut self, field: &EnergyBalance) {
-        let (zones, groups) = (field.cells.len(), field.cells.len().div_ceil(LANES));
+    fn start_from(&mut self, balance: &EnergyBalance) {
+        let (zones, groups) = (balance.cells.len(), balance.cells.len().div_ceil(LANES));
         self.places.resize(zones, 0);
-        field.reached.iter().zip(0..).for_each(|(&zone, place)| self.places[zone] = place);
+        balance.reached.iter().zip(0..).for_each(|(&zone, place)| self.places[zone] = place);
         empty_for(&mut self.groups, groups);
-        empty_for(&mut self.couplings, field.edges.capacity());
+        empty_for(&mut self.couplings, balance.edges.capacity());
         empty_for(&mut self.levels, groups);
         empty_for(&mut self.predicted, groups);
         empty_for(&mut self.mark_times, zones);
-        self.mark_times.resize(field.reached.len(), MarkTimes::default());
-        field.reached.chunks(LANES).for_each(|zones| self.add_group(field, zones));
+        self.mark_times.resize(balance.reached.len(), MarkTimes::default());
+        balance.reached.chunks(LANES).for_each(|zones| self.add_group(balance, zones));
         self.predicted.clone_from(&self.levels);
     }
 
-    fn add_group(&mut self, field: &EnergyBalance, zones: &[Slot]) {
+    fn add_group(&mut self, balance: &EnergyBalance, zones: &[Slot]) {
         let (mut group, start) = (RoomLanes::default(), self.couplings.len());
         for (lane, &zone) in zones.iter().enumerate() {
-            let (cell, Some(room)) = (&field.cells[zone], field.room(zone)) else { continue };
-            let reached = field.edges[cell.edges.clone()].iter().filter(|edge| field.room(edge.neighbour).is_some());
+            let (cell, Some(room)) = (&balance.cells[zone], balance.room(zone)) else { continue };
+            let reached =
+                balance.edges[cell.edges.clone()].iter().filter(|edge| balance.room(edge.neighbour).is_some());
             for (index, edge) in (start..).zip(reached) {
                 self.couplings.resize(self.couplings.len().max(index + 1), Coupling::default());
                 let Coupling { places, shares } = &mut self.couplings[index];

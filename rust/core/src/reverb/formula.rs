@@ -10,7 +10,7 @@ pub(crate) const SIXTY_DB: f32 = 13.815_511;
 /// The share of the treble's power that a metre of air takes, at 2 to 4 kHz.
 const AIR_LOSS_PER_METER: f32 = 0.0031;
 /// No surface takes everything, or its room would have no time at all.
-const MOST_ABSORPTION: f32 = 0.99;
+const MAX_ABSORPTION: f32 = 0.99;
 
 impl Profile {
     /// Far echoes from ground, trees and houses.
@@ -27,7 +27,7 @@ impl RayStatistics {
     /// The share of power that a flight loses in each band, with what escapes counted as absorbed.
     pub(crate) fn loss_per_flight(&self) -> [f32; 2] {
         let stays = (1.0 - self.escaped).max(0.0).powf(self.flights.max(1.0).recip());
-        self.absorption.map(|absorption| (1.0 - stays * (1.0 - absorption)).min(MOST_ABSORPTION))
+        self.absorption.map(|absorption| (1.0 - stays * (1.0 - absorption)).min(MAX_ABSORPTION))
     }
 
     /// The usual formula. Its decay is Eyring's.
@@ -60,7 +60,7 @@ impl RayStatistics {
 
 /// Eyring's absorption exponent.
 pub(crate) fn exponent(absorption: f32) -> f32 {
-    -(1.0 - absorption.clamp(1e-4, MOST_ABSORPTION)).ln()
+    -(1.0 - absorption.clamp(1e-4, MAX_ABSORPTION)).ln()
 }
 
 /// The seconds to fall 60 dB, for sound that loses this share of its power in a metre.

@@ -9,7 +9,7 @@ use crate::settings::Settings;
 use crate::units::Decibels;
 
 /// The dry sound keeps at least this share of its power, which is 6 dB down, so that its attack and side stay clear.
-const LEAST_DRY_POWER: f32 = 0.25;
+const MIN_DRY_POWER: f32 = 0.25;
 
 /// How the listener's mix of one sound differs from the physics.
 #[derive(Clone, Copy)]
@@ -53,8 +53,8 @@ fn limited(sound: &Sound, strength: ReverbStrength, meters: f32, limit: Decibels
     let added = (lowest_source * strength.rooms + source * strength.open_air).min(limit.power() - 1.0);
     // Both are turned down alike for as long as they can be, since their ratio tells distance indoors.
     let alike = (1.0 + added) / (1.0 + reverb);
-    let reverb_share = if alike >= LEAST_DRY_POWER { alike } else { (1.0 + added - LEAST_DRY_POWER) / reverb };
+    let reverb_share = if alike >= MIN_DRY_POWER { alike } else { (1.0 + added - MIN_DRY_POWER) / reverb };
     // The dry sound gives up no more than the reverb makes up, so a low send does not leave it under its curve.
-    let dry_share = alike.max(LEAST_DRY_POWER).max(1.0 - reverb_share * reverb * reverb_send.power());
+    let dry_share = alike.max(MIN_DRY_POWER).max(1.0 - reverb_share * reverb * reverb_send.power());
     (Decibels::from_power(dry_share), Decibels::from_power(reverb_share))
 }

@@ -1,5 +1,6 @@
 //! Each room's reverb: how much of it a sound excites, and how that reaches a listener.
 
+mod acoustics;
 mod balance;
 mod decay;
 mod formula;
@@ -9,8 +10,8 @@ mod room;
 mod shares;
 mod wet;
 
-pub(crate) use balance::Site;
+pub(crate) use acoustics::Acoustics;
 pub(crate) use decay::Decays;
 pub(crate) use listener::ListenerAcoustics;
 pub(crate) use loudness::RoomMix;
-pub(crate) use wet::{Acoustics, ReverbSpace, Wet};
+pub(crate) use wet::{Excitation, ReverbSpace, Wet};

@@ -14,9 +14,9 @@ const USUAL_SURFACE: f32 = 16.0;
 /// The outdoor tail, against the dry sound in the open.
 const OPEN_AIR_LEVEL: Decibels = Decibels(-22.0);
 /// This keeps a reverb to 12 dB above its sound at 1 m. A bare closet would otherwise make any sound clip.
-const LEAST_LOSS: f32 = 3.2;
+const MIN_LOSS: f32 = 3.2;
 /// However its openings are drawn, a room keeps this share of its walls.
-const LEAST_WALL: f32 = 0.05;
+const MIN_WALL: f32 = 0.05;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Room {
@@ -53,7 +53,7 @@ impl Room {
         let absorption = if zone.reverb == ReverbMode::Off { [1.0; 2] } else { absorption };
         // Muffling is a loss along the way, as that of air is.
         let muffling = 4.0 * volume * zone.muffling_db_per_meter.max(0.0) * 10f32.ln() / 10.0;
-        let walls = (surface - open_area).max(LEAST_WALL * surface);
+        let walls = (surface - open_area).max(MIN_WALL * surface);
         let losses = absorption.map(|absorption| exponent(absorption) * walls + open_area + muffling);
         let from_shape = || {
             let mean_path = 4.0 * volume / surface;
@@ -88,7 +88,7 @@ impl Room {
             * if self.is_outdoors {
                 OPEN_AIR_LEVEL.power() / meters.max(1.0).powi(2)
             } else {
-                16.0 * PI / self.loss.max(LEAST_LOSS)
+                16.0 * PI / self.loss.max(MIN_LOSS)
             }
     }
 }

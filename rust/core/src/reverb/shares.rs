@@ -21,16 +21,16 @@ pub(super) struct RoomShare {
 /// Visits the rooms beyond some of the ways into an end's zone, and then that zone.
 pub(super) fn for_each(
     scene: &Scene,
-    end: &Endpoint,
+    endpoint: &Endpoint,
     entrances: impl Iterator<Item = Crossing>,
     mut visit: impl FnMut(RoomShare),
 ) {
-    let Some(zone) = end.zone else { return };
+    let Some(zone) = endpoint.zone else { return };
     let mut elsewhere = 0.0;
     for crossing in entrances {
         let placed = &scene.portals[crossing.portal()];
-        let in_doorway = end.doorway.is_some_and(|threshold| threshold.portal == crossing.portal());
-        let view = OpeningView::of(&placed.opening, crossing, end.position, in_doorway);
+        let in_doorway = endpoint.doorway.is_some_and(|doorway| doorway.portal == crossing.portal());
+        let view = OpeningView::of(&placed.opening, crossing, endpoint.position, in_doorway);
         let when_open = 0.5 * view.coverage();
         let share = when_open * placed.portal.door.transmission().powi(2);
         if let Some(zone) = crossing.origin(scene) {
@@ -40,7 +40,7 @@ pub(super) fn for_each(
     }
     let PlacedZone { zone: own, region, .. } = &scene.zones[zone];
     let fades = own.entry_fade_meters > 0.0 && !own.outdoors;
-    let membership = if fades { region.membership(end.position, own.entry_fade_meters) } else { 1.0 };
+    let membership = if fades { region.membership(endpoint.position, own.entry_fade_meters) } else { 1.0 };
     // An entry fade starts from what is heard just outside the opening, and not from nothing.
     let (elsewhere, rest) = (elsewhere as f32, (1.0 - elsewhere as f32).max(0.0));
     let share = (rest * membership * membership).max(rest.min(elsewhere));

@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 
-use super::Scene;
 use super::location::Location;
+use super::{Change, Scene};
 use crate::geometry::by_position;
 use crate::settings::Settings;
 use crate::slots::Slot;
@@ -17,11 +17,26 @@ pub(crate) struct ActiveSet {
     pub portals: Selection,
     /// The scene's layout and the listener at the last update.
     chosen_for: Option<(u64, Location)>,
+    ticks_since_update: usize,
+    /// Counts the changes to the set.
+    pub revision: u64,
 }
 
 impl ActiveSet {
-    /// Returns whether the set changed.
-    pub fn update(&mut self, scene: &Scene, location: &Location, settings: &Settings) -> bool {
+    /// Culls again if the interval has passed or the scene's structure has changed. Returns whether the set changed.
+    pub fn tick(&mut self, scene: &Scene, location: &Location, settings: &Settings, change: Change) -> bool {
+        self.ticks_since_update += 1;
+        let interval = settings.cull_check_frame_interval;
+        if change != Change::Structure && (interval == 0 || self.ticks_since_update < interval) {
+            return false;
+        }
+        self.ticks_since_update = 0;
+        let has_changed = self.update(scene, location, settings);
+        self.revision += u64::from(has_changed);
+        has_changed
+    }
+
+    fn update(&mut self, scene: &Scene, location: &Location, settings: &Settings) -> bool {
         let before = self.chosen_for.replace((scene.layout, *location));
         let goes_by_distance = self.zones.goes_by_distance || self.portals.goes_by_distance;
         if before.is_some_and(|(layout, old)| layout == scene.layout && (old == *location || !goes_by_distance)) {

@@ -12,6 +12,7 @@ mod portal;
 mod portal_faults;
 mod reverb_profile;
 mod sound;
+mod world;
 mod zone;
 mod zone_lookup;
 
@@ -38,6 +39,7 @@ pub use portal::{Door, Portal, PortalId};
 pub use portal_faults::PortalFault;
 pub use reverb_profile::{Formula, Profile, RayStatistics, ReverbFormula, ReverbMode};
 pub use sound::{Cone, Extent, Holders, Play, PlayId, Sound, SoundId};
+pub(crate) use world::World;
 pub use zone::{Zone, ZoneId};
 
 /// A door that has changed by this much may have changed which routes there are.
@@ -58,6 +60,12 @@ pub(crate) enum Change {
     Paths,
     /// Something came or went, so the active set is found again too.
     Structure,
+}
+
+impl Change {
+    pub fn raise_to(&mut self, other: Self) {
+        *self = other.max(*self);
+    }
 }
 
 pub(crate) struct PlacedZone {
@@ -308,7 +316,7 @@ impl Scene {
 
     /// For a change that leaves every zone and opening where it was.
     fn note_in_place(&mut self, change: Change) {
-        self.change = self.change.max(change);
+        self.change.raise_to(change);
         self.revision += u64::from(change >= Change::Motion);
         self.structure += u64::from(change == Change::Structure);
     }

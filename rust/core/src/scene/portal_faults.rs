@@ -9,9 +9,9 @@ use crate::geometry::Opening;
 use crate::slots::Slot;
 
 /// A listener needs this much of the portal's box inside each zone to pass without a gap.
-const LEAST_OVERLAP_METERS: f32 = 0.05;
+const MIN_OVERLAP_METERS: f32 = 0.05;
 const STEP_METERS: f32 = 0.002;
-const MOST_STEPS: f32 = 1000.0;
+const MAX_STEPS: f32 = 1000.0;
 
 /// Why a portal will not carry sound as its author meant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -73,8 +73,8 @@ impl Scene {
             if zone.outdoors { !self.zones[other].region.contains(point) } else { region.contains(point) }
         };
         let depth = 2.0 * opening.half_size.z;
-        let steps = (depth / STEP_METERS).ceil().min(MOST_STEPS);
-        let needed = (LEAST_OVERLAP_METERS / depth * steps - 0.5).ceil().max(1.0) as usize;
+        let steps = (depth / STEP_METERS).ceil().min(MAX_STEPS);
+        let needed = (MIN_OVERLAP_METERS / depth * steps - 0.5).ceil().max(1.0) as usize;
         [(0.0, 0.0), (-0.5, -0.5), (-0.5, 0.5), (0.5, -0.5), (0.5, 0.5)].into_iter().any(|(x, y)| {
             let along = |step: usize| Vec3::new(x, y, 2.0 * (step as f32 + 0.5) / steps - 1.0);
             let points = (0..steps as usize).map(|step| opening.to_world(along(step) * opening.half_size));

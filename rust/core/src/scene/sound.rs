@@ -67,7 +67,7 @@ pub struct Sound {
 
 impl Sound {
     /// Whether it has any reverb.
-    pub(crate) fn rings(&self, settings: &Settings) -> bool {
+    pub(crate) fn has_reverb(&self, settings: &Settings) -> bool {
         self.propagated && self.reverberant && settings.enabled
     }
 }

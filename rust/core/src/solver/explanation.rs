@@ -3,10 +3,11 @@
 use glam::Vec3;
 
 use super::mix::SoundMix;
-use super::queries::{Queries, World};
-use super::query::Query;
-use crate::paths::{Cause, EndpointPair, Loss, SearchRoot, Terrain, best, one_per_opening};
-use crate::scene::Sound;
+use super::queries::Queries;
+use super::query::{Query, QueryResult};
+use super::solution::Solution;
+use crate::paths::{Loss, SearchRoot, one_per_opening};
+use crate::scene::{Sound, World};
 use crate::units::{Decibels, Hertz};
 
 /// One route, to draw.
@@ -36,46 +37,24 @@ pub struct Explanation {
 }
 
 impl Queries {
-    /// The answer for one sound, with its reasons.
-    pub fn explanation(&mut self, world: World, sound: &Sound, listener: Vec3) -> Option<Explanation> {
+    /// The answer for one sound, with its losses itemised.
+    pub fn explain(&mut self, world: &World, sound: &Sound, listener: Vec3) -> Option<Explanation> {
         let query = Query::about(sound, listener);
-        let heard = self.as_played(World { scene: world.scene, ..world }, sound, query.clone())?;
-        let result = self.answer(World { scene: world.scene, ..world }, &query)?;
-        let (([source, listener], wet), scene) = (self.answered?, world.scene);
-        let terrain = Terrain { scene, active: None, settings: &world.settings };
-        let pair = EndpointPair { source: &source, listener: &listener, search_root: SearchRoot::Source };
-        let paths: Vec<_> = one_per_opening(self.paths.found()).copied().collect();
-        let (loudest, home) = (paths.first()?, source.zone.filter(|_| world.settings.enabled));
-        let zone_volume = home.map_or(Decibels::UNITY, |_| source.zone_volume(scene));
-        let mut losses =
-            Vec::from_iter(home.map(|zone| Loss::of(Cause::SourceZone(scene.zones.id(zone)), zone_volume)));
-        losses.extend(self.paths.itemise(&terrain, pair, loudest));
-        let cone = sound.cone.map(|cone| cone.cutoff(loudest.departure));
-        losses.extend(cone.map(|cutoff| Loss { cause: Cause::Cone, gain: Decibels::UNITY, cutoff }));
-        let others = Loss { cause: Cause::OtherPaths, gain: Decibels::UNITY, cutoff: result.cutoff };
-        losses.extend((paths.len() > 1).then_some(others));
-        let reverb = loudest.level().and(wet.level()) - loudest.level();
-        losses.push(Loss::of(Cause::Reverb(result.decay), reverb));
-
-        let points =
-            |path| DrawnPath { points: self.paths.points(scene, pair, path), level: path.level() + zone_volume };
-        let paths = paths.iter().map(points).collect();
-        Some(Explanation {
-            losses,
-            total: result.total,
-            cutoff: result.cutoff,
-            heard: heard.level,
-            heard_cutoff: heard.dry.cutoff,
-            paths,
-        })
-    }
-
-    /// The limit on what rooms add goes by the source's room, which only a search from the listener tells.
-    fn as_played(&mut self, world: World, sound: &Sound, query: Query) -> Option<SoundMix> {
-        self.answer(World { scene: world.scene, ..world }, &Query { search_root: SearchRoot::Listener, ..query })?;
-        let (([source, _], wet), settings) = (self.answered?, &world.settings);
-        let zone_volume = if settings.enabled { source.zone_volume(world.scene) } else { Decibels::UNITY };
-        let paths = self.paths.found();
-        Some(SoundMix::of(sound, wet, (paths, *best(paths, None, settings)?), zone_volume, settings))
+        // The limit on what rooms add depends on the source's room, which only a solve from the listener tells.
+        let as_played = Query { search_root: SearchRoot::Listener, ..query.clone() };
+        let (_, played) = self.read(world, &as_played, |solution, _| SoundMix::of(sound, solution))?;
+        let explain = |solution: &mut Solution, result: &QueryResult| {
+            let paths: Vec<_> = one_per_opening(solution.paths()).copied().collect();
+            let draw = |path| DrawnPath { points: solution.points(path), level: path.level() + solution.zone_volume };
+            Explanation {
+                paths: paths.iter().map(draw).collect(),
+                losses: solution.losses(sound.cone, result.decay),
+                total: result.total,
+                cutoff: result.cutoff,
+                heard: played.level,
+                heard_cutoff: played.dry.cutoff,
+            }
+        };
+        self.read(world, &query, explain).map(|(_, explanation)| explanation)
     }
 }

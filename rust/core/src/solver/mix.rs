@@ -1,9 +1,9 @@
 //! What the listener hears of one sound.
 
+use super::solution::Solution;
 use crate::paths::{Arrival, Path, merge, one_per_opening};
 use crate::reverb::{RoomMix, Wet};
-use crate::scene::Sound;
-use crate::settings::Settings;
+use crate::scene::{Sound, World};
 use crate::units::Decibels;
 
 #[derive(Clone, Copy)]
@@ -27,18 +27,14 @@ pub(crate) struct SoundMix {
 }
 
 impl SoundMix {
-    /// `routes` may be empty, if only its reverb is heard and `best` stands in for them.
-    pub fn of(
-        sound: &Sound,
-        wet: Wet,
-        (paths, best): (&[Path], Path),
-        zone_volume: Decibels,
-        settings: &Settings,
-    ) -> Self {
+    /// Applies a sound's own volume, falloff and cone to a solution, and the limit on what rooms add.
+    pub fn of(sound: &Sound, solution: &Solution) -> Self {
+        let &Solution { world: World { settings, .. }, best, reverb: wet, zone_volume, .. } = solution;
+        let paths = solution.paths();
         let mix = RoomMix::of(sound, wet.strength, mean_length(paths).unwrap_or(best.arrival.length), settings);
         let arrivals = one_per_opening(paths).map(|path| arrival_by(sound, path, zone_volume + mix.dry));
         let dry = merge(arrivals).unwrap_or(best.arrival);
-        let wet = wet.scaled(mix.reverb + zone_volume).led_by(&dry);
+        let wet = wet.scaled(mix.reverb + zone_volume).aimed_with(&dry);
         let level = dry.gain.and(wet.level());
         Self {
             dry,

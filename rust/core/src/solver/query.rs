@@ -2,8 +2,10 @@
 
 use glam::Vec3;
 
+use super::solution::Solution;
 use crate::paths::{Portals, SearchRoot};
 use crate::scene::{Attenuation, Carriers, Sound};
+use crate::settings::Settings;
 use crate::units::{Decibels, Hertz};
 
 /// Two points, and how much is wanted of the answer.
@@ -41,6 +43,10 @@ impl Query {
             carriers,
             range,
         }
+    }
+
+    pub(super) fn has_reverb(&self, settings: &Settings) -> bool {
+        self.reverberant && settings.enabled
     }
 
     /// Asks about one sound.
@@ -91,4 +97,26 @@ pub struct QueryResult {
     pub portals: Portals,
     /// How far colliders hide the best route, from 0 to 1.
     pub occlusion: f32,
+}
+
+impl QueryResult {
+    /// Reads a solution, but for its decay time. `None` if it is below `floor` before its zone's volume is added.
+    pub(super) fn of(solution: &Solution, floor: Decibels) -> Option<Self> {
+        let (dry, Solution { best, zone_volume, .. }) = (solution.dry()?, solution);
+        let total = Some(dry.gain.and(solution.reverb.level())).filter(|&total| total >= floor)?;
+        let listener = solution.endpoints.listener.position;
+        let to_corner = best.occlusion.diffraction.and_then(|corner| (corner.position - listener).try_normalize());
+        Some(Self {
+            gain: (dry.gain + *zone_volume).max(Decibels::SILENT),
+            total: total + *zone_volume,
+            decay: 0.0,
+            cutoff: dry.cutoff,
+            distance: best.distance(),
+            delay: best.distance() / solution.world.settings.speed_of_sound,
+            direction: to_corner.unwrap_or(best.arrival.direction),
+            spread: dry.spread,
+            portals: solution.portals(best),
+            occlusion: best.occlusion.amount,
+        })
+    }
 }

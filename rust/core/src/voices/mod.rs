@@ -1,5 +1,6 @@
 //! Turns arrivals into a few voices that never jump.
 
+mod allocator;
 mod beds;
 mod panning;
 mod pool;
@@ -15,7 +16,6 @@ pub(crate) use beds::{BedPlan, BedVoices};
 pub use beds::{copies_interfere, start_apart};
 pub use panning::Panning;
 pub use reverb_pool::ReverbParams;
-pub(crate) use sounds::Listener;
 pub use sounds::{ArrivedSound, PlayEvent, SoundArrival, Sounds};
 
 /// A voice's number, from 0. It is reused once the voice has stopped.

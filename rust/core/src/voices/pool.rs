@@ -1,52 +1,58 @@
-//! The numbers of the voices that point sounds share.
+//! Hands out voice numbers, and collects the commands that tell the host what to do with each.
+
+use slab::Slab;
 
 use super::{VoiceCommand, VoiceId};
-use crate::scene::PlayId;
 
-/// A stopped voice fades over one more block. A new sound on it before then would change that fade's filter and bus.
-pub(crate) const REST_SECONDS: f32 = 0.025;
-
-#[derive(Default)]
-pub(crate) struct VoicePool {
-    pub commands: Vec<(VoiceId, VoiceCommand<PlayId>)>,
-    free: Vec<VoiceId>,
-    /// Each with the seconds since it was stopped.
-    resting: Vec<(VoiceId, f32)>,
-    issued: usize,
+/// A limited set of voices. `Audio` identifies what a voice plays.
+pub(super) struct VoicePool<Audio> {
+    pub commands: Vec<(VoiceId, VoiceCommand<Audio>)>,
+    /// The voices that are sounding or cooling down.
+    taken: Slab<()>,
+    /// Voices that have been stopped but may not be reused yet, each with the seconds since it was stopped.
+    cooling: Vec<(VoiceId, f32)>,
     limit: usize,
 }
 
-impl VoicePool {
-    pub fn begin_tick(&mut self, limit: usize, dt: f32) {
+impl<Audio> Default for VoicePool<Audio> {
+    fn default() -> Self {
+        Self { commands: Vec::new(), taken: Slab::new(), cooling: Vec::new(), limit: 0 }
+    }
+}
+
+impl<Audio> VoicePool<Audio> {
+    /// Clears the commands, and frees the voices that were stopped at least `cooldown` seconds ago.
+    pub fn begin_tick(&mut self, limit: usize, cooldown: f32, dt: f32) {
         self.limit = limit;
-        let most = limit.max(self.issued);
+        let most = limit.max(self.taken.len());
         self.commands.clear();
-        self.commands.reserve(3 * most);
-        self.free.reserve(most - self.free.len());
-        self.resting.reserve(most - self.resting.len());
-        self.resting.iter_mut().for_each(|(_, seconds)| *seconds += dt);
-        self.free.extend(self.resting.extract_if(.., |(_, seconds)| *seconds >= REST_SECONDS).map(|(id, _)| id));
+        self.commands.reserve(4 * most);
+        self.taken.reserve(most - self.taken.len());
+        self.cooling.reserve(most - self.cooling.len());
+        self.cooling.iter_mut().for_each(|(_, seconds)| *seconds += dt);
+        for (id, _) in self.cooling.extract_if(.., |(_, seconds)| *seconds >= cooldown) {
+            self.taken.remove(id);
+        }
     }
 
     pub fn sounding(&self) -> usize {
-        self.issued - self.free.len() - self.resting.len()
+        self.taken.len() - self.cooling.len()
     }
 
-    /// How many voices can be had now or after their rest.
+    /// How many voices are free, or will be once they have cooled down.
     pub fn spare(&self) -> usize {
         self.limit.saturating_sub(self.sounding())
     }
 
-    pub fn take(&mut self) -> Option<VoiceId> {
-        (self.issued - self.free.len() < self.limit).then(|| {
-            let id = self.free.pop().unwrap_or(self.issued);
-            self.issued = self.issued.max(id + 1);
-            id
-        })
+    /// Starts `audio` on a free voice, `playhead` seconds in. `None` if no voice is free.
+    pub fn start(&mut self, audio: Audio, playhead: f64) -> Option<VoiceId> {
+        let id = (self.taken.len() < self.limit).then(|| self.taken.insert(()))?;
+        self.commands.push((id, VoiceCommand::Start { audio, playhead }));
+        Some(id)
     }
 
-    pub fn release(&mut self, id: VoiceId) {
+    pub fn stop(&mut self, id: VoiceId) {
         self.commands.push((id, VoiceCommand::Stop));
-        self.resting.push((id, 0.0));
+        self.cooling.push((id, 0.0));
     }
 }

@@ -1,17 +1,19 @@
 //! The few reverbs that every sound shares, and the spaces that have them.
 
+use arrayvec::ArrayVec;
 use propagation_reverb::Character;
 
+use super::allocator::{Allocator, Rank};
 use super::smoothing::Voice;
 use super::{HURRIED_SPEED, Tick, VoiceParams};
 use crate::paths::Arrival;
-use crate::reverb::{Acoustics, ReverbSpace, Wet};
-use crate::scene::Scene;
+use crate::reverb::{Excitation, ReverbSpace, Wet};
 use crate::settings::{MAX_REVERBS, Settings};
+use crate::solver::Listener;
 use crate::units::{Decibels, Hertz};
 
 /// A space that has a reverb counts as this much louder, so that near equals do not trade places.
-const HOLD: Decibels = Decibels(3.0);
+const HYSTERESIS: Decibels = Decibels(3.0);
 /// A space keeps its reverb this long after its last sound, for the next footstep, unless another needs it.
 const LINGER_SECONDS: f32 = 2.0;
 /// A tail is over at this level, for a sound at full scale,
@@ -20,7 +22,7 @@ const OVER: Decibels = Decibels(-80.0);
 const MASKED: Decibels = Decibels(-30.0);
 const MASKED_AT_HOME: Decibels = Decibels(-20.0);
 /// The most of another room's tail that goes on to fill the listener's. More would hide the door that it comes from.
-const MOST_FILL: f32 = 0.25;
+const MAX_FILL: f32 = 0.25;
 /// A room that is heard less than this takes less of that fill.
 const FAINT_HOME: f32 = 0.25;
 
@@ -74,11 +76,22 @@ struct ListenerRoom {
     fill: f32,
 }
 
+/// A space that sounds are exciting.
+#[derive(Clone, Copy)]
+struct Demand {
+    space: ReverbSpace,
+    /// How the reverb of all those sounds arrives.
+    heard: Arrival,
+}
+
+/// The reverbs of one listener.
 #[derive(Default)]
 pub(crate) struct ReverbPool {
     slots: [Option<ReverbSlot>; MAX_REVERBS],
     /// Each space that sounds are ringing in, with what is heard of them all.
-    demand: Vec<(ReverbSpace, Arrival)>,
+    demand: Vec<Demand>,
+    /// Ranks indexes into `demand`.
+    allocator: Allocator<usize>,
     home: Option<ListenerRoom>,
     generations: u64,
     pub params: [Option<ReverbParams>; MAX_REVERBS],
@@ -89,47 +102,37 @@ impl ReverbPool {
         self.slots.iter().flatten().count()
     }
 
-    /// Gives the reverbs to the listener's space, then the outdoors, and then the spaces that are heard loudest.
+    /// Gives the reverbs to the listener's room, then to the outdoors, and then to the spaces that are heard loudest.
     pub fn assign<'a>(
         &mut self,
         wets: impl Iterator<Item = &'a Wet>,
-        around: Option<(&Scene, &Acoustics)>,
+        listener: Option<&Listener>,
         settings: &Settings,
         tick: Tick,
     ) {
-        self.demand.clear();
-        self.demand.reserve(2 + around.map_or(0, |(scene, _)| scene.zones.len()));
-        for ring in wets.flat_map(Wet::rings).filter(|ring| ring.heard.gain.is_audible()) {
-            match self.demand.iter_mut().find(|(space, _)| *space == ring.space) {
-                Some((_, heard)) => heard.absorb(&ring.heard),
-                None => self.demand.push((ring.space, ring.heard)),
-            }
-        }
-        let all_heard: f32 = self.demand.iter().map(|(_, heard)| heard.gain.power()).sum();
-        let look = |space: ReverbSpace| around.and_then(|(scene, acoustics)| acoustics.space(scene, space));
-        let rings_on = |slot: &ReverbSlot| slot.audible_power() > OVER.power();
-        let is_filled = |home: ReverbSpace| {
-            all_heard > 0.0 || self.slots.iter().flatten().any(|slot| slot.space != home && rings_on(slot))
-        };
-        let home = around.and_then(|(scene, acoustics)| acoustics.home(scene));
+        let look =
+            |space: ReverbSpace| listener.and_then(|listener| listener.acoustics.space(listener.world.scene, space));
+        let home = listener.and_then(|listener| listener.acoustics.home(listener.world.scene));
         let home = home.filter(|&home| look(home).is_some_and(|(room, _)| !room.is_outdoors && room.reflected > 0.0));
-        if let Some(home) = home.filter(|&home| is_filled(home) && self.demand.iter().all(|&(space, _)| space != home))
-        {
-            self.demand.push((home, Arrival { gain: Decibels::SILENT, ..Arrival::ALL_ROUND }));
+        let capacity = 2 + listener.map_or(0, |listener| listener.world.scene.zones.len());
+        let all_heard = self.gather_demand(wets, home, capacity);
+
+        self.allocator.begin(capacity);
+        for (index, &Demand { space, heard }) in self.demand.iter().enumerate() {
+            let is_outdoors = look(space).is_some_and(|(room, _)| room.is_outdoors);
+            let priority = if Some(space) == home { 2 } else { i32::from(is_outdoors) };
+            let level = if self.open_for(space).is_some() { heard.gain + HYSTERESIS } else { heard.gain };
+            self.allocator.offer(Rank::new(priority, level), index);
         }
-        let slots = &self.slots;
-        let rank = |&(space, heard): &(ReverbSpace, Arrival)| {
-            let hold =
-                if slots.iter().flatten().any(|slot| slot.space == space && slot.is_open) { HOLD.power() } else { 1.0 };
-            (Some(space) == home, look(space).is_some_and(|(room, _)| room.is_outdoors), heard.gain.power() * hold)
-        };
-        self.demand.sort_unstable_by(|a, b| rank(b).partial_cmp(&rank(a)).unwrap_or(std::cmp::Ordering::Equal));
-        self.demand.truncate(settings.max_reverbs);
+        self.allocator.grant(settings.max_reverbs, usize::cmp);
+        let granted: ArrayVec<Demand, MAX_REVERBS> =
+            self.allocator.granted().iter().map(|&(_, index)| self.demand[index]).take(MAX_REVERBS).collect();
 
         for slot in self.slots.iter_mut().flatten() {
-            let found = look(slot.space).map(|(room, heard)| (room, sided(&self.demand, slot.space, heard)));
-            let is_gone = match (slot.space, around) {
-                (ReverbSpace::Zone(id), Some((scene, _))) => scene.zone(id).is_none(),
+            let demand = granted.iter().find(|demand| demand.space == slot.space);
+            let found = look(slot.space).map(|(room, heard)| (room, demand.map_or(heard, |demand| demand.aim(heard))));
+            let is_gone = match (slot.space, listener) {
+                (ReverbSpace::Zone(id), Some(listener)) => listener.world.scene.zone(id).is_none(),
                 (ReverbSpace::Surroundings, Some(_)) => tick.teleported || found.is_none(),
                 (_, None) => true,
             };
@@ -137,25 +140,48 @@ impl ReverbPool {
             slot.heard = slot.heard.filter(|_| !is_gone).map(|_| found.map_or(unheard, |(_, heard)| heard));
             slot.character =
                 found.filter(|_| slot.heard.is_some()).map_or(slot.character, |(room, _)| room.profile.character());
-            slot.is_open = slot.heard.is_some() && self.demand.iter().any(|&(space, _)| space == slot.space);
+            slot.is_open = slot.heard.is_some() && demand.is_some();
             slot.unused = if slot.is_open { 0.0 } else { slot.unused + tick.dt };
         }
-        for index in 0..self.demand.len() {
-            let space = self.demand[index].0;
+        for demand @ &Demand { space, .. } in &granted {
             if let Some((room, heard)) = look(space).filter(|_| self.open_for(space).is_none()) {
-                self.admit(
-                    space,
-                    (room.profile.character(), sided(&self.demand, space, heard)),
-                    all_heard * if Some(space) == home { MASKED_AT_HOME } else { MASKED }.power(),
-                    settings,
-                );
+                let masked = all_heard * if Some(space) == home { MASKED_AT_HOME } else { MASKED }.power();
+                self.admit(space, room.profile.character(), demand.aim(heard), masked, settings);
             }
         }
         self.home = home.and_then(|home| Some((self.open_for(home)?, look(home)?))).map(|(index, (room, heard))| {
             let power = heard.gain.power();
-            let fill = room.reflected.min(MOST_FILL) * (power / FAINT_HOME).min(1.0);
+            let fill = room.reflected.min(MAX_FILL) * (power / FAINT_HOME).min(1.0);
             ListenerRoom { index, heard: power.max(f32::EPSILON), fill }
         });
+    }
+
+    /// Sums the sounds' reverb by space, and returns the power of it all.
+    fn gather_demand<'a>(
+        &mut self,
+        wets: impl Iterator<Item = &'a Wet>,
+        home: Option<ReverbSpace>,
+        capacity: usize,
+    ) -> f32 {
+        self.demand.clear();
+        self.demand.reserve(capacity);
+        for &Excitation { space, heard, .. } in wets.flat_map(Wet::excitations).filter(|it| it.heard.gain.is_audible())
+        {
+            match self.demand.iter_mut().find(|demand| demand.space == space) {
+                Some(demand) => demand.heard.absorb(&heard),
+                None => self.demand.push(Demand { space, heard }),
+            }
+        }
+        let all_heard: f32 = self.demand.iter().map(|demand| demand.heard.gain.power()).sum();
+        // The listener's room needs a reverb whenever another room's tail can flow into it.
+        if let Some(home) = home.filter(|&home| self.demand.iter().all(|demand| demand.space != home)) {
+            let still_rings = |slot: &ReverbSlot| slot.space != home && slot.audible_power() > OVER.power();
+            if all_heard > 0.0 || self.slots.iter().flatten().any(still_rings) {
+                self.demand
+                    .push(Demand { space: home, heard: Arrival { gain: Decibels::SILENT, ..Arrival::ALL_ROUND } });
+            }
+        }
+        all_heard
     }
 
     fn open_for(&self, space: ReverbSpace) -> Option<usize> {
@@ -163,13 +189,7 @@ impl ReverbPool {
     }
 
     /// Takes a free reverb, or one whose tail is heard with less power than `masked`.
-    fn admit(
-        &mut self,
-        space: ReverbSpace,
-        (character, heard): (Character, Arrival),
-        masked: f32,
-        settings: &Settings,
-    ) {
+    fn admit(&mut self, space: ReverbSpace, character: Character, heard: Arrival, masked: f32, settings: &Settings) {
         let is_spent =
             |slot: &ReverbSlot| !slot.is_open && slot.stored * slot.voice.weight.powi(2) < masked.max(OVER.power());
         let in_use = self.len();
@@ -195,18 +215,18 @@ impl ReverbPool {
     /// Shares a sound out between its voice and the reverbs, so that it is as loud however many there are.
     pub fn mix(&self, dry: Arrival, wet: &Wet) -> VoiceMix {
         let (mut arrival, mut powers, mut send_cutoff) = (dry, [0.0; MAX_REVERBS], wet.cutoff);
-        for (rank, ring) in wet.rings().enumerate() {
-            if let Some(index) = self.open_for(ring.space) {
-                powers[index] += ring.power;
+        for (rank, excitation) in wet.excitations().enumerate() {
+            if let Some(index) = self.open_for(excitation.space) {
+                powers[index] += excitation.power;
                 continue;
             }
-            let (power, cutoff) = (ring.heard.gain.power(), ring.heard.cutoff.min(wet.cutoff));
+            let (power, cutoff) = (excitation.heard.gain.power(), excitation.heard.cutoff.min(wet.cutoff));
             let fill = self.home.map_or(0.0, |ListenerRoom { index, heard, fill }| {
                 powers[index] += power * fill / heard;
                 send_cutoff = if rank == 0 { cutoff } else { send_cutoff };
                 fill
             });
-            arrival.absorb(&Arrival { gain: Decibels::from_power(power * (1.0 - fill)), cutoff, ..ring.heard });
+            arrival.absorb(&Arrival { gain: Decibels::from_power(power * (1.0 - fill)), cutoff, ..excitation.heard });
         }
         arrival.gain = arrival.gain.max(Decibels::SILENT);
         VoiceMix { arrival, sends: powers.map(f32::sqrt), send_cutoff }
@@ -218,7 +238,7 @@ impl ReverbPool {
     }
 
     /// Notes what a voice sends in this tick.
-    pub fn take(&mut self, sends: &[f32; MAX_REVERBS]) {
+    pub fn add_input(&mut self, sends: &[f32; MAX_REVERBS]) {
         for (slot, send) in self.slots.iter_mut().zip(sends) {
             slot.iter_mut().for_each(|slot| slot.input += send * send);
         }
@@ -243,10 +263,11 @@ impl ReverbPool {
     }
 }
 
-/// A space's return, from the side that the sounds now ringing in it give it.
-fn sided(demand: &[(ReverbSpace, Arrival)], space: ReverbSpace, heard: Arrival) -> Arrival {
-    let of_sounds = demand.iter().find(|&&(other, _)| other == space).map_or(heard, |&(_, of_sounds)| of_sounds);
-    Arrival { direction: of_sounds.direction, spread: of_sounds.spread, ..heard }
+impl Demand {
+    /// Gives the space's return the direction of the sounds that are exciting it now.
+    fn aim(&self, heard: Arrival) -> Arrival {
+        Arrival { direction: self.heard.direction, spread: self.heard.spread, ..heard }
+    }
 }
 
 impl ReverbSlot {

@@ -66,9 +66,9 @@ impl Voice {
     }
 
     /// Sets a new target, and jumps by the part of the change that is not to be smoothed.
-    pub fn retarget(&mut self, target: Arrival, shift: Option<InstantChange>) {
+    pub fn retarget(&mut self, target: Arrival, change: Option<InstantChange>) {
         self.target = target;
-        if let Some(InstantChange { gain, turn, .. }) = shift {
+        if let Some(InstantChange { gain, turn, .. }) = change {
             // A voice that is still on its way down from a louder level is not lifted with the rest.
             self.weight = (self.weight * gain.amplitude()).min(self.weight.max(target.gain.amplitude()));
             self.direction = (turn * self.direction).normalize_or(target.direction);

@@ -21,15 +21,15 @@ use crate::settings::Settings;
 use openness::Openness;
 pub(crate) use room::survey_room;
 pub(crate) use scatter::{open_air_at, scatter};
-use survey::{MOST_DETOURS, Survey, Target, towards_middle};
-pub(crate) use survey_cache::ListenerSurveys;
+use survey::{MAX_DETOURS, Survey, Target, towards_middle};
+pub(crate) use survey_cache::SurveyCache;
 use worker::{Job, Worker};
 
 /// A sound shares a target that it can see within this distance.
 const SHARING_METERS: f32 = 8.0;
 /// A target moves towards the middle of its room by up to half of this.
 const TARGET_REACH_METERS: f32 = 3.0;
-const MOST_TARGETS: usize = 64;
+const MAX_TARGETS: usize = 64;
 /// A target that no sound has asked for in this long is dropped.
 const UNUSED_SECONDS: f32 = 2.0;
 /// A survey is taken up this long after it was begun, so that what is heard does not depend on the thread's speed.
@@ -73,16 +73,16 @@ impl BounceTracer {
     }
 
     /// Has the next question make a survey of its own, on the spot.
-    pub fn outdate(&mut self) {
+    pub fn invalidate(&mut self) {
         (self.root, self.openness, self.passes) = (None, Openness::default(), 0);
         self.forget_targets();
         self.pending = self.pending.map(|(seconds, _)| (seconds, false));
     }
 
     /// Drops a survey that was made from anywhere else.
-    pub fn outdate_unless_from(&mut self, root: Vec3) {
+    pub fn invalidate_unless_from(&mut self, root: Vec3) {
         if self.root != Some(root) {
-            self.outdate();
+            self.invalidate();
         }
     }
 
@@ -95,7 +95,7 @@ impl BounceTracer {
     }
 
     /// Sets the bodies that carry the root.
-    pub fn ride_on(&mut self, carriers: &Carriers, colliders: &Colliders) {
+    pub fn set_carriers(&mut self, carriers: &Carriers, colliders: &Colliders) {
         let carriers = colliders.current().without_buildings(carriers);
         if std::mem::replace(&mut self.carriers, carriers) != self.carriers {
             self.settling.2 = SURVEYS_TO_SETTLE;
@@ -135,7 +135,7 @@ impl BounceTracer {
         let is_wanted = settings.ray_count > 0 && !colliders.is_empty() && (wants_survey || !self.targets.is_empty());
         if !is_wanted {
             let had_survey = self.root.is_some();
-            self.outdate();
+            self.invalidate();
             self.collect(dt);
             return had_survey;
         }
@@ -151,7 +151,7 @@ impl BounceTracer {
                 (Some(colliders.current()), root, *settings, self.passes);
             job.ignored.clone_from(&self.carriers);
             job.targets.clear();
-            job.targets.reserve(MOST_TARGETS);
+            job.targets.reserve(MAX_TARGETS);
             job.targets.extend_from_slice(&self.targets);
             self.worker.get_or_insert_with(Worker::new).start(job);
             let rays = settings.ray_count * settings.ray_bounces;
@@ -195,7 +195,7 @@ impl BounceTracer {
         ignored: &[BodyId],
         ends: [Vec3; 2],
         root: SearchRoot,
-    ) -> ArrayVec<Detour, MOST_DETOURS> {
+    ) -> ArrayVec<Detour, MAX_DETOURS> {
         let [far, near] = if root == SearchRoot::Listener { ends } else { [ends[1], ends[0]] };
         self.ensure_survey(colliders, near, settings);
         let (scenery, log) = (WithoutActors(colliders), RayLog::default());
@@ -204,7 +204,7 @@ impl BounceTracer {
         let target = self.target_for(&sight, colliders, settings, ignored);
         let detour_by = |known: &Detour| {
             let points = [far].into_iter().chain(known.points().iter().copied()).chain([near]);
-            let mut detour = Detour::of(points)?.threaded(&sight).filter(|detour| !detour.corners().is_empty())?;
+            let mut detour = Detour::of(points)?.simplified(&sight).filter(|detour| !detour.corners().is_empty())?;
             detour.tighten(&sight);
             detour.cut_corners(&sight);
             if root == SearchRoot::Listener { Some(detour) } else { Detour::of(detour.points().iter().rev().copied()) }
@@ -225,9 +225,9 @@ impl BounceTracer {
         let far = sight.ends[0];
         let serves = |target: &Target| target.point.distance(far) < SHARING_METERS && sight.is_clear(far, target.point);
         let index = self.targets.iter().position(serves).unwrap_or_else(|| {
-            if self.targets.len() == MOST_TARGETS {
+            if self.targets.len() == MAX_TARGETS {
                 let idlest =
-                    (0..MOST_TARGETS).max_by(|&a, &b| self.targets[a].unused.total_cmp(&self.targets[b].unused));
+                    (0..MAX_TARGETS).max_by(|&a, &b| self.targets[a].unused.total_cmp(&self.targets[b].unused));
                 self.targets.remove(idlest.unwrap_or(0));
             }
             let middle = settings.use_room_centers.then(|| towards_middle(sight, far, TARGET_REACH_METERS));
@@ -235,7 +235,7 @@ impl BounceTracer {
             self.targets_made += 1;
             let mut target = Target { id: self.targets_made, point, detours: ArrayVec::new(), unused: 0.0 };
             self.survey.find_detours(colliders, ignored, &mut target);
-            self.targets.reserve(MOST_TARGETS - self.targets.len());
+            self.targets.reserve(MAX_TARGETS - self.targets.len());
             self.targets.push(target);
             self.settling.2 = SURVEYS_TO_SETTLE;
             self.targets.len() - 1

@@ -10,7 +10,7 @@ use crate::settings::Settings;
 /// A zone may stop this far short of its walls.
 const MARGIN_METERS: f32 = 0.5;
 /// With more of its rays escaping than this, a zone has no walls to measure.
-const MOST_ESCAPED: f32 = 0.99;
+const MAX_ESCAPED: f32 = 0.99;
 
 /// A ray that leaves the zone has escaped. A collider with the default material has the zone's. `None` if the zone
 /// is not enclosed at all.
@@ -31,5 +31,5 @@ pub(crate) fn survey_room(
     };
     let mut trace = Trace::default();
     trace.run(&sight, surface, origin, settings, 0);
-    trace.sums.statistics(settings.ray_bounces).filter(|rays| rays.escaped <= MOST_ESCAPED)
+    trace.sums.statistics(settings.ray_bounces).filter(|rays| rays.escaped <= MAX_ESCAPED)
 }

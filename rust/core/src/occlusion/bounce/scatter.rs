@@ -16,7 +16,8 @@ const FLIGHTS: usize = 3;
 /// Visits each place where a source's rays land, with its normal and the metres to it. Each `pass` has other rays.
 pub(crate) fn scatter(
     colliders: &Colliders,
-    (source, carriers): (Vec3, &Carriers),
+    source: Vec3,
+    carriers: &Carriers,
     rays: usize,
     pass: u64,
     mut visit: impl FnMut(Vec3, Vec3, f32),

@@ -14,20 +14,20 @@ use crate::settings::Settings;
 /// The bounces within a cell of this size, on surfaces that face the same way, share one test of sight.
 const CELL_METERS: f32 = 0.75;
 /// The most cells that are remembered. It starts again when they are full.
-const MOST_CELLS: usize = 1 << 14;
+const MAX_CELLS: usize = 1 << 14;
 /// The most tests of sight for one target in one survey.
-const MOST_TESTS: usize = 480;
+const MAX_TESTS: usize = 480;
 /// Once there is a way, a better one is looked for only this much further.
 const TESTS_AFTER_A_DETOUR: usize = 160;
 /// The most rays that are followed up as ways, for one target in one survey.
-const MOST_TRIES: usize = 4;
+const MAX_TRIES: usize = 4;
 /// A way that comes this close to a corner of another passes the same opening.
 const SAME_OPENING_METERS: f32 = 1.2;
 /// The origin moves out of a crevice by up to half of this.
 const ORIGIN_REACH_METERS: f32 = 1.0;
 
 /// The most ways that a target keeps.
-pub(super) const MOST_DETOURS: usize = 3;
+pub(super) const MAX_DETOURS: usize = 3;
 
 /// A point that stands for the sounds around it.
 #[derive(Clone)]
@@ -35,7 +35,7 @@ pub(super) struct Target {
     pub id: u64,
     pub point: Vec3,
     /// Ways from it to the origin, by different openings.
-    pub detours: ArrayVec<Detour, MOST_DETOURS>,
+    pub detours: ArrayVec<Detour, MAX_DETOURS>,
     /// Seconds since a sound last asked for it.
     pub unused: f32,
 }
@@ -65,11 +65,11 @@ impl Survey {
     /// Keeps those of a target's ways that are still open, and adds what the last trace shows of others.
     pub fn find_detours(&mut self, colliders: &ColliderSet, ignored: &[BodyId], target: &mut Target) {
         if std::mem::replace(&mut self.revision, colliders.revision) != colliders.revision
-            || self.seen.len() + MOST_TESTS > MOST_CELLS
+            || self.seen.len() + MAX_TESTS > MAX_CELLS
         {
             self.seen.clear();
         }
-        self.seen.reserve(MOST_CELLS - self.seen.len());
+        self.seen.reserve(MAX_CELLS - self.seen.len());
         let (scenery, ends) = (WithoutActors(colliders), [target.point, self.trace.origin]);
         let mut sight = LineOfSight::new(&scenery, ignored, &self.log, ends);
         sight.find_shapes_around_ends();
@@ -84,7 +84,7 @@ impl Survey {
             .extend(facing.map(|(index, bounce)| (bounce.travelled + bounce.point.distance(target.point), index)));
         self.candidates.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
 
-        let (mut tests, mut most_tests, mut tries) = (0, MOST_TESTS, 0);
+        let (mut tests, mut most_tests, mut tries) = (0, MAX_TESTS, 0);
         for &(_, index) in &self.candidates {
             let Bounce { point, normal, .. } = self.trace.bounces[index];
             let cell = (target.id, (point / CELL_METERS).floor().as_ivec3(), normal.round().as_ivec3());
@@ -102,7 +102,7 @@ impl Survey {
             }
             most_tests =
                 if target.detours.is_empty() { most_tests } else { most_tests.min(tests + TESTS_AFTER_A_DETOUR) };
-            if tests >= most_tests || tries == MOST_TRIES {
+            if tests >= most_tests || tries == MAX_TRIES {
                 break;
             }
         }
@@ -110,8 +110,8 @@ impl Survey {
 }
 
 /// Keeps the shortest way through each opening, and the shortest of those.
-fn add_detour(detours: &mut ArrayVec<Detour, MOST_DETOURS>, detour: Option<Detour>, sight: &LineOfSight) {
-    let Some(mut detour) = detour.and_then(|detour| detour.threaded(sight)) else { return };
+fn add_detour(detours: &mut ArrayVec<Detour, MAX_DETOURS>, detour: Option<Detour>, sight: &LineOfSight) {
+    let Some(mut detour) = detour.and_then(|detour| detour.simplified(sight)) else { return };
     detour.tighten(sight);
     let longest = || (0..detours.len()).max_by(|&a, &b| detours[a].length().total_cmp(&detours[b].length()));
     match detours.iter().position(|known| is_alike(&detour, known)).or_else(|| longest().filter(|_| detours.is_full()))

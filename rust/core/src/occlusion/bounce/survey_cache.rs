@@ -22,7 +22,7 @@ struct Entry {
 
 /// Keeps each survey until a collider or a setting changes, so that a sensor which stands still is surveyed once.
 #[derive(Default)]
-pub(crate) struct ListenerSurveys {
+pub(crate) struct SurveyCache {
     bounces: BounceTracer,
     /// Each in a place that its position decides.
     entries: Vec<Option<Entry>>,
@@ -30,7 +30,7 @@ pub(crate) struct ListenerSurveys {
     conditions: Option<(u64, Settings)>,
 }
 
-impl ListenerSurveys {
+impl SurveyCache {
     /// What rays from a point meet.
     pub fn at(
         &mut self,
@@ -46,8 +46,8 @@ impl ListenerSurveys {
         let entry = &mut self.entries[FxBuildHasher.hash_one(position.to_array().map(f32::to_bits)) as usize % ENTRIES];
         entry.take_if(|entry| entry.position != position || entry.carriers != *carriers);
         let survey = || {
-            self.bounces.outdate();
-            self.bounces.ride_on(carriers, colliders);
+            self.bounces.invalidate();
+            self.bounces.set_carriers(carriers, colliders);
             let settings = Settings { ray_count: settings.ray_count.div_ceil(THINNING), ..*settings };
             Entry {
                 position,

@@ -5,14 +5,14 @@ use super::{BedContext, BedPaths};
 use crate::paths::arrival::Arrival;
 use crate::paths::crossing::Crossing;
 use crate::paths::losses::{Cause, Loss};
+use crate::paths::transmission::Transmission;
 use crate::scene::BedZone;
 use crate::slots::Slot;
-use crate::units::Decibels;
 
 impl BedPaths {
     /// What a bed loses along the best path of one of its arrivals.
     pub fn itemise(&self, context: &BedContext, bed: Slot, arrival: &Arrival) -> Vec<Loss> {
-        let (scene, placed) = (context.scene, &context.scene.beds[bed]);
+        let (scene, placed) = (context.world.scene, &context.world.scene.beds[bed]);
         let BedZone::Zone(mut zone) = placed.home else { return Vec::new() };
         let mut losses = vec![Loss::of(Cause::SourceZone(scene.zones.id(zone)), placed.zone_volume)];
         let portals = self.portals(arrival);
@@ -20,11 +20,10 @@ impl BedPaths {
             let mut exits = Crossing::all_into(scene, None, zone).map(Crossing::reversed);
             let Some(crossing) = exits.find(|exit| scene.portals.id(exit.portal()) == id) else { break };
             zone = crossing.destination(scene).unwrap_or(zone);
-            let (door, in_doorway) =
-                (&scene.portals[crossing.portal()].portal.door, context.location.doorway == Some(crossing.portal()));
-            let (leg, gain) =
-                (Leg::new(scene, zone, crossing, end, in_doorway), Decibels::from_amplitude(door.transmission()));
-            losses.push(Loss { cause: Cause::Portal(id), gain, cutoff: door.cutoff() });
+            let in_doorway = context.location.doorway == Some(crossing.portal());
+            let leg = Leg::new(scene, zone, crossing, end, in_doorway);
+            let Transmission { gain, cutoff } = Transmission::of_door(&scene.portals[crossing.portal()], 1.0);
+            losses.push(Loss { cause: Cause::Portal(id), gain, cutoff });
             losses
                 .push(Loss::of(Cause::Room(scene.zones.id(zone), leg.loss.length), leg.loss.gain(placed.bed.falloff)));
         }

@@ -12,12 +12,13 @@ mod search;
 use std::ops::Range;
 
 use glam::Vec3;
+use ordered_float::OrderedFloat;
 
 use super::arrival::{Arrival, scale_to};
 use super::crossing::Crossing;
 use crate::geometry::by_position;
-use crate::scene::{ActiveSet, BedZone, Location, Playback, PortalId, Scene};
-use crate::settings::{MAX_PATHS, Settings};
+use crate::scene::{BedZone, Location, Playback, PortalId, Scene, World};
+use crate::settings::MAX_PATHS;
 use crate::slots::Slot;
 use crate::units::{Decibels, Hertz};
 use leg::{Leg, in_parallel};
@@ -26,10 +27,9 @@ use search::{BedQuery, BedSearch, Entrance, Label};
 
 /// Everything that routing reads.
 pub(crate) struct BedContext<'a> {
-    pub scene: &'a Scene,
-    pub active: &'a ActiveSet,
+    pub world: World<'a>,
+    /// Where the listener is.
     pub location: &'a Location,
-    pub settings: &'a Settings,
     /// What stands in for zones in a level that has none.
     pub open_air: Option<OpenAir>,
 }
@@ -54,12 +54,22 @@ struct Side {
 /// A playing bed, ordered so that those which can share a search are neighbours.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct PlayingBed {
-    falloff_bits: u32,
+    falloff: OrderedFloat<f32>,
     outdoors: bool,
     zone: Slot,
     bed: Slot,
 }
 
+/// What the last solve depended on.
+#[derive(Clone, Copy)]
+struct BedSolveKey {
+    layout: u64,
+    revision: u64,
+    /// The listener's position.
+    position: Vec3,
+}
+
+/// The paths of every bed to the listener.
 #[derive(Default)]
 pub(crate) struct BedPaths {
     sides: [Side; 2],
@@ -68,18 +78,20 @@ pub(crate) struct BedPaths {
     exits: Vec<(Crossing, Label)>,
     portal_ids: Vec<PortalId>,
     /// The scene's layout and revision at the last solve, and where the listener was.
-    solved: Option<(u64, u64, Vec3)>,
+    solved: Option<BedSolveKey>,
     /// The zones that it came to, some of them more than once.
     reached: Vec<Slot>,
+    /// How many times [`Self::solve`] has run.
+    pub searches: usize,
 }
 
 impl BedPaths {
     /// Whether a solve could find anything else, for the same beds and in the same zones.
     pub fn are_outdated(&self, context: &BedContext) -> bool {
-        let BedContext { scene, location, .. } = context;
+        let BedContext { world: World { scene, .. }, location, .. } = context;
         // Where the listener stands matters only to which of too many entrances are kept.
         let is_crowded = self.sides.iter().any(|side| side.entrances.len() > MAX_PATHS);
-        self.solved.is_none_or(|(layout, revision, position)| {
+        self.solved.is_none_or(|BedSolveKey { layout, revision, position }| {
             layout != scene.layout
                 || (is_crowded && position != location.position)
                 || (revision != scene.revision
@@ -89,15 +101,17 @@ impl BedPaths {
 
     /// Finds every playing bed's routes to the listener's zone, or to both sides of its doorway.
     pub fn solve(&mut self, context: &BedContext) {
-        let scene = context.scene;
+        let scene = context.world.scene;
+        self.searches += 1;
         self.reserve(scene);
         self.playing.extend(scene.beds.iter().filter_map(|(bed, placed)| {
             let BedZone::Zone(zone) = placed.home else { return None };
-            let (falloff_bits, outdoors) = (placed.bed.falloff.to_bits(), scene.zones[zone].zone.outdoors);
-            (placed.bed.playback != Playback::Stopped).then_some(PlayingBed { falloff_bits, outdoors, zone, bed })
+            let (falloff, outdoors) = (OrderedFloat(placed.bed.falloff), scene.zones[zone].zone.outdoors);
+            (placed.bed.playback != Playback::Stopped).then_some(PlayingBed { falloff, outdoors, zone, bed })
         }));
         self.playing.sort_unstable();
-        self.solved = Some((scene.layout, scene.revision, context.location.position));
+        self.solved =
+            Some(BedSolveKey { layout: scene.layout, revision: scene.revision, position: context.location.position });
         for (side, zone) in context.location.sides.into_iter().enumerate() {
             if let Some(zone) = zone.filter(|_| !self.playing.is_empty()) {
                 self.reached.push(zone);
@@ -127,20 +141,20 @@ impl BedPaths {
     }
 
     fn solve_side(&mut self, context: &BedContext, side: usize, listener_zone: Slot) {
-        let scene = context.scene;
+        let scene = context.world.scene;
         let Side { entrances, feeds, feeds_of_bed } = &mut self.sides[side];
         entrances.extend(
-            Crossing::all_into(scene, Some(context.active), listener_zone)
+            Crossing::all_into(scene, context.world.active, listener_zone)
                 .map(|crossing| Entrance { crossing, leg: last_leg(context, listener_zone, crossing) }),
         );
         let center = |crossing: Crossing| scene.portals[crossing.portal()].opening.center;
         entrances.sort_unstable_by(|a, b| by_position(center(a.crossing), center(b.crossing)));
 
-        for group in self.playing.chunk_by(|a, b| (a.falloff_bits, a.outdoors) == (b.falloff_bits, b.outdoors)) {
+        for group in self.playing.chunk_by(|a, b| (a.falloff, a.outdoors) == (b.falloff, b.outdoors)) {
             if group.iter().all(|playing_bed| playing_bed.zone == listener_zone) {
                 continue;
             }
-            let falloff = f32::from_bits(group[0].falloff_bits);
+            let falloff = group[0].falloff.0;
             // Rain that has come into a porch and left it again is not more rain.
             let barrier = group[0].outdoors.then_some(group[0].zone);
             self.search.run(context, &BedQuery { listener_zone, entrances, falloff, barrier });
@@ -150,7 +164,7 @@ impl BedPaths {
                 self.reached.dedup();
             }
             for neighbours in group.chunk_by(|a, b| a.zone == b.zone) {
-                for exit in Crossing::all_into(scene, Some(context.active), neighbours[0].zone).map(Crossing::reversed)
+                for exit in Crossing::all_into(scene, context.world.active, neighbours[0].zone).map(Crossing::reversed)
                 {
                     self.exits.extend(self.search.labels(exit).iter().map(|&label| (exit, label)));
                 }
@@ -187,21 +201,21 @@ impl BedPaths {
     }
 
     /// Appends a bed's arrivals, at the level that the listener hears them.
-    pub fn hear(&self, context: &BedContext, bed: Slot, arrivals: &mut Vec<Arrival>) {
-        let BedContext { scene, location, settings, .. } = context;
+    pub fn append_arrivals(&self, context: &BedContext, bed: Slot, arrivals: &mut Vec<Arrival>) {
+        let BedContext { world: World { scene, settings, .. }, location, .. } = context;
         let placed = &scene.beds[bed];
         let start = arrivals.len();
         match (placed.home, location.doorway) {
             _ if !settings.enabled => arrivals.push(Arrival::ALL_ROUND),
             (BedZone::Absent, _) => {}
             (BedZone::Zone(home), Some(doorway)) if 0.0 < location.blend && location.blend < 1.0 => {
-                self.hear_side(context, 0, bed, home, arrivals);
+                self.append_side(context, 0, bed, home, arrivals);
                 let middle = arrivals.len();
-                self.hear_side(context, 1, bed, home, arrivals);
+                self.append_side(context, 1, bed, home, arrivals);
                 doorway::blend(arrivals, start, middle, scene.portals.id(doorway), location.blend);
             }
             (BedZone::Zone(home), _) if location.zone.is_some() => {
-                self.hear_side(context, usize::from(location.blend > 0.5), bed, home, arrivals);
+                self.append_side(context, usize::from(location.blend > 0.5), bed, home, arrivals);
             }
             _ => arrivals.push(context.open_air.map_or(Arrival::ALL_ROUND, |open| open.arrival(placed.bed.falloff))),
         }
@@ -210,18 +224,18 @@ impl BedPaths {
         }
     }
 
-    fn hear_side(&self, context: &BedContext, side: usize, bed: Slot, home: Slot, arrivals: &mut Vec<Arrival>) {
+    fn append_side(&self, context: &BedContext, side: usize, bed: Slot, home: Slot, arrivals: &mut Vec<Arrival>) {
         if context.location.sides[side] == Some(home) {
             return arrivals.push(Arrival::ALL_ROUND);
         }
         let Side { entrances, feeds, feeds_of_bed } = &self.sides[side];
-        let falloff = context.scene.beds[bed].bed.falloff;
+        let falloff = context.world.scene.beds[bed].bed.falloff;
         let start = arrivals.len();
         arrivals.extend(feeds[feeds_of_bed[bed].clone()].iter().filter_map(|feed| {
             let Entrance { crossing, leg } = &entrances[feed.entrance];
             let gain = (feed.gain + leg.loss.gain(falloff)).at_most_unity();
             gain.is_audible().then(|| Arrival {
-                opening: Some(context.scene.portals.id(crossing.portal())),
+                opening: Some(context.world.scene.portals.id(crossing.portal())),
                 direction: leg.direction,
                 spread: leg.spread,
                 length: feed.length + leg.loss.length,
@@ -261,5 +275,5 @@ impl Feed {
 
 fn last_leg(context: &BedContext, zone: Slot, crossing: Crossing) -> Leg {
     let in_doorway = context.location.doorway == Some(crossing.portal());
-    Leg::new(context.scene, zone, crossing, context.location.position, in_doorway)
+    Leg::new(context.world.scene, zone, crossing, context.location.position, in_doorway)
 }

@@ -101,10 +101,10 @@ pub(super) struct BedSearch {
 
 impl BedSearch {
     pub fn run(&mut self, context: &BedContext, query: &BedQuery) {
-        let scene = context.scene;
+        let scene = context.world.scene;
         self.reset(scene);
         let cost_of = |loss: &LegLoss| {
-            (-loss.gain(query.falloff).0 + context.settings.distance_penalty_db_per_meter * loss.length).max(0.0)
+            (-loss.gain(query.falloff).0 + context.world.settings.distance_penalty_db_per_meter * loss.length).max(0.0)
         };
         for (entrance, Entrance { crossing, leg }) in query.entrances.iter().enumerate() {
             let rank = LabelRank::START.plus(cost_of(&leg.loss), 0.0);
@@ -135,7 +135,7 @@ impl BedSearch {
         if let Some(hops) = &self.hops_to[crossing.index()] {
             return hops.clone();
         }
-        let scene = context.scene;
+        let scene = context.world.scene;
         let Some(zone) = crossing.origin(scene) else { return 0..0 };
         if !std::mem::replace(&mut self.is_zone_reached[zone], true) {
             self.zones.push(zone);
@@ -145,7 +145,7 @@ impl BedSearch {
             self.reached.iter().for_each(|reached| self.hops_to[reached.index()] = None);
         }
         let start = self.hops.len();
-        let entrances = Crossing::all_into(scene, Some(context.active), zone).filter(|before| {
+        let entrances = Crossing::all_into(scene, context.world.active, zone).filter(|before| {
             Some(zone) != query.barrier
                 && before.portal() != crossing.portal()
                 && before.origin(scene) != Some(query.listener_zone)

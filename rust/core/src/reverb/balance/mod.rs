@@ -16,8 +16,8 @@ use super::room::Room;
 use super::shares;
 use super::shares::RoomShare;
 use crate::geometry::by_position;
-use crate::paths::{Arrival, Crossing, Endpoint, OpeningView, Terrain};
-use crate::scene::{Colliders, Formula, Scene};
+use crate::paths::{Arrival, Crossing, Endpoint, OpeningView};
+use crate::scene::{Scene, World};
 use crate::slots::Slot;
 use crate::units::{Decibels, Hertz};
 use rooms::Measurement;
@@ -29,17 +29,9 @@ const FAINT: (f64, f64) = (3e-2, 1e-5);
 /// and is above this, which is inaudible from any room.
 const NEGLIGIBLE: f64 = 1e-12;
 /// Rooms of bare stone with wide arches take a few hundred.
-const MOST_ROUNDS: usize = 500;
+const MAX_ROUNDS: usize = 500;
 /// The openings by which a sound outdoors can excite a room.
-const MOST_OUTLETS: usize = 32;
-
-/// Everything that the balance reads.
-#[derive(Clone, Copy)]
-pub(crate) struct Site<'a> {
-    pub terrain: Terrain<'a>,
-    pub colliders: &'a Colliders,
-    pub formula: Option<&'a Formula>,
-}
+const MAX_OUTLETS: usize = 32;
 
 /// Power on its way outwards, with the side that it is heard from and its cutoff, each times that power.
 #[derive(Clone, Copy, Default)]
@@ -118,20 +110,20 @@ pub(crate) struct EnergyBalance {
     queue: Vec<Slot>,
     round: Vec<(Slot, Flow)>,
     /// The ways outdoors from the rooms that are heard best.
-    outlets: ArrayVec<(f64, Crossing), MOST_OUTLETS>,
+    outlets: ArrayVec<(f64, Crossing), MAX_OUTLETS>,
     pub(super) root: Option<Endpoint>,
     /// It has met a measured room, which can change while the scene does not.
-    pub is_restless: bool,
+    pub has_measured_room: bool,
     /// Whether a room whose colliders have changed may still be measured again in this solve.
     may_measure: bool,
     /// It answers queries. Those need levels only, and not sides or ways, and have every room measured as it is now.
-    pub is_for_queries: bool,
+    pub(super) is_for_queries: bool,
 }
 
 impl EnergyBalance {
     /// Of the rooms whose measurement is out of date, the listener's field measures one again if `may_measure`.
-    pub fn solve(&mut self, site: &Site, root: &Endpoint, may_measure: bool) {
-        let Terrain { scene, active, .. } = site.terrain;
+    pub fn solve(&mut self, world: &World, root: &Endpoint, may_measure: bool) {
+        let World { scene, active, .. } = *world;
         self.clear(scene);
         (self.root, self.may_measure) = (Some(*root), may_measure);
         let Some(home) = root.zone else { return };
@@ -140,7 +132,7 @@ impl EnergyBalance {
             root,
             Crossing::all_into(scene, active, home),
             |RoomShare { zone, share, by, .. }| {
-                self.reach(site, zone);
+                self.reach(world, zone);
                 let cutoff = by.map_or(Hertz::OPEN, |by| scene.portals[by.portal()].cutoff);
                 // Sound is reciprocal, so a listener loses the first reflection that a source does.
                 let power = share * self.room(zone).map_or(0.0, |room| room.reflected);
@@ -152,7 +144,7 @@ impl EnergyBalance {
                 self.deliver(scene, zone, flow, by);
             },
         );
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             self.round.clear();
             for zone in self.queue.drain(..) {
                 let cell = &mut self.cells[zone];
@@ -165,7 +157,10 @@ impl EnergyBalance {
             if self.round.is_empty() {
                 break;
             }
-            (0..self.round.len()).for_each(|index| self.pass_on(site, root, self.round[index]));
+            for index in 0..self.round.len() {
+                let (zone, flow) = self.round[index];
+                self.pass_on(world, root, zone, flow);
+            }
         }
         self.find_outlets();
         for &zone in &self.reached {
@@ -179,7 +174,7 @@ impl EnergyBalance {
     }
 
     /// The most reverb that a sound of 0 dB at a far end can bring. Each opening is taken to face it squarely.
-    pub(super) fn most_from(&self, scene: &Scene, far: &Endpoint) -> Option<f32> {
+    pub(super) fn max_power_from(&self, scene: &Scene, far: &Endpoint) -> Option<f32> {
         let (zone, root) = far.zone.zip(self.root)?;
         let Some(room) = self.room(zone) else { return Some(0.0) };
         let by = |crossing: Crossing| {
@@ -197,7 +192,7 @@ impl EnergyBalance {
     }
 
     /// The same with each opening right beside the sound. `None` for the outdoors.
-    pub(super) fn most_from_room(&self, zone: Slot) -> Option<f32> {
+    pub(super) fn max_power_from_room(&self, zone: Slot) -> Option<f32> {
         let cell = self.cells.get(zone).filter(|_| self.room(zone).is_some_and(|room| !room.is_outdoors))?;
         Some(cell.excited + cell.excited_beyond)
     }
@@ -212,15 +207,15 @@ impl EnergyBalance {
         )
     }
 
-    fn pass_on(&mut self, site: &Site, root: &Endpoint, (zone, flow): (Slot, Flow)) {
-        let (scene, cell) = (site.terrain.scene, &self.cells[zone]);
+    fn pass_on(&mut self, world: &World, root: &Endpoint, zone: Slot, flow: Flow) {
+        let (scene, cell) = (world.scene, &self.cells[zone]);
         let per_area = flow.power / cell.room.map_or(1.0, |(room, _)| f64::from(room.loss));
         let (onwards, hertz) = (flow.focus * flow.power.recip(), flow.hertz / flow.power);
         for index in cell.edges.clone() {
             let Edge { crossing, neighbour, area, cutoff } = self.edges[index];
             let focus = if Some(zone) == root.zone { self.focus_of(scene, root, crossing) } else { onwards };
             let passed = Flow::of(per_area * f64::from(area), focus, hertz.min(cutoff.0.into()));
-            self.reach(site, neighbour);
+            self.reach(world, neighbour);
             self.deliver(scene, neighbour, passed, Some(crossing));
         }
     }
@@ -257,8 +252,8 @@ impl EnergyBalance {
             for edge in self.edges[cell.edges.clone()].iter().filter(leads_out) {
                 let strength = cell.received.power * f64::from(edge.area);
                 let place = self.outlets.partition_point(|&(other, _)| other >= strength);
-                if place < MOST_OUTLETS {
-                    self.outlets.truncate(MOST_OUTLETS - 1);
+                if place < MAX_OUTLETS {
+                    self.outlets.truncate(MAX_OUTLETS - 1);
                     self.outlets.insert(place, (strength, edge.crossing.reversed()));
                 }
             }
@@ -303,7 +298,7 @@ impl EnergyBalance {
         if self.is_for_queries {
             return DVec3::ZERO;
         }
-        let in_doorway = root.doorway.is_some_and(|threshold| threshold.portal == crossing.portal());
+        let in_doorway = root.doorway.is_some_and(|doorway| doorway.portal == crossing.portal());
         let view = OpeningView::of(&scene.portals[crossing.portal()].opening, crossing, root.position, in_doorway);
         (view.direction() * (1.0 - view.spread())).as_dvec3()
     }

@@ -2,12 +2,12 @@
 
 use glam::Affine3A;
 
-use super::{Edge, EnergyBalance, RoomCell, Site};
+use super::{Edge, EnergyBalance, RoomCell};
 use crate::geometry::by_position;
 use crate::occlusion::survey_room;
-use crate::paths::{Crossing, Terrain};
+use crate::paths::Crossing;
 use crate::reverb::room::Room;
-use crate::scene::{RayStatistics, ReverbMode, Scene};
+use crate::scene::{RayStatistics, ReverbMode, Scene, World};
 use crate::slots::Slot;
 use crate::units::Hertz;
 
@@ -60,23 +60,23 @@ impl EnergyBalance {
         self.queue.reserve(zones);
         self.round.reserve(zones);
         self.outlets.clear();
-        (self.root, self.is_restless) = (None, false);
+        (self.root, self.has_measured_room) = (None, false);
     }
 
-    pub(super) fn reach(&mut self, site: &Site, zone: Slot) {
-        let placed = &site.terrain.scene.zones[zone];
+    pub(super) fn reach(&mut self, world: &World, zone: Slot) {
+        let placed = &world.scene.zones[zone];
         let cell = &mut self.cells[zone];
         if !std::mem::replace(&mut cell.is_reached, true) {
             self.reached.push(zone);
             let is_current = cell.room.is_some_and(|(_, revision)| revision >= placed.door_moved);
             if !is_current || placed.zone.reverb == ReverbMode::Measured {
-                self.find_room(site, zone);
+                self.find_room(world, zone);
             }
         }
     }
 
-    fn find_room(&mut self, site: &Site, zone: Slot) {
-        let Terrain { scene, active, settings } = site.terrain;
+    fn find_room(&mut self, world: &World, zone: Slot) {
+        let World { scene, active, settings, .. } = *world;
         let placed = &scene.zones[zone];
         if self.cells[zone].room.is_none() {
             let (start, unused) =
@@ -98,28 +98,28 @@ impl EnergyBalance {
         let center = |edge: &Edge| scene.portals[edge.crossing.portal()].opening.center;
         self.edges[edges.clone()].sort_unstable_by(|a, b| by_position(center(a), center(b)));
         let is_measured = placed.zone.reverb == ReverbMode::Measured && !placed.zone.outdoors;
-        let rays = is_measured.then(|| self.measure(site, zone)).flatten();
+        let rays = is_measured.then(|| self.measure(world, zone)).flatten();
         let open_area = self.edges[edges.clone()].iter().map(|edge| edge.area).sum();
         let cell = &mut self.cells[zone];
         (cell.room, cell.edges) =
-            (Some((Room::of_zone(placed, rays, open_area, settings, site.formula), scene.revision)), edges);
+            (Some((Room::of_zone(placed, rays, open_area, settings, world.formula), scene.revision)), edges);
     }
 
-    fn measure(&mut self, site: &Site, zone: Slot) -> Option<RayStatistics> {
-        self.is_restless = true;
-        let (settings, placed) = (site.terrain.settings, &site.terrain.scene.zones[zone]);
+    fn measure(&mut self, world: &World, zone: Slot) -> Option<RayStatistics> {
+        self.has_measured_room = true;
+        let (settings, placed) = (world.settings, &world.scene.zones[zone]);
         let (conditions, revision) =
-            ((placed.zone.transform, settings.ray_count, settings.ray_bounces), site.colliders.revision());
+            ((placed.zone.transform, settings.ray_count, settings.ray_bounces), world.obstacles.colliders.revision());
         let is_current = |before: &Measurement| {
             // A script's shape may reach beyond its bounds.
             let bounds = placed.region.bounds().filter(|_| placed.zone.custom.is_none());
-            let is_untouched = |bounds| !site.colliders.has_changed_near(bounds, before.revision);
+            let is_untouched = |bounds| !world.obstacles.colliders.has_changed_near(bounds, before.revision);
             before.conditions == conditions && (before.revision == revision || bounds.is_some_and(is_untouched))
         };
         let rays = match self.measurements[zone].filter(|before| before.reshaped == placed.reshaped) {
             Some(before) if is_current(&before) => before.rays,
             Some(before) if !self.is_for_queries && !std::mem::take(&mut self.may_measure) => return before.rays,
-            _ => survey_room(site.colliders, &placed.region, placed.zone.material, settings),
+            _ => survey_room(&world.obstacles.colliders, &placed.region, placed.zone.material, settings),
         };
         self.measurements[zone] = Some(Measurement { rays, reshaped: placed.reshaped, conditions, revision });
         rays

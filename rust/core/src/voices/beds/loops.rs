@@ -4,7 +4,7 @@
 const GOLDEN_SECTION: f64 = 0.381_966;
 const OFFSETS_TRIED: usize = 16;
 /// A pure tone scores 0.71, a chord of three 0.41, and noise under 0.15.
-const MOST_LIKENESS: f32 = 0.25;
+const MAX_LIKENESS: f32 = 0.25;
 
 /// Where a new copy of a loop should start: at `playhead` if it is alone, and otherwise in the
 /// widest gap between the copies that are already `playing`.
@@ -44,5 +44,5 @@ pub fn copies_interfere(samples: &[f32]) -> bool {
         let later = &samples[(share * window as f64) as usize..][..window];
         dot(first, later).powi(2) / (first_energy * dot(later, later)).max(f32::MIN_POSITIVE)
     });
-    (likeness_squared.sum::<f32>() / OFFSETS_TRIED as f32).sqrt() > MOST_LIKENESS
+    (likeness_squared.sum::<f32>() / OFFSETS_TRIED as f32).sqrt() > MAX_LIKENESS
 }

@@ -1,9 +1,10 @@
-//! Keeps voices on the arrivals that the budget chose, and fades them in and out.
+//! Keeps voices on the arrivals that the plan chose, and fades them in and out.
 
 mod loops;
 mod mix;
 mod plan;
 
+use super::pool::VoicePool;
 use super::smoothing::Voice;
 use super::{HURRIED_SPEED, Tick, VoiceCommand, VoiceId};
 use crate::paths::ArrivalKey;
@@ -11,26 +12,28 @@ use crate::scene::{Bed, BedId, Playback, Scene};
 use crate::settings::{MAX_PATHS, Settings};
 pub use loops::{copies_interfere, start_apart};
 use mix::BedMix;
-pub(crate) use plan::{BedPlan, held};
+pub(crate) use plan::BedPlan;
 
 #[derive(Default)]
 pub(crate) struct BedVoices {
     mixes: Vec<BedMix>,
-    free: Vec<VoiceId>,
-    issued: usize,
-    pub commands: Vec<(VoiceId, VoiceCommand<BedId>)>,
+    pool: VoicePool<BedId>,
 }
 
 impl BedVoices {
     pub fn voice_count(&self) -> usize {
-        self.issued - self.free.len()
+        self.pool.sounding()
+    }
+
+    pub fn commands(&self) -> &[(VoiceId, VoiceCommand<BedId>)] {
+        &self.pool.commands
     }
 
     pub fn is_voiced(&self, bed: BedId) -> bool {
         self.wanted_voices(bed).next().is_some()
     }
 
-    pub fn voices(&self, bed: BedId, opening: ArrivalKey) -> bool {
+    pub fn is_voiced_from(&self, bed: BedId, opening: ArrivalKey) -> bool {
         self.wanted_voices(bed).any(|voice| voice.target.opening == opening)
     }
 
@@ -38,22 +41,21 @@ impl BedVoices {
         self.mixes.iter().filter(move |mix| mix.bed == bed).flat_map(|mix| &mix.voices).filter(|voice| voice.wanted)
     }
 
-    pub fn tick(&mut self, scene: &Scene, budget: &BedPlan, settings: &Settings, tick: Tick) {
+    pub fn tick(&mut self, scene: &Scene, plan: &BedPlan, settings: &Settings, tick: Tick) {
         let limit = settings.max_ambient_emitters;
-        self.commands.clear();
-        self.commands.reserve(4 * limit.min(MAX_PATHS * scene.beds.len()));
+        // A bed's voice is silent by the time that it stops, so it needs no cooldown.
+        self.pool.begin_tick(limit, 0.0, tick.dt);
         self.mixes.reserve(limit.min(scene.beds.len()).saturating_sub(self.mixes.len()));
-        self.free.reserve(limit.min(MAX_PATHS * scene.beds.len()).saturating_sub(self.free.len()));
 
         self.mixes.iter_mut().for_each(BedMix::release);
-        for (slot, arrivals) in budget.granted() {
+        for (slot, arrivals) in plan.granted() {
             if let Some(index) = self.find(scene.beds.id(slot), &scene.beds[slot].bed) {
                 self.mixes[index].retarget(arrivals);
             }
         }
         // Every bed gets its first voice before any gets a second.
-        let firsts_waiting = !self.start_voices(scene, budget, limit, 1);
-        let waiting = firsts_waiting || !self.start_voices(scene, budget, limit, MAX_PATHS);
+        let firsts_waiting = !self.start_voices(scene, plan, 1);
+        let waiting = firsts_waiting || !self.start_voices(scene, plan, MAX_PATHS);
         let short_of_voices = waiting || self.voice_count() > limit;
 
         let mut room_needed = short_of_voices;
@@ -65,16 +67,15 @@ impl BedVoices {
                 // What they would resume with belongs to a place that the listener has left.
                 Some(Playback::Paused) if mix.is_paused() && (tick.teleported || tick.changed_zone) => mix.finish(),
                 None | Some(Playback::Stopped) if mix.is_paused() => mix.finish(),
-                Some(Playback::Paused) => mix.pause(&mut self.commands),
+                Some(Playback::Paused) => mix.pause(&mut self.pool.commands),
                 _ => {
                     let hurry = if short_of_voices || bed.is_none() { HURRIED_SPEED } else { 0.0 };
                     mix.pitch = bed.map_or(mix.pitch, |bed| bed.pitch);
-                    mix.advance(settings.smooth_speed, hurry, tick, &mut self.commands);
+                    mix.advance(settings.smooth_speed, hurry, tick, &mut self.pool.commands);
                 }
             }
             for voice in mix.voices.drain_filter(|voice| voice.finished) {
-                self.commands.push((voice.id, VoiceCommand::Stop));
-                self.free.push(voice.id);
+                self.pool.stop(voice.id);
             }
         }
         self.mixes.retain(|mix| !mix.voices.is_empty());
@@ -85,8 +86,8 @@ impl BedVoices {
     }
 
     /// Brings each granted bed up to `per_bed` voices. Returns false if the voices ran out.
-    fn start_voices(&mut self, scene: &Scene, budget: &BedPlan, limit: usize, per_bed: usize) -> bool {
-        for (slot, arrivals) in budget.granted() {
+    fn start_voices(&mut self, scene: &Scene, plan: &BedPlan, per_bed: usize) -> bool {
+        for (slot, arrivals) in plan.granted() {
             let (bed, placed) = (scene.beds.id(slot), &scene.beds[slot]);
             for arrival in arrivals {
                 let found = self.find(bed, &placed.bed);
@@ -95,17 +96,12 @@ impl BedVoices {
                 }) {
                     continue;
                 }
-                if self.voice_count() >= limit {
-                    return false;
-                }
+                let Some(id) = self.pool.start(bed, placed.playhead) else { return false };
                 let index = found.unwrap_or_else(|| {
                     self.mixes.push(BedMix::new(bed, &placed.bed, arrivals));
                     self.mixes.len() - 1
                 });
-                let id = self.free.pop().unwrap_or(self.issued);
-                self.issued = self.issued.max(id + 1);
                 self.mixes[index].voices.push(Voice::new(id, *arrival));
-                self.commands.push((id, VoiceCommand::Start { audio: bed, playhead: placed.playhead }));
             }
         }
         true

@@ -1,4 +1,4 @@
-//! Shares out the voices: one for each bed that can have one, then the rest for extra paths.
+//! Offers the beds to the voice allocator: one voice for each bed first, then the rest for further openings.
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -6,108 +6,102 @@ use std::ops::Range;
 use super::BedVoices;
 use crate::geometry::by_position;
 use crate::paths::{Arrival, BedContext, BedPaths, fold, total};
-use crate::scene::{BedId, Playback, Scene};
+use crate::scene::{BedId, Playback, Scene, World};
 use crate::settings::MAX_PATHS;
 use crate::slots::Slot;
 use crate::units::Decibels;
+use crate::voices::allocator::{Allocator, Rank, with_hysteresis};
 
-/// What already has a voice counts as this much louder, so that near equals do not trade places.
-const HOLD: Decibels = Decibels(2.0);
-/// A path this far below its bed is not worth a voice of its own.
+/// An arrival this far below the whole of its bed is not worth a voice of its own.
 const NEGLIGIBLE: Decibels = Decibels(-30.0);
 
-/// A bed's request for one voice.
-#[derive(Clone, Copy)]
-struct BedClaim {
-    bed: Slot,
-    level: Decibels,
-    /// Where the bed stands in [`Budget::grants`].
-    grant: usize,
-}
-
-/// A bed that gets voices, with its range of [`Budget::arrivals`].
-struct Grant {
+/// A bed that competes for its first voice.
+struct BedCandidate {
     id: BedId,
-    claim: BedClaim,
+    slot: Slot,
+    /// Its range of [`BedPlan::arrivals`].
     arrivals: Range<usize>,
     voices: usize,
 }
 
+/// Which arrivals of which beds should have a voice.
 #[derive(Default)]
 pub(crate) struct BedPlan {
     arrivals: Vec<Arrival>,
-    grants: Vec<Grant>,
-    extras: Vec<BedClaim>,
+    beds: Allocator<BedCandidate>,
+    /// Candidates for further voices, each as an index into the granted `beds`.
+    extras: Allocator<usize>,
 }
 
 impl BedPlan {
     /// Gives no bed a voice.
     pub fn clear(&mut self) {
-        self.arrivals.clear();
-        self.grants.clear();
-        self.extras.clear();
+        self.beds.begin(0);
     }
 
-    pub fn plan(&mut self, context: &BedContext, paths: &BedPaths, mixer: &BedVoices) {
-        let BedContext { scene, settings, .. } = context;
-        self.clear();
-        self.arrivals.reserve(scene.portals.len() + 2 * MAX_PATHS * scene.beds.len());
-        self.grants.reserve(scene.beds.len());
-        self.extras.reserve(MAX_PATHS * scene.beds.len());
+    pub fn update(&mut self, context: &BedContext, paths: &BedPaths, voices: &BedVoices) {
+        self.grant_first_voices(context, paths, voices);
+        self.grant_extra_voices(&context.world, voices);
+        for (_, bed) in self.beds.granted_mut() {
+            let kept = fold(&mut self.arrivals[bed.arrivals.clone()], bed.voices).len();
+            bed.arrivals.end = bed.arrivals.start + kept;
+        }
+    }
 
-        for (bed, _) in scene.beds.iter().filter(|(_, placed)| placed.bed.playback == Playback::Playing) {
-            let start = self.arrivals.len();
-            paths.hear(context, bed, &mut self.arrivals);
+    fn grant_first_voices(&mut self, context: &BedContext, paths: &BedPaths, voices: &BedVoices) {
+        let World { scene, settings, .. } = context.world;
+        self.arrivals.clear();
+        self.arrivals.reserve(scene.portals.len() + 2 * MAX_PATHS * scene.beds.len());
+        self.beds.begin(scene.beds.len());
+        for (slot, placed) in scene.beds.iter().filter(|(_, placed)| placed.bed.playback == Playback::Playing) {
+            let (id, start) = (scene.beds.id(slot), self.arrivals.len());
+            paths.append_arrivals(context, slot, &mut self.arrivals);
             let level = total(&self.arrivals[start..]);
             if level.is_audible() {
-                let id = scene.beds.id(bed);
-                let claim = BedClaim { bed, level: held(level, mixer.is_voiced(id)), grant: 0 };
-                self.grants.push(Grant { id, claim, arrivals: start..self.arrivals.len(), voices: 1 });
+                let rank = Rank::new(placed.bed.priority, with_hysteresis(level, voices.is_voiced(id)));
+                self.beds.offer(rank, BedCandidate { id, slot, arrivals: start..self.arrivals.len(), voices: 1 });
             }
         }
-        self.grants.sort_unstable_by(|a, b| precedence(scene, &a.claim, &b.claim));
-        self.grants.truncate(settings.max_ambient_emitters);
+        self.beds.grant(settings.max_ambient_emitters, |a, b| tie_break(scene, a, b));
+    }
 
-        for (index, grant) in self.grants.iter().enumerate() {
-            let (id, bed) = (grant.id, grant.claim.bed);
-            let level = |arrival: &Arrival| held(arrival.gain, mixer.voices(id, arrival.opening));
-            let arrivals = &mut self.arrivals[grant.arrivals.clone()];
+    fn grant_extra_voices(&mut self, &World { scene, settings, .. }: &World, voices: &BedVoices) {
+        let beds = self.beds.granted_mut();
+        self.extras.begin(MAX_PATHS * scene.beds.len());
+        for (index, (rank, bed)) in beds.iter().enumerate() {
+            let level =
+                |arrival: &Arrival| with_hysteresis(arrival.gain, voices.is_voiced_from(bed.id, arrival.opening));
+            let arrivals = &mut self.arrivals[bed.arrivals.clone()];
             arrivals
                 .sort_unstable_by(|a, b| level(b).0.total_cmp(&level(a).0).then(by_position(a.direction, b.direction)));
-            let limit = scene.beds[bed].bed.max_paths.unwrap_or(settings.max_paths_per_source).clamp(1, MAX_PATHS);
-            let levels = arrivals.iter().take(limit).skip(1).map(level);
-            let worthwhile = levels.filter(|&level| level > grant.claim.level + NEGLIGIBLE && level.is_audible());
-            self.extras.extend(worthwhile.map(|level| BedClaim { bed, level, grant: index }));
+            let limit = scene.beds[bed.slot].bed.max_paths.unwrap_or(settings.max_paths_per_source).clamp(1, MAX_PATHS);
+            for level in arrivals.iter().take(limit).skip(1).map(level) {
+                if level > rank.level() + NEGLIGIBLE && level.is_audible() {
+                    self.extras.offer(Rank::new(rank.priority, level), index);
+                }
+            }
         }
-        self.extras.sort_unstable_by(|a, b| precedence(scene, a, b));
-        for extra in self.extras.iter().take(settings.max_ambient_emitters - self.grants.len()) {
-            self.grants[extra.grant].voices += 1;
-        }
-        for grant in &mut self.grants {
-            let kept = fold(&mut self.arrivals[grant.arrivals.clone()], grant.voices).len();
-            grant.arrivals.end = grant.arrivals.start + kept;
+        self.extras
+            .grant(settings.max_ambient_emitters - beds.len(), |&a, &b| tie_break(scene, &beds[a].1, &beds[b].1));
+        for &(_, index) in self.extras.granted() {
+            beds[index].1.voices += 1;
         }
     }
 
-    /// Goes by id, since the host may have changed the scene since the plan was made.
-    pub fn granted_to(&self, bed: BedId) -> &[Arrival] {
-        self.grants.iter().find(|grant| grant.id == bed).map_or(&[], |grant| &self.arrivals[grant.arrivals.clone()])
+    /// A bed's voiced arrivals. It takes an id, because the host may have changed the slots since the plan was made.
+    pub fn granted_to(&self, id: BedId) -> &[Arrival] {
+        let found = self.beds.granted().iter().find(|(_, bed)| bed.id == id);
+        found.map_or(&[], |(_, bed)| &self.arrivals[bed.arrivals.clone()])
     }
 
-    /// The beds that get voices, most deserving first, each with one arrival per voice.
+    /// The beds that get voices, best first, each with one arrival per voice.
     pub fn granted(&self) -> impl Iterator<Item = (Slot, &[Arrival])> {
-        self.grants.iter().map(|grant| (grant.claim.bed, &self.arrivals[grant.arrivals.clone()]))
+        self.beds.granted().iter().map(|(_, bed)| (bed.slot, &self.arrivals[bed.arrivals.clone()]))
     }
 }
 
-pub(crate) fn held(level: Decibels, has_voice: bool) -> Decibels {
-    if has_voice { level + HOLD } else { level }
-}
-
-fn precedence(scene: &Scene, a: &BedClaim, b: &BedClaim) -> Ordering {
-    let (bed_a, bed_b) = (&scene.beds[a.bed].bed, &scene.beds[b.bed].bed);
-    (bed_b.priority.cmp(&bed_a.priority))
-        .then(b.level.0.total_cmp(&a.level.0))
-        .then_with(|| by_position(bed_a.position, bed_b.position))
-        .then_with(|| bed_a.name.cmp(&bed_b.name))
+/// Makes the winner independent of the order in which the beds were added.
+fn tie_break(scene: &Scene, a: &BedCandidate, b: &BedCandidate) -> Ordering {
+    let (a, b) = (&scene.beds[a.slot].bed, &scene.beds[b.slot].bed);
+    by_position(a.position, b.position).then_with(|| a.name.cmp(&b.name))
 }

@@ -5,21 +5,22 @@ use std::ops::RangeInclusive;
 use glam::Vec3;
 use smallvec::SmallVec;
 
+use super::allocation::is_imminent;
 use super::play::PlayState;
 use super::ray_budget::OcclusionState;
-use super::update::SolveStamp;
+use super::update::SolveKey;
 use crate::geometry::{Motion, is_usable_point};
 use crate::scene::{Location, Play, PlayId, Sound, SoundId};
 use crate::settings::Settings;
 use crate::slots::Table;
 use crate::solver::SoundMix;
-use crate::voices::pool::REST_SECONDS;
+use crate::units::Decibels;
 use crate::voices::smoothing::InstantChange;
 
 /// No start or stop is on its way for longer, so that plays cannot pile up without limit.
 const LONGEST_DELAY_SECONDS: f32 = 30.0;
 /// The furthest that Doppler shifts a pitch, up or down.
-const MOST_DOPPLER: f32 = 8.0;
+const MAX_DOPPLER: f32 = 8.0;
 
 /// A sound, or with a play's id, a tail of it: plays that have stopped or finished and are still on their way.
 pub(super) type EmitterKey = (SoundId, Option<PlayId>);
@@ -33,14 +34,14 @@ pub(super) fn keys_of(id: SoundId) -> RangeInclusive<EmitterKey> {
 pub(super) struct Emitter {
     pub sound: Sound,
     pub plays: SmallVec<[PlayState; 1]>,
-    pub heard: Option<SoundMix>,
+    pub mix: Option<SoundMix>,
     pub motion: Motion,
-    pub shift: Option<InstantChange>,
+    pub instant_change: Option<InstantChange>,
     /// It has changed since `heard` was found.
     pub stale: bool,
     /// And in a way that cannot wait for its turn.
     pub urgent: bool,
-    pub found: SolveStamp,
+    pub solved: SolveKey,
     /// The search had not come far enough when it was last asked.
     pub is_waiting: bool,
     pub location: Option<Location>,
@@ -53,12 +54,12 @@ impl Emitter {
         Self {
             sound: Sound::default(),
             plays: SmallVec::new(),
-            heard: None,
+            mix: None,
             motion: Motion::default(),
-            shift: None,
+            instant_change: None,
             stale: true,
             urgent: true,
-            found: SolveStamp::NEVER,
+            solved: SolveKey::NEVER,
             is_waiting: false,
             location: None,
             is_detached: false,
@@ -103,7 +104,7 @@ impl Emitter {
     }
 
     pub fn begin_tick(&mut self, dt: f32) {
-        self.shift = None;
+        self.instant_change = None;
         self.occlusion.age += dt;
         // A tail keeps the speed that it was emitted at.
         if !self.is_detached {
@@ -117,7 +118,12 @@ impl Emitter {
 
     /// Whether a voice is playing it or a start is on its way, so that it must be followed every tick.
     pub fn is_live(&self) -> bool {
-        self.plays.iter().any(|playing| playing.voice.is_some() || playing.clock.until_arrival(0.0).is_some())
+        self.plays.iter().any(PlayState::is_live)
+    }
+
+    /// The highest gain among its plays.
+    pub fn loudest_play(&self) -> Option<Decibels> {
+        self.plays.iter().map(|playing| playing.play.gain).reduce(Decibels::max)
     }
 
     pub fn has_voice(&self) -> bool {
@@ -127,24 +133,24 @@ impl Emitter {
     /// Whether a start is about to claim its voice.
     pub fn is_about_to_start(&self, settings: &Settings, dt: f32) -> bool {
         let mut waits = self.plays.iter().filter_map(|playing| playing.clock.until_arrival(self.delay(settings)));
-        waits.any(|seconds| seconds < REST_SECONDS + 1.5 * dt)
+        waits.any(|seconds| is_imminent(seconds, dt))
     }
 
     /// Seconds that its starts and stops take to arrive.
     pub fn delay(&self, settings: &Settings) -> f32 {
-        let heard = self.heard.as_ref().filter(|heard| self.sound.delayed && heard.level.is_audible());
-        heard.map_or(0.0, |heard| (heard.best.distance() / settings.speed_of_sound).min(LONGEST_DELAY_SECONDS))
+        let mix = self.mix.as_ref().filter(|mix| self.sound.delayed && mix.level.is_audible());
+        mix.map_or(0.0, |mix| (mix.best.distance() / settings.speed_of_sound).min(LONGEST_DELAY_SECONDS))
     }
 
     /// What motion along its best route does to its pitch. As in Godot, only the speed at which the two close counts,
     /// so the air in a cabin moves with it.
     pub fn doppler(&self, listener_velocity: Option<Vec3>, settings: &Settings) -> f32 {
-        let Some(SoundMix { best, .. }) = self.heard.as_ref().filter(|_| self.sound.doppler) else { return 1.0 };
+        let Some(SoundMix { best, .. }) = self.mix.as_ref().filter(|_| self.sound.doppler) else { return 1.0 };
         let Some((source, listener)) = self.motion.velocity.zip(listener_velocity) else { return 1.0 };
         // The corners of a route may be moving too, so the two close no faster than they move relative to each other.
         let most = source.distance(listener);
         let closing = (listener.dot(best.arrival.direction) + source.dot(best.departure)).max(-most).min(most);
         let speed = settings.speed_of_sound;
-        (speed / (speed - closing).max(f32::EPSILON)).clamp(MOST_DOPPLER.recip(), MOST_DOPPLER)
+        (speed / (speed - closing).max(f32::EPSILON)).clamp(MAX_DOPPLER.recip(), MAX_DOPPLER)
     }
 }

@@ -19,12 +19,13 @@ use crate::occlusion::OcclusionTracer;
 use crate::paths::PathFinder;
 use crate::scene::{Play, PlayId, Sound, SoundId};
 use crate::settings::{MAX_REVERBS, Settings};
-use allocation::{Claims, arrives_unvoiced};
+use crate::solver::Listener;
+use allocation::{Allocation, COOLDOWN_SECONDS, arrives_virtual};
 use emitter::{Emitter, Emitters, keys_of};
 use play::{PlayState, VoiceTarget};
 use ray_budget::RayBudget;
 use scheduler::Scheduler;
-pub(crate) use update::Listener;
+use update::SoundContext;
 pub use views::{ArrivedSound, SoundArrival};
 
 /// What has happened to a play.
@@ -40,13 +41,14 @@ pub enum PlayEvent {
 #[derive(Default)]
 pub struct Sounds {
     emitters: Emitters,
-    paths: PathFinder,
+    /// The portal search from the listener, which all the sounds share. The scheduler decides when it is stale.
+    finder: PathFinder,
     ray_budget: RayBudget,
-    claims: Claims,
-    voices: VoicePool,
-    pool: ReverbPool,
+    allocation: Allocation,
+    voices: VoicePool<PlayId>,
+    reverbs: ReverbPool,
     events: Vec<(SoundId, PlayId, PlayEvent)>,
-    turns: Scheduler,
+    scheduler: Scheduler,
 }
 
 impl Sounds {
@@ -155,11 +157,11 @@ impl Sounds {
 
     /// What the last tick asks of each reverb that is in use.
     pub fn reverbs(&self) -> &[Option<ReverbParams>; MAX_REVERBS] {
-        &self.pool.params
+        &self.reverbs.params
     }
 
     pub(crate) fn reverb_count(&self) -> usize {
-        self.pool.len()
+        self.reverbs.len()
     }
 
     /// What happened in the last tick.
@@ -177,36 +179,35 @@ impl Sounds {
 
     pub(crate) fn tick(
         &mut self,
-        ear: Option<&Listener>,
+        listener: Option<&Listener>,
         tracer: &mut OcclusionTracer,
         settings: &Settings,
         tick: Tick,
     ) {
-        self.voices.begin_tick(settings.max_sound_voices, tick.dt);
-        let steps = &mut Some(self.turns.steps());
-        self.listen(ear, steps, tick);
-        if let Some(ear) = ear {
-            let bar = self.claims.bar(settings).filter(|_| !tick.teleported);
-            let sounds = (&mut self.emitters, bar, self.claims.loudest());
-            self.ray_budget.spend(sounds, ear, (&mut self.paths, steps, tracer), tick.dt);
+        self.voices.begin_tick(settings.max_sound_voices, COOLDOWN_SECONDS, tick.dt);
+        // After a teleport, the last tick's levels say nothing about who can win a voice.
+        let threshold = self.allocation.threshold(settings).filter(|_| !tick.teleported);
+        let (finder, steps) = (&mut self.finder, self.scheduler.steps());
+        let mut context = listener.map(|listener| SoundContext { listener, finder, steps, threshold, tick });
+        self.scheduler.run(&mut self.emitters, context.as_mut(), tick);
+        if let Some(context) = &mut context {
+            self.ray_budget.spend(&mut self.emitters, context, tracer, self.allocation.loudest());
         }
         self.retire(settings, tick.dt);
-        self.assign_reverbs(ear, settings, tick);
-        self.claims.settle(&mut self.emitters, (&mut self.voices, &self.pool), ear, settings, tick.dt);
-        self.advance(ear.and_then(|ear| ear.velocity), settings, tick);
-        self.pool.advance(settings, tick);
+        self.assign_reverbs(listener, settings, tick);
+        self.allocation.grant(&mut self.emitters, listener, settings, tick.dt);
+        self.allocation.start_voices(&mut self.emitters, &mut self.voices, &self.reverbs, settings, tick.dt);
+        self.advance(listener.and_then(|listener| listener.velocity), settings, tick);
+        self.reverbs.advance(settings, tick);
     }
 
-    fn assign_reverbs(&mut self, ear: Option<&Listener>, settings: &Settings, tick: Tick) {
-        let live = self
-            .emitters
-            .iter()
-            .map(|(_, emitter)| emitter)
-            .filter(|emitter| emitter.is_live() && !emitter.sound.paused);
-        let wets = live.filter_map(|emitter| Some(&emitter.heard.as_ref()?.wet));
-        self.pool.assign(wets, ear.map(|ear| (ear.terrain.scene, ear.acoustics)), settings, tick);
+    fn assign_reverbs(&mut self, listener: Option<&Listener>, settings: &Settings, tick: Tick) {
+        let live = self.emitters.iter().filter(|(_, emitter)| emitter.is_live() && !emitter.sound.paused);
+        let wets = live.filter_map(|(_, emitter)| Some(&emitter.mix.as_ref()?.wet));
+        self.reverbs.assign(wets, listener, settings, tick);
     }
 
+    /// Removes the plays that have been heard to their end, and records the events for the host.
     fn retire(&mut self, settings: &Settings, dt: f32) {
         self.events.clear();
         self.events.reserve(2 * self.emitters.len());
@@ -237,11 +238,11 @@ impl Sounds {
         for (_, emitter) in self.emitters.iter_mut() {
             let (delay, doppler) = (emitter.delay(settings), emitter.doppler(listener_velocity, settings));
             let Sound { pitch, paused, .. } = emitter.sound;
-            let heard = emitter.heard.as_ref().filter(|_| emitter.has_voice());
-            let aim = VoiceTarget {
-                mix: heard.map(|heard| self.pool.mix(heard.dry, &heard.wet)),
-                is_audible: heard.is_some_and(|heard| heard.level.is_audible()),
-                shift: emitter.shift,
+            let mix = emitter.mix.as_ref().filter(|_| emitter.has_voice());
+            let target = VoiceTarget {
+                mix: mix.map(|mix| self.reverbs.mix(mix.dry, &mix.wet)),
+                is_audible: mix.is_some_and(|mix| mix.level.is_audible()),
+                instant_change: emitter.instant_change,
                 pitch: pitch * doppler,
                 paused,
                 teleported: tick.teleported || emitter.motion.teleported,
@@ -249,9 +250,9 @@ impl Sounds {
                 dt: tick.dt,
             };
             for playing in &mut emitter.plays {
-                playing.steer(&aim, &mut self.voices, &mut self.pool);
+                playing.steer(&target, &mut self.voices, &mut self.reverbs);
                 if !paused {
-                    if arrives_unvoiced(playing, delay, tick.dt) {
+                    if arrives_virtual(playing, delay, tick.dt) {
                         playing.clock.arrive();
                     }
                     playing.clock.advance(tick.dt, tick.audio_seconds * pitch * playing.play.pitch, doppler);

@@ -1,132 +1,140 @@
-//! Spends each tick's rays on the sounds that need them most.
+//! Spends each tick's rays on the sounds whose occlusion most needs measuring.
 
 use glam::Vec3;
 
-use super::allocation::VirtualisationThreshold;
 use super::emitter::{Emitter, Emitters};
-use super::update::Listener;
+use super::update::SoundContext;
 use crate::occlusion::{OcclusionTracer, PathOcclusions};
-use crate::paths::PathFinder;
+use crate::scene::World;
 use crate::settings::Settings;
 use crate::slots::Slot;
+use crate::solver::Listener;
 use crate::units::Decibels;
+use crate::voices::allocator::{Allocator, Rank};
 
-/// While nothing that is known of has moved, a sound is measured this often, for what is not.
-const CALM_SECONDS: f32 = 0.25;
-/// So is one that would be this far below the loudest even with nothing in its way.
+/// A sound is measured this often even when nothing is known to have moved, to catch what moves unannounced.
+const IDLE_SECONDS: f32 = 0.25;
+/// A sound that would be this far below the loudest even with no occlusion is measured only that often.
 const MINOR: Decibels = Decibels(-15.0);
-/// A sound that is waiting counts as this much louder for each second, so that the quiet get their turn.
+/// A sound ranks this much higher for each second that it waits, so that quiet sounds get their turn.
 const AGEING: Decibels = Decibels(60.0);
-/// Rays that were cast this far away say nothing about a new play, and those this much further, about any.
+/// A new play cannot use a measurement that was made further away than this.
 const NEAR_METERS: f32 = 0.25;
+/// A sound that jumps further than this is measured at once.
 const FAR_METERS: f32 = 3.0;
 
-/// What rays last found for one sound.
+/// What a sound's occlusion was measured for.
+#[derive(Clone, Copy)]
+struct OcclusionKey {
+    source: Vec3,
+    listener: Vec3,
+    colliders_revision: u64,
+}
+
+/// The last measured occlusion of one sound. [`Self::urgency`] is the rule for when it is stale.
 #[derive(Clone, Default)]
 pub(super) struct OcclusionState {
-    pub occlusions: PathOcclusions,
-    /// The source, the listener and the colliders' revision at that time. `None` until it has been measured.
-    taken: Option<([Vec3; 2], u64)>,
+    pub paths: PathOcclusions,
+    /// `None` until it has been measured.
+    key: Option<OcclusionKey>,
+    /// Seconds since it was measured.
     pub age: f32,
-    /// It has a route that has had no rays.
-    pub has_new_path: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Urgency {
+    /// It waits for the budget.
+    Due,
+    /// It is about to be heard, so it cannot wait.
+    Now,
 }
 
 impl OcclusionState {
     pub fn is_known(&self) -> bool {
-        self.taken.is_some()
+        self.key.is_some()
     }
 
-    pub fn note(&mut self, source: Vec3, ear: &Listener) {
-        (self.taken, self.age) = (Some(([source, ear.end.position], ear.obstacles.colliders.revision())), 0.0);
+    pub fn mark_measured(&mut self, source: Vec3, listener: &Listener) {
+        let colliders_revision = listener.world.obstacles.colliders.revision();
+        self.key = Some(OcclusionKey { source, listener: listener.endpoint.position, colliders_revision });
+        self.age = 0.0;
     }
 
-    /// `None` if it needs no rays now, and otherwise whether it cannot wait for them.
-    fn need(&self, emitter: &Emitter, ear: &Listener, is_minor: bool, dt: f32) -> Option<bool> {
-        let Some((ends, revision)) = self.taken else { return Some(true) };
+    /// `None` if the measurement still holds.
+    fn urgency(&self, emitter: &Emitter, listener: &Listener, is_minor: bool, dt: f32) -> Option<Urgency> {
+        let Some(key) = self.key else { return Some(Urgency::Now) };
         if emitter.sound.paused || emitter.is_detached {
             return None;
         }
-        let moved = ends[0].distance(emitter.sound.position).max(ends[1].distance(ear.end.position));
-        let has_changed = moved > 0.01 || revision != ear.obstacles.colliders.revision();
-        let is_outdated =
-            moved > NEAR_METERS || revision != ear.obstacles.colliders.revision() || self.age > CALM_SECONDS;
-        let has_jumped = moved > FAR_METERS && self.age < CALM_SECONDS && emitter.is_live();
-        let is_urgent = has_jumped || (is_outdated && emitter.is_about_to_start(ear.terrain.settings, dt));
-        let interval =
-            ear.terrain.settings.solve_rate_hz.recip().max(if has_changed && !is_minor { 0.0 } else { CALM_SECONDS });
-        (is_urgent || self.has_new_path || self.age > interval - dt / 2.0).then_some(is_urgent)
+        let World { obstacles, settings, .. } = listener.world;
+        let moved = key.source.distance(emitter.sound.position).max(key.listener.distance(listener.endpoint.position));
+        let colliders_changed = key.colliders_revision != obstacles.colliders.revision();
+        let is_outdated = moved > NEAR_METERS || colliders_changed || self.age > IDLE_SECONDS;
+        let has_jumped = moved > FAR_METERS && self.age < IDLE_SECONDS && emitter.is_live();
+        if has_jumped || (is_outdated && emitter.is_about_to_start(settings, dt)) {
+            return Some(Urgency::Now);
+        }
+        let is_followed = (moved > 0.01 || colliders_changed) && !is_minor;
+        let interval = settings.solve_rate_hz.recip().max(if is_followed { 0.0 } else { IDLE_SECONDS });
+        (self.paths.has_unmeasured_path || self.age > interval - dt / 2.0).then_some(Urgency::Due)
     }
-}
-
-#[derive(Clone, Copy)]
-struct RayRequest {
-    emitter: Slot,
-    is_urgent: bool,
-    priority: i32,
-    level: Decibels,
 }
 
 #[derive(Default)]
 pub(super) struct RayBudget {
-    requests: Vec<RayRequest>,
-    /// A measurement is never left half done, so what it takes beyond the budget comes out of the next ticks'.
+    queue: Allocator<(Slot, Urgency)>,
+    /// A measurement is never left half done, so the rays that it takes beyond the budget come out of later ticks.
     debt: usize,
-    /// Rays are cast in every other tick, since the first of a tick costs as much as many more.
-    is_resting: bool,
+    /// Two ticks' rays are cast in every other tick, because the first ray of a tick costs as much as many later ones.
+    is_off_tick: bool,
 }
 
 impl RayBudget {
-    /// A sound that is about to be heard for the first time is measured whatever the budget, up to one for each voice.
+    /// Measures the sounds that are due, best first, until the budget is spent. Urgent ones are measured whatever the
+    /// budget, up to one for each voice. `loudest` is the level of the loudest voice.
     pub fn spend(
         &mut self,
-        (emitters, bar, loudest): (&mut Emitters, Option<VirtualisationThreshold>, Decibels),
-        ear: &Listener,
-        (paths, steps, tracer): (&mut PathFinder, &mut Option<usize>, &mut OcclusionTracer),
-        dt: f32,
+        emitters: &mut Emitters,
+        context: &mut SoundContext,
+        tracer: &mut OcclusionTracer,
+        loudest: Decibels,
     ) {
-        let &Settings { rays_per_tick, max_sound_voices, .. } = ear.terrain.settings;
-        self.requests.clear();
-        self.requests.reserve(emitters.len());
-        let marks = (bar, loudest + MINOR);
-        self.requests
-            .extend(emitters.iter().filter_map(|(slot, emitter)| RayRequest::of(slot, emitter, ear, marks, dt)));
-        self.requests.sort_unstable_by(|a, b| {
-            b.priority.cmp(&a.priority).then(b.level.0.total_cmp(&a.level.0)).then(a.emitter.cmp(&b.emitter))
-        });
-        self.is_resting = !self.is_resting;
-        let (start, mut exceptions) = (tracer.casts(), max_sound_voices);
-        for request in &self.requests {
-            let is_within_budget = !self.is_resting && self.debt + tracer.casts() - start < 2 * rays_per_tick;
-            if is_within_budget || (request.is_urgent && exceptions > 0) {
-                exceptions -= usize::from(!is_within_budget);
-                let steps = if request.is_urgent { &mut None } else { &mut *steps };
-                emitters[request.emitter].cast_rays(ear, (paths, steps), tracer);
+        let &Settings { rays_per_tick, max_sound_voices, .. } = context.listener.world.settings;
+        self.queue.begin(emitters.len());
+        for (slot, emitter) in emitters.iter() {
+            if let Some((rank, urgency)) = need_for_rays(emitter, context, loudest) {
+                self.queue.offer(rank, (slot, urgency));
             }
         }
-        // A burst of new sounds must not leave the rest unmeasured for long.
-        let most_debt = rays_per_tick * (1.0 / dt) as usize;
-        self.debt = (self.debt + tracer.casts() - start).saturating_sub(rays_per_tick).min(most_debt);
+        self.queue.grant(usize::MAX, |a, b| a.0.cmp(&b.0));
+        self.is_off_tick = !self.is_off_tick;
+        let (start, mut exceptions) = (tracer.casts(), max_sound_voices);
+        for &(_, (slot, urgency)) in self.queue.granted() {
+            let is_within_budget = !self.is_off_tick && self.debt + tracer.casts() - start < 2 * rays_per_tick;
+            if is_within_budget || (urgency == Urgency::Now && exceptions > 0) {
+                exceptions -= usize::from(!is_within_budget);
+                emitters[slot].measure_occlusion(context, tracer, urgency == Urgency::Due);
+            }
+        }
+        // The debt is capped at one second's rays, so that a burst of new sounds does not starve the rest for long.
+        let max_debt = rays_per_tick * (1.0 / context.tick.dt) as usize;
+        self.debt = (self.debt + tracer.casts() - start).saturating_sub(rays_per_tick).min(max_debt);
     }
 }
 
-impl RayRequest {
-    fn of(
-        slot: Slot,
-        emitter: &Emitter,
-        ear: &Listener,
-        (bar, minor): (Option<VirtualisationThreshold>, Decibels),
-        dt: f32,
-    ) -> Option<Self> {
-        let heard = emitter.heard.as_ref().filter(|_| emitter.can_be_occluded(ear))?;
-        let gain = emitter.plays.iter().map(|playing| playing.play.gain).reduce(Decibels::max)?;
-        let (priority, unoccluded) = (emitter.sound.priority, heard.unoccluded + gain);
-        // Without a voice to hope for, what hides it does not matter.
-        let has_hope = emitter.has_voice() || bar.is_none_or(|bar| (priority, unoccluded) >= (bar.priority, bar.level));
-        let need = || emitter.occlusion.need(emitter, ear, unoccluded < minor, dt);
-        let is_urgent = (has_hope && unoccluded.is_audible()).then(need)??;
-        let waited = if emitter.occlusion.is_known() { emitter.occlusion.age } else { 0.0 };
-        let level = (heard.level + gain).max(Decibels::INAUDIBLE) + Decibels(AGEING.0 * waited);
-        Some(Self { emitter: slot, is_urgent, priority: if waited > 1.0 { i32::MAX } else { priority }, level })
+fn need_for_rays(emitter: &Emitter, context: &SoundContext, loudest: Decibels) -> Option<(Rank, Urgency)> {
+    let mix = emitter.mix.as_ref().filter(|_| context.listener.can_occlude(&emitter.sound))?;
+    let (gain, priority) = (emitter.loudest_play()?, emitter.sound.priority);
+    let unoccluded = mix.unoccluded + gain;
+    // The occlusion of a sound that could not win a voice anyway does not matter.
+    let may_win =
+        emitter.has_voice() || context.threshold.is_none_or(|it| (priority, unoccluded) >= (it.priority, it.level));
+    if !may_win || !unoccluded.is_audible() {
+        return None;
     }
+    let urgency =
+        emitter.occlusion.urgency(emitter, context.listener, unoccluded < loudest + MINOR, context.tick.dt)?;
+    let waited = if emitter.occlusion.is_known() { emitter.occlusion.age } else { 0.0 };
+    let level = (mix.level + gain).max(Decibels::INAUDIBLE) + Decibels(AGEING.0 * waited);
+    Some((Rank::new(if waited > 1.0 { i32::MAX } else { priority }, level), urgency))
 }

@@ -22,9 +22,9 @@ impl Default for Sends {
 }
 
 impl Sends {
-    pub fn in_place(mix: &VoiceMix, gain: Decibels, pool: &ReverbPool) -> Self {
+    pub fn in_place(mix: &VoiceMix, gain: Decibels, reverbs: &ReverbPool) -> Self {
         let gains = mix.sends.map(|send| send * gain.amplitude());
-        Self { gains, cutoff: mix.send_cutoff, generations: pool.generations() }
+        Self { gains, cutoff: mix.send_cutoff, generations: reverbs.generations() }
     }
 
     pub fn loudest(&self) -> f32 {
@@ -32,15 +32,22 @@ impl Sends {
     }
 
     /// Whether none of the reverbs that it sends to has gone to another space.
-    pub fn are_current(&self, pool: &ReverbPool) -> bool {
-        let generations = self.generations.into_iter().zip(pool.generations());
+    pub fn are_current(&self, reverbs: &ReverbPool) -> bool {
+        let generations = self.generations.into_iter().zip(reverbs.generations());
         self.gains.iter().zip(generations).all(|(&gain, (then, now))| gain == 0.0 || then == now)
     }
 
     /// Jumps by a change of volume, and covers `amount` of the rest of the way. With no target, it fades out.
-    pub fn advance(&mut self, target: Option<(&VoiceMix, Decibels)>, volume: Decibels, amount: f32, pool: &ReverbPool) {
-        let (before, volume) = (std::mem::replace(&mut self.generations, pool.generations()), volume.amplitude());
-        let goals = target.map_or([0.0; MAX_REVERBS], |(mix, gain)| {
+    pub fn advance(
+        &mut self,
+        target: Option<&VoiceMix>,
+        gain: Decibels,
+        volume: Decibels,
+        amount: f32,
+        reverbs: &ReverbPool,
+    ) {
+        let (before, volume) = (std::mem::replace(&mut self.generations, reverbs.generations()), volume.amplitude());
+        let goals = target.map_or([0.0; MAX_REVERBS], |mix| {
             let gain = gain.amplitude();
             mix.sends.map(|send| send * gain)
         });
@@ -49,7 +56,7 @@ impl Sends {
                 if before[index] == self.generations[index] { (*gain * volume).min(gain.max(goal)) } else { 0.0 };
             *gain = if kept.max(goal) < FADED { goal } else { approach(kept, goal, amount) };
         }
-        if let Some((mix, _)) = target {
+        if let Some(mix) = target {
             let is_settled = (self.cutoff.0 / mix.send_cutoff.0 - 1.0).abs() < 1e-3;
             self.cutoff = if is_settled { mix.send_cutoff } else { self.cutoff.lerp(mix.send_cutoff, amount) };
         }

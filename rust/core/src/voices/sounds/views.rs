@@ -3,12 +3,12 @@
 use glam::Vec3;
 
 use super::Sounds;
+use super::emitter::Emitter;
 use super::play::PlayState;
-use super::update::Listener;
 use crate::occlusion::OcclusionTracer;
-use crate::paths::{Arrival, EndpointPair, Occlusion, PathFinder, SearchRoot, best, one_per_opening};
+use crate::paths::{Arrival, Occlusion, PathFinder, SearchFloors, one_per_opening};
 use crate::scene::{Carriers, PlayId, PortalId, SoundId};
-use crate::solver::arrival_by;
+use crate::solver::{Caches, Listener, Request, Solution, arrival_by, solve};
 use crate::units::Decibels;
 
 /// One route of a point sound, for people to look at.
@@ -50,44 +50,67 @@ impl Sounds {
     /// The sounds that have arrived at the listener, whether or not they have a voice.
     pub(crate) fn arrived_sounds(&self) -> impl Iterator<Item = ArrivedSound> {
         self.emitters.iter().filter_map(|(slot, emitter)| {
-            let heard = emitter.heard.as_ref().filter(|_| !emitter.sound.paused)?;
+            let mix = emitter.mix.as_ref().filter(|_| !emitter.sound.paused)?;
             let arrived = |playing: &&PlayState| playing.clock.until_arrival(0.0).is_none() && !playing.idle;
             let PlayState { play, .. } = emitter.plays.iter().rfind(arrived)?;
             Some(ArrivedSound {
                 sound: self.emitters.id(slot).0,
                 play: play.id,
                 position: emitter.position()?,
-                direction: heard.dry.direction,
-                level: heard.level + play.gain,
+                direction: mix.dry.direction,
+                level: mix.level + play.gain,
                 carriers: emitter.sound.carriers.clone(),
             })
         })
     }
 
-    /// Casts the rays of the sounds that have a voice again.
-    pub(crate) fn repeat_rays(&self, ear: &Listener, paths: &mut PathFinder, tracer: &mut OcclusionTracer) {
-        for (_, emitter) in self.emitters.iter().filter(|(_, emitter)| emitter.has_voice()) {
-            emitter.repeat_rays(ear, paths, tracer);
+    /// Casts the rays of the sounds that have a voice again, for `tracer` to record.
+    pub(crate) fn repeat_rays(&self, listener: &Listener, finder: &mut PathFinder, tracer: &mut OcclusionTracer) {
+        for (_, emitter) in self.emitters.iter() {
+            if emitter.has_voice() && listener.can_occlude(&emitter.sound) {
+                emitter.inspect(listener, finder, Some(tracer), |_| ());
+            }
         }
     }
 
-    /// The best route, and then the loudest by way of each other opening.
-    pub(crate) fn arrivals(&self, id: SoundId, ear: &Listener, paths: &mut PathFinder) -> Option<Vec<SoundArrival>> {
-        let (emitter, scene) = (self.emitters.get((id, None))?, ear.terrain.scene);
-        let end = emitter.end_now(ear, paths)?;
-        emitter.find(ear, &end, paths, Decibels::INAUDIBLE, Decibels::SILENT);
-        paths.occlude(|path| emitter.occlusion.occlusions.of(path), ear.end.position);
-        let best = best(paths.found(), emitter.previous_path(), ear.terrain.settings)?;
-        let others = one_per_opening(paths.found()).filter(|other| other.arrival.opening != best.arrival.opening);
-        let chosen: Vec<_> = std::iter::once(best).chain(others).copied().collect();
-        let pair = EndpointPair { source: &end, listener: &ear.end, search_root: SearchRoot::Listener };
-        let trim = emitter.zone_volume(ear, &end) + emitter.heard.map_or(Decibels::UNITY, |heard| heard.room_cut);
-        let described = chosen.iter().map(|path| SoundArrival {
-            arrival: Arrival { length: path.distance(), ..arrival_by(&emitter.sound, path, trim) },
-            portals: paths.portals(scene, path, SearchRoot::Listener).into_vec(),
-            points: paths.points(scene, pair, path),
-            occlusion: path.occlusion,
-        });
-        Some(described.filter(|described| described.arrival.gain.is_audible()).collect())
+    /// A sound's best path, and then the loudest through each other opening.
+    pub(crate) fn arrivals(
+        &self,
+        id: SoundId,
+        listener: &Listener,
+        finder: &mut PathFinder,
+    ) -> Option<Vec<SoundArrival>> {
+        let emitter = self.emitters.get((id, None))?;
+        emitter.inspect(listener, finder, None, |mut solution| {
+            let best = solution.best;
+            let others =
+                one_per_opening(solution.paths()).filter(|other| other.arrival.opening != best.arrival.opening);
+            let paths: Vec<_> = std::iter::once(best).chain(others.copied()).collect();
+            let trim = solution.zone_volume + emitter.mix.map_or(Decibels::UNITY, |mix| mix.room_cut);
+            let described = paths.iter().map(|path| SoundArrival {
+                arrival: Arrival { length: path.distance(), ..arrival_by(&emitter.sound, path, trim) },
+                portals: solution.portals(path).into_vec(),
+                points: solution.points(path),
+                occlusion: path.occlusion,
+            });
+            described.filter(|described| described.arrival.gain.is_audible()).collect()
+        })
+    }
+}
+
+impl Emitter {
+    /// Solves for every audible dry path, in the scene as it is now, and keeps nothing of the answer.
+    fn inspect<T>(
+        &self,
+        listener: &Listener,
+        finder: &mut PathFinder,
+        tracer: Option<&mut OcclusionTracer>,
+        read: impl FnOnce(Solution) -> T,
+    ) -> Option<T> {
+        let source = listener.endpoint_of(&self.sound, &self.locate(listener.world.scene)?, finder);
+        let request =
+            Request { reverb: None, previous_best: self.previous_best(), ..listener.request(&self.sound, &source) };
+        let caches = Caches { finder, occlusions: &mut self.occlusion.paths.clone(), tracer };
+        solve(&request, &SearchFloors::AUDIBLE, caches).map(read)
     }
 }

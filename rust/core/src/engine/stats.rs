@@ -1,0 +1,58 @@
+//! Counts for debugging and profiling.
+
+use super::Propagator;
+
+/// Counts for debugging and profiling.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stats {
+    /// Zones in the scene.
+    pub zones: usize,
+    /// Portals in the scene.
+    pub portals: usize,
+    /// Beds in the scene.
+    pub sources: usize,
+    /// Point sounds that are playing, or still on their way.
+    pub sounds: usize,
+    /// Zones that culling kept.
+    pub active_zones: usize,
+    /// Portals that culling kept.
+    pub active_portals: usize,
+    /// Voices in use, fading ones included.
+    pub voices: usize,
+    /// Those of them that point sounds have.
+    pub sound_voices: usize,
+    /// Reverbs in use, those that are ringing out included.
+    pub reverbs: usize,
+    /// Solves so far, scheduled or forced.
+    pub solves: usize,
+    /// The solves that could not reuse the last result.
+    pub searches: usize,
+    /// Searches so far that answered [`Propagator::query`].
+    pub hearing_searches: usize,
+    /// What the listener's sounds have used of their budget of rays so far.
+    pub rays: usize,
+    /// The rays so far that were bounced from the listener, or followed up what those found.
+    pub bounced_rays: usize,
+}
+
+impl Propagator {
+    /// The counts as of now.
+    pub fn stats(&self) -> Stats {
+        Stats {
+            zones: self.scene.zones.len(),
+            portals: self.scene.portals.len(),
+            sources: self.scene.beds.len(),
+            sounds: self.sounds.len(),
+            active_zones: self.rules.active.zones.len(),
+            active_portals: self.rules.active.portals.len(),
+            voices: self.bed_voices.voice_count() + self.sounds.voice_count(),
+            sound_voices: self.sounds.voice_count(),
+            reverbs: self.sounds.reverb_count(),
+            solves: self.timer.solves,
+            searches: self.bed_paths.searches,
+            hearing_searches: self.queries.borrow().finder.searches,
+            rays: self.tracer.casts(),
+            bounced_rays: self.tracer.bounces.casts(),
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! Turns the energy balance round one point into the reverb of any one sound.
+
+use super::balance::EnergyBalance;
+use super::decay::Decays;
+use super::room::Room;
+use super::shares::RoomShare;
+use super::wet::{Excitation, ReverbSpace, ReverbStrength, Wet};
+use crate::paths::{Arrival, Endpoint, Path};
+use crate::scene::{RayStatistics, ReverbMode, Scene, World};
+use crate::slots::Slot;
+use crate::units::{Decibels, Hertz};
+
+/// A second room that brings less than this share of what the first does is not given a reverb for it.
+const MINOR_SHARE: f32 = 0.25;
+/// Within a zone, reverb fills the space behind any obstacle to within this.
+const DEEPEST_SHADOW: Decibels = Decibels(-6.0);
+/// A place that only rays know of is taken to be this many of its mean free paths across.
+const BREADTH: f32 = 4.0;
+
+/// The reverb round one root.
+#[derive(Default)]
+pub(crate) struct Acoustics {
+    pub balance: EnergyBalance,
+    /// The place that rays find round the root, and its mean free path.
+    surroundings: Option<(Room, f32)>,
+}
+
+impl Acoustics {
+    /// One that answers queries. It skips the directions that only playback needs, and never uses a stale measurement.
+    pub fn for_queries() -> Self {
+        let mut acoustics = Self::default();
+        acoustics.balance.is_for_queries = true;
+        acoustics
+    }
+
+    /// Whether the reverb between two ends is that of what rays find, and not of the zones.
+    pub fn uses_rays(scene: &Scene, root: &Endpoint, far: Option<&Endpoint>) -> bool {
+        let is_measured_air = |zone: Slot| {
+            let zone = &scene.zones[zone].zone;
+            zone.outdoors && zone.reverb == ReverbMode::Measured
+        };
+        root.zone
+            .is_none_or(|zone| is_measured_air(zone) && far.is_none_or(|far| far.zone.is_none_or(|far| far == zone)))
+    }
+
+    /// Takes up what rays have found round the root.
+    pub fn set_surroundings(&mut self, rays: Option<RayStatistics>, world: &World) {
+        self.surroundings = rays.map(|rays| (Room::of_rays(&rays, world.settings, world.formula), rays.mean_path));
+    }
+
+    /// What stands for the route from a far end when only its reverb arrives.
+    pub fn reverb_only_path(&self, far: &Endpoint, wet: &Wet) -> Option<Path> {
+        let ((length, exit), heard) = self.balance.strongest_path_from(far).zip(wet.loudest())?;
+        let arrival = Arrival { gain: Decibels::SILENT, length, ..heard };
+        wet.level().is_audible().then(|| Path::straight(arrival, (exit - far.position).normalize_or(heard.direction)))
+    }
+
+    /// The space that the root is in.
+    pub(crate) fn home(&self, scene: &Scene) -> Option<ReverbSpace> {
+        Some(self.balance.root?.zone.map_or(ReverbSpace::Surroundings, |zone| ReverbSpace::Zone(scene.zones.id(zone))))
+    }
+
+    /// A space, and how its reverb arrives at the root. `None` if it does not.
+    pub(crate) fn space(&self, scene: &Scene, space: ReverbSpace) -> Option<(&Room, Arrival)> {
+        match space {
+            ReverbSpace::Zone(id) => {
+                scene.zones.slot(id).and_then(|zone| self.balance.room(zone).zip(self.balance.arrival(zone)))
+            }
+            ReverbSpace::Surroundings => self
+                .surroundings
+                .as_ref()
+                .map(|(room, _)| (room, Arrival { gain: Decibels::from_power(room.reflected), ..Arrival::ALL_ROUND })),
+        }
+    }
+
+    /// The most power that the reverb from a far end can have, if that can be told. It is far quicker to ask than
+    /// [`Self::wet`].
+    pub fn max_power_from(&self, scene: &Scene, far: &Endpoint) -> Option<f32> {
+        let uses_zones = !Self::uses_rays(scene, self.balance.root.as_ref()?, Some(far));
+        uses_zones.then(|| self.balance.max_power_from(scene, far))?
+    }
+
+    /// The same for anywhere in the far end's room, which is quicker again.
+    pub fn max_power_from_room(&self, far: &Endpoint) -> Option<f32> {
+        self.balance.root?.zone.and(self.balance.max_power_from_room(far.zone?))
+    }
+
+    /// The reverb of a sound of 0 dB at 1 m between the root and a far end, whose best route is known if it has one.
+    pub fn wet(&self, scene: &Scene, far: &Endpoint, path: Option<&Path>) -> Wet {
+        let Some(root) = &self.balance.root else { return Wet::NONE };
+        let meters = path.map_or(root.position.distance(far.position), |path| path.arrival.length);
+        let (shadow, cutoff) = path.map_or((Decibels::UNITY, Hertz::OPEN), |path| path.occlusion.for_reverb());
+        if far.zone.is_some() && !Self::uses_rays(scene, root, Some(far)) {
+            return self.wet_in_zones(scene, far, meters).scaled(shadow.max(DEEPEST_SHADOW));
+        }
+        // Nothing is known of the far end's room, so it rings in the root's, as far as it can get there.
+        let by_rays = Self::uses_rays(scene, root, Some(far));
+        let space = if by_rays { Some(ReverbSpace::Surroundings) } else { self.home(scene) };
+        let Some((space, (room, heard))) =
+            space.zip(space.and_then(|space| self.space(scene, space))).filter(|_| path.is_some())
+        else {
+            return Wet::NONE;
+        };
+        let breadth = self
+            .surroundings
+            .filter(|_| by_rays)
+            .map_or((room.loss / 4.0).sqrt() * BREADTH, |(_, path)| path * BREADTH);
+        let nearness = if room.is_outdoors { 1.0 } else { (breadth / meters).min(1.0).powi(2) };
+        let (power, mut strength) = (room.response(meters) * nearness, ReverbStrength::NONE);
+        strength.add(room, power * room.reflected);
+        Wet { excitations: [Some(Excitation::new(space, power, heard)), None, None], cutoff, strength }.scaled(shadow)
+    }
+
+    /// The same for a known route, given what it was with none. Only the open air's tail depends on the route's length.
+    pub fn along(&self, scene: &Scene, far: &Endpoint, diffuse: &Wet, path: &Path) -> Wet {
+        let is_zoned = |root: &Endpoint| far.zone.is_some() && !Self::uses_rays(scene, root, Some(far));
+        let Some(root) = self.balance.root.filter(|root| is_zoned(root) && diffuse.excitations().next().is_some())
+        else {
+            return self.wet(scene, far, Some(path));
+        };
+        let mut wet = *diffuse;
+        let factor = (root.position.distance(far.position).max(1.0) / path.arrival.length.max(1.0)).powi(2);
+        wet.strength.open_air *= factor;
+        if let [_, _, Some(outdoors)] = &mut wet.excitations {
+            outdoors.scale(Decibels::from_power(factor), factor);
+        }
+        wet.scaled(path.occlusion.for_reverb().0.max(DEEPEST_SHADOW))
+    }
+
+    fn wet_in_zones(&self, scene: &Scene, far: &Endpoint, meters: f32) -> Wet {
+        let (mut strength, mut with_doors_open, mut in_rooms, mut outdoors) = (ReverbStrength::NONE, 0.0, 0.0, None);
+        let [mut first, mut second] = [RoomPower::default(); 2];
+        self.balance.for_each_share(scene, far, |room, RoomShare { zone, share, when_open, .. }| {
+            let (power, reaching) = (room.response(meters) * share, self.balance.cells[zone].heard());
+            if reaching == 0.0 {
+                return;
+            }
+            strength.add(room, power * room.reflected);
+            let mut excited = RoomPower { zone, power, heard: power * reaching };
+            if room.is_outdoors {
+                outdoors = Some(excited).filter(|_| far.zone == Some(zone));
+                return;
+            }
+            in_rooms += excited.heard;
+            with_doors_open += room.response(meters) * when_open * reaching;
+            // A room may be seen through several openings.
+            for held in [&mut first, &mut second].into_iter().filter(|held| held.zone == zone) {
+                let RoomPower { power, heard, .. } = std::mem::take(held);
+                (excited.power, excited.heard) = (excited.power + power, excited.heard + heard);
+            }
+            if second.heard > first.heard {
+                std::mem::swap(&mut first, &mut second);
+            }
+            if excited.heard >= first.heard {
+                [first, second] = [excited, first];
+            } else if excited.heard >= second.heard {
+                second = excited;
+            }
+        });
+        // A sound beside the door of a livelier room is loudest in there. Shutting that door must not lower its strength.
+        strength.rooms = strength.rooms.max(with_doors_open);
+        let second = Some(second).filter(|second| second.heard > MINOR_SHARE * first.heard);
+        let wanted = in_rooms - second.map_or(0.0, |second| second.heard);
+        let first = (first.heard > 0.0).then(|| RoomPower { power: first.power * (wanted / first.heard), ..first });
+        let excitation = |RoomPower { zone, power, .. }| {
+            Some(Excitation::new(ReverbSpace::Zone(scene.zones.id(zone)), power, self.balance.arrival(zone)?))
+        };
+        Wet {
+            excitations: [first, second, outdoors].map(|excited| excited.and_then(excitation)),
+            strength,
+            ..Wet::NONE
+        }
+    }
+
+    /// The seconds that a sound's reverb takes to fall 60 dB. `decays` must have followed this field. Without them,
+    /// each room's own time counts.
+    pub fn decay(&self, scene: &Scene, wet: &Wet, decays: Option<&Decays>) -> f32 {
+        let seconds = |excitation: &Excitation| {
+            let coupled = if let ReverbSpace::Zone(id) = excitation.space {
+                scene.zones.slot(id).and_then(|zone| decays?.of(zone))
+            } else {
+                None
+            };
+            coupled.or_else(|| Some(self.space(scene, excitation.space)?.0.profile.decay)).unwrap_or(0.0)
+        };
+        let whole = wet.power().max(f32::MIN_POSITIVE);
+        wet.excitations().map(|excitation| seconds(excitation) * (excitation.heard_power / whole)).sum()
+    }
+}
+
+/// The power that a sound gives a zone's reverb, and how much of that is heard.
+#[derive(Clone, Copy, Default)]
+struct RoomPower {
+    zone: Slot,
+    power: f32,
+    heard: f32,
+}
