@@ -14,6 +14,17 @@ pub(super) const GRAZE_METERS: f32 = 1e-5;
 /// Stands for the infinity of a ray that does not move along an axis, which would give NaN on a face.
 pub(super) const STEEPEST: Vec3A = Vec3A::splat(1e20);
 
+/// Where a ray first meets one item of an index.
+#[derive(Clone, Copy)]
+pub(crate) struct SlotHit {
+    pub slot: Slot,
+    /// The share of the ray's length that lies before the hit.
+    pub share: f32,
+    /// The surface's normal, in the item's own space.
+    pub normal: Vec3,
+}
+
+/// A bounding volume hierarchy over the slots of a table.
 #[derive(Clone, Default)]
 pub(crate) struct SpatialIndex(Bvh);
 
@@ -30,16 +41,16 @@ impl SpatialIndex {
 
     /// The slot that a ray meets first within one length of `displacement`. `cast` says after how many lengths it meets a
     /// slot, if that is within a limit.
-    pub fn first_along<T>(
+    pub fn first_along(
         &self,
         from: Vec3,
         displacement: Vec3,
-        cast: impl Fn(Slot, f32) -> Option<(f32, T)>,
-    ) -> Option<(Slot, (f32, T))> {
+        cast: impl Fn(Slot, f32) -> Option<(f32, Vec3)>,
+    ) -> Option<SlotHit> {
         let ray = BoundsRay::new(from, displacement, GRAZE_METERS);
         let entry = |node: &BvhNode, limit: f32| ray.entry(node, limit).unwrap_or(f32::MAX);
         let found = self.0.find_best(1.0, entry, |leaf, limit| cast(leaf as Slot, limit));
-        found.map(|(leaf, hit)| (leaf as Slot, hit))
+        found.map(|(leaf, (share, normal))| SlotHit { slot: leaf as Slot, share, normal })
     }
 
     /// Every slot whose bounds come this near a line, along each axis.

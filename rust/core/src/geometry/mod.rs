@@ -13,7 +13,7 @@ mod shortlist;
 
 pub use collision_shape::CollisionShape;
 pub use custom_shape::{CustomGeometry, CustomShape};
-pub(crate) use index::SpatialIndex;
+pub(crate) use index::{SlotHit, SpatialIndex};
 pub(crate) use motion::Motion;
 pub use opening::Opening;
 pub use points::{WORLD_LIMIT_METERS, is_usable_point};

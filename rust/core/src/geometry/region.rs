@@ -1,6 +1,7 @@
 //! A zone's shapes as they stand in the world: moved, turned and scaled.
 
 use glam::{Affine3A, Mat3A, Vec3};
+use ordered_float::OrderedFloat;
 use parry3d::bounding_volume::{Aabb, BoundingVolume};
 use parry3d::query::PointQuery;
 use parry3d::shape::Triangle;
@@ -106,7 +107,7 @@ impl Region {
             let surface = part.closest_surface_point(point);
             (surface, surface.distance(point) * if part.contains(point) { 1.0 } else { -1.0 })
         });
-        depths.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(surface, _)| surface)
+        depths.max_by_key(|it| OrderedFloat(it.1)).map(|(surface, _)| surface)
     }
 
     /// 0 inside.
@@ -135,7 +136,7 @@ impl Region {
 
     /// A point well inside it.
     pub(crate) fn middle(&self) -> Option<Vec3> {
-        let largest = self.parts.iter().max_by(|a, b| a.volume().total_cmp(&b.volume()))?.bounds();
+        let largest = self.parts.iter().max_by_key(|it| OrderedFloat(it.volume()))?.bounds();
         let grid = (0..27).map(|index| Vec3::new((index % 3) as f32, (index / 3 % 3) as f32, (index / 9) as f32) - 1.0);
         let mut points =
             [Vec3::ZERO].into_iter().chain(grid).map(|step| largest.center() + largest.extents() * step / 3.0);
@@ -207,7 +208,7 @@ impl PlacedShape {
         on_sides
             .chain(on_ends)
             .filter(|surface| surface.is_finite())
-            .min_by(|a, b| a.distance_squared(point).total_cmp(&b.distance_squared(point)))
+            .min_by_key(|it| OrderedFloat(it.distance_squared(point)))
             .unwrap_or(point)
     }
 }

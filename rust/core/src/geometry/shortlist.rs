@@ -3,7 +3,7 @@
 use glam::{Vec3, Vec4};
 use parry3d::bounding_volume::Aabb;
 
-use super::index::{GRAZE_METERS, STEEPEST};
+use super::index::{GRAZE_METERS, STEEPEST, SlotHit};
 use crate::slots::Slot;
 
 /// With more, going through them all takes as long as the index does.
@@ -46,18 +46,18 @@ impl Shortlist {
     }
 
     /// As [`super::SpatialIndex::first_along`], for a line that it covers.
-    pub fn first_along<T>(
+    pub fn first_along(
         &self,
         from: Vec3,
         displacement: Vec3,
-        cast: impl Fn(Slot, f32) -> Option<(f32, T)>,
-    ) -> Option<(Slot, (f32, T))> {
+        cast: impl Fn(Slot, f32) -> Option<(f32, Vec3)>,
+    ) -> Option<SlotHit> {
         let (mut met, mut first, mut limit) = (self.met_by(from, displacement), None, 1.0);
         while met != 0 {
             let slot = self.slots[met.trailing_zeros() as usize];
             met &= met - 1;
-            if let Some(hit) = cast(slot, limit).filter(|hit| hit.0 < limit) {
-                (limit, first) = (hit.0, Some((slot, hit)));
+            if let Some((share, normal)) = cast(slot, limit).filter(|&(share, _)| share < limit) {
+                (limit, first) = (share, Some(SlotHit { slot, share, normal }));
             }
         }
         first

@@ -1,6 +1,7 @@
 //! Where each decibel and hertz of a sound went.
 
 use glam::Vec3;
+use ordered_float::OrderedFloat;
 use petgraph::algo::astar;
 
 use crate::engine::Propagator;
@@ -106,7 +107,7 @@ impl Inspector<'_> {
         let (placed, mut arrivals) = (&scene.beds[bed], Vec::new());
         paths.solve(&context);
         paths.append_arrivals(&context, bed, &mut arrivals);
-        arrivals.sort_by(|a, b| b.gain.0.total_cmp(&a.gain.0));
+        arrivals.sort_by_key(|arrival| OrderedFloat(-arrival.gain.0));
         let Some(&loudest) = arrivals.first() else {
             let BedZone::Zone(home) = placed.home else { return Err(Silence::Misplaced) };
             return Err(why_silent(scene, &settings, [Some(home), location.zone]));

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use glam::{Mat3, Vec2, Vec3};
+use ordered_float::OrderedFloat;
 
 use crate::engine::Propagator;
 use crate::occlusion::scatter;
@@ -89,7 +90,7 @@ impl<Tag: Clone> ShownSounds<Tag> {
     /// Casts the rays of the sounds that are due to, and returns where those of each have landed.
     pub fn cast(&mut self, core: &Propagator, rays: usize) -> Vec<(Tag, Vec<Dot>)> {
         let mut due: Vec<_> = self.sounds.values_mut().filter(|shown| shown.until_burst <= 0.0).collect();
-        due.sort_by(|a, b| b.size.total_cmp(&a.size));
+        due.sort_by_key(|shown| OrderedFloat(-shown.size));
         let bursts = due.into_iter().take((MAX_RAYS_PER_TICK / rays.max(1)).max(1)).map(|shown| {
             (shown.until_burst, self.bursts) = (BURST_SECONDS, self.bursts + 1);
             let (ArrivedSound { position, carriers, .. }, mut dots) = (&shown.arrived, Vec::new());
@@ -104,7 +105,7 @@ impl<Tag: Clone> ShownSounds<Tag> {
     /// From the loudest.
     pub fn loudest(&self, count: usize) -> Vec<&ShownSound<Tag>> {
         let mut all: Vec<_> = self.sounds.values().collect();
-        all.sort_by(|a, b| (b.size * b.strength).total_cmp(&(a.size * a.strength)));
+        all.sort_by_key(|shown| OrderedFloat(-shown.size * shown.strength));
         all.truncate(count);
         all
     }

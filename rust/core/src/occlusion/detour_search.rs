@@ -14,9 +14,9 @@ const PROBE_METERS: f32 = 1.5;
 /// A way round that is less occluded than this leaves bounced rays little to improve.
 const GOOD_ENOUGH: f32 = 0.06;
 /// What a search of the navigation mesh counts as, in rays.
-const RAYS_PER_WALK: usize = 16;
+const RAYS_PER_NAVMESH_PATH: usize = 16;
 /// A way on foot that is more occluded than this gives way, more and more, to a better one by a window.
-const TRUSTED_WALK: f32 = 0.5;
+const TRUSTED_NAVMESH_AMOUNT: f32 = 0.5;
 /// A way keeps its gate until one by another is shorter by this.
 const SWITCHING_MARGIN_METERS: f32 = 0.5;
 /// A gate that has moved less than this is the same one.
@@ -45,7 +45,7 @@ pub(super) struct DetourSearch<'a> {
     /// The gate that the sound has been coming by, and the way by there now.
     kept: Option<(Vec3, Option<Detour>)>,
     /// The mesh's way, once rays have been asked for a better.
-    on_foot: Option<ScoredDetour>,
+    by_navmesh: Option<ScoredDetour>,
 }
 
 impl<'a> DetourSearch<'a> {
@@ -60,7 +60,7 @@ impl<'a> DetourSearch<'a> {
             segment.elsewhere + segment.ends[0].distance(segment.ends[1]),
             kept.map(|diffraction| (diffraction.position, None)),
         );
-        Self { sight, settings, straight, range, probes: sight.ends, best: None, kept, on_foot: None }
+        Self { sight, settings, straight, range, probes: sight.ends, best: None, kept, by_navmesh: None }
     }
 
     pub fn amount(&self) -> f32 {
@@ -70,10 +70,10 @@ impl<'a> DetourSearch<'a> {
     /// The best way. It stays by the gate in use while that is about as short, so as not to flicker between two.
     pub fn finish(self) -> Option<ScoredDetour> {
         let mut best = self.best?;
-        if let Some(on_foot) = self.on_foot {
-            let doubt = (on_foot.amount - TRUSTED_WALK) / (1.0 - TRUSTED_WALK);
-            let amount = on_foot.amount + (best.amount - on_foot.amount) * doubt;
-            best = ScoredDetour { amount, ..if doubt < 0.5 { on_foot } else { best } };
+        if let Some(by_navmesh) = self.by_navmesh {
+            let doubt = (by_navmesh.amount - TRUSTED_NAVMESH_AMOUNT) / (1.0 - TRUSTED_NAVMESH_AMOUNT);
+            let amount = by_navmesh.amount + (best.amount - by_navmesh.amount) * doubt;
+            best = ScoredDetour { amount, ..if doubt < 0.5 { by_navmesh } else { best } };
         }
         let is_as_good = |kept: &Detour| kept.extra_meters() < best.detour.extra_meters() + SWITCHING_MARGIN_METERS;
         let kept =
@@ -148,11 +148,16 @@ impl<'a> DetourSearch<'a> {
     }
 
     /// Returns whether the mesh has an open way.
-    pub fn walk(&mut self, navigation: &dyn Navigation, faces: &[Hit; 2], feet: &mut Vec<Vec3>) -> bool {
+    pub fn search_navmesh(
+        &mut self,
+        navigation: &dyn Navigation,
+        faces: &[Hit; 2],
+        navmesh_points: &mut Vec<Vec3>,
+    ) -> bool {
         let ([source, listener], log) = (self.sight.ends, self.sight.log);
         let mut detour_by = |stops: &[Vec3]| {
-            let detour = navigation::detour_on_foot(navigation, stops, feet);
-            log.spend(if feet.is_empty() { 1 } else { RAYS_PER_WALK * (stops.len() - 1) });
+            let detour = navigation::navmesh_detour(navigation, stops, navmesh_points);
+            log.spend(if navmesh_points.is_empty() { 1 } else { RAYS_PER_NAVMESH_PATH * (stops.len() - 1) });
             detour
         };
         let Some(detour) = detour_by(&[source, listener]).filter(|detour| self.is_open(detour)) else { return false };
@@ -174,10 +179,10 @@ impl<'a> DetourSearch<'a> {
         let [left, right, over, under] = edges::tangents(&faces[0]);
         if has_mesh {
             self.search_along(faces, [over, under]);
-            if self.amount() <= TRUSTED_WALK {
+            if self.amount() <= TRUSTED_NAVMESH_AMOUNT {
                 return false;
             }
-            self.on_foot.clone_from(&self.best);
+            self.by_navmesh.clone_from(&self.best);
             self.search_along(faces, [left, right]);
         } else {
             self.search_along(faces, [left, right, over, under]);
@@ -214,5 +219,5 @@ fn probe_for(sight: &LineOfSight, end: Vec3, face: &Hit) -> Vec3 {
         return end;
     }
     let away = (end - sight.ends[0].midpoint(sight.ends[1])).normalize_or_zero();
-    end + away * ((sight.room(end, away, 2.0 * PROBE_METERS - gap) - gap) / 2.0).max(0.0)
+    end + away * ((sight.free_distance(end, away, 2.0 * PROBE_METERS - gap) - gap) / 2.0).max(0.0)
 }

@@ -28,7 +28,7 @@ pub(super) fn tangents(face: &Hit) -> [Vec3; 4] {
 pub(super) fn detour_past(sight: &LineOfSight, faces: &[Hit; 2], tangent: Vec3, limit: f32) -> Option<Detour> {
     let [source, listener] = sight.ends;
     let [front, back] = faces.map(|face| face.point + face.normal * CLEARANCE_METERS);
-    let (mut shut_at, mut room) = (0.0, None);
+    let (mut shut_at, mut free_distance) = (0.0, None);
     for reach in REACHES_METERS {
         // The edge is beyond the last try, so its way is longer than the one through there.
         let least = Detour::of([source, front.midpoint(back) + tangent * shut_at, listener])?;
@@ -36,7 +36,9 @@ pub(super) fn detour_past(sight: &LineOfSight, faces: &[Hit; 2], tangent: Vec3, 
             break;
         }
         let furthest = REACHES_METERS[REACHES_METERS.len() - 1];
-        let reach = reach.min(*room.get_or_insert_with(|| sight.room(front, tangent, furthest)) - CLEARANCE_METERS);
+        let reach = reach.min(
+            *free_distance.get_or_insert_with(|| sight.free_distance(front, tangent, furthest)) - CLEARANCE_METERS,
+        );
         if reach <= shut_at {
             break;
         }

@@ -38,12 +38,12 @@ pub(super) struct LineOfSight<'a> {
     /// Rays are cast from the listener's side, since the obstacle shows only that one.
     reversed: bool,
     /// Rays pass through the actors of these.
-    past_actors: Option<&'a ColliderSet>,
+    skips_actors_of: Option<&'a ColliderSet>,
 }
 
 impl<'a> LineOfSight<'a> {
     pub fn new(rays: &'a dyn RayCaster, ignored: &'a [BodyId], log: &'a RayLog, ends: [Vec3; 2]) -> Self {
-        Self { rays, ignored, log, ends, around: [None; 2], reversed: false, past_actors: None }
+        Self { rays, ignored, log, ends, around: [None; 2], reversed: false, skips_actors_of: None }
     }
 
     /// The same, with another way to cast at the same shapes.
@@ -57,7 +57,7 @@ impl<'a> LineOfSight<'a> {
     pub fn find_obstacle(&mut self, colliders: &'a ColliderSet, is_line_clear: bool) -> Option<[Hit; 2]> {
         let faces = if is_line_clear { None } else { self.find_faces() }.or_else(|| self.look_past_crack())?;
         let has_actor = faces.iter().any(|face| colliders.role_of(face.part.body) == Role::Actor);
-        let mut past = Self { past_actors: Some(colliders), ..*self };
+        let mut past = Self { skips_actors_of: Some(colliders), ..*self };
         match if has_actor { past.find_faces() } else { Some(faces) } {
             Some(faces) => {
                 *self = past;
@@ -121,7 +121,7 @@ impl<'a> LineOfSight<'a> {
         };
         std::iter::from_fn(next).take(MAX_LAYERS).filter(move |hit| {
             !self.around.contains(&Some(hit.part))
-                && self.past_actors.is_none_or(|colliders| colliders.role_of(hit.part.body) != Role::Actor)
+                && self.skips_actors_of.is_none_or(|colliders| colliders.role_of(hit.part.body) != Role::Actor)
                 && !lies_on(from, hit, LEAVING_METERS)
                 && !lies_on(to, hit, RESTING_METERS)
         })
@@ -140,7 +140,7 @@ impl<'a> LineOfSight<'a> {
     }
 
     /// How far it is from a point to the first surface along a unit vector, up to `reach`.
-    pub fn room(&self, from: Vec3, direction: Vec3, reach: f32) -> f32 {
+    pub fn free_distance(&self, from: Vec3, direction: Vec3, reach: f32) -> f32 {
         self.hit(from, from + direction * reach).map_or(reach, |hit| hit.point.distance(from))
     }
 

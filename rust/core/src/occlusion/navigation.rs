@@ -8,26 +8,30 @@ use crate::scene::Navigation;
 /// An end further than this from the mesh, across the ground, is not served by it.
 const OFF_MESH_METERS: f32 = 2.0;
 /// A head is often nearer to the mesh on a table, or on the storey above, than to the one under its feet.
-const STOOP: Vec3 = Vec3::Y;
+const HEAD_HEIGHT: Vec3 = Vec3::Y;
 /// A mesh puts points on its way wherever that crosses a slope. One that turns by less than this cosine is no corner.
 const STRAIGHT_ON: f32 = 0.9998;
 
 /// The way on foot from stop to stop, lifted from the ground to the height of its ends. `None` if it has no corner.
-pub(super) fn detour_on_foot(navigation: &dyn Navigation, stops: &[Vec3], feet: &mut Vec<Vec3>) -> Option<Detour> {
+pub(super) fn navmesh_detour(
+    navigation: &dyn Navigation,
+    stops: &[Vec3],
+    navmesh_points: &mut Vec<Vec3>,
+) -> Option<Detour> {
     let ends = [*stops.first()?, *stops.last()?];
-    feet.clear();
+    navmesh_points.clear();
     for stage in stops.windows(2) {
-        let start = feet.len();
-        navigation.find_path(stage[0] - STOOP, stage[1] - STOOP, feet);
-        feet.get(start)?;
+        let start = navmesh_points.len();
+        navigation.find_path(stage[0] - HEAD_HEIGHT, stage[1] - HEAD_HEIGHT, navmesh_points);
+        navmesh_points.get(start)?;
     }
-    feet.dedup_by(|a, b| a.abs_diff_eq(*b, 1e-3));
-    let heights = [ends[0] - *feet.first()?, ends[1] - *feet.last()?];
+    navmesh_points.dedup_by(|a, b| a.abs_diff_eq(*b, 1e-3));
+    let heights = [ends[0] - *navmesh_points.first()?, ends[1] - *navmesh_points.last()?];
     if !heights.iter().all(|height| height.with_y(0.0).length() <= OFF_MESH_METERS) {
         return None;
     }
-    let (length, mut walked) = (feet.windows(2).map(|leg| leg[0].distance(leg[1])).sum::<f32>(), 0.0);
-    let corners = feet.windows(3).filter_map(|turn| {
+    let (length, mut walked) = (navmesh_points.windows(2).map(|leg| leg[0].distance(leg[1])).sum::<f32>(), 0.0);
+    let corners = navmesh_points.windows(3).filter_map(|turn| {
         walked += turn[0].distance(turn[1]);
         let is_corner = (turn[1] - turn[0]).normalize().dot((turn[2] - turn[1]).normalize()) < STRAIGHT_ON;
         is_corner.then(|| turn[1] + Vec3::Y * heights[0].lerp(heights[1], walked / length).y)

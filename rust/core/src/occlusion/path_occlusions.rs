@@ -2,6 +2,7 @@
 
 use arrayvec::ArrayVec;
 use glam::Vec3;
+use ordered_float::OrderedFloat;
 
 use super::rules;
 use super::tracer::{OcclusionRequest, OcclusionTracer, RayContext};
@@ -58,8 +59,7 @@ impl PathOcclusions {
     }
 
     fn of(&self, path: &Path) -> Occlusion {
-        let worst =
-            || self.measured.iter().map(|&(_, occlusion)| occlusion).min_by(|a, b| a.gain.0.total_cmp(&b.gain.0));
+        let worst = || self.measured.iter().map(|&(_, occlusion)| occlusion).min_by_key(|it| OrderedFloat(it.gain.0));
         let occlusion = self.own(path).or_else(|| Some(Occlusion { diffraction: None, ..worst()? }));
         occlusion.filter(|_| !path.is_through_wall).unwrap_or(Occlusion::CLEAR)
     }

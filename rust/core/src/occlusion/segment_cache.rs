@@ -16,7 +16,7 @@ const SECONDS_KEPT: f64 = 1.0;
 const SECONDS_KEPT_NEARBY: f64 = 0.05;
 
 #[derive(Clone)]
-struct Entry {
+struct CachedSegment {
     ends: [Vec3; 2],
     ignored: Ignored,
     occlusion: Occlusion,
@@ -27,7 +27,7 @@ struct Entry {
 
 pub(crate) struct SegmentCache {
     /// Each in a place that its ends decide.
-    entries: Vec<Option<Entry>>,
+    entries: Vec<Option<CachedSegment>>,
     /// Those kept since it last forgot. It is far smaller than they are, and so quicker to clear and to look in.
     is_kept: [bool; ENTRIES],
     seconds: f64,
@@ -72,7 +72,7 @@ impl SegmentCache {
         let seconds = SECONDS_KEPT * (1.0 - 0.5 * place as f64 / ENTRIES as f64);
         let expires = self.seconds + if is_nearby { SECONDS_KEPT_NEARBY } else { seconds };
         self.is_kept[place] = true;
-        self.entries[place] = Some(Entry { ends, ignored, occlusion, revision: colliders.revision, expires });
+        self.entries[place] = Some(CachedSegment { ends, ignored, occlusion, revision: colliders.revision, expires });
     }
 }
 

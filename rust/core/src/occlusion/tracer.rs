@@ -54,7 +54,7 @@ pub(crate) struct OcclusionTracer {
     pub segment_cache: SegmentCache,
     log: RayLog,
     /// A buffer for the navigation mesh's paths.
-    feet: Vec<Vec3>,
+    navmesh_points: Vec<Vec3>,
     is_for_queries: bool,
 }
 
@@ -156,7 +156,7 @@ impl OcclusionTracer {
         if let Some(faces) = faces {
             search.move_probes(&faces);
             let navigation = obstacles.navigation.as_deref();
-            let has_mesh = navigation.is_some_and(|mesh| search.walk(mesh, &faces, &mut self.feet));
+            let has_mesh = navigation.is_some_and(|mesh| search.search_navmesh(mesh, &faces, &mut self.navmesh_points));
             let wants_bounces = search.search_edges(&faces, has_mesh);
             if let Some(root) = segment.root.filter(|_| wants_bounces) {
                 if self.is_for_queries {

@@ -1,6 +1,7 @@
 //! The one form in which any sound reaches the listener.
 
 use glam::Vec3;
+use ordered_float::OrderedFloat;
 
 use crate::scene::PortalId;
 use crate::units::{Decibels, Hertz};
@@ -24,7 +25,7 @@ pub struct Arrival {
     /// Where its treble ends.
     pub cutoff: Hertz,
     /// Where [`super::BedRoutes`] keeps the portals of the best path.
-    pub(crate) portals: (usize, usize),
+    pub(crate) portals: [usize; 2],
 }
 
 impl Arrival {
@@ -36,7 +37,7 @@ impl Arrival {
         length: 0.0,
         gain: Decibels::UNITY,
         cutoff: Hertz::OPEN,
-        portals: (0, 0),
+        portals: [0; 2],
     };
 
     /// Moves the direction towards another's. Two that disagree make a wider sound.
@@ -73,7 +74,7 @@ pub(crate) fn fold(arrivals: &mut [Arrival], count: usize) -> &[Arrival] {
     let (kept, dropped) = arrivals.split_at_mut(count.min(arrivals.len()));
     for arrival in dropped {
         let nearness = |other: &Arrival| other.direction.dot(arrival.direction);
-        if let Some(nearest) = kept.iter_mut().max_by(|a, b| nearness(a).total_cmp(&nearness(b))) {
+        if let Some(nearest) = kept.iter_mut().max_by_key(|it| OrderedFloat(nearness(it))) {
             nearest.absorb(arrival);
         }
     }

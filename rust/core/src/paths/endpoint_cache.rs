@@ -13,24 +13,34 @@ const LEEWAY_METERS: Vec3 = Vec3::new(0.75, 0.2, 0.75);
 /// One that has come further than this since the last question is more likely another end.
 const STEP_METERS: f32 = 0.3;
 
+/// The box of [`LEEWAY_METERS`] round a walking endpoint.
+#[derive(Clone, Copy)]
+struct Neighbourhood {
+    middle: Vec3,
+    /// Whether all of it is in one zone and clear of doorways, so that moving within it needs no lookup.
+    is_uniform: bool,
+}
+
 struct CachedEndpoint {
     endpoint: Endpoint,
     /// The middle of a box round it, and whether the whole of that is as it is.
-    context: Option<(Vec3, bool)>,
+    around: Option<Neighbourhood>,
 }
 
 impl CachedEndpoint {
     fn move_to(&mut self, scene: &Scene, point: Vec3) {
         let is_walking = self.endpoint.position.distance_squared(point) < STEP_METERS * STEP_METERS;
-        self.context = self.context.filter(|&(middle, _)| (point - middle).abs().cmple(LEEWAY_METERS).all());
-        if self.context.is_some_and(|(_, is_alike)| is_alike) {
+        self.around = self.around.filter(|around| (point - around.middle).abs().cmple(LEEWAY_METERS).all());
+        if self.around.is_some_and(|around| around.is_uniform) {
             self.endpoint.position = point;
             return;
         }
         self.endpoint = endpoint_at(scene, point);
-        if self.context.is_none() && is_walking {
-            self.context =
-                Some((point, Location::is_alike_within(scene, Aabb::from_half_extents(point, LEEWAY_METERS))));
+        if self.around.is_none() && is_walking {
+            self.around = Some(Neighbourhood {
+                middle: point,
+                is_uniform: Location::is_uniform_within(scene, Aabb::from_half_extents(point, LEEWAY_METERS)),
+            });
         }
     }
 }
@@ -73,8 +83,8 @@ impl EndpointCache {
         if place >= self.far.len() {
             self.far.resize_with(place + 1, || None);
         }
-        let cached = self.far[place]
-            .get_or_insert_with(|| CachedEndpoint { endpoint: endpoint_at(scene, point), context: None });
+        let cached =
+            self.far[place].get_or_insert_with(|| CachedEndpoint { endpoint: endpoint_at(scene, point), around: None });
         if cached.endpoint.position != point {
             cached.move_to(scene, point);
         }

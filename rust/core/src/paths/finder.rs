@@ -210,13 +210,13 @@ impl PathFinder {
         }
         let Some(zone) = far.zone else { return };
         // The search has charged in full for a door that the far end is only partly through.
-        let overcharge = far.doorway.map_or(Decibels::UNITY, |doorway| world.scene.portals[doorway.portal].gain);
+        let excess_door_loss = far.doorway.map_or(Decibels::UNITY, |doorway| world.scene.portals[doorway.portal].gain);
         let may_reach = |search: &PortalSearch, chain: ChainIndex, level: Decibels| {
             level <= Decibels::SILENT
-                || search.level_at(world, chain, far.position) >= level - UNDERESTIMATE + overcharge
+                || search.level_at(world, chain, far.position) >= level - UNDERESTIMATE + excess_door_loss
         };
         let (mut chain, mut loudest, mut least) = (None, Decibels::SILENT, floor.loudest);
-        while let Some(next) = self.search.next_into(world, zone, chain, least - UNDERESTIMATE + overcharge) {
+        while let Some(next) = self.search.next_into(world, zone, chain, least - UNDERESTIMATE + excess_door_loss) {
             chain = Some(next);
             if !may_reach(&self.search, next, (loudest + MASKED).max(floor.others.min(least))) {
                 continue;
@@ -276,7 +276,7 @@ impl PathFinder {
         };
         let opening = opening.map(|portal| scene.portals.id(portal));
         let spread = (1.0 - line.length / HEAD_METERS).max(0.0);
-        let arrival = Arrival { opening, direction, spread, length: line.length, gain, cutoff, portals: (0, 0) };
+        let arrival = Arrival { opening, direction, spread, length: line.length, gain, cutoff, portals: [0; 2] };
         let key = PathKey::of(self.line.portals());
         Path { bends, key, chain, ..Path::straight(arrival, departure) }
     }

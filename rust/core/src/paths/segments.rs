@@ -38,7 +38,7 @@ fn in_front_of(opening: &Opening, point: Vec3, side: f32) -> Vec3 {
 }
 
 /// Where rays start for an end. From a doorway that is in front of it, as it was a step earlier.
-fn footing(scene: &Scene, end: &Endpoint) -> Vec3 {
+fn ray_origin(scene: &Scene, end: &Endpoint) -> Vec3 {
     let Some(placed) = end.doorway.map(|doorway| &scene.portals[doorway.portal]) else { return end.position };
     let is_in_front = placed.link.is_some_and(|link| end.zone == Some(link.sides[1]));
     in_front_of(&placed.opening, placed.opening.to_local(end.position), if is_in_front { 1.0 } else { -1.0 })
@@ -71,8 +71,8 @@ pub(super) fn for_each(
     for index in 0..=count {
         let (is_first, is_last) = (index == 0, index == count);
         let ends = [
-            if is_first { footing(scene, source) } else { beside(index - 1, 1.0) },
-            if is_last { footing(scene, listener) } else { beside(index, -1.0) },
+            if is_first { ray_origin(scene, source) } else { beside(index - 1, 1.0) },
+            if is_last { ray_origin(scene, listener) } else { beside(index, -1.0) },
         ];
         let is_in_doorway =
             count > 0 && ((is_first && stands_in(source, 0)) || (is_last && stands_in(listener, count - 1)));

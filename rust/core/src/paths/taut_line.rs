@@ -97,7 +97,7 @@ impl TautLine {
             (length, muffling) = (length + leg, muffling - leg * muffling_in(zone));
             (from, zone) = (to, next);
         }
-        LineMeasure { length, muffling: Decibels(muffling), bends: self.charge_bends(scene, ends, length) }
+        LineMeasure { length, muffling: Decibels(muffling), bends: self.bend_losses(scene, ends, length) }
     }
 
     pub fn last_bend(&self) -> Option<Vec3> {
@@ -140,7 +140,7 @@ impl TautLine {
         settled
     }
 
-    fn charge_bends(&mut self, scene: &Scene, [start, end]: [Vec3A; 2], length: f32) -> Decibels {
+    fn bend_losses(&mut self, scene: &Scene, [start, end]: [Vec3A; 2], length: f32) -> Decibels {
         let (mut loss, mut from, mut travelled) = (Decibels::UNITY, start, 0.0);
         let mut rest = &mut self.waypoints[..];
         while let Some(waypoint) = rest.split_off_first_mut() {

@@ -1,12 +1,14 @@
 //! The reverb of one sound: which rooms it rings in, and how much of that is heard.
 
+use ordered_float::OrderedFloat;
+
 use super::room::Room;
 use crate::paths::Arrival;
 use crate::scene::ZoneId;
 use crate::units::{Decibels, Hertz};
 
 /// How far a tail is drawn towards its dry sound, until this share of its power reaches the listener.
-const LEAD: f32 = 0.7;
+const PULL_TO_DRY: f32 = 0.7;
 const IN_THE_DOORWAY: f32 = 0.35;
 
 /// Somewhere that rings.
@@ -78,7 +80,7 @@ impl Wet {
 
     /// The side that most of it comes from.
     pub(super) fn loudest(&self) -> Option<Arrival> {
-        self.excitations().map(|excitation| excitation.heard).max_by(|a, b| a.gain.0.total_cmp(&b.gain.0))
+        self.excitations().map(|excitation| excitation.heard).max_by_key(|it| OrderedFloat(it.gain.0))
     }
 
     /// Draws another room's tail towards the opening that the dry sound comes by. A diffuse field leaves by every
@@ -88,7 +90,7 @@ impl Wet {
             let nearness = excitation.heard_power / (excitation.power * IN_THE_DOORWAY).max(f32::MIN_POSITIVE);
             excitation
                 .heard
-                .aim_towards(dry, LEAD * (1.0 - nearness).max(0.0) * f32::from(excitation.heard.spread < 1.0));
+                .aim_towards(dry, PULL_TO_DRY * (1.0 - nearness).max(0.0) * f32::from(excitation.heard.spread < 1.0));
         }
         self
     }

@@ -92,7 +92,7 @@ impl Attenuation {
     }
 
     /// The most by which its gain can exceed nature's, on any route of at least this length.
-    pub(crate) fn advantage(&self, meters: f32) -> Option<Decibels> {
+    pub(crate) fn max_gain_over_inverse(&self, meters: f32) -> Option<Decibels> {
         let is_steep = matches!(self.falloff, Falloff::Inverse | Falloff::InverseSquare | Falloff::Logarithmic);
         (is_steep && meters >= 1.0).then(|| self.gain(meters) + Decibels::from_amplitude(meters))
     }

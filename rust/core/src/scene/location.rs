@@ -73,7 +73,7 @@ impl Location {
     }
 
     /// Whether [`Self::find_resting`] is sure to find the same zone, and no doorway, anywhere in a box.
-    pub fn is_alike_within(scene: &Scene, bounds: Aabb) -> bool {
+    pub fn is_uniform_within(scene: &Scene, bounds: Aabb) -> bool {
         let tried = bounds.loosened(SURFACE_METERS + LIFT.y);
         let reached = tried.loosened(REACH_METERS);
         let is_near = |slot: &Slot| scene.zones[*slot].region.bounds().is_some_and(|own| own.intersects(&tried));

@@ -59,7 +59,7 @@ pub enum VoiceCommand<Audio> {
 }
 
 /// The fade of a voice that another sound is waiting for, or whose bed is gone, per second.
-pub(crate) const HURRIED_SPEED: f32 = 40.0;
+pub(crate) const FAST_FADE_SPEED: f32 = 40.0;
 
 /// One tick.
 #[derive(Clone, Copy)]

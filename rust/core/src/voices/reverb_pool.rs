@@ -5,7 +5,7 @@ use propagation_reverb::Character;
 
 use super::allocator::{Allocator, Rank};
 use super::smoothing::Voice;
-use super::{HURRIED_SPEED, Tick, VoiceParams};
+use super::{FAST_FADE_SPEED, Tick, VoiceParams};
 use crate::paths::Arrival;
 use crate::reverb::{Excitation, ReverbSpace, Wet};
 use crate::settings::{MAX_REVERBS, Settings};
@@ -280,7 +280,8 @@ impl ReverbSlot {
     fn advance(&mut self, home: Option<ListenerRoom>, settings: &Settings, tick: Tick) -> ReverbParams {
         let left = Decibels(-60.0 * tick.dt / self.character.decay[0].max(self.character.decay[1])).power();
         self.stored = self.stored * left + std::mem::take(&mut self.input) * (1.0 - left);
-        let speed = if self.heard.is_some() { settings.smooth_speed } else { settings.smooth_speed.max(HURRIED_SPEED) };
+        let speed =
+            if self.heard.is_some() { settings.smooth_speed } else { settings.smooth_speed.max(FAST_FADE_SPEED) };
         let amount = 1.0 - (-tick.dt * speed).exp();
         (self.voice.target, self.voice.wanted) = (self.heard.unwrap_or(self.voice.target), self.heard.is_some());
         self.voice.crossfading |= tick.teleported;

@@ -11,6 +11,7 @@ mod worker;
 
 use arrayvec::ArrayVec;
 use glam::Vec3;
+use ordered_float::OrderedFloat;
 
 use super::detour::Detour;
 use super::line_of_sight::LineOfSight;
@@ -40,6 +41,15 @@ const SURVEYS_TO_SETTLE: usize = 20;
 /// A listener who has moved less than this has not moved.
 const STILL_METERS: f32 = 0.1;
 
+/// A survey that the worker thread is making.
+#[derive(Clone, Copy)]
+struct PendingSurvey {
+    /// The seconds until its result is collected.
+    seconds_left: f32,
+    /// False once its root has been invalidated, so that its result is thrown away.
+    is_wanted: bool,
+}
+
 /// Keeps a survey from one point up to date.
 #[derive(Default)]
 pub(crate) struct BounceTracer {
@@ -54,9 +64,12 @@ pub(crate) struct BounceTracer {
     worker: Option<Worker>,
     spare: Option<Box<Job>>,
     /// The seconds until the worker's survey is taken up, and whether it is still wanted.
-    pending: Option<(f32, bool)>,
-    /// The root and the revision of the solids at the last change, and the surveys still to make of them.
-    settling: (Vec3, u64, usize),
+    pending: Option<PendingSurvey>,
+    /// The root and the colliders' revision at the last change to either.
+    changed_at: Vec3,
+    changed_revision: u64,
+    /// How many more surveys to make, unless something changes again.
+    surveys_left: usize,
     passes: u64,
     casts_elsewhere: usize,
 }
@@ -76,7 +89,7 @@ impl BounceTracer {
     pub fn invalidate(&mut self) {
         (self.root, self.openness, self.passes) = (None, Openness::default(), 0);
         self.forget_targets();
-        self.pending = self.pending.map(|(seconds, _)| (seconds, false));
+        self.pending.iter_mut().for_each(|pending| pending.is_wanted = false);
     }
 
     /// Drops a survey that was made from anywhere else.
@@ -98,7 +111,7 @@ impl BounceTracer {
     pub fn set_carriers(&mut self, carriers: &Carriers, colliders: &Colliders) {
         let carriers = colliders.current().without_buildings(carriers);
         if std::mem::replace(&mut self.carriers, carriers) != self.carriers {
-            self.settling.2 = SURVEYS_TO_SETTLE;
+            self.surveys_left = SURVEYS_TO_SETTLE;
         }
     }
 
@@ -141,11 +154,12 @@ impl BounceTracer {
         }
         let is_new = self.root.is_none() | self.collect(dt);
         self.ensure_survey(&colliders.current(), root, settings);
-        if self.settling.0.distance(root) > STILL_METERS || self.settling.1 != colliders.revision() {
-            self.settling = (root, colliders.revision(), SURVEYS_TO_SETTLE);
+        if self.changed_at.distance(root) > STILL_METERS || self.changed_revision != colliders.revision() {
+            (self.changed_at, self.changed_revision, self.surveys_left) =
+                (root, colliders.revision(), SURVEYS_TO_SETTLE);
         }
-        if self.pending.is_none() && self.settling.2 > 0 {
-            (self.settling.2, self.passes) = (self.settling.2 - 1, self.passes + 1);
+        if self.pending.is_none() && self.surveys_left > 0 {
+            (self.surveys_left, self.passes) = (self.surveys_left - 1, self.passes + 1);
             let mut job = self.spare.take().unwrap_or_default();
             (job.colliders, job.root, job.settings, job.pass) =
                 (Some(colliders.current()), root, *settings, self.passes);
@@ -155,14 +169,20 @@ impl BounceTracer {
             job.targets.extend_from_slice(&self.targets);
             self.worker.get_or_insert_with(Worker::new).start(job);
             let rays = settings.ray_count * settings.ray_bounces;
-            self.pending = Some((SURVEY_SECONDS.max(rays as f32 * SECONDS_PER_RAY), true));
+            self.pending = Some(PendingSurvey {
+                seconds_left: SURVEY_SECONDS.max(rays as f32 * SECONDS_PER_RAY),
+                is_wanted: true,
+            });
         }
         is_new
     }
 
     fn collect(&mut self, dt: f32) -> bool {
-        self.pending = self.pending.map(|(seconds, is_wanted)| (seconds - dt, is_wanted));
-        let Some((_, is_wanted)) = self.pending.take_if(|(seconds, _)| *seconds < dt / 2.0) else { return false };
+        self.pending.iter_mut().for_each(|pending| pending.seconds_left -= dt);
+        let Some(PendingSurvey { is_wanted, .. }) = self.pending.take_if(|pending| pending.seconds_left < dt / 2.0)
+        else {
+            return false;
+        };
         self.spare = self.worker.as_mut().and_then(Worker::finish);
         let Some(job) = &mut self.spare else { return false };
         self.casts_elsewhere += job.survey.log.casts.take();
@@ -183,7 +203,8 @@ impl BounceTracer {
         if self.root.is_none() {
             self.survey.trace(colliders, &self.carriers, root, settings, 0);
             self.openness.add(&self.survey.trace);
-            (self.root, self.settling) = (Some(root), (root, colliders.revision, SURVEYS_TO_SETTLE));
+            self.root = Some(root);
+            (self.changed_at, self.changed_revision, self.surveys_left) = (root, colliders.revision, SURVEYS_TO_SETTLE);
         }
     }
 
@@ -226,8 +247,7 @@ impl BounceTracer {
         let serves = |target: &Target| target.point.distance(far) < SHARING_METERS && sight.is_clear(far, target.point);
         let index = self.targets.iter().position(serves).unwrap_or_else(|| {
             if self.targets.len() == MAX_TARGETS {
-                let idlest =
-                    (0..MAX_TARGETS).max_by(|&a, &b| self.targets[a].unused.total_cmp(&self.targets[b].unused));
+                let idlest = (0..MAX_TARGETS).max_by_key(|&it| OrderedFloat(self.targets[it].unused));
                 self.targets.remove(idlest.unwrap_or(0));
             }
             let middle = settings.use_room_centers.then(|| towards_middle(sight, far, TARGET_REACH_METERS));
@@ -237,7 +257,7 @@ impl BounceTracer {
             self.survey.find_detours(colliders, ignored, &mut target);
             self.targets.reserve(MAX_TARGETS - self.targets.len());
             self.targets.push(target);
-            self.settling.2 = SURVEYS_TO_SETTLE;
+            self.surveys_left = SURVEYS_TO_SETTLE;
             self.targets.len() - 1
         });
         self.targets[index].unused = 0.0;

@@ -13,7 +13,7 @@ const BOUNCED_WEIGHT: f32 = 0.1;
 /// The share that a new trace has in the running mean, unless it differs by more than chance would have it.
 const STEADY_SHARE: f32 = 0.15;
 /// The direction turns this many times more slowly, since it rests on the few rays that escape straight.
-const DIRECTION_PATIENCE: f32 = 2.0;
+const DIRECTION_SLOWNESS: f32 = 2.0;
 /// A difference of this many standard deviations is as likely to be a change as chance.
 const SURPRISING: f32 = 4.0;
 
@@ -61,7 +61,7 @@ impl Openness {
         let surprise = ((open - mean.open) / (SURPRISING * chance)).powi(4);
         self.traces += 1.0;
         let share_for = |steady: f32| steady.max(self.traces.recip()).max(surprise / (1.0 + surprise));
-        let (share, turn) = (share_for(STEADY_SHARE), share_for(STEADY_SHARE / DIRECTION_PATIENCE));
+        let (share, turn) = (share_for(STEADY_SHARE), share_for(STEADY_SHARE / DIRECTION_SLOWNESS));
         let follow = |mean: &mut f32, sum: f32, share: f32| *mean += (sum / rays - *mean) * share;
         self.sums.follow(sums, share);
         follow(&mut mean.open, trace.open, share);

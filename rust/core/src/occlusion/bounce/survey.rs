@@ -2,6 +2,7 @@
 
 use arrayvec::ArrayVec;
 use glam::{IVec3, Vec3};
+use ordered_float::OrderedFloat;
 use rustc_hash::FxHashMap;
 
 use super::trace::{Bounce, Trace};
@@ -82,7 +83,7 @@ impl Survey {
         self.candidates.clear();
         self.candidates
             .extend(facing.map(|(index, bounce)| (bounce.travelled + bounce.point.distance(target.point), index)));
-        self.candidates.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        self.candidates.sort_unstable_by_key(|&(meters, index)| (OrderedFloat(meters), index));
 
         let (mut tests, mut most_tests, mut tries) = (0, MAX_TESTS, 0);
         for &(_, index) in &self.candidates {
@@ -113,7 +114,7 @@ impl Survey {
 fn add_detour(detours: &mut ArrayVec<Detour, MAX_DETOURS>, detour: Option<Detour>, sight: &LineOfSight) {
     let Some(mut detour) = detour.and_then(|detour| detour.simplified(sight)) else { return };
     detour.tighten(sight);
-    let longest = || (0..detours.len()).max_by(|&a, &b| detours[a].length().total_cmp(&detours[b].length()));
+    let longest = || (0..detours.len()).max_by_key(|&it| OrderedFloat(detours[it].length()));
     match detours.iter().position(|known| is_alike(&detour, known)).or_else(|| longest().filter(|_| detours.is_full()))
     {
         Some(rival) if detour.length() < detours[rival].length() => detours[rival] = detour,
@@ -136,7 +137,7 @@ fn is_alike(detour: &Detour, taut: &Detour) -> bool {
 /// Moves a point along each axis in turn, to halfway between the surfaces that are within `reach` of it.
 pub(super) fn towards_middle(sight: &LineOfSight, point: Vec3, reach: f32) -> Vec3 {
     let centered = |point: Vec3, axis: Vec3| {
-        point + axis * (sight.room(point, axis, reach) - sight.room(point, -axis, reach)) / 2.0
+        point + axis * (sight.free_distance(point, axis, reach) - sight.free_distance(point, -axis, reach)) / 2.0
     };
     [Vec3::Y, Vec3::X, Vec3::Z].into_iter().fold(point, centered)
 }

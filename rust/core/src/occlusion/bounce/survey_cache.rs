@@ -14,7 +14,7 @@ const ENTRIES: usize = 256;
 const THINNING: usize = 2;
 
 #[derive(Clone)]
-struct Entry {
+struct CachedSurvey {
     position: Vec3,
     carriers: Carriers,
     rays: Option<RayStatistics>,
@@ -25,7 +25,7 @@ struct Entry {
 pub(crate) struct SurveyCache {
     bounces: BounceTracer,
     /// Each in a place that its position decides.
-    entries: Vec<Option<Entry>>,
+    entries: Vec<Option<CachedSurvey>>,
     /// The colliders' revision, and the settings, that they are for.
     conditions: Option<(u64, Settings)>,
 }
@@ -49,7 +49,7 @@ impl SurveyCache {
             self.bounces.invalidate();
             self.bounces.set_carriers(carriers, colliders);
             let settings = Settings { ray_count: settings.ray_count.div_ceil(THINNING), ..*settings };
-            Entry {
+            CachedSurvey {
                 position,
                 carriers: carriers.clone(),
                 rays: self.bounces.statistics_at(colliders, position, &settings),

@@ -40,7 +40,7 @@ struct Feed {
     gain: Decibels,
     cutoff: Hertz,
     length: f32,
-    portals: (usize, usize),
+    portals: [usize; 2],
 }
 
 /// What reaches one of the zones that the listener stands in.
@@ -180,7 +180,7 @@ impl BedPaths {
                     let start = self.portal_ids.len();
                     self.portal_ids
                         .extend(self.search.path(exit, best.entrance).map(|step| scene.portals.id(step.portal())));
-                    feeds.push(Feed::of(paths, falloff, (start, self.portal_ids.len())));
+                    feeds.push(Feed::of(paths, falloff, [start, self.portal_ids.len()]));
                 }
                 self.exits.clear();
                 for playing_bed in neighbours {
@@ -250,13 +250,13 @@ impl BedPaths {
 
     /// The portals of an arrival's best path, from the bed. It holds until the next solve.
     pub fn portals(&self, arrival: &Arrival) -> &[PortalId] {
-        self.portal_ids.get(arrival.portals.0..arrival.portals.1).unwrap_or_default()
+        self.portal_ids.get(arrival.portals[0]..arrival.portals[1]).unwrap_or_default()
     }
 }
 
 impl Feed {
     /// Joins the paths to one entrance. The first is the best.
-    fn of(paths: &[(Crossing, Label)], falloff: f32, portals: (usize, usize)) -> Self {
+    fn of(paths: &[(Crossing, Label)], falloff: f32, portals: [usize; 2]) -> Self {
         let best = paths[0].1;
         let labels = paths.iter().map(|(_, label)| label);
         let weight = |label: &Label| (label.gain - best.gain).power();

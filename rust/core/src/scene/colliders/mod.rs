@@ -1,14 +1,14 @@
 //! A copy of a world's colliders, which any thread can cast rays at, at any time.
 
+mod body;
 mod nearby;
 mod obstacles;
 mod rays;
 mod role;
+mod shared;
 mod surfaces;
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use arrayvec::ArrayVec;
@@ -18,133 +18,25 @@ use slab::Slab;
 
 use super::location::SURFACE_METERS;
 use super::material::Material;
-use crate::geometry::{CollisionShape, SpatialIndex, is_usable_transform};
+use crate::geometry::{CollisionShape, SlotHit, SpatialIndex, is_usable_transform};
 use crate::slots::Slot;
+pub use body::{Body, BodyKind, Part};
 pub(crate) use nearby::NearbyColliders;
 pub use obstacles::{Obstacles, Vehicle};
 pub use rays::{BodyId, Carriers, Hit, Navigation, PartId, RayCaster};
 pub(crate) use role::Role;
-
-/// A body that has shifted less than this, as one that is settling does, has not moved.
-const JITTER: f32 = 0.002;
+pub use shared::Colliders;
 
 /// This many of the latest changes are remembered by their place.
 const CHANGES_KEPT: usize = 64;
 /// A change further than this from the box round a line is taken not to alter the way round it.
 const NEAR_METERS: f32 = 1.0;
 
-/// The length of a small lift's platform.
-const SMALLEST_VEHICLE_METERS: f32 = 1.5;
 /// A passenger is no further than this outside the box round a vehicle, in the vehicle's space.
 const RIDING_METERS: f32 = 0.2;
 
 /// The bodies that do not hide one source from one listener.
 pub(crate) type Ignored = ArrayVec<BodyId, 9>;
-
-/// One shape of a [`Body`].
-#[derive(Clone)]
-pub struct Part {
-    /// Its shape.
-    pub shape: Arc<CollisionShape>,
-    /// From its space to the body's.
-    pub transform: Affine3A,
-    /// What it is made of.
-    pub material: Material,
-}
-
-impl PartialEq for Part {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.shape, &other.shape) && (self.transform, self.material) == (other.transform, other.material)
-    }
-}
-
-/// A collider.
-#[derive(Clone, Default, PartialEq)]
-pub struct Body {
-    /// Its shapes.
-    pub parts: Vec<Part>,
-    /// How it moves.
-    pub kind: BodyKind,
-}
-
-/// How a [`Body`] moves.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub enum BodyKind {
-    /// It is not meant to.
-    #[default]
-    Static,
-    /// By physics or by animation.
-    Moving,
-    /// As a creature does.
-    Character,
-}
-
-/// The host's handle on the copy. Its clones share one.
-#[derive(Clone, Default)]
-pub struct Colliders(Rc<RefCell<Arc<ColliderSet>>>);
-
-impl Colliders {
-    /// Adds or updates a body. Setting it again as it is changes nothing.
-    pub fn set(&self, id: BodyId, body: Body, transform: Affine3A) {
-        if self.0.borrow().bodies.get(&id).is_none_or(|placed| placed.body != body) {
-            self.remove(id);
-            let bounds = body.parts.iter().map(|part| transformed(part.shape.bounds(), part.transform));
-            let bounds = bounds.reduce(|a, b| a.merged(&b)).unwrap_or(Aabb::new(Vec3::ZERO, Vec3::ZERO));
-            self.change(|colliders| {
-                colliders.insert(id, PlacedBody { body, bounds, transform, role: Role::Other, slots: Vec::new() })
-            });
-        }
-        self.place(id, transform);
-    }
-
-    /// Moves a body, if it is there.
-    pub fn place(&self, id: BodyId, transform: Affine3A) {
-        if self.0.borrow().bodies.get(&id).is_some_and(|placed| !placed.transform.abs_diff_eq(transform, JITTER)) {
-            self.change(|colliders| {
-                colliders.take(id).map(|placed| colliders.insert(id, PlacedBody { transform, ..placed }))
-            });
-        }
-    }
-
-    /// Removes a body, if it is there.
-    pub fn remove(&self, id: BodyId) {
-        if self.0.borrow().bodies.contains_key(&id) {
-            self.change(|colliders| colliders.take(id));
-        }
-    }
-
-    /// Whether it has no bodies.
-    pub fn is_empty(&self) -> bool {
-        self.0.borrow().bodies.is_empty()
-    }
-
-    /// The bodies as they are now. Later changes leave this as it is.
-    pub(crate) fn current(&self) -> Arc<ColliderSet> {
-        self.0.borrow().clone()
-    }
-
-    /// Counts the changes to anything but actors.
-    pub fn revision(&self) -> u64 {
-        self.0.borrow().revision
-    }
-
-    /// Whether anything but an actor may have changed in or beside a box, since a revision.
-    pub(crate) fn has_changed_near(&self, bounds: Aabb, revision: u64) -> bool {
-        self.0.borrow().has_changed_near([bounds.mins, bounds.maxs], revision)
-    }
-
-    /// Whether a body is large enough to ride on, and so must be followed in every tick while it moves.
-    pub fn could_be_a_vehicle(&self, id: BodyId) -> bool {
-        self.0.borrow().bodies.get(&id).is_some_and(|placed| {
-            let size = transformed(placed.bounds, placed.transform).extents();
-            placed.role != Role::Actor && size.max_element() >= SMALLEST_VEHICLE_METERS
-        })
-    }
-
-    fn change<T>(&self, change: impl FnOnce(&mut ColliderSet) -> T) {
-        change(Arc::make_mut(&mut self.0.borrow_mut()));
-    }
-}
 
 #[derive(Clone)]
 struct PlacedBody {
@@ -297,7 +189,7 @@ impl ColliderSet {
         }
     }
 
-    fn hit(&self, from: Vec3, displacement: Vec3, (slot, (share, normal)): (Slot, (f32, Vec3))) -> Hit {
+    fn hit(&self, from: Vec3, displacement: Vec3, SlotHit { slot, share, normal }: SlotHit) -> Hit {
         let normal = (self.parts[slot].to_local.matrix3.transpose() * normal).normalize_or(-displacement.normalize());
         Hit {
             point: from + displacement * share,

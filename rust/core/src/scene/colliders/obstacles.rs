@@ -6,7 +6,8 @@ use arrayvec::ArrayVec;
 use glam::{Affine3A, Vec3};
 
 use super::rays::{BodyId, Carriers, Navigation, RayCaster};
-use super::{ColliderSet, Colliders, WithoutActors};
+use super::shared::Colliders;
+use super::{ColliderSet, WithoutActors};
 use crate::scene::location::SURFACE_METERS;
 
 /// What the host knows of a world's colliders.

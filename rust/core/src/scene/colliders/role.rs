@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use glam::Vec3;
 
-use super::{Body, BodyKind};
+use super::body::{Body, BodyKind};
 
 /// A character that is wider than this is a vehicle or a crate.
 const WIDEST_ACTOR_METERS: f32 = 1.5;

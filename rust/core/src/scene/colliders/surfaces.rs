@@ -4,6 +4,7 @@
 
 use arrayvec::ArrayVec;
 use glam::Vec3;
+use ordered_float::OrderedFloat;
 use parry3d::bounding_volume::Aabb;
 
 use super::rays::BodyId;
@@ -140,7 +141,7 @@ impl<'a> NearbyParts<'a> {
         if is_enclosed && exits.is_empty() {
             exits.extend(directions().filter_map(|direction| self.exit_through_neighbours(point, direction)));
         }
-        exits.sort_unstable_by(|a, b| a.point.distance_squared(point).total_cmp(&b.point.distance_squared(point)));
+        exits.sort_unstable_by_key(|it| OrderedFloat(it.point.distance_squared(point)));
         exits
     }
 

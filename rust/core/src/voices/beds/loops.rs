@@ -1,5 +1,7 @@
 //! Playing one loop on several voices without the copies colouring each other.
 
+use ordered_float::OrderedFloat;
+
 /// A golden section never lands on a bar line, as a half or a third would.
 const GOLDEN_SECTION: f64 = 0.381_966;
 const OFFSETS_TRIED: usize = 16;
@@ -18,7 +20,7 @@ pub fn start_apart(playhead: f64, playing: &mut [f64], length: f64) -> f64 {
     playing.sort_unstable_by(f64::total_cmp);
     let wrapped = playing.first().map(|first| first + length);
     let gaps = playing.iter().zip(playing.iter().copied().skip(1).chain(wrapped));
-    gaps.max_by(|(a_from, a_to), (b_from, b_to)| (a_to - *a_from).total_cmp(&(b_to - *b_from)))
+    gaps.max_by_key(|&(from, to)| OrderedFloat(to - from))
         .map_or(playhead, |(from, to)| from + (to - from) * GOLDEN_SECTION)
         .rem_euclid(length)
 }

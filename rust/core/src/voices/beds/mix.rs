@@ -1,5 +1,6 @@
 //! The voices of one bed.
 
+use ordered_float::OrderedFloat;
 use smallvec::SmallVec;
 
 use crate::paths::{Arrival, total};
@@ -48,7 +49,7 @@ impl BedMix {
         for arrival in arrivals {
             if !self.carries(arrival)
                 && let Some(voice) =
-                    self.voices.iter_mut().filter(|voice| !voice.wanted).max_by(|a, b| a.weight.total_cmp(&b.weight))
+                    self.voices.iter_mut().filter(|voice| !voice.wanted).max_by_key(|it| OrderedFloat(it.weight))
             {
                 (voice.target, voice.wanted) = (*arrival, true);
             }

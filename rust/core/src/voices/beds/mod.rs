@@ -6,7 +6,7 @@ mod plan;
 
 use super::pool::VoicePool;
 use super::smoothing::Voice;
-use super::{HURRIED_SPEED, Tick, VoiceCommand, VoiceId};
+use super::{FAST_FADE_SPEED, Tick, VoiceCommand, VoiceId};
 use crate::paths::ArrivalKey;
 use crate::scene::{Bed, BedId, Playback, Scene};
 use crate::settings::{MAX_PATHS, Settings};
@@ -69,7 +69,7 @@ impl BedVoices {
                 None | Some(Playback::Stopped) if mix.is_paused() => mix.finish(),
                 Some(Playback::Paused) => mix.pause(&mut self.pool.commands),
                 _ => {
-                    let hurry = if short_of_voices || bed.is_none() { HURRIED_SPEED } else { 0.0 };
+                    let hurry = if short_of_voices || bed.is_none() { FAST_FADE_SPEED } else { 0.0 };
                     mix.pitch = bed.map_or(mix.pitch, |bed| bed.pitch);
                     mix.advance(settings.smooth_speed, hurry, tick, &mut self.pool.commands);
                 }

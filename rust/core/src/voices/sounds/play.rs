@@ -9,7 +9,7 @@ use crate::units::Decibels;
 use crate::voices::pool::VoicePool;
 use crate::voices::reverb_pool::{ReverbPool, VoiceMix};
 use crate::voices::smoothing::{InstantChange, Voice};
-use crate::voices::{HURRIED_SPEED, VoiceParams};
+use crate::voices::{FAST_FADE_SPEED, VoiceParams};
 
 /// A voice that is fading out is stopped at this level. Godot fades the rest.
 const FADED: Decibels = Decibels(-80.0);
@@ -102,7 +102,7 @@ impl PlayState {
             voice.wanted = self.granted;
             voice.crossfading |= target.teleported;
             let is_displaced = !self.granted && target.is_audible;
-            let speed = if is_displaced { target.smooth_speed.max(HURRIED_SPEED) } else { target.smooth_speed };
+            let speed = if is_displaced { target.smooth_speed.max(FAST_FADE_SPEED) } else { target.smooth_speed };
             let amount = 1.0 - (-target.dt * speed).exp();
             voice.advance(amount, target.dt);
             let sent = target.mix.as_ref().filter(|_| self.granted);

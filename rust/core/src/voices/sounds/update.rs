@@ -152,8 +152,8 @@ impl Emitter {
             return None;
         }
         let level = if threshold.priority > *priority { Decibels(f32::INFINITY) } else { threshold.level };
-        let advantage = attenuation.advantage(position.distance(listener))?;
-        Some(level - *volume - self.loudest_play()? - reverb_send.max(Decibels::UNITY) - advantage)
+        let max_gain_over_inverse = attenuation.max_gain_over_inverse(position.distance(listener))?;
+        Some(level - *volume - self.loudest_play()? - reverb_send.max(Decibels::UNITY) - max_gain_over_inverse)
     }
 
     /// A change of volume is never smoothed. Nor is the motion of a sound in direct view, just as in Godot's player.

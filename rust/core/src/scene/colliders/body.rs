@@ -1,0 +1,46 @@
+//! A collider, as the host describes it.
+
+use std::sync::Arc;
+
+use glam::Affine3A;
+
+use crate::geometry::CollisionShape;
+use crate::scene::material::Material;
+
+/// One shape of a [`Body`].
+#[derive(Clone)]
+pub struct Part {
+    /// Its shape.
+    pub shape: Arc<CollisionShape>,
+    /// From its space to the body's.
+    pub transform: Affine3A,
+    /// What it is made of.
+    pub material: Material,
+}
+
+impl PartialEq for Part {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.shape, &other.shape) && (self.transform, self.material) == (other.transform, other.material)
+    }
+}
+
+/// A collider.
+#[derive(Clone, Default, PartialEq)]
+pub struct Body {
+    /// Its shapes.
+    pub parts: Vec<Part>,
+    /// How it moves.
+    pub kind: BodyKind,
+}
+
+/// How a [`Body`] moves.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum BodyKind {
+    /// It is not meant to.
+    #[default]
+    Static,
+    /// By physics or by animation.
+    Moving,
+    /// As a creature does.
+    Character,
+}
