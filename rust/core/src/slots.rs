@@ -1,4 +1,4 @@
-//! Storage that the host addresses by id and the solver by dense slot.
+//! Storage that the host addresses by id, and the model by a dense index called a slot.
 
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut, RangeInclusive};
@@ -73,7 +73,7 @@ impl<Id: Copy + Ord, T> Table<Id, T> {
         self.items.iter_mut().map(|(slot, (_, item))| (slot, item))
     }
 
-    /// A part of every item, in id order.
+    /// Maps every item, in the order of their ids.
     pub fn to_vec<U>(&self, part: impl Fn(&T) -> U) -> Vec<(Id, U)> {
         self.slots.iter().map(|(&id, &slot)| (id, part(&self[slot]))).collect()
     }

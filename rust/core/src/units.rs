@@ -30,7 +30,7 @@ impl Decibels {
 
     /// The level of a ratio of powers.
     pub fn from_power(power: f32) -> Self {
-        // The natural logarithm of an `f64` is quicker than `log10`, and rounds as well.
+        // The natural logarithm of an `f64` is quicker than `log10`, and just as accurate.
         Self((f64::from(power).ln() * (10.0 * LOG10_E)) as f32)
     }
 
@@ -59,7 +59,7 @@ impl Decibels {
         Self(self.0.max(other.0))
     }
 
-    /// The level of two sounds that do not interfere.
+    /// The level of two sounds added as powers.
     pub fn and(self, other: Self) -> Self {
         let (louder, quieter) = (self.max(other), self.min(other));
         louder + Self::from_power(1.0 + (quieter.max(Self::SILENT) - louder.max(Self::SILENT)).power())
@@ -96,7 +96,7 @@ impl Hertz {
     pub const OPEN: Self = Self(22_000.0);
     /// The bottom of hearing.
     pub const LOWEST: Self = Self(20.0);
-    /// Through a shut door or a wall.
+    /// The default cutoff of a shut door or a wall.
     pub const MUFFLED: Self = Self(500.0);
 
     /// Interpolates in log frequency, which the ear hears as an even sweep.
@@ -115,7 +115,7 @@ impl Hertz {
     }
 }
 
-/// The level of a point source in the open, relative to 1 m. It rises no further within that.
+/// The inverse law: the level of a point source in the open, relative to 1 m. It rises no further within 1 m.
 pub(crate) fn spreading(meters: f32) -> Decibels {
     Decibels::from_amplitude(meters.max(1.0).recip())
 }

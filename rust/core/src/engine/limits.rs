@@ -1,11 +1,11 @@
-//! The most that one world may hold.
+//! Limits on the number of zones, portals, beds and sounds in one world.
 
 use std::fmt;
 
 use super::Propagator;
 use crate::scene::{BedId, PortalId, SoundId, ZoneId};
 
-/// Something that a host is about to set.
+/// An item that the host is about to add, whose number is limited.
 #[derive(Clone, Copy, Debug)]
 pub enum Limited {
     /// A zone.
@@ -18,7 +18,7 @@ pub enum Limited {
     Sound(SoundId),
 }
 
-/// Why it is refused.
+/// The error for an item that would exceed its limit.
 #[derive(Clone, Copy, Debug)]
 pub struct Full {
     what: &'static str,
@@ -34,7 +34,7 @@ impl fmt::Display for Full {
 impl std::error::Error for Full {}
 
 impl Propagator {
-    /// Whether there is room for an item. There is always room for one that is there already.
+    /// Checks whether an item may be added. One that is in the world already is always admitted.
     pub fn admit(&self, item: Limited) -> Result<(), Full> {
         let Self { scene, sounds, .. } = self;
         let (what, most, count) = match item {

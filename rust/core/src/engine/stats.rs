@@ -11,7 +11,7 @@ pub struct Stats {
     pub portals: usize,
     /// Beds in the scene.
     pub sources: usize,
-    /// Point sounds that are playing, or still on their way.
+    /// Point sounds that are playing, or whose audio is still travelling to the listener.
     pub sounds: usize,
     /// Zones that culling kept.
     pub active_zones: usize,
@@ -19,19 +19,19 @@ pub struct Stats {
     pub active_portals: usize,
     /// Voices in use, fading ones included.
     pub voices: usize,
-    /// Those of them that point sounds have.
+    /// How many of those voices belong to point sounds.
     pub sound_voices: usize,
     /// Reverbs in use, those that are ringing out included.
     pub reverbs: usize,
     /// Solves so far, scheduled or forced.
     pub solves: usize,
-    /// The solves that could not reuse the last result.
+    /// How many of those solves had to search the beds' paths again.
     pub searches: usize,
     /// Searches so far that answered [`Propagator::query`].
     pub hearing_searches: usize,
-    /// What the listener's sounds have used of their budget of rays so far.
+    /// Occlusion rays that playback has cast so far.
     pub rays: usize,
-    /// The rays so far that were bounced from the listener, or followed up what those found.
+    /// Rays that have been bounced from the listener so far, with those that checked the detours they found.
     pub bounced_rays: usize,
 }
 

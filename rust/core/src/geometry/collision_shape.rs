@@ -11,8 +11,8 @@ use parry3d::utils::Array2;
 use super::points::is_usable_point;
 use super::shape::Shape;
 
-/// Something that rays can hit. What speeds them up is built by the first that comes near, so never for
-/// the parts of a level where nothing is heard.
+/// A shape that rays can hit. Its acceleration structure is built when the first ray comes near, so the parts of a
+/// level where nothing is heard never pay for one.
 pub struct CollisionShape {
     data: ShapeData,
     bounds: Aabb,
@@ -47,7 +47,8 @@ impl CollisionShape {
         Some(Self { bounds: bounds_of(&corners)?, data: ShapeData::Triangles(corners), built: OnceLock::new() })
     }
 
-    /// A grid of heights one unit apart, in rows along X, centred on the origin. One that is not finite is a hole.
+    /// A height map with cells one unit wide, in rows along X, centred on the origin. A height that is not finite is a
+    /// hole.
     pub fn heights(width: usize, heights: &[f32]) -> Option<Self> {
         let depth = heights.len().checked_div(width).filter(|&depth| depth.min(width) >= 2)?;
         let usable = heights.iter().copied().filter(|&height| is_usable_point(Vec3::Y * height));
@@ -71,7 +72,8 @@ impl CollisionShape {
         matches!(&self.data, ShapeData::Convex(own) if own == shape)
     }
 
-    /// Its surface, anticlockwise from outside if it was given clockwise, as Godot's triangles are.
+    /// The shape's triangles, wound anticlockwise from outside. A mesh is assumed to have been given clockwise, as in
+    /// Godot.
     pub fn faces(&self) -> Box<dyn Iterator<Item = [Vec3; 3]> + '_> {
         match &self.data {
             ShapeData::Convex(shape) => Box::new(shape.faces().into_iter()),
@@ -92,19 +94,21 @@ impl CollisionShape {
         self.bounds
     }
 
-    /// How many lengths of `displacement` it is to the surface, up to `limit`, and the normal there.
+    /// Casts a ray. Returns the distance to the surface in lengths of `displacement`, up to `limit`, and the normal
+    /// there.
     pub(crate) fn cast(&self, from: Vec3, displacement: Vec3, limit: f32) -> Option<(f32, Vec3)> {
         let hit = self.built()?.cast_local_ray_and_get_normal(&Ray::new(from, displacement), limit, true)?;
         (hit.time_of_impact > 0.0).then_some((hit.time_of_impact, hit.normal))
     }
 
-    /// The share of `displacement` at which it first enters or leaves the shape, and the normal out of the shape there.
+    /// Finds where a segment first enters or leaves the shape. Returns the share of `displacement` and the outward
+    /// normal.
     pub(crate) fn cross(&self, from: Vec3, displacement: Vec3, starts_inside: bool) -> Option<(f32, Vec3)> {
         if starts_inside {
             return self.cast(from + displacement, -displacement, 1.0).map(|(share, normal)| (1.0 - share, normal));
         }
         let hit = self.built()?.cast_local_ray_and_get_normal(&Ray::new(from, displacement), 1.0, true)?;
-        // The library gives the normal on the ray's side, and takes an anticlockwise triangle's front for face 0.
+        // Parry returns the normal on the ray's side, and calls the front of an anticlockwise triangle face 0.
         let is_outwards = match self.data {
             ShapeData::Convex(_) => true,
             ShapeData::Triangles(_) => (hit.feature == FeatureId::Face(1)) == (hit.normal.dot(displacement) < 0.0),

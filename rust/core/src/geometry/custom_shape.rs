@@ -1,4 +1,4 @@
-//! Zone shapes that the host answers for, such as those of a script.
+//! Zone shapes that the host defines, such as those of a script.
 
 use std::fmt;
 use std::rc::Rc;
@@ -8,12 +8,12 @@ use glam::{Affine3A, Vec3};
 use super::points::is_usable_point;
 use super::shape::Shape;
 
-/// How far away the surface is looked at from, to size a custom shape.
+/// A custom shape is sized by asking for its nearest surface point from this far away.
 const SIZING_DISTANCE_METERS: f32 = 2000.0;
 /// The size given to a custom shape that cannot say where its surface is.
 const ORDINARY_ROOM: Vec3 = Vec3::new(6.0, 3.0, 6.0);
 
-/// The two questions that define a shape, in world space.
+/// The two methods that define a shape, in world space.
 pub trait CustomGeometry {
     /// Whether the point is inside.
     fn contains(&self, point: Vec3) -> bool;
@@ -21,7 +21,7 @@ pub trait CustomGeometry {
     fn closest_surface_point(&self, point: Vec3) -> Option<Vec3>;
 }
 
-/// A shared [`CustomGeometry`]. It is asked afresh each time, so replacing one is no change.
+/// A shared [`CustomGeometry`]. Its answers are never cached, so any two compare as equal.
 #[derive(Clone)]
 pub struct CustomShape(pub Rc<dyn CustomGeometry>);
 

@@ -7,11 +7,11 @@ use parry3d::partitioning::{Bvh, BvhNode};
 use super::shortlist::Shortlist;
 use crate::slots::Slot;
 
-/// Bounds are stored this much too large, so that a moving item is seldom filed again.
+/// Bounds are stored with this margin, so that a moving item seldom has to be reinserted.
 const SLACK_METERS: f32 = 0.5;
-/// A ray that runs along a face of some bounds meets them.
+/// A margin that makes a ray along the face of a box count as hitting it.
 pub(super) const GRAZE_METERS: f32 = 1e-5;
-/// Stands for the infinity of a ray that does not move along an axis, which would give NaN on a face.
+/// Replaces the infinite reciprocal of a ray that does not move along an axis, which would give NaN on a box's face.
 pub(super) const STEEPEST: Vec3A = Vec3A::splat(1e20);
 
 /// Where a ray first meets one item of an index.
@@ -34,13 +34,13 @@ impl SpatialIndex {
         let _ = self.0.reinsert_or_update_with_change_detection(bounds, slot as u32, SLACK_METERS);
     }
 
-    /// Adds a slot with no slack, which rays would pay for.
+    /// Adds a slot with no margin, because larger bounds would make ray casts slower.
     pub fn insert_exactly(&mut self, slot: Slot, bounds: Aabb) {
         self.0.insert(bounds, slot as u32);
     }
 
-    /// The slot that a ray meets first within one length of `displacement`. `cast` says after how many lengths it meets a
-    /// slot, if that is within a limit.
+    /// The first item that a segment hits. `cast` tests one slot: given a limit, it returns the share of `displacement`
+    /// at which the item is hit, and the normal.
     pub fn first_along(
         &self,
         from: Vec3,
@@ -59,7 +59,7 @@ impl SpatialIndex {
         self.0.leaves(move |node| ray.entry(node, 1.0).is_some()).map(|leaf| leaf as Slot)
     }
 
-    /// The slots in a place, unless they are many.
+    /// The items that overlap a box, as a list for fast ray casts. `None` if there are too many.
     pub fn shortlist(&self, place: Aabb) -> Option<Shortlist> {
         let with_bounds = |slot: Slot| Some((slot, self.0.leaf_node(slot as u32)?.aabb()));
         Shortlist::of(place, self.overlapping(place.loosened(GRAZE_METERS)).filter_map(with_bounds))
@@ -77,7 +77,8 @@ impl SpatialIndex {
     }
 }
 
-/// The library's own test of a box divides and branches on each axis, and takes three times as long.
+/// A ray prepared for testing against boxes. Parry's own test divides and branches on each axis, and is three times
+/// slower.
 #[derive(Clone, Copy)]
 struct BoundsRay {
     from: Vec3A,
@@ -91,7 +92,7 @@ impl BoundsRay {
         Self { from: from.into(), per_meter: Vec3A::from(displacement).recip().clamp(-STEEPEST, STEEPEST), margin }
     }
 
-    /// After how many of its lengths it meets a node's bounds, if that is within a limit.
+    /// The share of the ray at which it enters a node's bounds, if that is within `limit`.
     fn entry(&self, node: &BvhNode, limit: f32) -> Option<f32> {
         let low = (Vec3A::from(node.mins()) - self.from - self.margin) * self.per_meter;
         let high = (Vec3A::from(node.maxs()) - self.from + self.margin) * self.per_meter;

@@ -12,7 +12,7 @@ pub struct Opening {
     /// Unit vectors: across, up and through the opening.
     pub(crate) axes: [Vec3; 3],
     pub(crate) half_size: Vec3,
-    /// The same centre and axes, laid out for SIMD, since routing does little but move points between the two spaces.
+    /// The same centre and axes laid out for SIMD, because path finding mostly converts points to and from this space.
     pub(crate) frame: Frame,
 }
 
@@ -85,7 +85,8 @@ impl Opening {
     pub(crate) fn solid_angle(&self, foot: Vec2, height: f32) -> f32 {
         // Far away the four terms all but cancel, which takes more digits than `f32` has.
         let height = f64::from(height.max(1e-6));
-        // Each corner's term is the angle of one of these, and turning one by another adds their angles.
+        // Each corner's term is the angle of one of these vectors. Rotating one by another adds the angles, which saves
+        // three arctangents.
         let corner = |x: f64, y: f64| DVec2::new(height * (x * x + y * y + height * height).sqrt(), x * y);
         let (foot, half) = (foot.as_dvec2(), self.half_size.truncate().as_dvec2());
         let (low, high) = (-half - foot, half - foot);
@@ -94,7 +95,8 @@ impl Opening {
             corner(low.x, low.y).rotate(corner(-high.x, low.y)),
         ];
         let angle = angle_of(halves[0].rotate(halves[1]));
-        // It passes a half turn only from in front of the rectangle.
+        // The true angle exceeds a half turn, and so wraps to a negative one, only when seen from in front of the
+        // rectangle.
         if angle < 0.0 && foot.abs().cmplt(half).all() { angle + std::f32::consts::TAU } else { angle.abs() }
     }
 }

@@ -1,10 +1,10 @@
-//! How much of its shapes' volume and surface a union keeps, by sampling.
+//! Estimates by sampling how much volume and surface is left when overlapping shapes are joined.
 
 use glam::{Vec2, Vec3};
 use parry3d::bounding_volume::Aabb;
 use parry3d::shape::Triangle;
 
-/// For each shape.
+/// The number of samples for each shape.
 const SAMPLES: usize = 256;
 /// Shapes that come this close share a face.
 const TOUCHING_METERS: f32 = 0.02;
@@ -17,7 +17,7 @@ pub(super) trait Member {
     fn volume(&self) -> f32;
 }
 
-/// The union's volume and surface, each over the sum of its members'.
+/// The union's volume and surface area, each as a share of the sum over its members.
 pub(super) fn kept_shares(members: &[impl Member]) -> [f32; 2] {
     if members.len() < 2 {
         return [1.0; 2];
@@ -35,7 +35,8 @@ pub(super) fn kept_shares(members: &[impl Member]) -> [f32; 2] {
             let count = (SAMPLES as f32 * triangle.area() / whole).ceil();
             let step = triangle.normal().unwrap_or_default() * TOUCHING_METERS;
             for point in (0..count as usize).map(|index| in_triangle(&triangle, in_cube(index).truncate())) {
-                // A face that several shapes have in common counts once, and one with the zone on both sides not at all.
+                // A face that several shapes have in common counts once, and one with the zone on both sides not at
+                // all.
                 let sides = [holders(point + step), holders(point - step)];
                 let counts = if sides[0].min(sides[1]) > 0.0 { 0.0 } else { sides[0].max(sides[1]).max(1.0).recip() };
                 surface.add(counts, triangle.area() / count);

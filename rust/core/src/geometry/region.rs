@@ -18,10 +18,10 @@ pub struct Region {
     custom: Option<CustomShape>,
     whole: bool,
     bounds: Option<Aabb>,
-    /// Summed over the shapes.
+    /// The volume and the surface area are summed over the shapes, with no regard to overlap.
     volume: f32,
     surface_area: f32,
-    /// The shares of those two that are left once what the shapes have in common is counted once.
+    /// The shares of the summed volume and area that are left once overlaps are counted only once.
     kept: [f32; 2],
 }
 
@@ -51,7 +51,7 @@ impl Region {
         region
     }
 
-    /// Follows a zone whose shapes are the same as before.
+    /// Moves the region without rebuilding its shapes.
     pub(crate) fn place(&mut self, transform: Affine3A, custom: Option<CustomShape>) {
         self.custom = custom;
         let count = self.parts.len();
@@ -98,7 +98,7 @@ impl Region {
         }
     }
 
-    /// From outside, the nearest point of any shape. From inside, that of the deepest shape.
+    /// The nearest point on the surface. From inside, it is on the shape that holds the point most deeply.
     pub fn closest_surface_point(&self, point: Vec3) -> Option<Vec3> {
         if let Some(custom) = &self.custom {
             return custom.0.closest_surface_point(point).filter(|&surface| is_usable_point(surface));
@@ -110,7 +110,7 @@ impl Region {
         depths.max_by_key(|it| OrderedFloat(it.1)).map(|(surface, _)| surface)
     }
 
-    /// 0 inside.
+    /// The distance to the region, which is 0 inside it.
     pub(crate) fn distance(&self, point: Vec3) -> f32 {
         if self.contains(point) {
             return 0.0;
@@ -125,7 +125,7 @@ impl Region {
         self.bounds
     }
 
-    /// In cubic metres.
+    /// The volume in cubic metres.
     pub fn volume(&self) -> f32 {
         self.volume * self.kept[0]
     }

@@ -9,7 +9,7 @@ use super::points::is_usable_point;
 
 /// Segments round a curved shape's mesh.
 const SEGMENTS: u32 = 32;
-/// Keeps rounding from opening a crack between shapes that touch.
+/// A margin that keeps rounding from opening a crack between shapes that touch.
 const SKIN: f32 = 1e-5;
 
 /// A solid, centred on its origin and sized as Godot's shapes are.
@@ -89,7 +89,7 @@ impl Solid {
         (volume > 1e-9).then(|| Self { shape: shape.clone(), triangles, volume })
     }
 
-    /// A prism may be, but is not taken to be.
+    /// Whether the shape is sure to be convex. A prism's outline is not checked, so it never counts.
     pub fn is_convex(&self) -> bool {
         !matches!(self.shape, Shape::Prism { .. })
     }

@@ -1,4 +1,4 @@
-//! The few items of an index that lie in one small place, for when many rays are cast there.
+//! A short flat list of the items in one box, which is faster than the index when many rays are cast there.
 
 use glam::{Vec3, Vec4};
 use parry3d::bounding_volume::Aabb;
@@ -6,7 +6,7 @@ use parry3d::bounding_volume::Aabb;
 use super::index::{GRAZE_METERS, STEEPEST, SlotHit};
 use crate::slots::Slot;
 
-/// With more, going through them all takes as long as the index does.
+/// With more items than this, testing them all is no faster than the index.
 const MAX_ITEMS: usize = 32;
 const LANES: usize = 4;
 
@@ -17,7 +17,7 @@ struct BoundsLanes {
     maxs: [Vec4; 3],
 }
 
-/// A ray is tried against every item, four at once. That has none of a tree's branches, which are hard to predict.
+/// Tests a ray against every item, four at once. This avoids a tree's branches, which the CPU cannot predict.
 pub(crate) struct Shortlist {
     place: Aabb,
     groups: [BoundsLanes; MAX_ITEMS / LANES],
@@ -26,7 +26,7 @@ pub(crate) struct Shortlist {
 }
 
 impl Shortlist {
-    /// Takes every item that meets a place. `None` if they are too many.
+    /// Lists `items`, which must be all that overlap `place`. `None` if there are too many.
     pub fn of(place: Aabb, items: impl Iterator<Item = (Slot, Aabb)>) -> Option<Self> {
         let mut list = Self { place, groups: Default::default(), slots: [0; MAX_ITEMS], count: 0 };
         for (slot, bounds) in items {
@@ -40,7 +40,7 @@ impl Shortlist {
         Some(list)
     }
 
-    /// Whether it has all that a line can meet.
+    /// Whether a line lies wholly within the listed box.
     pub fn covers(&self, [from, to]: [Vec3; 2]) -> bool {
         (from.min(to).cmpge(self.place.mins) & from.max(to).cmple(self.place.maxs)).all()
     }

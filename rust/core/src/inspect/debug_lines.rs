@@ -5,12 +5,12 @@ use glam::{Mat3, Vec3};
 use crate::engine::Propagator;
 use crate::occlusion::{DebugLine, DebugLineKind};
 
-/// A line that ended at the camera could not be seen, so routes end a little below and before it.
+/// A line that ended at the camera could not be seen, so paths are drawn to a point a little below it and in front.
 const IN_VIEW: Vec3 = Vec3::new(0.0, -0.4, -0.8);
 const MARK_METERS: f32 = 0.22;
 
 impl Propagator {
-    /// The routes of everything that has a voice, for a head that is turned this way.
+    /// The paths of every bed and point sound that has a voice. `head` is the listener's orientation.
     pub fn debug_paths(&self, head: Mat3) -> Vec<DebugLine> {
         let Some(listener) = self.listener_position() else { return Vec::new() };
         let beds = self.scene.beds.iter().flat_map(|(slot, _)| self.arrivals(self.scene.beds.id(slot)));

@@ -1,4 +1,4 @@
-//! Where each decibel and hertz of a sound went.
+//! Explains a sound's level at a point, or its silence, for the Why panel.
 
 use glam::Vec3;
 use ordered_float::OrderedFloat;
@@ -14,7 +14,7 @@ use crate::slots::Slot;
 use crate::solver::{DrawnPath, Explanation, Query};
 use crate::units::Decibels;
 
-/// What is asked about.
+/// The sound to explain.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Source {
     /// A point sound, playing or not.
@@ -26,15 +26,15 @@ pub enum Source {
 /// Why a sound does not reach a listener.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Silence {
-    /// One of them is nowhere, or the bed names a zone that is not there.
+    /// The source or the listener has an unusable position, or the bed names a zone that is not in the scene.
     Misplaced,
-    /// One of them is in no zone, and the settings silence that.
+    /// The source or the listener is in no zone, and `silence_outside_graph` is on.
     OutsideZones,
-    /// No row of portals leads from the first zone to the second.
+    /// No chain of portals leads from the first zone to the second.
     NoPath(ZoneId, ZoneId),
-    /// Every way passes a portal that lets nothing through, such as this.
+    /// Every path crosses a portal that lets nothing through, such as this one.
     Shut(PortalId),
-    /// Its route is longer than this range.
+    /// Its path is longer than this range.
     OutOfRange(f32),
     /// It is below [`Decibels::INAUDIBLE`].
     TooFaint,

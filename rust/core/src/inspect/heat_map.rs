@@ -1,4 +1,4 @@
-//! A source's level over one floor, found coarsely first and then ever finer.
+//! The heat map: a source's level over one floor, found on a coarse grid first and then refined.
 
 use glam::{UVec2, Vec2, Vec3, Vec3Swizzles};
 
@@ -10,9 +10,9 @@ use crate::units::Decibels;
 
 const MAX_CELLS_ACROSS: f32 = 112.0;
 const FINEST_CELL_METERS: f32 = 0.2;
-/// The first pass takes one cell in this many, each way.
+/// The first pass measures one cell in this many along each axis.
 const COARSEST_STRIDE: u32 = 8;
-/// The map goes this far past the rooms, or past a source that has none, and never further than the last from the source.
+/// How far the map extends past the rooms, how far past a source with no rooms, and at most how far from the source.
 const MARGIN_METERS: f32 = 3.0;
 const OPEN_AIR_METERS: f32 = 14.0;
 const FURTHEST_METERS: f32 = 40.0;
@@ -23,12 +23,13 @@ pub struct HeatMap {
     pub corner: Vec3,
     /// The width of a cell, in metres.
     pub cell: f32,
-    /// The cells along X and Z.
+    /// The number of cells along X and Z.
     pub size: UVec2,
-    /// As [`Inspector::level_of`] gives them.
+    /// The level of each cell, from [`super::Inspector::level_of`].
     pub levels: Vec<Decibels>,
     source: Source,
-    /// The cells that are left, from the last, each with the width of the square that it stands for until then.
+    /// The cells still to measure, in reverse order. Each has the width of the square that its level fills until a
+    /// finer pass.
     pending: Vec<(UVec2, u32)>,
 }
 
@@ -36,7 +37,8 @@ impl HeatMap {
     /// Levels are taken this far above the floor.
     pub const EAR_METERS: f32 = 1.5;
 
-    /// The height of the floor that a source is on. For one in the open air, it is that of most rooms.
+    /// The height of the floor that a source is on. With no room or collider under it, this is the median of the rooms'
+    /// floors.
     pub fn floor_of(core: &Propagator, source: &Source) -> f32 {
         let (scene, position) = (&core.scene, position_of(core, source));
         let bottom = |zone| Some(scene.zones[zone].region.bounds()?.mins.y);
@@ -58,7 +60,7 @@ impl HeatMap {
         scene.room_at(position + Vec3::Y * 0.01).and_then(bottom).or_else(ground).or_else(usual).unwrap_or(0.0)
     }
 
-    /// A silent map of the rooms on a floor, and of the source.
+    /// A map that covers the source and the rooms on a floor. It is silent until [`Self::refine`] fills it in.
     pub fn new(core: &Propagator, source: Source, floor: f32) -> Self {
         let (middle, listener) = (position_of(core, &source).xz(), floor + Self::EAR_METERS);
         let rooms = core.scene.zones.iter().filter(|(_, placed)| !placed.zone.outdoors);
@@ -77,7 +79,7 @@ impl HeatMap {
         Self { corner: Vec3::new(low.x, floor, low.y), cell, size, levels, source, pending }
     }
 
-    /// Takes the level of one more cell. Returns false if none was left.
+    /// Measures one more cell. Returns false if none was left.
     pub fn refine(&mut self, inspector: &Inspector) -> bool {
         let Some((at, stride)) = self.pending.pop() else { return false };
         let offset = (at.as_vec2() + 0.5) * self.cell;
@@ -94,7 +96,7 @@ impl HeatMap {
         self.size.as_vec2() * self.cell
     }
 
-    /// The share of its cells that have been taken.
+    /// The share of the cells that have been measured.
     pub fn done(&self) -> f32 {
         1.0 - self.pending.len() as f32 / self.levels.len() as f32
     }

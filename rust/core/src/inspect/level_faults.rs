@@ -1,4 +1,4 @@
-//! The mistakes that only a whole level shows.
+//! Check Level: finds the mistakes that show only when zones and portals are looked at together.
 
 use glam::Vec3;
 use parry3d::bounding_volume::Aabb;
@@ -11,15 +11,17 @@ use crate::settings::Settings;
 use crate::slots::Slot;
 use crate::units::Decibels;
 
-/// A line through a portal is followed in steps of this, for this far past its box.
+/// A line through a portal is sampled at this spacing, for up to `FURTHEST_METERS` past its box.
 const STEP_METERS: f32 = 0.025;
 const FURTHEST_METERS: f32 = 3.0;
-/// A room this close to a box that leads outdoors is the one that it was meant to reach.
+/// If a portal leads outdoors but a room is this close, the portal was probably meant to reach that room.
 const NEAR_METERS: f32 = 0.8;
-/// A doorway is an upright opening of at least this size, which passes at least this much when it is open.
+/// A portal counts as a doorway if it is upright, at least this wide and high, and transmits `DOORWAY_TRANSMISSION`
+/// when open.
 const DOORWAY_METERS: [f32; 2] = [0.5, 1.2];
 const DOORWAY_TRANSMISSION: f32 = 0.5;
-/// At a step in each tick, a listener walks at 1.5 m/s. The level jumps if it moves this far in this many, or 85 ms.
+/// One step in each tick makes a walk at 1.5 m/s. A change of `JUMP` within `JUMP_TICKS`, or 85 ms, is reported as a
+/// jump.
 const TICK_SECONDS: f32 = 1.0 / 60.0;
 const JUMP: Decibels = Decibels(6.0);
 const JUMP_TICKS: usize = 5;
@@ -77,7 +79,7 @@ impl LinkedPortal<'_> {
         twins.min().filter(|&first| first < self.id).map(|first| LevelFault::Duplicate(self.id, first))
     }
 
-    /// Where a listener stands, from the face of the box outwards on one side.
+    /// The locations along a line from one face of the portal's box outwards.
     fn outwards(&self, side: usize, meters: f32) -> impl Iterator<Item = Location> {
         let (opening, sign) = (&self.placed.opening, [-1.0, 1.0][side]);
         (1..=(meters / STEP_METERS) as usize).map(move |step| {
@@ -104,7 +106,7 @@ impl LinkedPortal<'_> {
         (!is_covered && room != self.sides[1 - side]).then_some(gap)
     }
 
-    /// Has the solver walk through it, with a bed on each side.
+    /// Walks a listener through the doorway, with a bed on each side, and reports any jump in level.
     fn jump(&self) -> Option<LevelFault> {
         let (opening, door) = (&self.placed.opening, &self.placed.portal.door);
         let (size, is_upright) = (2.0 * opening.half_size, opening.axes[2].y.abs() < 0.5);
@@ -131,7 +133,7 @@ impl LinkedPortal<'_> {
         changes.reduce(Decibels::max).filter(|&change| change > JUMP).map(|change| LevelFault::Jump(self.id, change))
     }
 
-    /// The part of the level that a walk passes, with its doors open.
+    /// A copy of the part of the level that the walk passes through, with its doors open.
     fn excerpt(&self, walk: Aabb) -> Propagator {
         let (scene, mut core) = (self.scene, Propagator::default());
         let zones = scene.zone_index.overlapping(walk).chain(scene.unbounded_zones.iter().copied()).chain(self.sides);

@@ -1,4 +1,4 @@
-//! What a player who cannot hear is shown: a glow for each sound that arrives, and dots where its rays land.
+//! The model behind the sound visualiser: an indicator for each sound that arrives, and dots where its rays land.
 
 use std::collections::BTreeMap;
 
@@ -11,24 +11,24 @@ use crate::scene::SoundId;
 use crate::units::Decibels;
 use crate::voices::ArrivedSound;
 
-/// A glow outlasts its sound by this long, so that even a click is seen.
+/// An indicator fades out over this time after its sound ends, so that even a click is seen.
 const FADE_SECONDS: f32 = 0.7;
-/// A sound that goes on casts its rays again this often.
+/// A continuing sound casts its rays again at this interval.
 const BURST_SECONDS: f32 = 0.5;
-/// The loudest sounds cast theirs first, and the rest wait for a later tick.
+/// The ray budget for one tick. The loudest sounds cast first, and the rest wait for a later tick.
 const MAX_RAYS_PER_TICK: usize = 512;
-/// A sound this near, on the listener's own body, is the player's own.
+/// A sound on the listener's own body and within this distance is the player's own, and is not shown.
 const OWN_METERS: f32 = 2.5;
-/// A dot is half as large after this much of its ray.
+/// A dot is half as large once its ray has travelled this far.
 const HALVING_METERS: f32 = 12.0;
 
-/// A sound that is shown. `Tag` is what the host knows it by.
+/// A sound that is being shown. `Tag` is the host's label for it, such as a category.
 pub struct ShownSound<Tag> {
-    /// As it last arrived.
+    /// How the sound last arrived.
     pub arrived: ArrivedSound,
-    /// The host's note on it.
+    /// The host's label.
     pub tag: Tag,
-    /// From 0 at the threshold to 1 at 0 dB.
+    /// Its loudness, from 0 at the threshold to 1 at 0 dB.
     pub size: f32,
     /// 1 while it sounds, and falling to 0 afterwards.
     pub strength: f32,
@@ -37,11 +37,11 @@ pub struct ShownSound<Tag> {
 
 /// Where one of a sound's rays has landed.
 pub struct Dot {
-    /// Just off the surface.
+    /// A point just off the surface.
     pub point: Vec3,
-    /// Out of the surface.
+    /// The surface's normal.
     pub normal: Vec3,
-    /// From 0 to 1.
+    /// The dot's size, from 0 to 1.
     pub size: f32,
 }
 
@@ -58,17 +58,17 @@ impl<Tag> Default for ShownSounds<Tag> {
 }
 
 impl<Tag: Clone> ShownSounds<Tag> {
-    /// Begins a tick.
+    /// Fades every indicator. Call it at the start of a tick, before [`Self::follow`] renews those that still sound.
     pub fn fade(&mut self, dt: f32) {
         self.sounds.retain(|_, shown| {
-            // One that has ended is not due again.
+            // A sound that has ended casts no more rays.
             shown.until_burst -= if shown.strength == 1.0 { dt } else { 0.0 };
             shown.strength -= dt / FADE_SECONDS;
             shown.strength > 0.0
         });
     }
 
-    /// Takes up what arrived above `threshold` in the core's last tick.
+    /// Adds or renews the sounds that arrived above `threshold` in the core's last tick.
     pub fn follow(&mut self, core: &Propagator, threshold: Decibels, mut tag_of: impl FnMut(&ArrivedSound) -> Tag) {
         let is_own = |arrived: &ArrivedSound| {
             arrived.carriers.first().is_some_and(|body| core.listener_carriers.first() == Some(body))
@@ -76,7 +76,7 @@ impl<Tag: Clone> ShownSounds<Tag> {
         };
         for arrived in core.sounds.arrived_sounds().filter(|arrived| arrived.level > threshold && !is_own(arrived)) {
             let until_burst = match self.sounds.get(&arrived.sound) {
-                // The tail of an earlier play does not take the place of a later one.
+                // The end of an earlier play must not replace a later play that is still sounding.
                 Some(held) if held.strength == 1.0 && held.arrived.play > arrived.play => continue,
                 Some(held) if held.arrived.play >= arrived.play => held.until_burst,
                 _ => 0.0,
@@ -87,7 +87,7 @@ impl<Tag: Clone> ShownSounds<Tag> {
         }
     }
 
-    /// Casts the rays of the sounds that are due to, and returns where those of each have landed.
+    /// Casts `rays` rays from each sound that is due, and returns the dots where they landed.
     pub fn cast(&mut self, core: &Propagator, rays: usize) -> Vec<(Tag, Vec<Dot>)> {
         let mut due: Vec<_> = self.sounds.values_mut().filter(|shown| shown.until_burst <= 0.0).collect();
         due.sort_by_key(|shown| OrderedFloat(-shown.size));
@@ -102,7 +102,7 @@ impl<Tag: Clone> ShownSounds<Tag> {
         bursts.collect()
     }
 
-    /// From the loudest.
+    /// The `count` most prominent sounds, loudest first.
     pub fn loudest(&self, count: usize) -> Vec<&ShownSound<Tag>> {
         let mut all: Vec<_> = self.sounds.values().collect();
         all.sort_by_key(|shown| OrderedFloat(-shown.size * shown.strength));

@@ -1,7 +1,7 @@
 //! Decides whether the copy of the colliders can stand in for the real ones along a line.
 //!
-//! A ray against the physics engine costs several against the copy, but the copy may lag, and lacks bodies that have no
-//! node. So each line gets one real ray, and the copy serves for the rest if it tells the same story.
+//! A ray in the physics engine costs as much as several in the copy, but the copy may lag, and it lacks bodies that
+//! have no node. So each line gets one real ray, and the copy is used for the other rays if it agrees with that one.
 
 use glam::Vec3;
 
@@ -12,15 +12,15 @@ const TOLERANCE_METERS: f32 = 0.03;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum ColliderCopyCheck {
-    /// Both find the line clear.
+    /// Both the copy and the physics engine find the line clear.
     Clear,
-    /// Both meet the same surface.
+    /// Both hit the same surface.
     Blocked,
     Differs,
 }
 
 impl ColliderCopyCheck {
-    /// `real` is what the real ray met.
+    /// Compares the copy with `real`, which is what the physics engine's ray hit.
     pub fn of(
         live: &dyn RayCaster,
         real: Option<Hit>,
@@ -48,7 +48,8 @@ impl ColliderCopyCheck {
             (real, copied) => {
                 let bodies = || real.into_iter().chain(copied).map(|hit| hit.part.body);
                 bodies().for_each(|body| live.mark_stale(body));
-                // The physics engine has a vehicle where it was a tick ago, so there the copy is the one to believe.
+                // The physics engine has a vehicle where it was a tick ago, so for a vehicle the copy is the more
+                // accurate.
                 match bodies().any(|body| vehicles.iter().any(|vehicle| vehicle.body == body)) {
                     true if copied.is_some() => Self::Blocked,
                     true => Self::Clear,

@@ -1,4 +1,4 @@
-//! The nine rays: how much of a line is hidden, and by what.
+//! Casts nine parallel rays to measure how much of a line is blocked, and by what material.
 
 use std::f32::consts::FRAC_PI_4;
 
@@ -17,13 +17,13 @@ const TWIST: f32 = 0.25;
 #[derive(Clone, Copy)]
 pub(super) struct Coverage {
     pub share: f32,
-    /// What the obstacle would leave of the sound, with no way round it.
+    /// The gain of transmission through the obstacle, which is all that is left if there is no detour.
     pub gain: Decibels,
     pub cutoff: Hertz,
 }
 
 impl Coverage {
-    /// Rays with an end in or beyond a wall or floor do not count.
+    /// Casts the rays. One that would start or end inside a wall or a floor is left out.
     pub fn of(sight: &LineOfSight) -> Self {
         let ring = (0..8).map(|index| sight.across(Vec2::from_angle(TWIST + index as f32 * FRAC_PI_4)) * RADIUS_METERS);
         let (mut counted, mut blocked, mut gain, mut octaves) = (0.0, 0.0, 0.0, 0.0);

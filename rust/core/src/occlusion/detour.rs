@@ -1,4 +1,4 @@
-//! A way round an obstacle, and how it is pulled taut.
+//! A detour round an obstacle, and how it is pulled taut.
 
 use arrayvec::ArrayVec;
 use glam::Vec3;
@@ -8,17 +8,18 @@ use super::rules::extra_path;
 
 /// Enough for the deepest bounce, with both ends and a probe for each.
 const MAX_POINTS: usize = 24;
-/// A corner is placed to within this.
+/// Corners are placed with this precision.
 const PRECISION_METERS: f32 = 0.04;
-/// The other side of a gap is looked for this far before and after its corner.
+/// A gap's width is tested this far before and after the corner, as well as at it.
 const GAP_DEPTH_METERS: f32 = 0.3;
-/// A corner that turns a way by less than the angle of this cosine has too little to cut.
+/// The cosine of the smallest turn at which a corner is worth splitting in two.
 const GENTLE_TURN: f32 = 0.85;
-/// A detour over or under an obstacle counts this many times. The ear gets no new direction from it, and a real
-/// screen's shadow is complete within a metre of detour, so level and treble have to tell.
+/// The extra length of a detour over or under an obstacle counts this many times. Such a detour gives the ear no new
+/// direction, so level and treble must signal it, and a real screen's shadow is complete within a metre of extra
+/// length.
 const OVERHEAD_WEIGHT: f32 = 8.0;
 
-/// The points of a way, from the source to the listener.
+/// The points of a detour, from the source to the listener.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Detour(ArrayVec<Vec3, MAX_POINTS>);
 
@@ -57,7 +58,7 @@ impl Detour {
         detour
     }
 
-    /// The metres by which it counts as longer than the straight line.
+    /// The metres that the detour adds to the straight line, with [`OVERHEAD_WEIGHT`] applied.
     pub fn extra_meters(&self) -> f32 {
         let [source, listener] = self.ends();
         let line = (listener - source).normalize_or(Vec3::Z);
@@ -76,7 +77,7 @@ impl Detour {
         })
     }
 
-    /// The same way, this much further from its edges.
+    /// The same detour, moved this much further from the edges that it passes.
     pub fn eased_out(&self, meters: f32) -> Self {
         let mut eased = self.clone();
         for (corner, ([_, at, _], outwards)) in eased.0[1..].iter_mut().zip(self.turns()) {
@@ -85,7 +86,7 @@ impl Detour {
         eased
     }
 
-    /// Whether there is this much room beside each edge that it passes.
+    /// Whether there is a gap this wide beside each edge that the detour passes.
     pub fn is_as_wide_as(&self, meters: f32, sight: &LineOfSight) -> bool {
         self.turns().all(|([before, corner, after], outwards)| {
             let [from, to] =
@@ -96,7 +97,7 @@ impl Detour {
         })
     }
 
-    /// Keeps the fewest points that see each other in turn. `None` if the way is shut.
+    /// Drops every point that a straight line can skip. `None` if the detour is blocked.
     pub fn simplified(&self, sight: &LineOfSight) -> Option<Self> {
         let (mut kept, mut at) = (Self([self.0[0]].into_iter().collect()), 0);
         while at + 1 < self.0.len() {
@@ -106,7 +107,7 @@ impl Detour {
         Some(kept)
     }
 
-    /// Pulls an open way against the edges that hold it, so that its length does not depend on how it was found.
+    /// Pulls the detour taut against the edges that it passes, so that its length does not depend on how it was found.
     pub fn tighten(&mut self, sight: &LineOfSight) {
         for round in 0..2 {
             let mut index = 1;
@@ -126,7 +127,7 @@ impl Detour {
         }
     }
 
-    /// A thick obstacle has two edges, which one corner passes too widely.
+    /// Splits sharp corners in two, because a thick obstacle has two edges and a single corner swings too wide of them.
     pub fn cut_corners(&mut self, sight: &LineOfSight) {
         for index in (1..self.0.len() - 1).rev() {
             let [before, corner, after] = [index - 1, index, index + 1].map(|index| self.0[index]);
@@ -164,7 +165,7 @@ fn slide(sight: &LineOfSight, before: Vec3, corner: &mut Vec3, after: Vec3) {
     *corner = from.lerp(after, share);
 }
 
-/// The greatest share of a length at which a test still passes, by bisection. It passes at 0.
+/// Finds by bisection the largest share of a length for which `passes` is true. It must be true at 0.
 fn furthest(meters: f32, passes: impl Fn(f32) -> bool) -> f32 {
     const MAX_HALVINGS: f32 = 12.0;
     let (mut share, mut step) = (0.0, 1.0);

@@ -1,4 +1,5 @@
-//! Looks for the least occluded way round one obstacle.
+//! Searches for the least occluded detour round one obstacle, by the navigation mesh, along its edges and by bounced
+//! rays.
 
 use glam::Vec3;
 
@@ -9,24 +10,27 @@ use crate::paths::{DiffractionPoint, Segment};
 use crate::scene::{Hit, Navigation};
 use crate::settings::{OcclusionModel, Settings};
 
-/// A probe moves until it is this far from the obstacle, or in the middle of the space that it is in.
+/// A probe is the point that a detour is measured from. It moves back until it is this far from the obstacle, or midway
+/// to the next.
 const PROBE_METERS: f32 = 1.5;
-/// A way round that is less occluded than this leaves bounced rays little to improve.
+/// Once a detour is less occluded than this, bounced rays are not worth casting.
 const GOOD_ENOUGH: f32 = 0.06;
-/// What a search of the navigation mesh counts as, in rays.
+/// The cost of one navigation mesh query, in rays of the budget.
 const RAYS_PER_NAVMESH_PATH: usize = 16;
-/// A way on foot that is more occluded than this gives way, more and more, to a better one by a window.
+/// Above this occlusion, the navigation mesh's detour is blended towards any better one that rays find, such as through
+/// a window.
 const TRUSTED_NAVMESH_AMOUNT: f32 = 0.5;
-/// A way keeps its gate until one by another is shorter by this.
+/// The diffraction point in use is kept until a detour by another is shorter by this much.
 const SWITCHING_MARGIN_METERS: f32 = 0.5;
-/// A gate that has moved less than this is the same one.
+/// A diffraction point that has moved less than this counts as the same one.
 const SAME_CORNER_METERS: f32 = 1.5;
-/// How occluded a way is by the width of its narrowest gap. One that is narrower than these is shut.
+/// Pairs of a gap's width in metres and the occlusion of a detour through it. A narrower gap counts as shut.
 const GAPS: [(f32, f32); 2] = [(0.2, 0.0), (0.07, 0.5)];
-/// A way that grazes the copy of a collider may cut the real one, which the physics engine has rounded.
+/// Margins tried on a detour from the copy of the colliders, which may clip the real ones because the physics engine
+/// rounds them.
 const CLEARANCES_METERS: [f32; 3] = [0.0, 0.05, 0.2];
 
-/// A way round, and how occluded it is.
+/// A detour, and its amount of occlusion from 0 to 1.
 #[derive(Clone)]
 pub(super) struct ScoredDetour {
     pub detour: Detour,
@@ -36,15 +40,15 @@ pub(super) struct ScoredDetour {
 pub(super) struct DetourSearch<'a> {
     sight: LineOfSight<'a>,
     settings: &'a Settings,
-    /// The length of the whole route, with no detour.
+    /// The length of the whole path, with no detour.
     straight: f32,
     range: f32,
-    /// The ends, or what stands for them.
+    /// The points that detours are measured between: the two ends, unless [`Self::move_probes`] has moved them.
     probes: [Vec3; 2],
     best: Option<ScoredDetour>,
-    /// The gate that the sound has been coming by, and the way by there now.
+    /// The diffraction point in use, and the shortest detour past it that this search has found.
     kept: Option<(Vec3, Option<Detour>)>,
-    /// The mesh's way, once rays have been asked for a better.
+    /// The navigation mesh's detour, saved when rays go on to look for a better one.
     by_navmesh: Option<ScoredDetour>,
 }
 
@@ -67,7 +71,8 @@ impl<'a> DetourSearch<'a> {
         self.best.as_ref().map_or(1.0, |best| best.amount)
     }
 
-    /// The best way. It stays by the gate in use while that is about as short, so as not to flicker between two.
+    /// The best detour. It keeps to the diffraction point in use while that is nearly as short, so as not to flicker
+    /// between two.
     pub fn finish(self) -> Option<ScoredDetour> {
         let mut best = self.best?;
         if let Some(by_navmesh) = self.by_navmesh {
@@ -90,7 +95,7 @@ impl<'a> DetourSearch<'a> {
         }
     }
 
-    /// No way with a longer detour between the true ends is of any use.
+    /// A detour that adds more metres than this cannot improve on the best so far.
     fn longest_useful_meters(&self) -> f32 {
         let margin = if self.kept.is_some() { SWITCHING_MARGIN_METERS } else { 0.0 };
         margin
@@ -108,7 +113,7 @@ impl<'a> DetourSearch<'a> {
             || self.kept.as_ref().is_some_and(|&(diffraction, _)| passes(detour, diffraction))
     }
 
-    /// Takes a way whose legs are this occluded.
+    /// Considers a detour whose own legs have an occlusion of `legs`.
     pub fn offer(&mut self, detour: Detour, legs: f32) {
         let amount = rules::through([legs], self.scale(&detour));
         if let Some((diffraction, kept)) = self.kept.as_mut().filter(|_| amount < 1.0) {
@@ -121,7 +126,8 @@ impl<'a> DetourSearch<'a> {
         }
     }
 
-    /// Takes an open way that rays have found. One ray gets through any crack, which a sound does not.
+    /// Considers an open detour that rays have found. Its width is checked, because a ray gets through a crack that
+    /// sound does not.
     fn offer_taut(&mut self, detour: Detour) {
         if self.is_of_use(&detour) {
             let gap = GAPS.into_iter().find(|&(width, _)| detour.is_as_wide_as(width, &self.sight));
@@ -129,7 +135,7 @@ impl<'a> DetourSearch<'a> {
         }
     }
 
-    /// Takes a way that was found in the copy of the colliders, if it is open.
+    /// Considers a detour that bounced rays found in the copy of the colliders, if it is really open.
     pub fn offer_bounced(&mut self, detour: &Detour) {
         let mut eased = CLEARANCES_METERS.into_iter().map(|meters| detour.eased_out(meters));
         if let Some(open) = self.is_of_use(detour).then(|| eased.find(|detour| self.is_open(detour))).flatten() {
@@ -147,7 +153,7 @@ impl<'a> DetourSearch<'a> {
         }
     }
 
-    /// Returns whether the mesh has an open way.
+    /// Considers the navigation mesh's detours. Returns whether it has an open one.
     pub fn search_navmesh(
         &mut self,
         navigation: &dyn Navigation,
@@ -164,7 +170,7 @@ impl<'a> DetourSearch<'a> {
         let [side, ..] = edges::tangents(&faces[0]);
         let leaning = detour.corners().iter().map(|&corner| (corner - faces[0].point).dot(side)).sum::<f32>();
         self.offer(detour, 0.0);
-        // A mesh is searched from polygon to polygon, so it may well have chosen the further end of the obstacle.
+        // The mesh is searched from polygon to polygon, so it may have gone round the further end of the obstacle.
         let other_end = self.detour_past(faces, -side * leaning.signum()).filter(|detour| self.is_of_use(detour));
         let other_detour = other_end.and_then(|detour| detour_by(&[source, *detour.corners().first()?, listener]));
         if let Some(detour) = other_detour.filter(|detour| self.is_open(detour)) {
@@ -173,8 +179,8 @@ impl<'a> DetourSearch<'a> {
         true
     }
 
-    /// Tries over and under the obstacle, which no mesh knows of, and then round it unless the mesh's way will do.
-    /// Returns whether bounced rays are worth asking.
+    /// Tries over and under the obstacle, which a navigation mesh cannot, and then round it unless the mesh's detour is
+    /// good enough. Returns whether bounced rays could still improve on the result.
     pub fn search_edges(&mut self, faces: &[Hit; 2], has_mesh: bool) -> bool {
         let [left, right, over, under] = edges::tangents(&faces[0]);
         if has_mesh {

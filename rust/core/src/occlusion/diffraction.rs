@@ -1,4 +1,4 @@
-//! The corner that a hidden sound is heard from.
+//! Finds the diffraction point of a detour: the corner that an occluded sound is heard from.
 
 use std::f32::consts::PI;
 
@@ -7,11 +7,12 @@ use glam::Vec3;
 use super::detour::Detour;
 use crate::paths::DiffractionPoint;
 
-/// A way loses its pull over this last part of its range of occlusion, so that it is not dropped with a jump.
+/// The diffraction point's pull fades out over this last part of the range of occlusion, so that it does not vanish
+/// with a jump.
 const FADING_AMOUNT: f32 = 0.2;
 
 impl DiffractionPoint {
-    /// The gate of a way that is this occluded. `None` for a way with no corner.
+    /// The diffraction point of a detour with this amount of occlusion. `None` if the detour has no corner.
     pub(super) fn of(detour: &Detour, amount: f32) -> Option<Self> {
         let (&source, &[.., before, position, listener]) = (detour.points().first()?, detour.points()) else {
             return None;

@@ -1,7 +1,7 @@
-//! Feels along an obstacle's face for its edge.
+//! Searches along an obstacle's face for its edge.
 //!
-//! Bounced rays find an edge only by luck, and need a floor to bounce on. This finds the edge of a crate, a pillar or
-//! a wall every time, so that a shadow begins from nothing.
+//! Bounced rays find an edge only by luck, and need a floor to bounce on. This finds the edge of a crate, a pillar or a
+//! wall every time, so that occlusion rises smoothly from zero as a sound moves behind one.
 
 use glam::{Vec2, Vec3};
 
@@ -9,11 +9,11 @@ use super::detour::Detour;
 use super::line_of_sight::LineOfSight;
 use crate::scene::Hit;
 
-/// How far along the face a way is tried.
+/// The distances along the face at which a detour is tried.
 const REACHES_METERS: [f32; 6] = [0.25, 0.6, 1.4, 3.0, 6.0, 12.0];
-/// How far from the middle of the line a corner is tried, when there is no edge.
+/// The distances from the middle of the line at which a corner is tried, when no edge has been found.
 const SIDESTEPS_METERS: [f32; 5] = [0.4, 0.8, 1.3, 2.0, 3.0];
-/// A way is tried this far off any surface.
+/// Detours are tried this far off any surface.
 const CLEARANCE_METERS: f32 = 0.05;
 
 /// The unit vectors along a face: to either side, and then over and under.
@@ -23,14 +23,14 @@ pub(super) fn tangents(face: &Hit) -> [Vec3; 4] {
     [side, -side, over, -over]
 }
 
-/// The way past the edge that lies along `tangent`, unless its detour would pass `limit`. `faces` are where the
-/// straight line enters and leaves the obstacle.
+/// The detour past the edge in the direction of `tangent`, unless it would add more than `limit` metres. `faces` are
+/// where the straight line enters and leaves the obstacle.
 pub(super) fn detour_past(sight: &LineOfSight, faces: &[Hit; 2], tangent: Vec3, limit: f32) -> Option<Detour> {
     let [source, listener] = sight.ends;
     let [front, back] = faces.map(|face| face.point + face.normal * CLEARANCE_METERS);
     let (mut shut_at, mut free_distance) = (0.0, None);
     for reach in REACHES_METERS {
-        // The edge is beyond the last try, so its way is longer than the one through there.
+        // The edge lies beyond the last try, so the detour past it is at least as long as one through that point.
         let least = Detour::of([source, front.midpoint(back) + tangent * shut_at, listener])?;
         if least.extra_meters() >= limit {
             break;
@@ -54,7 +54,8 @@ pub(super) fn detour_past(sight: &LineOfSight, faces: &[Hit; 2], tangent: Vec3, 
     None
 }
 
-/// A way with one corner, for a line that meets no one face to feel along: through a row of pillars, or over a rise.
+/// A detour with one corner, for obstacles that have no single face to search along, such as a row of pillars or a rise
+/// in the ground.
 pub(super) fn detour_among(sight: &LineOfSight) -> Option<Detour> {
     let [source, listener] = sight.ends;
     let sidesteps =

@@ -1,29 +1,29 @@
-//! Rays between a source and a listener, without the hits that only come of where those two stand.
+//! Casts rays between a source and a listener, ignoring the surfaces and shapes that those two rest on or are inside.
 
 use glam::{Vec2, Vec3};
 
 use super::ray_log::RayLog;
 use crate::scene::{BodyId, ColliderSet, Hit, Material, PartId, RayCaster, Role};
 
-/// An end this far behind a surface lies on it, as a footstep or an impact does.
+/// A ray's target that is up to this far behind a surface counts as lying on it, as a footstep or an impact does.
 const RESTING_METERS: f32 = 0.05;
-/// So does one that a ray leaves by a surface this near. It is less, or two ends could both lie on one pane of glass.
+/// The same margin for a ray's start. It is smaller, so that both ends cannot lie on one pane of glass.
 const LEAVING_METERS: f32 = 0.02;
-/// A surface that an end lies on is met no further from it than this, even at a low angle.
+/// A hit further than this from an end is never the surface that the end lies on, even at a grazing angle.
 const GRAZING_METERS: f32 = 1.0;
 /// An end is inside a shape, and not on it, if the shape also holds the points this far to either side.
 const DEPTH: Vec3 = Vec3::new(0.02, 0.04, 0.025);
-/// A ray goes on from this far past a surface.
+/// A ray continues from this far past a surface that it has hit.
 const STEP_METERS: f32 = 0.01;
 /// A leg is tested to this far past its corner. Otherwise a corner that lies exactly in a wall of no thickness would be
-/// seen from both sides, and make a way through it.
+/// visible from both sides, and make a detour through the wall.
 const OVERSHOOT_METERS: f32 = 0.005;
 const SHORTEST_RAY_METERS: f32 = 0.001;
-/// The most obstacles that are looked through, for the densest.
+/// The most surfaces that one ray passes through in search of the densest material.
 const MAX_LAYERS: usize = 4;
-/// A line is looked past by this much to either side, to tell a view from a crack.
+/// A clear line is also tested this far to either side, to tell a real view from a crack.
 const CRACK_METERS: f32 = 0.07;
-/// So a line with nothing this near it is clear.
+/// A line with no collider this close to it is certainly clear.
 pub(super) const CLEARANCE_METERS: f32 = 1.5 * CRACK_METERS;
 
 #[derive(Clone, Copy)]
@@ -33,11 +33,11 @@ pub(super) struct LineOfSight<'a> {
     pub log: &'a RayLog,
     /// The source, then the listener.
     pub ends: [Vec3; 2],
-    /// The shapes that they are inside.
+    /// The shape that each end is inside, if any.
     around: [Option<PartId>; 2],
-    /// Rays are cast from the listener's side, since the obstacle shows only that one.
+    /// Whether rays are cast from the listener's side, because the obstacle is one-sided and faces the listener.
     reversed: bool,
-    /// Rays pass through the actors of these.
+    /// If set, rays pass through the bodies that this set classes as actors.
     skips_actors_of: Option<&'a ColliderSet>,
 }
 
@@ -46,14 +46,14 @@ impl<'a> LineOfSight<'a> {
         Self { rays, ignored, log, ends, around: [None; 2], reversed: false, skips_actors_of: None }
     }
 
-    /// The same, with another way to cast at the same shapes.
+    /// The same line of sight, with another ray caster for the same shapes.
     pub fn by(self, rays: &'a dyn RayCaster) -> Self {
         Self { rays, ..self }
     }
 
-    /// What the straight line meets from the source and from the listener. `None` if it is clear.
+    /// The straight line's first hit from the source and from the listener. `None` if it is clear.
     ///
-    /// An actor counts only where nothing else is in the way, so that one who walks past does not shut the way round.
+    /// An actor counts only if nothing else is in the way, so that someone walking past does not block the detour.
     pub fn find_obstacle(&mut self, colliders: &'a ColliderSet, is_line_clear: bool) -> Option<[Hit; 2]> {
         let faces = if is_line_clear { None } else { self.find_faces() }.or_else(|| self.look_past_crack())?;
         let has_actor = faces.iter().any(|face| colliders.role_of(face.part.body) == Role::Actor);
@@ -67,7 +67,7 @@ impl<'a> LineOfSight<'a> {
         }
     }
 
-    /// If the line is clear only through a crack, moves it aside.
+    /// If the line is clear only because it passes through a crack, moves it aside and returns the hits there.
     fn look_past_crack(&mut self) -> Option<[Hit; 2]> {
         let offset = self.across(Vec2::ONE) * CRACK_METERS;
         let is_shut = |offset: Vec3| !self.is_clear(self.ends[0] + offset, self.ends[1] + offset);
@@ -82,7 +82,7 @@ impl<'a> LineOfSight<'a> {
         let [source, listener] = self.ends;
         let look = |sight: &Self| [sight.hit(source, listener), sight.hit(listener, source)];
         let mut hits = look(self);
-        // A shape that holds an end is seen from one side only.
+        // A shape that contains one of the ends is hit from one side only, so a shape hit from both needs no check.
         let is_seen_twice = hits[0].zip(hits[1]).is_some_and(|(a, b)| a.part == b.part);
         if hits.iter().any(Option::is_some) && !is_seen_twice && self.find_shapes_around_ends() {
             hits = look(self);
@@ -92,7 +92,7 @@ impl<'a> LineOfSight<'a> {
         Some([hits[0].or(hits[1].map(behind))?, hits[1].or(hits[0].map(behind))?])
     }
 
-    /// Has rays pass through the shapes that the ends are inside, and returns whether there are any.
+    /// Finds the shapes that the ends are inside, so that rays pass through them. Returns whether there are any.
     pub fn find_shapes_around_ends(&mut self) -> bool {
         let part_around = |point: Vec3| {
             self.log.spend(1);
@@ -103,12 +103,12 @@ impl<'a> LineOfSight<'a> {
         self.around != [None; 2]
     }
 
-    /// The first surface from one point to another that counts.
+    /// The first surface between two points that is not ignored.
     pub fn hit(&self, from: Vec3, to: Vec3) -> Option<Hit> {
         self.layers(from, to).next()
     }
 
-    /// The first few of them.
+    /// The first few surfaces between two points that are not ignored.
     pub fn layers(&self, from: Vec3, to: Vec3) -> impl Iterator<Item = Hit> {
         let (direction, mut at) = ((to - from).normalize_or_zero(), from);
         let next = move || {
@@ -127,12 +127,12 @@ impl<'a> LineOfSight<'a> {
         })
     }
 
-    /// The ends of a leg of a way from the source to the listener, in the order that a ray must take them.
+    /// Orders the ends of a leg, given from the source's side, as a ray must take them to hit a one-sided obstacle.
     pub fn as_cast(&self, [from, to]: [Vec3; 2]) -> [Vec3; 2] {
         if self.reversed { [to, from] } else { [from, to] }
     }
 
-    /// Whether a leg of a way from the source to the listener is open.
+    /// Whether a leg of a detour, given from the source's side, is open.
     pub fn is_clear(&self, from: Vec3, to: Vec3) -> bool {
         let [from, to] = self.as_cast([from, to]);
         let overshoot = if self.ends.contains(&to) { 0.0 } else { OVERSHOOT_METERS };
@@ -148,14 +148,15 @@ impl<'a> LineOfSight<'a> {
         self.rays.material(hit.part)
     }
 
-    /// A vector at right angles to the line, from its parts to the side and upwards.
+    /// A vector at right angles to the line, with `parts.x` to the side and `parts.y` upwards.
     pub fn across(&self, parts: Vec2) -> Vec3 {
         let forward = (self.ends[1] - self.ends[0]).normalize_or(Vec3::Z);
         let side = forward.cross(Vec3::Y).normalize_or(Vec3::X);
         side * parts.x + side.cross(forward) * parts.y
     }
 
-    /// Whether both ends could be moved by this. It looks from a little way back, to meet a surface that one lies on.
+    /// Whether both ends could be moved by `offset`. The test starts a little behind each, so as to hit a surface that
+    /// it lies on.
     pub fn has_room_for(&self, offset: Vec3) -> bool {
         self.ends.iter().all(|&end| self.hit(end - offset / 2.0, end + offset).is_none())
     }

@@ -1,4 +1,6 @@
-//! What stands in a point sound's way, and how the sound gets round it.
+//! What colliders do to a point sound's paths, and the detours round them.
+//!
+//! `path_occlusions.rs` chooses which paths get rays, and `tracer.rs` measures one straight segment of a path.
 
 mod bounce;
 mod copy_check;

@@ -1,18 +1,20 @@
-//! A way round by the navigation mesh.
+//! Turns a navigation mesh's path into a detour.
 
 use glam::Vec3;
 
 use super::detour::Detour;
 use crate::scene::Navigation;
 
-/// An end further than this from the mesh, across the ground, is not served by it.
+/// The mesh is not used if an end is further than this from it, measured across the ground.
 const OFF_MESH_METERS: f32 = 2.0;
-/// A head is often nearer to the mesh on a table, or on the storey above, than to the one under its feet.
+/// Ends are lowered by this before the lookup, because a head is often nearer to the mesh on a table or on the storey
+/// above than to the floor.
 const HEAD_HEIGHT: Vec3 = Vec3::Y;
-/// A mesh puts points on its way wherever that crosses a slope. One that turns by less than this cosine is no corner.
+/// A mesh adds points to its path wherever the slope changes. A point that turns by less than the angle of this cosine
+/// is not a corner.
 const STRAIGHT_ON: f32 = 0.9998;
 
-/// The way on foot from stop to stop, lifted from the ground to the height of its ends. `None` if it has no corner.
+/// The mesh's path through `stops`, lifted from the ground to the height of its ends. `None` if it has no corner.
 pub(super) fn navmesh_detour(
     navigation: &dyn Navigation,
     stops: &[Vec3],

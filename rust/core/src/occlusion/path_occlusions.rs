@@ -1,4 +1,4 @@
-//! What rays last found along the routes of one sound.
+//! Measures the occlusion of one sound's loudest paths, and applies it to all of them.
 
 use arrayvec::ArrayVec;
 use glam::Vec3;
@@ -9,10 +9,10 @@ use super::tracer::{OcclusionRequest, OcclusionTracer, RayContext};
 use crate::paths::{ArrivalKey, Occlusion, Path, PathFinder, one_per_opening};
 use crate::units::Decibels;
 
-/// The loudest routes get rays of their own, and the rest are taken to be as occluded as the worst of those.
+/// This many of the loudest paths get rays of their own. The rest are assumed to be as occluded as the worst of those.
 const MAX_MEASURED_PATHS: usize = 3;
 
-/// While the loudest is clear, one that is this far below it gets none either.
+/// While the loudest path is clear, a path that is this far below it gets no rays.
 const MASKED: Decibels = Decibels(-8.0);
 
 /// The last measured occlusion of each of a sound's loudest paths. The ray budget decides when it is measured again.
@@ -69,13 +69,14 @@ impl PathOcclusions {
     }
 }
 
-/// A wall between two zones is already in its route's numbers.
+/// The paths that may get rays. One through a wall gets none, because its gain already includes the wall.
 fn loudest(paths: &[Path]) -> impl Iterator<Item = &Path> {
     one_per_opening(paths).filter(|path| !path.is_through_wall).take(MAX_MEASURED_PATHS)
 }
 
 impl Occlusion {
-    /// A route is as occluded as its worst leg, and is heard from the gate of its last.
+    /// Adds the next segment. A path is as occluded as its worst segment, and is heard from the diffraction point of
+    /// its last.
     fn followed_by(self, leg: Self) -> Self {
         Self {
             amount: rules::through([self.amount, leg.amount], 0.0),

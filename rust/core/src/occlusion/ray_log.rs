@@ -16,29 +16,29 @@ pub struct DebugLine {
 /// What a [`DebugLine`] shows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum DebugLineKind {
-    /// One of the nine rays, which got through.
+    /// An occlusion ray that got through.
     Clear,
-    /// One that did not, up to what it hit.
+    /// An occlusion ray that was blocked, drawn up to what it hit.
     Blocked,
-    /// A leg of the way round.
+    /// A leg of the detour.
     Detour,
-    /// An upright mark at the gate.
+    /// An upright mark at a diffraction point.
     DiffractionPoint,
     /// The first flight of a bounced ray.
     Bounced,
-    /// A leg of a route.
+    /// A leg of a path.
     Path,
-    /// Part of the mark on what has a voice.
+    /// Part of the mark on a sound or an opening that has a voice.
     Voice,
-    /// Part of the mark on a sound that has none.
+    /// Part of the mark on a virtual sound, which has no voice.
     Unvoiced,
 }
 
-/// What the rays of one or more measurements came to.
+/// Counts the rays that are cast, for the budget, and can record them for the debug view.
 #[derive(Default)]
 pub(crate) struct RayLog {
     pub casts: Cell<usize>,
-    /// `Some` while they are being drawn.
+    /// `Some` while lines are being recorded.
     pub lines: Option<RefCell<Vec<DebugLine>>>,
 }
 

@@ -1,9 +1,9 @@
 //! How rays and path lengths become an amount of occlusion, from 0 (clear) to 1 (blocked).
 
-/// A way round is kept until it is this much more occluded than the straight line.
+/// A detour in use is kept until it is this much more occluded than the straight line.
 const KEEPING_MARGIN: f32 = 0.05;
 
-/// Makes an amount of a measurement. One that is not a number counts as blocked.
+/// Clamps a measurement to the range from 0 to 1. NaN counts as blocked.
 ///
 /// ```
 /// # use propagation_core::occlusion::rules::amount;
@@ -13,7 +13,8 @@ pub fn amount(measured: f32) -> f32 {
     if measured.is_nan() { 1.0 } else { measured.clamp(0.0, 1.0) }
 }
 
-/// The metres by which a way round is longer. A negative detour is none, and an unknown one has no end.
+/// The metres that a detour adds to the straight line. It is never negative, and it is infinite if either length is
+/// NaN.
 ///
 /// ```
 /// # use propagation_core::occlusion::rules::extra_path;
@@ -24,7 +25,7 @@ pub fn extra_path(path: f32, straight: f32) -> f32 {
     if extra.is_nan() { f32::INFINITY } else { extra.max(0.0) }
 }
 
-/// The scale of [`OcclusionModel::Detour`]. With a `full_detour` of 0, it is all or nothing.
+/// The occlusion of a detour under [`crate::OcclusionModel::Detour`]. With a `full_detour` of 0, it is all or nothing.
 ///
 /// ```
 /// # use propagation_core::occlusion::rules::by_detour;
@@ -35,7 +36,7 @@ pub fn by_detour(extra_path: f32, full_detour: f32) -> f32 {
     if extra_path <= 0.0 { 0.0 } else { amount(extra_path / full_detour) }
 }
 
-/// The scale of [`OcclusionModel::PathLength`].
+/// The occlusion of a detour under [`crate::OcclusionModel::PathLength`].
 ///
 /// ```
 /// # use propagation_core::occlusion::rules::{by_path_length, occlusion};
@@ -46,7 +47,7 @@ pub fn by_path_length(path: f32, range: f32) -> f32 {
     amount(path / range)
 }
 
-/// A way through a portal or a gate is as occluded as the worst of its legs and its detour.
+/// The occlusion of a path with corners, which is the worst of its legs' and its detour's.
 ///
 /// ```
 /// # use propagation_core::occlusion::rules::through;
@@ -58,7 +59,7 @@ pub fn through(legs: impl IntoIterator<Item = f32>, detour: f32) -> f32 {
     legs.into_iter().map(amount).fold(amount(detour), f32::max)
 }
 
-/// A way round is worth asking for only when the straight line is occluded.
+/// A detour is worth searching for only when the straight line is occluded.
 ///
 /// ```
 /// # use propagation_core::occlusion::rules::should_ask;
@@ -68,7 +69,7 @@ pub fn needs_detour(straight: f32) -> bool {
     amount(straight) > 0.0
 }
 
-/// Whether the sound comes by the way round, given how occluded that and the straight line are.
+/// Whether the sound takes the detour, given how occluded that and the straight line are.
 ///
 /// ```
 /// # use propagation_core::occlusion::rules::should_route;
@@ -81,7 +82,7 @@ pub fn takes_detour(straight: f32, detour_amount: f32, is_on_detour: bool) -> bo
     amount(detour_amount) < (amount(straight) + margin).min(1.0)
 }
 
-/// The blocked share of the rays, scaled by the way round. So it is never worse than the straight line.
+/// The final occlusion: the share of rays that are blocked, scaled by the detour's. A detour can only lower it.
 ///
 /// ```
 /// # use propagation_core::occlusion::rules::occlusion;

@@ -1,4 +1,8 @@
-//! Remembers what rays found along the spans of routes through portals, which many sounds have in common.
+//! Caches the occlusion of path segments, because many sounds share the segments between portals and up to the
+//! listener.
+//!
+//! The key is a segment's two ends and the bodies that it ignores. An entry is stale once a collider changes near it, a
+//! setting changes, or its time runs out.
 
 use std::hash::BuildHasher;
 
@@ -10,9 +14,9 @@ use crate::scene::{ColliderSet, Ignored};
 use crate::settings::Settings;
 
 const ENTRIES: usize = 512;
-/// A span is measured again after this long, for what moves unannounced: characters, and bodies that have no node.
+/// An entry expires after this long, to catch what moves unannounced: characters, and bodies that have no node.
 const SECONDS_KEPT: f64 = 1.0;
-/// That matters most in the listener's own room.
+/// A segment that ends at the listener expires sooner, because a passer-by matters most there.
 const SECONDS_KEPT_NEARBY: f64 = 0.05;
 
 #[derive(Clone)]
@@ -20,15 +24,15 @@ struct CachedSegment {
     ends: [Vec3; 2],
     ignored: Ignored,
     occlusion: Occlusion,
-    /// That of the colliders, when they were last known not to have changed near it.
+    /// The latest revision of the colliders that is known to have left the segment untouched.
     revision: u64,
     expires: f64,
 }
 
 pub(crate) struct SegmentCache {
-    /// Each in a place that its ends decide.
+    /// Indexed by a hash of the ends. A collision replaces the older entry.
     entries: Vec<Option<CachedSegment>>,
-    /// Those kept since it last forgot. It is far smaller than they are, and so quicker to clear and to look in.
+    /// Which entries are valid. This is far smaller than `entries`, so it is quicker to clear and to check.
     is_kept: [bool; ENTRIES],
     seconds: f64,
     settings: Settings,
@@ -68,7 +72,7 @@ impl SegmentCache {
     pub(super) fn keep(&mut self, segment: &Segment, ignored: Ignored, colliders: &ColliderSet, occlusion: Occlusion) {
         let (ends, [_, is_nearby]) = (segment.ends, segment.touches);
         let place = place_of(ends);
-        // Spans that were measured together should not all come due together.
+        // The lifetimes vary, so that segments which were measured together do not all expire together.
         let seconds = SECONDS_KEPT * (1.0 - 0.5 * place as f64 / ENTRIES as f64);
         let expires = self.seconds + if is_nearby { SECONDS_KEPT_NEARBY } else { seconds };
         self.is_kept[place] = true;

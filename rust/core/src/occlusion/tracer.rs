@@ -1,4 +1,5 @@
-//! Measures one straight line: how much of it is hidden, and how far round the sound must go.
+//! Measures the occlusion of one straight segment: how much of it is blocked, and how long a detour the sound must
+//! take.
 
 use std::sync::Arc;
 
@@ -18,21 +19,21 @@ use crate::scene::{BodyId, Carriers, ColliderSet, Ignored, NearbyColliders, Role
 use crate::settings::OcclusionModel;
 use crate::units::{Decibels, Hertz};
 
-/// What bounced rays find serves many sounds, so the one that asks pays a part.
+/// Bounced rays serve many sounds, so this many of them count as one ray of the budget.
 const BOUNCED_RAYS_PER_RAY: usize = 4;
 
-/// Whose route is measured.
+/// The sound and the listener whose paths are measured.
 #[derive(Clone, Copy)]
 pub(crate) struct OcclusionRequest<'a> {
     pub world: World<'a>,
     pub endpoints: EndpointPair<'a>,
-    /// Those of the source and of the listener.
+    /// The bodies that carry the source and the listener.
     pub carriers: [&'a Carriers; 2],
-    /// Metres, for [`OcclusionModel::PathLength`].
+    /// The sound's range in metres, for [`OcclusionModel::PathLength`].
     pub range: f32,
 }
 
-/// What all the spans of one subject are measured against.
+/// What the measurements of all the segments of one request share.
 pub(super) struct RayContext<'a> {
     request: OcclusionRequest<'a>,
     colliders: Arc<ColliderSet>,
@@ -47,7 +48,7 @@ impl<'a> RayContext<'a> {
     }
 }
 
-/// Casts the rays of one listener, and keeps what they need from one measurement to the next.
+/// Casts the occlusion rays for one listener, and owns their caches.
 #[derive(Default)]
 pub(crate) struct OcclusionTracer {
     pub bounces: BounceTracer,
@@ -64,12 +65,12 @@ impl OcclusionTracer {
         Self { is_for_queries: true, ..Self::default() }
     }
 
-    /// The rays that it has cast so far.
+    /// The number of rays that it has cast so far.
     pub fn casts(&self) -> usize {
         self.log.casts.get()
     }
 
-    /// Has `measure` draw its rays. It casts them with a copy of this, so that looking changes nothing.
+    /// Records the rays that `measure` casts. They are cast by a copy of this tracer, so that looking changes nothing.
     pub fn record_lines(&self, measure: impl FnOnce(&mut Self)) -> Vec<DebugLine> {
         let log = RayLog { lines: Some(Default::default()), ..RayLog::default() };
         let mut copy = Self { bounces: self.bounces.copy_of_findings(), log, ..Self::default() };
@@ -78,7 +79,8 @@ impl OcclusionTracer {
         copy.log.lines.unwrap_or_default().into_inner()
     }
 
-    /// `kept` is the gate that the sound has been coming by.
+    /// Measures a segment, or reads it from the cache. `kept` is the diffraction point that the sound has been heard
+    /// from.
     pub(super) fn measure(
         &mut self,
         context: &RayContext,
@@ -92,7 +94,8 @@ impl OcclusionTracer {
         if !is_shared {
             return self.cast(context, &context.ignored, segment, kept);
         }
-        // A character who carries one end is not in the other rooms.
+        // A character who carries one end need only be ignored in that end's segment. The others can then be shared
+        // between sounds.
         let is_here = |id: &BodyId| (0..2).any(|end| segment.touches[end] && request.carriers[end].contains(id));
         let mut ignored = context.ignored.clone();
         ignored.retain(|id| is_here(id) || colliders.role_of(*id) != Role::Actor);
@@ -125,7 +128,7 @@ impl OcclusionTracer {
         let [from, to] = segment.ends;
         let real = live.map(|live| live.cast(from, to, ignored));
         self.log.spend(if live.is_some() { 2 } else { 0 });
-        // Most lines pass near nothing, which one look shows.
+        // Most segments pass near no collider, which one look at the index has shown.
         if real.flatten().is_none() && settings.occlusion_model == OcclusionModel::Detour && is_in_the_clear {
             self.log.spend(1);
             self.log.draw(DebugLineKind::Clear, segment.ends);
@@ -143,7 +146,7 @@ impl OcclusionTracer {
         let mut search = DetourSearch::new(sight, settings, segment, range, kept);
         if faces.is_none() {
             search.offer(Detour::of(segment.ends).unwrap_or_default(), 0.0);
-            // The other eight rays could only be scaled to nothing.
+            // The occlusion would be scaled to zero, so the other eight rays are not needed.
             if search.amount() == 0.0 {
                 self.log.draw(DebugLineKind::Clear, segment.ends);
                 return Occlusion::CLEAR;

@@ -6,7 +6,7 @@ use ordered_float::OrderedFloat;
 use crate::scene::PortalId;
 use crate::units::{Decibels, Hertz};
 
-/// Names an arrival from tick to tick: the opening that it comes from, if any.
+/// Identifies an arrival from tick to tick, by the opening that it comes from, if any.
 pub(crate) type ArrivalKey = Option<PortalId>;
 
 /// Sound reaching the listener from one opening, or from all round.
@@ -18,18 +18,18 @@ pub struct Arrival {
     pub direction: Vec3,
     /// From 0 (a point) to 1 (all round).
     pub spread: f32,
-    /// Metres along the best path, from the edge of the sound's zone.
+    /// The length of the path in metres. For a bed it is measured from the edge of the bed's zone.
     pub length: f32,
     /// Every gain and loss on the way.
     pub gain: Decibels,
-    /// Where its treble ends.
+    /// The low-pass cutoff.
     pub cutoff: Hertz,
-    /// Where [`super::BedRoutes`] keeps the portals of the best path.
+    /// The start and end of the portals of a bed's best path, in the list that [`super::BedPaths`] keeps.
     pub(crate) portals: [usize; 2],
 }
 
 impl Arrival {
-    /// A sound as it is in its own zone.
+    /// A bed as it is heard in its own zone: from all round, with no loss.
     pub(crate) const ALL_ROUND: Self = Self {
         opening: None,
         direction: Vec3::NEG_Z,
@@ -40,14 +40,15 @@ impl Arrival {
         portals: [0; 2],
     };
 
-    /// Moves the direction towards another's. Two that disagree make a wider sound.
+    /// Moves the direction `amount` of the way to another's. The more they disagree, the wider the spread becomes.
     pub(crate) fn aim_towards(&mut self, other: &Self, amount: f32) {
         let focus = (self.direction * (1.0 - self.spread)).lerp(other.direction * (1.0 - other.spread), amount);
         self.direction = focus.normalize_or(self.direction);
         self.spread = (1.0 - focus.length()).clamp(0.0, 1.0);
     }
 
-    /// Takes over another's power. The plain mean of the cutoffs keeps the energy of broad noise.
+    /// Adds another arrival's power to this one. The cutoffs are averaged linearly, which preserves the energy of
+    /// broadband noise.
     pub(crate) fn absorb(&mut self, other: &Self) {
         let power = self.gain.power() + other.gain.power();
         let share = other.gain.power() / power.max(f32::MIN_POSITIVE);
@@ -57,7 +58,7 @@ impl Arrival {
     }
 }
 
-/// The level of arrivals that do not interfere.
+/// The level of arrivals added as powers.
 pub(crate) fn total(arrivals: &[Arrival]) -> Decibels {
     Decibels::from_power(arrivals.iter().map(|arrival| f64::from(arrival.gain.power())).sum::<f64>() as f32)
 }

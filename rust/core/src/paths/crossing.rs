@@ -1,4 +1,4 @@
-//! A portal taken in one direction: the node of the search.
+//! A crossing is a portal taken in one direction. Crossings are the nodes of both searches.
 
 use crate::scene::{ActiveSet, Scene};
 use crate::slots::Slot;
@@ -7,7 +7,7 @@ use crate::slots::Slot;
 pub(crate) struct Crossing(u32);
 
 impl Crossing {
-    /// Every way into a zone that lets sound through.
+    /// Every crossing into a zone that is active and lets any sound through.
     pub fn all_into(scene: &Scene, active: Option<&ActiveSet>, zone: Slot) -> impl Iterator<Item = Self> {
         scene.graph.edges(scene.zones[zone].node).filter_map(move |edge| {
             let slot = *edge.weight();

@@ -1,4 +1,4 @@
-//! One end of a point sound's route. Sources and listeners are alike here, since sound is reciprocal.
+//! The endpoints of a point sound's path. Sources and listeners are alike here, because sound is reciprocal.
 
 use glam::Vec3;
 
@@ -14,13 +14,13 @@ pub(crate) struct Endpoint {
     pub doorway: Option<InDoorway>,
 }
 
-/// A place in a doorway.
+/// Where an endpoint is within a doorway.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct InDoorway {
     pub portal: Slot,
-    /// How far it is through the door, from -Z to +Z.
+    /// How far it is through the doorway, from 0 on the -Z side to 1 on the +Z side.
     blend: f32,
-    /// How much of the door lies between it and its own zone.
+    /// The share of the door that lies between the endpoint and its own zone.
     pub depth: f32,
 }
 
@@ -39,7 +39,7 @@ impl Endpoint {
         Self { position, zone: Some(zone), doorway: Some(InDoorway { portal, blend: side as f32, depth: 0.0 }) }
     }
 
-    /// What its zone adds to a source here. In a doorway it moves from one side's to the other's.
+    /// The volume that the zone adds to a source here. In a doorway it is blended between the two sides.
     pub fn zone_volume(&self, scene: &Scene) -> Decibels {
         let volume_in = |zone: Slot| {
             let PlacedZone { zone, region, .. } = &scene.zones[zone];
@@ -54,17 +54,19 @@ impl Endpoint {
     }
 }
 
-/// The doors that sound passes between two ends by way of `crossed`, each with the share of it that is passed.
+/// The doors between two endpoints, for a path that crosses the portals `crossed`, each with the share of its loss that
+/// applies.
 ///
-/// An end in a doorway is part of the way through that door from either side. So at the plane, where its zone
-/// changes, every route costs what it did, and the level moves in dB from one side's to the other's.
+/// An endpoint in a doorway is partly through that door from either side. So nothing jumps at the portal's plane, where
+/// its zone changes, and the level moves smoothly in dB from one side's to the other's.
 pub(super) fn doors_between(
     endpoints: [&Endpoint; 2],
     crossed: impl Iterator<Item = Slot> + Clone,
 ) -> impl Iterator<Item = (Slot, f32)> {
     let is_crossed = |portal: Slot| crossed.clone().any(|other| other == portal);
     let stood_in = match endpoints.map(|endpoint| endpoint.doorway) {
-        // A radio that is carried through a door is never behind it.
+        // When both are in one doorway, only the part between them counts. So a radio that is carried through a door is
+        // never behind it.
         [Some(a), Some(b)] if a.portal == b.portal && crossed.clone().all(|other| other == a.portal) => {
             [Some((a.portal, (a.blend - b.blend).abs())), None]
         }
@@ -77,17 +79,18 @@ pub(super) fn doors_between(
     passed_whole.map(|portal| (portal, 1.0)).chain(stood_in.into_iter().flatten())
 }
 
-/// The end that stays the same from one question to the next, and so is searched from.
+/// The endpoint that the portal search starts from. Choose the one that stays the same over many solves, so that they
+/// share the search.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SearchRoot {
-    /// One sound, and many ears.
+    /// For one sound and many listeners.
     Source,
-    /// One ear, and many sounds.
+    /// For one listener and many sounds.
     Listener,
 }
 
 impl SearchRoot {
-    /// Puts this end first, of a source and a listener. Doing so again puts them back.
+    /// Reorders a source and a listener so that the root comes first. Doing it twice restores the order.
     pub(crate) fn first<T>(self, [source, listener]: [T; 2]) -> [T; 2] {
         if self == Self::Source { [source, listener] } else { [listener, source] }
     }
@@ -102,7 +105,7 @@ pub(crate) struct EndpointPair<'a> {
 }
 
 impl<'a> EndpointPair<'a> {
-    /// The root of the search, then the far end.
+    /// The root of the search, and then the far endpoint.
     pub fn outwards(&self) -> [&'a Endpoint; 2] {
         self.search_root.first([self.source, self.listener])
     }

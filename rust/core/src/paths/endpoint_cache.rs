@@ -1,4 +1,5 @@
-//! Remembers where the ends of questions stand, since one noise after another comes to the same sensors in the same order.
+//! Caches the zones of queries' endpoints, because one noise after another is heard by the same sensors in the same
+//! order.
 
 use glam::Vec3;
 use parry3d::bounding_volume::Aabb;
@@ -8,9 +9,9 @@ use crate::scene::{Location, Scene};
 
 const MAX_FAR_ENDPOINTS: usize = 1024;
 
-/// An end that walks is looked up again once it is this far from where it was, unless it is near a wall or a doorway.
+/// An endpoint that moves within this distance needs no new lookup, unless it is near a wall or a doorway.
 const LEEWAY_METERS: Vec3 = Vec3::new(0.75, 0.2, 0.75);
-/// One that has come further than this since the last question is more likely another end.
+/// An endpoint that has moved further than this since the last query is probably a different one.
 const STEP_METERS: f32 = 0.3;
 
 /// The box of [`LEEWAY_METERS`] round a walking endpoint.
@@ -23,7 +24,7 @@ struct Neighbourhood {
 
 struct CachedEndpoint {
     endpoint: Endpoint,
-    /// The middle of a box round it, and whether the whole of that is as it is.
+    /// `None` unless the endpoint has been seen to walk.
     around: Option<Neighbourhood>,
 }
 
@@ -53,7 +54,7 @@ fn endpoint_at(scene: &Scene, point: Vec3) -> Endpoint {
 pub(crate) struct EndpointCache {
     root: Option<Endpoint>,
     far: Vec<Option<CachedEndpoint>>,
-    /// How many questions this root has had.
+    /// How many queries there have been from this root.
     asked: usize,
 }
 
@@ -63,7 +64,7 @@ impl EndpointCache {
         self.far.clear();
     }
 
-    /// The end that questions share.
+    /// The endpoint at the root of the search.
     pub fn root(&mut self, scene: &Scene, point: Vec3) -> Endpoint {
         if self.root.is_some_and(|cached| cached.position != point) {
             (self.root, self.asked) = (None, 0);
@@ -71,13 +72,13 @@ impl EndpointCache {
         *self.root.get_or_insert_with(|| endpoint_at(scene, point))
     }
 
-    /// A far end that has no number, and so goes by its turn.
+    /// A far endpoint that has no number. It is identified by its place in the order of this root's queries.
     pub fn next_far(&mut self, scene: &Scene, point: Vec3) -> Endpoint {
         self.asked += 1;
         self.far(scene, self.asked - 1, point)
     }
 
-    /// A far end, which is likely to be near the last one with its number.
+    /// A far endpoint, which is likely to be near the last one that had this number.
     pub fn far(&mut self, scene: &Scene, number: usize, point: Vec3) -> Endpoint {
         let place = number % MAX_FAR_ENDPOINTS;
         if place >= self.far.len() {

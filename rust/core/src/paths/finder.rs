@@ -1,4 +1,4 @@
-//! Finds the routes between two points: straight, through portals, or through the wall.
+//! Finds the paths between two points: straight, through portals, or through the wall.
 
 use glam::Vec3;
 
@@ -17,22 +17,22 @@ use crate::scene::{Scene, World, Zone};
 use crate::slots::Slot;
 use crate::units::Decibels;
 
-/// A route this far below the loudest adds nothing that can be heard.
+/// A path this far below the loudest adds nothing that can be heard.
 const MASKED: Decibels = Decibels(-15.0);
-/// A way is measured to one point of its last portal, so a route along it may be a little louder than it.
+/// The search measures a chain to only one point of its last portal, so a real path along it may be this much louder.
 const UNDERESTIMATE: Decibels = Decibels(3.0);
-/// A straight line through portals may add up to a hair less than its own length, and so have this much more power.
+/// Rounding can make a straight line through portals slightly shorter than it is, and so this factor more powerful.
 const ROUNDING: f32 = 1.0025;
 
-/// A sound nearer than this has less and less of a side, so that it does not flip as it passes through.
+/// A sound nearer than this spreads out, so that it does not flip sides as it passes through the listener's head.
 const HEAD_METERS: f32 = 0.2;
 
-/// How far down a search looks.
+/// The levels below which a search stops looking, relative to the sound at 1 m in the open.
 #[derive(Clone, Copy)]
 pub(crate) struct SearchFloors {
-    /// With no route above this, there is none.
+    /// If no path is above this, none is returned.
     pub loudest: Decibels,
-    /// Further routes below this are not looked for, unless they may be the loudest.
+    /// Paths below this are not looked for, unless they may be the loudest.
     pub others: Decibels,
 }
 
@@ -43,7 +43,7 @@ impl SearchFloors {
     pub const LOUDEST_ONLY: Self = Self { loudest: Decibels::INAUDIBLE, others: Decibels::UNITY };
 }
 
-/// No route has more power than a straight line in the open, unless a zone amplifies.
+/// An upper bound on the power of any path: that of a straight line in the open, unless a zone amplifies.
 pub(crate) fn max_dry_power(scene: &Scene, EndpointPair { source, listener, .. }: EndpointPair) -> f32 {
     let squared_meters = source.position.distance_squared(listener.position);
     if scene.amplifying_zones == 0 { ROUNDING / squared_meters.max(1.0) } else { f32::INFINITY }
@@ -52,17 +52,17 @@ pub(crate) fn max_dry_power(scene: &Scene, EndpointPair { source, listener, .. }
 #[derive(Default)]
 pub(crate) struct PathFinder {
     search: PortalSearch,
-    /// The scene's structure when the search began. Its slots mean nothing under another.
+    /// The scene's `structure` when the search began. The search holds slots, so it is stale when that changes.
     structure: Option<u64>,
     pub(super) line: TautLine,
-    /// The way that the line was last laid along for this question.
+    /// The chain that `line` was last measured along, which saves measuring it again for the rays.
     laid: Option<Option<ChainIndex>>,
     found: Vec<Path>,
     pub searches: usize,
 }
 
 impl PathFinder {
-    /// Has the next question search again.
+    /// Makes the next [`Self::find`] start a new search.
     pub fn invalidate(&mut self) {
         self.structure = None;
     }
@@ -72,21 +72,21 @@ impl PathFinder {
         self.search.root()
     }
 
-    /// Whether, since this revision, a door has taken a step on one of the last search's loudest `ways`, or has
-    /// slammed open or shut on any.
+    /// Whether, since `revision`, a door has moved markedly on one of the search's loudest `chains`, or has jumped open
+    /// or shut on any.
     pub fn has_door_stepped(&self, scene: &Scene, revision: u64, chains: usize) -> bool {
         let mut zones = self.search.zones(scene).map(|zone| &scene.zones[zone]).enumerate();
         self.structure == Some(scene.structure)
             && zones.any(|(rank, zone)| zone.door_slammed > revision || (rank < chains && zone.door_stepped > revision))
     }
 
-    /// How many ways the last search has found.
+    /// How many chains of portals the search has found.
     pub fn chain_count(&self) -> usize {
         self.search.len()
     }
 
-    /// Asks questions for which the search may take only so many steps, and counts those off. `None` if they were
-    /// too few.
+    /// Runs `ask` with the search limited to `steps`, and subtracts those that it used. Returns `None` if they ran out.
+    /// With `steps` as `None` there is no limit.
     pub fn within<T>(&mut self, steps: Option<&mut usize>, ask: impl FnOnce(&mut Self) -> T) -> Option<T> {
         self.search.allowance = steps.as_deref().copied();
         let answer = ask(self);
@@ -101,8 +101,8 @@ impl PathFinder {
         self.search.was_cut_short
     }
 
-    /// The routes that matter, if the loudest reaches its floor. The last search serves if it began in the same
-    /// zone: it only proposes portals, and every route is measured between the ends as they are now.
+    /// Finds the paths that matter, for [`Self::found`]. The last search is reused if it began in the same zone: it
+    /// only proposes chains of portals, and every path is measured between the endpoints as they are now.
     pub fn find(&mut self, world: &World, pair: EndpointPair, propagated: bool, floor: SearchFloors) {
         self.prepare(world);
         if max_dry_power(world.scene, pair) < floor.loudest.power() {
@@ -127,7 +127,7 @@ impl PathFinder {
         self.sort();
     }
 
-    /// Takes from the routes that the last question found what rays have found along them.
+    /// Applies an occlusion to each of the found paths, and sorts them again.
     pub fn occlude(&mut self, occlusion_of: impl Fn(&Path) -> Occlusion, listener: Vec3) {
         for path in &mut self.found {
             path.occlusion = occlusion_of(path);
@@ -136,7 +136,7 @@ impl PathFinder {
         self.sort();
     }
 
-    /// Visits the straight parts of a route that the last question found, from the source.
+    /// Visits the straight segments of one of the found paths, from the source.
     pub fn for_each_segment(
         &mut self,
         scene: &Scene,
@@ -150,7 +150,7 @@ impl PathFinder {
         segments::for_each(scene, &self.line, pair, path.arrival.length, visit);
     }
 
-    /// Lays the line along a route that the last question found, from a root in `zone`.
+    /// Measures `line` along one of the found paths again, from a root in `zone`.
     pub(super) fn retrace(
         &mut self,
         scene: &Scene,
@@ -175,12 +175,12 @@ impl PathFinder {
         });
     }
 
-    /// What the last question found, loudest first.
+    /// The paths of the last [`Self::find`], loudest first.
     pub fn found(&self) -> &[Path] {
         &self.found
     }
 
-    /// The portals of a route that the last question found, from the source.
+    /// The portals of one of the found paths, from the source.
     pub fn portals(&self, scene: &Scene, path: &Path, search_root: SearchRoot) -> Portals {
         let mut ids: Portals = self.search.backwards(path.chain).map(|step| scene.portals.id(step.portal())).collect();
         if search_root == SearchRoot::Source {
@@ -209,7 +209,7 @@ impl PathFinder {
             self.searches += 1;
         }
         let Some(zone) = far.zone else { return };
-        // The search has charged in full for a door that the far end is only partly through.
+        // The search has counted the whole loss of a door that the far endpoint is only partly through.
         let excess_door_loss = far.doorway.map_or(Decibels::UNITY, |doorway| world.scene.portals[doorway.portal].gain);
         let may_reach = |search: &PortalSearch, chain: ChainIndex, level: Decibels| {
             level <= Decibels::SILENT
@@ -225,7 +225,8 @@ impl PathFinder {
             loudest = self.found.last().map_or(loudest, |path| path.level().max(loudest));
             least = if loudest >= floor.loudest { (loudest + MASKED).max(floor.others.min(loudest)) } else { least };
         }
-        // Which routes there are must not depend on when the loudest was found.
+        // Filter again with the final loudest level, so that the result does not depend on the order in which the paths
+        // were found.
         self.found.retain(|path| {
             path.level() == loudest || path.chain.is_some_and(|chain| may_reach(&self.search, chain, loudest + MASKED))
         });
@@ -240,7 +241,7 @@ impl PathFinder {
             return;
         }
         let mut path = Path { is_through_wall: true, ..self.measure(world, pair, None) };
-        // Half of the line is taken to lie in each zone, where the measure had all of it in the root's.
+        // The measurement put the whole line in the root's zone. Correct that to half of it in each zone.
         let muffling = |zone: &Zone| Decibels(-zone.muffling_db_per_meter * path.arrival.length / 2.0);
         let [near, far] = if pair.search_root == SearchRoot::Source { walls } else { [walls[1], walls[0]] };
         path.arrival.gain = path.arrival.gain + gain + muffling(far) - muffling(near);
@@ -253,7 +254,7 @@ impl PathFinder {
         self.keep(path);
     }
 
-    /// Negative muffling can at most undo the loss to distance.
+    /// Adds a path. Negative muffling is limited so that it can at most undo the loss to distance.
     fn keep(&mut self, mut path: Path) {
         path.arrival.gain = path.arrival.gain.min(Decibels::UNITY - path.spreading);
         self.found.push(path);

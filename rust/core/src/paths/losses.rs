@@ -1,4 +1,4 @@
-//! Takes a route apart, for people to read.
+//! Itemises the losses of a path, for the Why panel.
 
 use glam::Vec3;
 
@@ -11,10 +11,10 @@ use super::transmission::Transmission;
 use crate::scene::{PortalId, Scene, World, ZoneId};
 use crate::units::{Decibels, Hertz, spreading};
 
-/// What changes a sound on its way.
+/// Something that changes a sound between its source and the listener.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Cause {
-    /// The base volume of the zone that it is made in.
+    /// The base volume of the source's zone.
     SourceZone(ZoneId),
     /// A point sound's spreading over this many metres.
     Distance(f32),
@@ -24,17 +24,17 @@ pub enum Cause {
     Portal(PortalId),
     /// The walls between two zones.
     Wall,
-    /// The edges of the openings that it turns round.
+    /// Diffraction at the edges of the openings.
     Bends,
     /// The zones' loss for each metre.
     Muffling,
-    /// Colliders, which hide this much of it.
+    /// Colliders, with the amount of occlusion from 0 to 1.
     Occlusion(f32),
-    /// The treble that air takes.
+    /// Air absorption.
     Air,
-    /// The treble that the source does not send the way that its route leaves.
+    /// The source's emission cone, when the path leaves outside it.
     Cone,
-    /// What arrives by other routes than the loudest.
+    /// What arrives by paths other than the loudest.
     OtherPaths,
     /// Reverb that takes this many seconds to die away.
     Reverb(f32),
@@ -42,14 +42,14 @@ pub enum Cause {
     Shelter,
 }
 
-/// One line of an [`Explanation`].
+/// One line of an [`crate::solver::Explanation`].
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Loss {
-    /// What it is for.
+    /// What causes the loss.
     pub cause: Cause,
-    /// What that adds to the level.
+    /// What it adds to the level, which is usually negative.
     pub gain: Decibels,
-    /// Where that alone would end the treble.
+    /// The low-pass cutoff that it would give by itself.
     pub cutoff: Hertz,
 }
 
@@ -60,7 +60,7 @@ impl Loss {
 }
 
 impl PathFinder {
-    /// What a route that the last question found has lost, from a source that was searched from.
+    /// The losses of one of the found paths. The search must have been from the source.
     pub fn itemise(&mut self, world: &World, pair: EndpointPair, path: &Path) -> Vec<Loss> {
         let (scene, endpoints) = (world.scene, pair.outwards());
         let is_zoned = world.settings.enabled && endpoints.iter().all(|endpoint| endpoint.zone.is_some());
@@ -88,7 +88,7 @@ impl PathFinder {
         losses
     }
 
-    /// The corners of a route that the last question found, from the source.
+    /// The corners of one of the found paths, from the source to the listener.
     pub fn points(&mut self, scene: &Scene, pair: EndpointPair, path: &Path) -> Vec<Vec3> {
         self.retrace(scene, None, pair, path);
         let mut waypoints: Vec<_> = (0..self.line.portals().count()).map(|index| self.line.waypoint(index).1).collect();

@@ -1,4 +1,4 @@
-//! Makes one sound of the routes between two points.
+//! Chooses the best of a sound's paths, and merges them into one arrival.
 
 use glam::DVec3;
 
@@ -7,13 +7,13 @@ use super::path::{Path, PathKey};
 use crate::settings::Settings;
 use crate::units::{Decibels, Hertz};
 
-/// The ear places a sound by its first arrival, until a later one is this much louder.
+/// The precedence effect: the ear locates a sound by its first arrival, unless a later one is this much louder.
 const PRECEDENCE: Decibels = Decibels(12.0);
-/// A route is kept until another is better by the equivalent of this.
+/// The best path is kept until another is better by the equivalent of this many metres.
 const SWITCHING_MARGIN_METERS: f32 = 0.5;
 
-/// The best route: the one that wins on length, doors and muffling, among those that bends have not buried.
-/// `routes` runs from the loudest.
+/// The path that gives a sound its delay and direction. It is the one that wins on length, doors and muffling, among
+/// those that are not far below the loudest. `paths` must be sorted loudest first.
 pub(crate) fn best_path<'a>(paths: &'a [Path], kept: Option<PathKey>, settings: &Settings) -> Option<&'a Path> {
     if let [only] = paths {
         return Some(only);
@@ -29,16 +29,17 @@ pub(crate) fn best_path<'a>(paths: &'a [Path], kept: Option<PathKey>, settings: 
     contenders.map(|path| (path, merit(path))).reduce(|a, b| if b.1 > a.1 { b } else { a }).map(|(path, _)| path)
 }
 
-/// The loudest route by way of each opening. `routes` runs from the loudest.
+/// The loudest path through each opening. `paths` must be sorted loudest first.
 pub(crate) fn one_per_opening(paths: &[Path]) -> impl Iterator<Item = &Path> {
     let is_first =
         |index: usize| paths[..index].iter().all(|other| other.arrival.opening != paths[index].arrival.opening);
     (0..paths.len()).filter(move |&index| is_first(index)).map(|index| &paths[index])
 }
 
-/// One arrival at the level of the loudest, aimed at their power-weighted mean and wider as they disagree.
+/// Merges arrivals into one at the level of the loudest. Its direction is their power-weighted mean, and its spread
+/// grows as they disagree.
 ///
-/// Powers are not added: the line through an arch that is built of two portals would be louder than the open air.
+/// Powers are not added, or an arch that is built of two portals would be louder than the open air.
 pub(crate) fn merge(arrivals: impl Iterator<Item = Arrival>) -> Option<Arrival> {
     let (mut loudest, mut power, mut focus, mut cutoff) = (None::<Arrival>, 0.0, DVec3::ZERO, 0.0);
     for arrival in arrivals {

@@ -1,4 +1,4 @@
-//! How sound gets from its zone to the listener, through portals.
+//! How sound travels through portals. `finder.rs` finds the paths of point sounds, and `beds/` those of beds.
 
 mod arrival;
 mod beds;

@@ -10,17 +10,17 @@ use crate::geometry::Opening;
 /// The share of an opening's on-axis power that bends along and behind its wall. Without it, the
 /// outdoors would fall dead at the plane of each window.
 const DIFFRACTED_SHARE: f32 = 0.1;
-/// From this many of its own sizes away, an opening is as good as a point.
+/// From this many times its own size away, an opening is treated as a point.
 const FAR: f32 = 8.0;
 
 pub(crate) struct OpeningView<'a> {
     opening: &'a Opening,
     heading: f32,
     point: Vec3,
-    /// The point in the opening's plane, and its distance in front of that.
+    /// The point's projection onto the opening's plane. `height` is its distance in front of that plane.
     foot: Vec2,
     height: f32,
-    /// Its solid angle, over that of half of all directions.
+    /// The opening's solid angle, as a share of a hemisphere.
     in_view: f32,
 }
 
@@ -40,13 +40,13 @@ impl<'a> OpeningView<'a> {
         Self { opening, heading, point, foot, height, in_view: solid_angle / TAU }
     }
 
-    /// How much of what is beyond the opening gets here: 1 within it.
+    /// The share of the diffuse sound beyond the opening that reaches the point. It is 1 within the opening.
     pub fn coverage(&self) -> f32 {
         let area = self.opening.area();
         self.in_view.max(DIFFRACTED_SHARE * area / (area + TAU * self.point.distance_squared(self.opening.center)))
     }
 
-    /// The metres to the rectangle.
+    /// The distance to the opening's rectangle.
     pub fn distance(&self) -> f32 {
         let half = self.opening.half_size.truncate();
         (self.foot - self.foot.clamp(-half, half)).extend(self.height).length()
@@ -59,7 +59,8 @@ impl<'a> OpeningView<'a> {
         (aim - self.point).normalize_or(-self.heading * self.opening.axes[2])
     }
 
-    /// 0 for a distant opening, and 1 within it. Squared, so that even a glass wall keeps its side until one is at it.
+    /// 0 for a distant opening, and 1 within it. It is squared so that even a glass wall stays directional until the
+    /// listener is right at it.
     pub fn spread(&self) -> f32 {
         (self.in_view * self.in_view).min(1.0)
     }

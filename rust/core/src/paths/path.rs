@@ -13,10 +13,10 @@ use crate::scene::PortalId;
 use crate::slots::Slot;
 use crate::units::{Decibels, spreading};
 
-/// The portals of a route.
+/// The portals of a path.
 pub type Portals = SmallVec<[PortalId; 4]>;
 
-/// Names a route for as long as it passes the same portals.
+/// Identifies a path from one solve to the next, by the portals that it crosses.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct PathKey(u64);
 
@@ -31,19 +31,20 @@ impl PathKey {
     }
 }
 
-/// One way from a source to a listener.
+/// One path from a source to a listener: a straight line, a line through portals, or a line through a wall.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Path {
-    /// Its gain holds every loss but that of distance, which each kind of sound takes in its own way.
+    /// Its gain includes every loss except that of distance, because playback applies the sound's own falloff curve
+    /// instead.
     pub arrival: Arrival,
-    /// That of distance, as in nature.
+    /// The loss to distance by the inverse law.
     pub(super) spreading: Decibels,
-    /// The part of that gain which its bends took.
+    /// The part of the arrival's gain that is lost at bends.
     pub bends: Decibels,
     /// The unit vector along which it leaves the source.
     pub departure: Vec3,
     pub key: PathKey,
-    /// It is the straight line between two zones.
+    /// Whether it is the straight line through the wall between two zones.
     pub is_through_wall: bool,
     /// What colliders have done to `arrival`.
     pub occlusion: Occlusion,
@@ -52,7 +53,7 @@ pub(crate) struct Path {
 }
 
 impl Path {
-    /// One that passes no portal.
+    /// A path that crosses no portal.
     pub fn straight(arrival: Arrival, departure: Vec3) -> Self {
         let (bends, key, occlusion) = (Decibels::UNITY, PathKey::NONE, Occlusion::CLEAR);
         Self {
@@ -67,12 +68,13 @@ impl Path {
         }
     }
 
-    /// Relative to the same sound at 1 m in the open.
+    /// The path's level, relative to the same sound at 1 m in the open.
     pub fn level(&self) -> Decibels {
         self.arrival.gain + self.spreading
     }
 
-    /// The metres that the sound travels. A way round costs level by its occlusion, and not again by its length.
+    /// The metres that the sound travels, including any detour. That affects only its delay, because the occlusion
+    /// covers the detour's loss.
     pub fn distance(&self) -> f32 {
         self.arrival.length + self.occlusion.diffraction.map_or(0.0, |diffraction| diffraction.extra_path)
     }

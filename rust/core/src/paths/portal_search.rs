@@ -1,7 +1,8 @@
-//! One search outwards from one end, which any number of far ends then read at their own zones.
+//! The point sounds' search. It runs outwards from one endpoint, the root, and any number of far endpoints read it at
+//! their own zones.
 //!
-//! It finds rows of portals, loudest first, and goes only as far as it is asked to. A route's length and bends do
-//! not add up portal by portal, so each crossing keeps its few best ways, and the far end measures them itself.
+//! It finds chains of portals, loudest first, and goes only as far as it is asked to. A path's length and bends do not
+//! add up portal by portal, so each crossing keeps its few best chains, and each far endpoint measures them itself.
 
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
@@ -17,34 +18,35 @@ use crate::scene::{Scene, World};
 use crate::slots::Slot;
 use crate::units::{Decibels, spreading};
 
-/// The ways kept through each portal, in each direction.
+/// The most chains that are kept through each portal, in each direction.
 const CHAINS_PER_CROSSING: u8 = 12;
-/// Fewer are kept once it has come to this many zones. What is left by then is faint, and heard by its reverb.
+/// Pairs of a number of zones reached and the smaller limit that applies beyond it. By then the paths are faint, and
+/// masked by reverb.
 const THINNING: [(usize, u8); 2] = [(256, 2), (64, 4)];
-/// The ways that go on from each zone. It keeps the work in step with the number of portals.
+/// The most chains that are extended from each zone. This keeps the work proportional to the number of portals.
 const CHAINS_ON_PER_ZONE: usize = 48;
 
 const SURE_SHARE_OF_BEND: f32 = 0.8;
 
-/// A place in [`PortalSearch::found`].
+/// An index into [`PortalSearch::found`].
 pub(super) type ChainIndex = usize;
 
-/// A row of portals from the root: its last crossing, and the way before that.
+/// A chain of portals from the root, stored as its last crossing and the chain before that.
 #[derive(Clone, Copy)]
 struct Chain {
     crossing: Crossing,
     before: Option<ChainIndex>,
     /// The point of its last portal that it was measured to.
     reach: Vec3,
-    /// The metres to there, and the last bend before it.
+    /// The length of the line up to `reach`. `corner` is its last bend.
     length: f32,
     corner: Vec3,
     doors: Decibels,
     /// The sum of the losses at its bends so far.
     bends: Decibels,
-    /// About the loudest that anything beyond it can be.
+    /// An estimate of the loudest that any path along it can be.
     level: Decibels,
-    /// Until it is, `level` only counts its last door.
+    /// Whether its line has been measured. Until then, `level` is its parent's with the last door's loss added.
     measured: bool,
 }
 
@@ -85,7 +87,7 @@ impl PartialEq for Chain {
 
 impl Eq for Chain {}
 
-/// The ways into one zone, as a list that runs through [`PortalSearch::found`].
+/// The chains into one zone, as a linked list through [`PortalSearch::found`].
 #[derive(Clone, Copy, Default)]
 struct Entries {
     first: Option<ChainIndex>,
@@ -96,32 +98,32 @@ struct Entries {
 #[derive(Default)]
 pub(super) struct PortalSearch {
     root: Option<Endpoint>,
-    /// Each with the next way into the same zone.
+    /// Each chain, with the index of the next one into the same zone.
     found: Vec<(Chain, Option<ChainIndex>)>,
     queue: BinaryHeap<Chain>,
     into_zone: Vec<Entries>,
     zones_reached: usize,
     kept_at_crossing: Vec<u8>,
     line: TautLine,
-    /// The steps that it may still take. `None` is any number.
+    /// The steps that the search may still take. `None` means no limit.
     pub allowance: Option<usize>,
-    /// It has run out of them, since this was last cleared.
+    /// Whether the search has stopped for lack of steps.
     pub was_cut_short: bool,
 }
 
 impl PortalSearch {
-    /// The end that it searches from.
+    /// The endpoint that the search began from.
     pub fn root(&self) -> Option<&Endpoint> {
         self.root.as_ref()
     }
 
-    /// The zones that it has come to, from the loudest, and some of them more than once.
+    /// The zones that the search has reached, loudest first, with repeats.
     pub fn zones(&self, scene: &Scene) -> impl Iterator<Item = Slot> {
         let beyond = self.found.iter().filter_map(|(chain, _)| chain.crossing.destination(scene));
         self.root.and_then(|root| root.zone).into_iter().chain(beyond)
     }
 
-    /// How many ways it has found.
+    /// How many chains the search has found.
     pub fn len(&self) -> usize {
         self.found.len()
     }
@@ -131,7 +133,7 @@ impl PortalSearch {
         self.kept_at_crossing[crossing.index()] >= thinned.map_or(CHAINS_PER_CROSSING, |(_, kept)| kept)
     }
 
-    /// The most ways that it can find.
+    /// The most chains that the search can find.
     pub fn capacity(&self) -> usize {
         self.found.capacity()
     }
@@ -162,7 +164,8 @@ impl PortalSearch {
         }
     }
 
-    /// The loudest way into a zone, or the next after one that it gave, unless that is below `floor`.
+    /// The next loudest chain into a zone after `after`, searching further if need be. `None` if it would be below
+    /// `floor`.
     pub fn next_into(
         &mut self,
         world: &World,
@@ -184,19 +187,21 @@ impl PortalSearch {
         }
     }
 
-    /// About the loudest that a route along a way can be at a point beyond it. It is far quicker than a measure.
+    /// An estimate of the loudest that a path along a chain can be at a point beyond it. This is far quicker than
+    /// measuring the path.
     pub fn level_at(&self, world: &World, chain: ChainIndex, point: Vec3) -> Decibels {
         let Chain { crossing, reach, length, corner, bends, level, .. } = self.found[chain].0;
         let pass = Vec3::from(touch(world.scene, crossing, corner.into(), point.into()).0);
         let (before, after) = (length - corner.distance(reach) + corner.distance(pass), pass.distance(point));
         let cosine = (pass - corner).normalize_or_zero().dot((point - pass).normalize_or_zero());
-        // The last corner may slide along its edge, and take up a part of this bend.
+        // Only a part of this bend is certain, because the previous corner may slide along its edge and straighten the
+        // line.
         let bend = Decibels(SURE_SHARE_OF_BEND * bend_loss(cosine, before.min(corner.distance(pass)), after).0);
         let bend = scale_bends(world.settings, bends + bend) - scale_bends(world.settings, bends);
         level + Decibels::from_amplitude(length.max(1.0) / (before + after).max(1.0)) + bend
     }
 
-    /// A way's crossings, from its last back to the root.
+    /// A chain's crossings, from its last back to the root.
     pub fn backwards(&self, last: Option<ChainIndex>) -> impl Iterator<Item = Crossing> {
         crossings_of(&self.found, last)
     }
@@ -228,7 +233,8 @@ impl PortalSearch {
         Some(())
     }
 
-    /// Queues every way out of a zone that leads to one not passed before.
+    /// Queues a longer chain through each exit of a zone, unless that leads to a zone which the chain has already
+    /// passed.
     fn extend_from(&mut self, world: &World, root: &Endpoint, zone: Slot, before: Option<ChainIndex>) {
         let scene = world.scene;
         let (from, doors, level) = before.map_or((root.position, Decibels::UNITY, Decibels::UNITY), |before| {
@@ -242,7 +248,8 @@ impl PortalSearch {
                 continue;
             }
             let placed = &scene.portals[crossing.portal()];
-            // The root may be most of the way through the door that it stands in.
+            // The root may be most of the way through the door that it stands in, so that door's loss is left out of
+            // the estimate.
             let is_stood_in = root.doorway.is_some_and(|doorway| doorway.portal == crossing.portal());
             let door = if is_stood_in { Decibels::UNITY } else { placed.gain };
             let reach = placed.opening.nearest_point(from);
@@ -250,7 +257,8 @@ impl PortalSearch {
             let bends = Decibels::UNITY;
             let chain =
                 Chain { crossing, before, reach, length: 0.0, corner: from, doors, bends, level, measured: false };
-            // With no door it would be the next out of the queue, only to be measured and go back in.
+            // A chain with no door loss would come straight out of the queue to be measured, so measuring it now saves
+            // a step.
             let is_next = door == Decibels::UNITY && self.allowance.is_none();
             self.queue.push(if is_next { chain.measure(&mut self.line, &self.found, world, root) } else { chain });
         }

@@ -1,6 +1,6 @@
-//! The straight parts of a route that rays are cast along.
+//! Splits a path into the straight segments that occlusion rays are cast along.
 //!
-//! They stop short of each portal, since its door and its frame are already in the route's numbers.
+//! Segments stop short of each portal, because the path's gain already includes the door and the frame.
 
 use glam::Vec3;
 
@@ -9,42 +9,45 @@ use super::taut_line::TautLine;
 use crate::geometry::Opening;
 use crate::scene::Scene;
 
-/// A span ends at least this far from a portal's plane, and no further however deep its box is.
+/// The least and the greatest distance from a portal's plane at which a segment ends.
 const STANDOFF_METERS: (f32, f32) = (0.3, 0.75);
-/// And this far in from its sides.
+/// A segment ends at least this far in from the portal's sides.
 const MARGIN_METERS: f32 = 0.35;
 
-/// A span ends on a grid of this width and height in front of a portal, so that routes have spans in common.
+/// Segment ends snap to a grid of this width and height, so that different paths share segments and the cache can serve
+/// them.
 const GRID_METERS: Vec3 = Vec3::new(0.25, 0.5, 1.0);
 
-/// A straight part of a route.
+/// A straight part of a path.
 #[derive(Clone, Copy)]
 pub(crate) struct Segment {
-    /// From the source's side to the listener's.
+    /// Its ends, with the one nearer to the source first.
     pub ends: [Vec3; 2],
-    /// The length of the rest of the route.
+    /// The length of the rest of the path.
     pub elsewhere: f32,
-    /// The end that bounced rays start from, if it is one of these two.
+    /// The root of the search, if this segment touches it. Bounced rays are cast only from there.
     pub root: Option<SearchRoot>,
     /// Whether it begins at the source, and whether it ends at the listener.
     pub touches: [bool; 2],
 }
 
-/// In front of an opening, near a point of its own space. `side` is +1 or -1, along its Z axis.
+/// A point in front of an opening, near `point` in the opening's own space. `side` is +1 or -1, along its Z axis.
 fn in_front_of(opening: &Opening, point: Vec3, side: f32) -> Vec3 {
     let inner = (opening.half_size - MARGIN_METERS).max(Vec3::ZERO);
     let standoff = (opening.half_size.z + 0.05).clamp(STANDOFF_METERS.0, STANDOFF_METERS.1);
     opening.to_world(point.clamp(-inner, inner).with_z(side * standoff))
 }
 
-/// Where rays start for an end. From a doorway that is in front of it, as it was a step earlier.
+/// Where rays start for an endpoint. For one in a doorway that is just in front of it, where the endpoint was a step
+/// earlier.
 fn ray_origin(scene: &Scene, end: &Endpoint) -> Vec3 {
     let Some(placed) = end.doorway.map(|doorway| &scene.portals[doorway.portal]) else { return end.position };
     let is_in_front = placed.link.is_some_and(|link| end.zone == Some(link.sides[1]));
     in_front_of(&placed.opening, placed.opening.to_local(end.position), if is_in_front { 1.0 } else { -1.0 })
 }
 
-/// Visits the spans of a measured line of this length, from the source. One within a doorway is `None`.
+/// Visits the segments of a measured line of this length, from the source. A segment that lies within a doorway is
+/// `None`.
 pub(super) fn for_each(
     scene: &Scene,
     line: &TautLine,

@@ -1,4 +1,4 @@
-//! Which zone a source sounds in, where its position alone would mislead.
+//! Decides which side of a surface or a door a source sounds on, where its position alone would mislead.
 
 use arrayvec::ArrayVec;
 use glam::Vec3;
@@ -8,13 +8,14 @@ use super::endpoint::Endpoint;
 use crate::geometry::{Opening, by_position};
 use crate::scene::{Carriers, Location, Obstacles, REACH_METERS, SURFACE_METERS, Scene, World};
 
-/// A source on a surface is looked up from this far in front of it, where the room behind that surface cannot claim it.
+/// The zone of a source on a surface is looked up this far in front of it, so that the room behind the surface cannot
+/// win.
 const LOOKUP_METERS: f32 = SURFACE_METERS + 0.02;
 /// A door's leaf is looked for at least this far inside its opening, clear of the frame.
 const FRAME_METERS: f32 = 0.1;
 
-/// The end that a source sounds from, given the one that its position gives. On a shut door, or in a thin wall, it has
-/// one on each side, and each listener hears the louder.
+/// Corrects the endpoint that a source's position gives. On a shut door or in a thin wall the source has one on each
+/// side, and each listener hears the louder.
 pub(crate) fn source_endpoints(found: Endpoint, world: &World, carriers: &Carriers) -> ArrayVec<Endpoint, 2> {
     let World { scene, obstacles, .. } = *world;
     if let Some(both) = on_leaf(found.position, scene, obstacles) {
@@ -38,7 +39,7 @@ pub(crate) fn source_endpoints(found: Endpoint, world: &World, carriers: &Carrie
     endpoints
 }
 
-/// Where a passenger is in a vehicle's room, if running a step ahead of the vehicle has taken them out of it.
+/// Moves a passenger back into a vehicle's room, if being a tick ahead of the vehicle has put them outside it.
 pub(crate) fn aboard_vehicle(point: Vec3, scene: &Scene, obstacles: &Obstacles) -> Option<Vec3> {
     let is_indoors = |point| Location::find_resting(scene, point).zone.is_some_and(|it| !scene.zones[it].zone.outdoors);
     obstacles.step_back_aboard(point).filter(|&aboard| scene.room_at(point).is_none() && is_indoors(aboard))
@@ -55,12 +56,12 @@ fn on_leaf(position: Vec3, scene: &Scene, obstacles: &Obstacles) -> Option<[Endp
     Some([0, 1].map(|side| Endpoint::on_leaf(position, portal, side, sides[side])))
 }
 
-/// The leaf is in the portal's plane, or wherever in the depth of the doorway its collider stands.
+/// The distance to a door's leaf, which is either in the portal's plane or wherever its collider stands in the doorway.
 fn distance_to_leaf(position: Vec3, opening: &Opening, obstacles: &Obstacles) -> Option<f32> {
     let (local, depth) = (opening.to_local(position), opening.half_size.z + REACH_METERS);
     let beside = (local.abs() - opening.half_size).truncate().max_element();
     (beside <= SURFACE_METERS && local.z.abs() <= depth).then_some(())?;
-    // There are two lines, since one may pass between the leaves of a double door.
+    // Two lines are cast, because one may pass between the leaves of a double door.
     let reach = (opening.half_size - FRAME_METERS).max(Vec3::ZERO).with_z(0.0);
     let to_colliders = [-FRAME_METERS, FRAME_METERS].into_iter().filter_map(|shift| {
         let across = (local + Vec3::splat(shift / 2.0)).clamp(-reach, reach);

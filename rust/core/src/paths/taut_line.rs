@@ -1,4 +1,4 @@
-//! The shortest line through a row of portal rectangles, and what it loses on the way.
+//! String pulling: finds the shortest line through a chain of portal rectangles, and the loss at its bends.
 
 use glam::{BVec3A, Vec3, Vec3A, Vec4};
 
@@ -10,11 +10,12 @@ use crate::slots::Slot;
 use crate::units::Decibels;
 
 const MAX_SWEEPS: usize = 24;
-/// The line is taut once no bend moves further than this. Its length is then right to far less.
+/// The line counts as taut once no bend moves further than this. The error in its length is then far smaller.
 const SETTLED_METERS: f32 = 0.005;
 /// A leg shorter than this has no direction of its own.
 const SHORTEST_LEG_METERS: f32 = 0.002;
-/// About a quarter of a wavelength, at the frequencies that the ear takes direction from.
+/// A bend is heard up to this far inside the opening: about a quarter of a wavelength at the frequencies that give
+/// direction.
 const CLEARANCE_METERS: f32 = 0.2;
 
 /// Where the line passes one portal.
@@ -22,9 +23,9 @@ const CLEARANCE_METERS: f32 = 0.2;
 struct Waypoint {
     crossing: Crossing,
     point: Vec3A,
-    /// The portal holds the line here. Elsewhere it passes straight through.
+    /// Whether the line bends at the portal's edge here, rather than passing straight through.
     bent: bool,
-    /// What bending here costs.
+    /// The diffraction loss at this bend.
     loss: Decibels,
 }
 
@@ -37,7 +38,7 @@ impl Waypoint {
     }
 }
 
-/// What a line comes to.
+/// The result of measuring a line.
 #[derive(Clone, Copy)]
 pub(super) struct LineMeasure {
     pub length: f32,
@@ -56,7 +57,7 @@ impl TautLine {
         self.waypoints.reserve(portals.saturating_sub(self.waypoints.len()));
     }
 
-    /// Threads the line through portals, given from the last to the first.
+    /// Sets the portals that the line must pass through, given from the last to the first.
     pub fn thread(&mut self, backwards: impl Iterator<Item = Crossing>) {
         self.waypoints.clear();
         self.waypoints.extend(backwards.map(|crossing| Waypoint {
@@ -112,7 +113,7 @@ impl TautLine {
         [heading(start, bends().chain([end])), heading(end, bends().rev().chain([start]))].map(Vec3::from)
     }
 
-    /// Moves each pass to its best place between the bends on either side. Leaving out the straight passes lets a
+    /// Moves each waypoint to its best place between the bends on either side. Skipping the straight waypoints lets a
     /// long straight run settle in one sweep. Returns whether the line was taut already.
     fn sweep(&mut self, scene: &Scene, [start, end]: [Vec3A; 2]) -> bool {
         let (mut behind, mut ahead, mut settled) = (start, 0, true);
@@ -128,7 +129,7 @@ impl TautLine {
             if !bent && point.distance_squared(behind) < last.distance_squared(behind) - SETTLED_METERS {
                 (point, bent) = (touch(scene, waypoint.crossing, last, towards).0, true);
             }
-            // What comes before this pass was placed by where it used to be.
+            // If this waypoint has moved, the ones before it were placed by its old position and need another sweep.
             settled &= index == 0
                 || (bent == waypoint.bent
                     && (!bent || point.distance_squared(waypoint.point) < SETTLED_METERS.powi(2)));
@@ -166,13 +167,13 @@ impl TautLine {
     }
 }
 
-/// Towards the first of the points that is not at `from`.
+/// The unit vector towards the first of `points` that is not at `from`.
 fn heading(from: Vec3A, points: impl Iterator<Item = Vec3A>) -> Vec3A {
     let mut offsets = points.map(|point| (point - from, point.distance(from)));
     offsets.find(|&(_, length)| length >= SHORTEST_LEG_METERS).map_or(Vec3A::NEG_Z, |(offset, length)| offset / length)
 }
 
-/// The point of a portal's rectangle that makes the shortest way between two others, and whether it bends there.
+/// The point of a portal's rectangle that gives the shortest line between two others, and whether the line bends there.
 #[inline(always)]
 pub(super) fn touch(scene: &Scene, crossing: Crossing, from: Vec3A, to: Vec3A) -> (Vec3A, bool) {
     let Opening { frame, half_size, .. } = &scene.portals[crossing.portal()].opening;
@@ -183,7 +184,7 @@ pub(super) fn touch(scene: &Scene, crossing: Crossing, from: Vec3A, to: Vec3A) -
     if !outside.any() {
         return (frame.global(free), a.z * crossing.heading() > 0.0 || b.z * crossing.heading() < 0.0);
     }
-    // Unfolded about an edge, the shortest way over it is straight.
+    // If the two legs are unfolded about an edge into one plane, the shortest line over that edge is straight.
     let edges = half.copysign(free);
     let [to_a, to_b] = [a, b].map(|end| end - edges);
     let (across, depth) = (Vec4::new(to_a.x, to_b.x, to_a.y, to_b.y), Vec4::new(a.z, b.z, a.z, b.z));

@@ -10,18 +10,19 @@ use crate::scene::{RayStatistics, ReverbMode, Scene, World};
 use crate::slots::Slot;
 use crate::units::{Decibels, Hertz};
 
-/// A second room that brings less than this share of what the first does is not given a reverb for it.
+/// A sound is sent to a second room's reverb only if that is heard with at least this share of the first's power.
 const MINOR_SHARE: f32 = 0.25;
-/// Within a zone, reverb fills the space behind any obstacle to within this.
+/// Within a zone, occlusion takes no more than this from the reverb, because a diffuse field fills the space behind any
+/// obstacle.
 const DEEPEST_SHADOW: Decibels = Decibels(-6.0);
-/// A place that only rays know of is taken to be this many of its mean free paths across.
+/// A space that is known only from rays is assumed to be this many mean free paths across.
 const BREADTH: f32 = 4.0;
 
-/// The reverb round one root.
+/// The reverb round one root, which is usually the listener.
 #[derive(Default)]
 pub(crate) struct Acoustics {
     pub balance: EnergyBalance,
-    /// The place that rays find round the root, and its mean free path.
+    /// The room that bounced rays have found round the root, with its mean free path.
     surroundings: Option<(Room, f32)>,
 }
 
@@ -33,7 +34,7 @@ impl Acoustics {
         acoustics
     }
 
-    /// Whether the reverb between two ends is that of what rays find, and not of the zones.
+    /// Whether the reverb between two endpoints comes from bounced rays rather than from the zones.
     pub fn uses_rays(scene: &Scene, root: &Endpoint, far: Option<&Endpoint>) -> bool {
         let is_measured_air = |zone: Slot| {
             let zone = &scene.zones[zone].zone;
@@ -43,12 +44,12 @@ impl Acoustics {
             .is_none_or(|zone| is_measured_air(zone) && far.is_none_or(|far| far.zone.is_none_or(|far| far == zone)))
     }
 
-    /// Takes up what rays have found round the root.
+    /// Sets the room round the root from the statistics of bounced rays.
     pub fn set_surroundings(&mut self, rays: Option<RayStatistics>, world: &World) {
         self.surroundings = rays.map(|rays| (Room::of_rays(&rays, world.settings, world.formula), rays.mean_path));
     }
 
-    /// What stands for the route from a far end when only its reverb arrives.
+    /// A silent path with the length and direction of the reverb, for a sound of which only the reverb arrives.
     pub fn reverb_only_path(&self, far: &Endpoint, wet: &Wet) -> Option<Path> {
         let ((length, exit), heard) = self.balance.strongest_path_from(far).zip(wet.loudest())?;
         let arrival = Arrival { gain: Decibels::SILENT, length, ..heard };
@@ -60,7 +61,7 @@ impl Acoustics {
         Some(self.balance.root?.zone.map_or(ReverbSpace::Surroundings, |zone| ReverbSpace::Zone(scene.zones.id(zone))))
     }
 
-    /// A space, and how its reverb arrives at the root. `None` if it does not.
+    /// A space's room, and how its reverb arrives at the root. `None` if none of it does.
     pub(crate) fn space(&self, scene: &Scene, space: ReverbSpace) -> Option<(&Room, Arrival)> {
         match space {
             ReverbSpace::Zone(id) => {
@@ -73,19 +74,20 @@ impl Acoustics {
         }
     }
 
-    /// The most power that the reverb from a far end can have, if that can be told. It is far quicker to ask than
+    /// An upper bound on the power of the reverb from a far endpoint, if there is one. It is far quicker than
     /// [`Self::wet`].
     pub fn max_power_from(&self, scene: &Scene, far: &Endpoint) -> Option<f32> {
         let uses_zones = !Self::uses_rays(scene, self.balance.root.as_ref()?, Some(far));
         uses_zones.then(|| self.balance.max_power_from(scene, far))?
     }
 
-    /// The same for anywhere in the far end's room, which is quicker again.
+    /// An upper bound for anywhere in the far endpoint's room, which is quicker still.
     pub fn max_power_from_room(&self, far: &Endpoint) -> Option<f32> {
         self.balance.root?.zone.and(self.balance.max_power_from_room(far.zone?))
     }
 
-    /// The reverb of a sound of 0 dB at 1 m between the root and a far end, whose best route is known if it has one.
+    /// The reverb between the root and a far endpoint, for a sound of 0 dB at 1 m. `path` is its best path, if that is
+    /// known.
     pub fn wet(&self, scene: &Scene, far: &Endpoint, path: Option<&Path>) -> Wet {
         let Some(root) = &self.balance.root else { return Wet::NONE };
         let meters = path.map_or(root.position.distance(far.position), |path| path.arrival.length);
@@ -93,7 +95,8 @@ impl Acoustics {
         if far.zone.is_some() && !Self::uses_rays(scene, root, Some(far)) {
             return self.wet_in_zones(scene, far, meters).scaled(shadow.max(DEEPEST_SHADOW));
         }
-        // Nothing is known of the far end's room, so it rings in the root's, as far as it can get there.
+        // Nothing is known about the far endpoint's room, so the sound excites the root's room, as far as its path gets
+        // there.
         let by_rays = Self::uses_rays(scene, root, Some(far));
         let space = if by_rays { Some(ReverbSpace::Surroundings) } else { self.home(scene) };
         let Some((space, (room, heard))) =
@@ -111,7 +114,7 @@ impl Acoustics {
         Wet { excitations: [Some(Excitation::new(space, power, heard)), None, None], cutoff, strength }.scaled(shadow)
     }
 
-    /// The same for a known route, given what it was with none. Only the open air's tail depends on the route's length.
+    /// As [`Self::wet`] with a path, but quicker because it starts from `diffuse`, the result with no path.
     pub fn along(&self, scene: &Scene, far: &Endpoint, diffuse: &Wet, path: &Path) -> Wet {
         let is_zoned = |root: &Endpoint| far.zone.is_some() && !Self::uses_rays(scene, root, Some(far));
         let Some(root) = self.balance.root.filter(|root| is_zoned(root) && diffuse.excitations().next().is_some())
@@ -143,7 +146,7 @@ impl Acoustics {
             }
             in_rooms += excited.heard;
             with_doors_open += room.response(meters) * when_open * reaching;
-            // A room may be seen through several openings.
+            // A room may be seen through several openings, so merge with any earlier entry for it.
             for held in [&mut first, &mut second].into_iter().filter(|held| held.zone == zone) {
                 let RoomPower { power, heard, .. } = std::mem::take(held);
                 (excited.power, excited.heard) = (excited.power + power, excited.heard + heard);
@@ -157,7 +160,8 @@ impl Acoustics {
                 second = excited;
             }
         });
-        // A sound beside the door of a livelier room is loudest in there. Shutting that door must not lower its strength.
+        // A sound beside the door of a livelier room excites that room most. The loudness limit must not see its
+        // strength fall when the door shuts.
         strength.rooms = strength.rooms.max(with_doors_open);
         let second = Some(second).filter(|second| second.heard > MINOR_SHARE * first.heard);
         let wanted = in_rooms - second.map_or(0.0, |second| second.heard);
@@ -172,8 +176,8 @@ impl Acoustics {
         }
     }
 
-    /// The seconds that a sound's reverb takes to fall 60 dB. `decays` must have followed this field. Without them,
-    /// each room's own time counts.
+    /// The seconds that a sound's reverb takes to fall 60 dB. `decays` must have followed this balance. Without it,
+    /// coupling between rooms is ignored.
     pub fn decay(&self, scene: &Scene, wet: &Wet, decays: Option<&Decays>) -> f32 {
         let seconds = |excitation: &Excitation| {
             let coupled = if let ReverbSpace::Zone(id) = excitation.space {

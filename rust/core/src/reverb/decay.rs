@@ -8,34 +8,34 @@ use super::balance::EnergyBalance;
 use super::formula::SIXTY_DB;
 use crate::slots::Slot;
 
-/// The time is taken between these shares of the steady power, which are 5 and 25 dB down.
+/// The decay is timed between these two shares of the steady power, which are 5 and 25 dB down.
 const MARKS: [f32; 2] = [0.316_228, 0.003_162];
 const FIRST_STEP_SECONDS: f32 = 0.004;
 const GROWTH: f32 = 1.1;
-/// These reach 30 s.
+/// With steps that grow by `GROWTH`, this many reach 30 s.
 const MAX_STEPS: usize = 70;
 
-/// Rooms are stepped this many at once.
+/// Rooms are stepped four at a time, in SIMD lanes.
 const LANES: usize = 4;
 
-/// Four rooms.
+/// The state of four rooms.
 #[derive(Default)]
 struct RoomLanes {
-    /// Their own decay, in lifetimes a second.
+    /// Each room's own decay rate, in time constants per second.
     rate: Vec4,
-    /// Their power over their loss, in the steady state.
+    /// Each room's level in the steady state: its power over its loss.
     steady: Vec4,
-    /// The level at which each passes its next mark, or 0 if it has none left.
+    /// The level at which each room passes its next mark, or 0 if it has passed both.
     mark: Vec4,
-    /// What their neighbours would hold them at, at the start of the step.
+    /// The level that each room's neighbours would hold it at, at the start of the step.
     held_at: Vec4,
-    /// How far they follow a change in that during the step.
+    /// The share of a change in `held_at` that each room follows during the step.
     caught_up: Vec4,
-    /// Their places in [`Decays::couplings`].
+    /// Their range of [`Decays::couplings`].
     couplings: Range<usize>,
 }
 
-/// One neighbour for each room of a group, and the share of its level that it holds that room at.
+/// One neighbour for each of four rooms, and the share of that neighbour's level which flows into the room.
 #[derive(Clone, Copy, Default)]
 struct Coupling {
     places: [u32; LANES],
@@ -49,10 +49,10 @@ struct MarkTimes {
     passed: usize,
 }
 
-/// Each room's time, for a sound in it that is heard at the field's root, or the reverse.
+/// The decay time of each room as heard at the root of an energy balance, with the coupling between rooms.
 #[derive(Default)]
 pub(crate) struct Decays {
-    /// Each zone's place among those that the field has reached, which is its place in all that follows.
+    /// Each zone's index among those that the balance has reached. The other lists use these indexes.
     places: Vec<u32>,
     groups: Vec<RoomLanes>,
     couplings: Vec<Coupling>,
@@ -63,7 +63,7 @@ pub(crate) struct Decays {
 }
 
 impl Decays {
-    /// Steps the balance on from its steady state, by Heun's method with each room's own decay solved apart.
+    /// Simulates the decay from the steady state, by Heun's method with each room's own exponential solved exactly.
     pub fn follow(&mut self, balance: &EnergyBalance) {
         self.start_from(balance);
         let (mut time, mut step) = (0.0, FIRST_STEP_SECONDS);
@@ -134,14 +134,14 @@ impl Decays {
         self.groups.push(RoomLanes { mark: MARKS[0] * group.steady, couplings: start..self.couplings.len(), ..group });
     }
 
-    /// The seconds to fall 60 dB, for a zone that the field has reached.
+    /// The seconds to fall 60 dB, for a zone that the balance has reached.
     pub fn of(&self, zone: Slot) -> Option<f32> {
         let marks = self.mark_times.get(*self.places.get(zone)? as usize)?;
         (marks.passed == MARKS.len()).then(|| 3.0 * (marks.times[1] - marks.times[0]))
     }
 }
 
-/// The room is for the whole level, so that a root which moves on allocates nothing.
+/// Clears a list and reserves space for the whole level, so that nothing is allocated when the root moves.
 fn empty_for<T>(list: &mut Vec<T>, most: usize) {
     list.clear();
     list.reserve(most);
@@ -155,8 +155,8 @@ fn held_at(couplings: &[Coupling], levels: &[[f32; LANES]]) -> Vec4 {
         .sum()
 }
 
-/// What is left after so many lifetimes, and the mean on the way. A series in the denominator is far quicker than
-/// `exp`, loses no digits in a short step, and still ends at nothing in a long one.
+/// Returns `exp(-x)` for `x` time constants, and its mean over that time. A series in the denominator is far quicker
+/// than `exp`, loses no digits in a short step, and still tends to zero in a long one.
 fn exponential_decay(lifetimes: Vec4) -> (Vec4, Vec4) {
     let x = lifetimes.min(Vec4::splat(1e4));
     let series = 1.0 + x * (1.0 / 2.0 + x * (1.0 / 6.0 + x * (1.0 / 24.0 + x * (1.0 / 120.0 + x * (1.0 / 720.0)))));

@@ -1,4 +1,4 @@
-//! From what rays find in a room to how it rings.
+//! The default formula from ray statistics to a reverb profile.
 
 use propagation_reverb::{Character, DECAY_SECONDS, LONGEST_PRE_DELAY_SECONDS};
 
@@ -9,7 +9,7 @@ use crate::units::Decibels;
 pub(crate) const SIXTY_DB: f32 = 13.815_511;
 /// The share of the treble's power that a metre of air takes, at 2 to 4 kHz.
 const AIR_LOSS_PER_METER: f32 = 0.0031;
-/// No surface takes everything, or its room would have no time at all.
+/// Absorption is capped at this, because a room that absorbed everything would have no decay time.
 const MAX_ABSORPTION: f32 = 0.99;
 
 impl Profile {
@@ -30,7 +30,7 @@ impl RayStatistics {
         self.absorption.map(|absorption| (1.0 - stays * (1.0 - absorption)).min(MAX_ABSORPTION))
     }
 
-    /// The usual formula. Its decay is Eyring's.
+    /// The default formula. Its decay time is Eyring's.
     ///
     /// ```
     /// # use propagation_core::scene::RayStatistics;
@@ -50,7 +50,7 @@ impl RayStatistics {
             high_ratio: (treble_decay / decay).clamp(0.05, 2.0),
             pre_delay: (0.5 * path / speed_of_sound).min(LONGEST_PRE_DELAY_SECONDS),
             diffusion: (1.0 - 0.4 * (1.0 - self.scattering) - 0.5 * self.escaped).clamp(0.0, 1.0),
-            // Flights of one length flutter, and so do the few that stay in a place that is open.
+            // Echoes flutter when the flights are all of one length, or when few rays stay in an open place.
             density: ((0.5 + self.path_deviation / path).min(1.0) - 0.5 * self.escaped).clamp(0.0, 1.0),
             // A lone floor or wall gives an echo, and no reverb.
             level: Decibels::from_power((1.0 - self.escaped * self.escaped).max(0.0)).max(Decibels::SILENT),

@@ -1,10 +1,10 @@
-//! Keeps the reverb round the listener up to date, only as often as it has to.
+//! Keeps the energy balance round the listener up to date, solving it only when it is stale.
 
 use super::acoustics::Acoustics;
 use crate::paths::Endpoint;
 use crate::scene::{RayStatistics, World};
 
-/// Measured rooms are looked at again this often, for changes to their colliders or their formula.
+/// Measured rooms are checked at this interval for changes to their colliders or their formula.
 const REMEASURE_SECONDS: f32 = 0.5;
 
 #[derive(Default)]
@@ -17,12 +17,14 @@ pub(crate) struct ListenerAcoustics {
 }
 
 impl ListenerAcoustics {
-    /// Has the next update solve. Until then nothing is heard, since the zones that the last solve met may go.
+    /// Makes the next update solve. Until then no reverb is heard, because the zones of the last solve may have been
+    /// removed.
     pub fn invalidate(&mut self) {
         (self.solved, self.acoustics.balance.root) = (None, None);
     }
 
-    /// It waits for a solve to be due, unless the listener has changed zone. Returns whether anything has changed.
+    /// Solves again if the balance is stale and `is_due`, or at once if the listener has changed zone. Returns whether
+    /// anything changed.
     pub fn update(
         &mut self,
         world: &World,

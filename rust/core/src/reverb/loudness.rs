@@ -8,7 +8,8 @@ use crate::scene::Sound;
 use crate::settings::Settings;
 use crate::units::Decibels;
 
-/// The dry sound keeps at least this share of its power, which is 6 dB down, so that its attack and side stay clear.
+/// The limit leaves the dry sound at least this share of its power (6 dB down), so that its attack and direction stay
+/// clear.
 const MIN_DRY_POWER: f32 = 0.25;
 
 /// How the listener's mix of one sound differs from the physics.
@@ -23,7 +24,7 @@ pub(crate) struct RoomMix {
 }
 
 impl RoomMix {
-    /// It depends on the length of the route and on the room, and not on the route's losses. Limiting the level that
+    /// The mix depends on the path's length and on the room, but not on the path's losses. Limiting the level that
     /// arrives would undo a part of what a door or an obstacle takes.
     pub fn of(sound: &Sound, strength: ReverbStrength, meters: f32, settings: &Settings) -> Self {
         let Sound { attenuation, volume, reverb_send, .. } = sound;
@@ -44,7 +45,7 @@ impl RoomMix {
 /// What the limit takes from the dry sound, and from the reverb.
 fn limited(sound: &Sound, strength: ReverbStrength, meters: f32, limit: Decibels) -> (Decibels, Decibels) {
     let Sound { attenuation, volume, reverb_send, .. } = sound;
-    // All of these are powers, against that of the falloff curve.
+    // All of these are powers, relative to that of the falloff curve.
     let curve = attenuation.level(*volume, meters);
     let [source, lowest_source] =
         [attenuation.level_at_source(*volume, meters), attenuation.lowest_level_at_source(*volume, meters)]
@@ -54,7 +55,8 @@ fn limited(sound: &Sound, strength: ReverbStrength, meters: f32, limit: Decibels
     // Both are turned down alike for as long as they can be, since their ratio tells distance indoors.
     let alike = (1.0 + added) / (1.0 + reverb);
     let reverb_share = if alike >= MIN_DRY_POWER { alike } else { (1.0 + added - MIN_DRY_POWER) / reverb };
-    // The dry sound gives up no more than the reverb makes up, so a low send does not leave it under its curve.
+    // The dry sound gives up no more than the reverb makes up, so that a low send does not leave the total under the
+    // falloff curve.
     let dry_share = alike.max(MIN_DRY_POWER).max(1.0 - reverb_share * reverb * reverb_send.power());
     (Decibels::from_power(dry_share), Decibels::from_power(reverb_share))
 }

@@ -7,30 +7,32 @@ use crate::scene::{Formula, PlacedZone, Profile, RayStatistics, ReverbMode};
 use crate::settings::Settings;
 use crate::units::Decibels;
 
-/// The flights of a diffuse field in an ordinary room vary by this share of their mean.
+/// The standard deviation of the free paths in an ordinary room, as a share of their mean.
 const USUAL_DEVIATION: f32 = 0.65;
 /// An ordinary room's surface, over the square of its mean free path.
 const USUAL_SURFACE: f32 = 16.0;
-/// The outdoor tail, against the dry sound in the open.
+/// The level of the outdoor tail, relative to the dry sound.
 const OPEN_AIR_LEVEL: Decibels = Decibels(-22.0);
-/// This keeps a reverb to 12 dB above its sound at 1 m. A bare closet would otherwise make any sound clip.
+/// A floor on a room's absorption area, which keeps its reverb within 12 dB of the sound at 1 m. A bare closet would
+/// otherwise make any sound clip.
 const MIN_LOSS: f32 = 3.2;
-/// However its openings are drawn, a room keeps this share of its walls.
+/// However large its portals are drawn, a room keeps this share of its surface as walls.
 const MIN_WALL: f32 = 0.05;
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Room {
-    /// The square metres of open window that would drain it as fast as its walls, air and openings do.
+    /// The room's absorption area: the square metres of open window that would drain it as fast as its walls, air and
+    /// openings do.
     pub loss: f32,
     /// The share of a sound that is left after its first reflection.
     pub reflected: f32,
     pub profile: Profile,
-    /// Nothing builds up in it.
+    /// The outdoors is a sink, in which no reverb builds up.
     pub is_outdoors: bool,
 }
 
 impl Room {
-    /// `open_area` is that of its openings, each times its transmission squared.
+    /// The room of a zone. `open_area` is the sum of its openings' areas, each times its transmission squared.
     pub fn of_zone(
         placed: &PlacedZone,
         measured: Option<RayStatistics>,
@@ -51,7 +53,7 @@ impl Room {
         let (volume, surface) = (region.volume().max(1e-6), region.surface_area().max(1e-3));
         let absorption = measured.map_or(zone.material.absorption, |rays| rays.absorption);
         let absorption = if zone.reverb == ReverbMode::Off { [1.0; 2] } else { absorption };
-        // Muffling is a loss along the way, as that of air is.
+        // Muffling acts as air absorption does, with an absorption area of 4 m V.
         let muffling = 4.0 * volume * zone.muffling_db_per_meter.max(0.0) * 10f32.ln() / 10.0;
         let walls = (surface - open_area).max(MIN_WALL * surface);
         let losses = absorption.map(|absorption| exponent(absorption) * walls + open_area + muffling);
@@ -73,15 +75,15 @@ impl Room {
         Self { loss: losses[0], reflected: 1.0 - absorption[0], profile, is_outdoors: false }
     }
 
-    /// The place that rays have found round a point, as if it were a room of ordinary proportions.
+    /// A room of ordinary proportions that matches what rays have found round a point.
     pub fn of_rays(rays: &RayStatistics, settings: &Settings, formula: Option<&Formula>) -> Self {
         let (absorption, surface) = (rays.loss_per_flight()[0], USUAL_SURFACE * rays.mean_path.max(0.5).powi(2));
         let profile = profile_of(rays, settings, formula);
         Self { loss: exponent(absorption) * surface, reflected: 1.0 - absorption, profile, is_outdoors: false }
     }
 
-    /// The power of its reverb for a sound in it, against the sound at 1 m. The outdoors has no walls to hold one, so
-    /// its tail falls with the square of `meters` as the dry sound does.
+    /// The power of the reverb for a sound in this room, relative to the sound at 1 m. The outdoors has no walls to
+    /// hold a reverb, so its tail falls with the square of `meters` as the dry sound does.
     pub fn response(&self, meters: f32) -> f32 {
         let level = self.profile.level.power() * self.reflected;
         level

@@ -12,13 +12,13 @@ use crate::slots::Slot;
 pub(super) struct RoomShare {
     pub zone: Slot,
     pub share: f32,
-    /// What that would be if the door to the room let everything through.
+    /// What `share` would be if the door to that room let everything through.
     pub when_open: f32,
-    /// The way in from that room. `None` for the point's own.
+    /// The crossing from that room. `None` for the point's own room.
     pub by: Option<Crossing>,
 }
 
-/// Visits the rooms beyond some of the ways into an end's zone, and then that zone.
+/// Visits the room beyond each of `entrances`, and then the endpoint's own zone.
 pub(super) fn for_each(
     scene: &Scene,
     endpoint: &Endpoint,

@@ -1,4 +1,4 @@
-//! The reverb of one sound: which rooms it rings in, and how much of that is heard.
+//! The reverb of one sound: which rooms it excites, and how much of that is heard.
 
 use ordered_float::OrderedFloat;
 
@@ -7,23 +7,24 @@ use crate::paths::Arrival;
 use crate::scene::ZoneId;
 use crate::units::{Decibels, Hertz};
 
-/// How far a tail is drawn towards its dry sound, until this share of its power reaches the listener.
+/// How far another room's tail is turned towards the dry sound. This fades to nothing as the share of the tail that is
+/// heard rises to `IN_THE_DOORWAY`.
 const PULL_TO_DRY: f32 = 0.7;
 const IN_THE_DOORWAY: f32 = 0.35;
 
-/// Somewhere that rings.
+/// A place that can have a reverb.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ReverbSpace {
     Zone(ZoneId),
-    /// What rays find round a listener who is in no zone.
+    /// The place that bounced rays find round a listener who is in no zone.
     Surroundings,
 }
 
-/// One sound in one space.
+/// One sound's reverb in one space.
 #[derive(Clone, Copy)]
 pub(crate) struct Excitation {
     pub space: ReverbSpace,
-    /// The power that it gives the reverb there.
+    /// The power that the sound sends into the space's reverb.
     pub power: f32,
     /// How that reaches the listener.
     pub heard: Arrival,
@@ -31,21 +32,22 @@ pub(crate) struct Excitation {
     pub(super) heard_power: f32,
 }
 
-/// The two rooms that matter most, and the outdoors. The first also stands for the rest.
+/// A sound's reverb in the two rooms that matter most, and outdoors. The power of any other rooms is added to the
+/// first.
 #[derive(Clone, Copy)]
 pub(crate) struct Wet {
     pub(super) excitations: [Option<Excitation>; 3],
-    /// Where the treble of what gets into them ends.
+    /// The low-pass cutoff of the sends.
     pub cutoff: Hertz,
     pub strength: ReverbStrength,
 }
 
-/// The power of a sound's reverb before any door or obstacle takes from it, against the sound at 1 m.
+/// The power of a sound's reverb before any door or obstacle lowers it, relative to the sound at 1 m.
 #[derive(Clone, Copy)]
 pub(crate) struct ReverbStrength {
-    /// That of the rooms, which is the same all over them.
+    /// The part from rooms, which does not fall with distance.
     pub rooms: f32,
-    /// That of the open air, which falls with distance as the dry sound does.
+    /// The part from the open air, which falls with distance as the dry sound does.
     pub open_air: f32,
 }
 
@@ -73,18 +75,18 @@ impl Wet {
         self.excitations().map(|excitation| excitation.heard_power).sum()
     }
 
-    /// The same as a level.
+    /// The level that reaches the listener.
     pub fn level(&self) -> Decibels {
         Decibels::from_power(self.power()).max(Decibels::SILENT)
     }
 
-    /// The side that most of it comes from.
+    /// The arrival of the loudest space.
     pub(super) fn loudest(&self) -> Option<Arrival> {
         self.excitations().map(|excitation| excitation.heard).max_by_key(|it| OrderedFloat(it.gain.0))
     }
 
-    /// Draws another room's tail towards the opening that the dry sound comes by. A diffuse field leaves by every
-    /// opening alike, but the ear goes by what arrives first.
+    /// Turns another room's tail towards the opening that the dry sound comes through. A diffuse field leaves by every
+    /// opening alike, but the ear follows what arrives first.
     pub fn aimed_with(mut self, dry: &Arrival) -> Self {
         for excitation in self.excitations.iter_mut().flatten().filter(|_| dry.opening.is_some()) {
             let nearness = excitation.heard_power / (excitation.power * IN_THE_DOORWAY).max(f32::MIN_POSITIVE);
@@ -108,7 +110,7 @@ impl Excitation {
         Self { space, power, heard: Arrival { gain, ..heard }, heard_power: gain.power() }
     }
 
-    /// `factor` is the gain as a power.
+    /// Applies a gain. `factor` is the same gain as a power, which the caller already has.
     pub(super) fn scale(&mut self, gain: Decibels, factor: f32) {
         (self.power, self.heard_power) = (self.power * factor, self.heard_power * factor);
         self.heard.gain = self.heard.gain + gain;

@@ -7,7 +7,7 @@ use crate::units::{Decibels, spreading};
 /// The range of a sound that sets none.
 const USUAL_RANGE_METERS: f32 = 25.0;
 
-/// The shape of the fall. The first four are Godot's.
+/// The shape of the falloff. The first four are Godot's attenuation models.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Falloff {
     /// 6 dB for each doubling of distance, as in nature.
@@ -16,7 +16,7 @@ pub enum Falloff {
     InverseSquare,
     /// 13.9 dB for each doubling.
     Logarithmic,
-    /// No fall.
+    /// The level does not fall with distance.
     Disabled,
     /// Linear gains at even steps over the sound's range. It replaces the fade towards `max_distance`.
     Curve(Vec<f32>),
@@ -36,9 +36,9 @@ pub enum Falloff {
 /// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Attenuation {
-    /// The shape of the fall.
+    /// The shape of the falloff.
     pub falloff: Falloff,
-    /// The distance at which Godot's shapes leave the level as it is.
+    /// The distance at which Godot's models give a gain of 1.
     pub unit_size: f32,
     /// Caps volume and distance gain together.
     pub max_level: Decibels,
@@ -61,17 +61,17 @@ impl Attenuation {
         (capped + Decibels::from_amplitude(fade)).max(Decibels::SILENT)
     }
 
-    /// The level at 1 m of a natural sound that would be as loud as this one at the end of a route this long. A room
-    /// rings in proportion to it.
+    /// The level at 1 m of an inverse-law source that would be as loud as this sound at `meters`. The reverb is
+    /// proportional to it.
     pub(crate) fn level_at_source(&self, volume: Decibels, meters: f32) -> Decibels {
         self.level(volume, meters.max(1.0)) - spreading(meters)
     }
 
-    /// The lowest that [`Self::level_at_source`] is on any route up to this long. A reverb that is held to it never grows
-    /// as the listener backs away, except where the author has drawn a curve that rises.
+    /// The minimum of [`Self::level_at_source`] over distances up to `meters`. Limiting the reverb to this keeps it
+    /// from growing as the listener backs away, except where the author has drawn a curve that rises.
     pub(crate) fn lowest_level_at_source(&self, volume: Decibels, meters: f32) -> Decibels {
         let [near, here] = [1.0, meters].map(|meters| self.level_at_source(volume, meters));
-        // With each of Godot's shapes it rises and then falls, so it is lowest at one end or the other.
+        // With each of Godot's models that level rises and then falls, so its minimum is at one end or the other.
         let Falloff::Curve(gains) = &self.falloff else { return near.min(here) };
         let (gain, cap) = (volume.amplitude(), self.max_level.amplitude());
         let amplitude_at = |meters: f32| (gain * sample(gains, meters / self.range())).min(cap);
@@ -86,12 +86,13 @@ impl Attenuation {
         Decibels::from_amplitude(lowest).max(Decibels::SILENT).min(here)
     }
 
-    /// The metres that a curve spans, and that a way round is held against.
+    /// The metres that a curve spans. The path-length occlusion model also measures detours against this.
     pub fn range(&self) -> f32 {
         self.max_distance.unwrap_or(USUAL_RANGE_METERS)
     }
 
-    /// The most by which its gain can exceed nature's, on any route of at least this length.
+    /// An upper bound on how far this falloff exceeds the inverse law, at `meters` or further. `None` if there is no
+    /// such bound.
     pub(crate) fn max_gain_over_inverse(&self, meters: f32) -> Option<Decibels> {
         let is_steep = matches!(self.falloff, Falloff::Inverse | Falloff::InverseSquare | Falloff::Logarithmic);
         (is_steep && meters >= 1.0).then(|| self.gain(meters) + Decibels::from_amplitude(meters))

@@ -7,7 +7,7 @@ use super::zone::ZoneId;
 use crate::slots::Slot;
 use crate::units::Decibels;
 
-/// The host's name for a bed.
+/// The host's id for a bed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct BedId(pub u64);
 
@@ -16,7 +16,7 @@ pub struct BedId(pub u64);
 pub enum Playback {
     /// Running, with or without a voice.
     Playing,
-    /// Silent, and holding its place, level and voices.
+    /// Silent, but keeping its playhead, level and voices.
     Paused,
     /// Silent or fading out, and rewound.
     Stopped,
@@ -25,13 +25,14 @@ pub enum Playback {
 /// A looping sound that fills a zone, and is heard elsewhere from the openings.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Bed {
-    /// For people, and the last word in a tie.
+    /// A name for messages. It also breaks ties when voices are allocated.
     pub name: String,
-    /// The host's name for the audio. When it changes, the old voices fade and new ones start.
+    /// The host's id for the audio. When it changes, the old voices fade and new ones start.
     pub sound: u64,
     /// Decides the zone, unless one is named.
     pub position: Vec3,
-    /// The zone to fill. While it is absent, only a room around `position` stands in for it.
+    /// The zone to fill. While that zone is not in the scene, a room around `position` can stand in for it, but the
+    /// outdoors cannot.
     pub zone: Option<ZoneId>,
     /// The level in its own zone.
     pub volume: Decibels,
@@ -68,9 +69,9 @@ impl Default for Bed {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum BedZone {
     Zone(Slot),
-    /// In no zone: the graph has no opinion, and the bed is heard everywhere.
+    /// The bed is in no zone, so it is heard everywhere.
     Nowhere,
-    /// The zone that it names is not in the scene: it is heard nowhere.
+    /// The zone that the bed names is not in the scene, so it is heard nowhere.
     Absent,
 }
 
@@ -81,6 +82,6 @@ pub(crate) struct PlacedBed {
     pub zone_volume: Decibels,
     /// Seconds into the audio, kept while there is no voice.
     pub playhead: f64,
-    /// `home` and `zone_volume` need finding again.
+    /// Whether `home` and `zone_volume` must be looked up again.
     pub stale: bool,
 }

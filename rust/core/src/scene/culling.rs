@@ -8,14 +8,15 @@ use crate::geometry::by_position;
 use crate::settings::Settings;
 use crate::slots::Slot;
 
-/// What is active counts as this much nearer, so that standing at a limit does not flicker.
+/// An active zone or portal counts as this much nearer, so that it does not flicker when the listener stands at a
+/// limit.
 const HOLD_METERS: f32 = 0.5;
 
 #[derive(Default)]
 pub(crate) struct ActiveSet {
     pub zones: Selection,
     pub portals: Selection,
-    /// The scene's layout and the listener at the last update.
+    /// The scene's layout and the listener at the last update. The set is stale when either changes.
     chosen_for: Option<(u64, Location)>,
     ticks_since_update: usize,
     /// Counts the changes to the set.
@@ -77,7 +78,7 @@ impl ActiveSet {
 
 struct Candidate {
     slot: Slot,
-    /// The listener is in it.
+    /// Whether the listener is in it, so that it is never culled.
     required: bool,
     radius: Option<f32>,
     center: Vec3,
@@ -89,7 +90,7 @@ pub(crate) struct Selection {
     active: Vec<bool>,
     previous: Vec<bool>,
     chosen: Vec<(f32, Candidate)>,
-    /// There is a cap or a radius.
+    /// Whether any cap or radius applies. If none does, the listener's position does not matter.
     goes_by_distance: bool,
 }
 

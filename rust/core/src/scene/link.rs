@@ -10,21 +10,21 @@ use super::{Change, PlacedZone, Scene};
 use crate::slots::Slot;
 use crate::units::Decibels;
 
-/// How far past its box a portal reaches for a room that stops at a wall thicker than the box.
+/// How far past its box a portal looks for a room, in case the wall is thicker than the box.
 pub(crate) const REACH_METERS: f32 = 0.3;
 const PROBES_METERS: [f32; 3] = [-0.001, REACH_METERS / 2.0, REACH_METERS];
 
-/// What one of a portal's two zone fields stands for.
+/// What one of a portal's two zone fields asks for.
 #[derive(Clone, Copy)]
 enum Wanted {
     Zone(Slot),
     Any,
-    /// It names a zone that is not loaded. The outdoors does not stand in for an unloaded room.
+    /// The field names a zone that is not loaded. Any room may stand in for that, but the outdoors may not.
     AnyRoom,
 }
 
 impl Scene {
-    /// Marks whatever may be affected by this zone being where it is.
+    /// Marks as stale the portals and beds that this zone's position may affect.
     pub(super) fn invalidate_around(&mut self, slot: Slot) {
         self.zones_changed = true;
         if self.unbounded_zones.contains(&slot) {
@@ -36,7 +36,7 @@ impl Scene {
         }
     }
 
-    /// Brings links and homes up to date with everything that has been set.
+    /// Relinks the stale portals to their zones, and finds the zones of the stale beds.
     pub(crate) fn settle(&mut self) {
         let zones_changed = std::mem::take(&mut self.zones_changed) || self.has_custom_shape();
         if !zones_changed && !self.is_unsettled {
@@ -70,7 +70,7 @@ impl Scene {
         }
     }
 
-    /// A custom shape can change without a word.
+    /// Whether any zone has a custom shape, which can change without the scene being told.
     pub(crate) fn has_custom_shape(&self) -> bool {
         self.unbounded_zones.iter().any(|&slot| self.zones[slot].zone.custom.is_some())
     }
@@ -106,7 +106,8 @@ impl Scene {
             Some(None) => Wanted::AnyRoom,
             Some(Some(slot)) => Wanted::Zone(slot),
         });
-        // Positive when the zone lies towards +Z. What the probes found outweighs mere nearness.
+        // Positive when the zone lies towards +Z. Finding the zone on one side counts for more than merely being nearer
+        // to it.
         let lean = |wanted: Wanted| {
             let Wanted::Zone(slot) = wanted else { return 0.0 };
             let [back, front] =
@@ -146,7 +147,8 @@ impl Scene {
         }
     }
 
-    /// All outdoors zones are the same air, so any of them names the one in force.
+    /// The slot of a zone that a portal or a bed names. All outdoors zones are the same air, so naming any gives the
+    /// one in force.
     pub(super) fn named_zone(&self, id: ZoneId) -> Option<Slot> {
         let slot = self.zones.slot(id)?;
         if self.zones[slot].zone.outdoors { self.outdoors() } else { Some(slot) }
@@ -161,7 +163,7 @@ impl Scene {
             return (if bed.zone.is_some() { BedZone::Absent } else { BedZone::Nowhere }, Decibels::UNITY);
         };
         let PlacedZone { zone, region, .. } = &self.zones[slot];
-        // A bed that names its zone from outside is wholly a member of it.
+        // A bed that names a zone from outside it gets the whole of that zone's volume, with no entry fade.
         let membership = if !zone.outdoors && region.contains(bed.position) {
             region.membership(bed.position, zone.entry_fade_meters)
         } else {

@@ -8,15 +8,16 @@ use super::link::REACH_METERS;
 use crate::geometry::{Opening, by_position};
 use crate::slots::Slot;
 
-/// A doorway that is at least half open blends over no less than this, however thin its box.
+/// A doorway that is at least half open blends over at least this distance, however thin its box.
 const SHORTEST_BLEND_METERS: f32 = 1.0;
-/// A blend that lags goes on at this pace, in metres per second, when the listener stops.
+/// When the listener stops, a blend that lags behind catches up at this speed, in metres per second.
 const WALKING_PACE: f32 = 1.5;
-/// A source up to 0.15 m inside a floor, a wall or a door is on its surface. The rest allows for rounding.
+/// A source up to 0.15 m inside a floor, a wall or a door counts as being on its surface. The extra 5 mm allows for
+/// rounding.
 pub(crate) const SURFACE_METERS: f32 = 0.155;
-/// A point in no room looks this far along each axis for a room or a doorway, before it looks any further.
+/// A point in no room is first nudged this far along each axis, to look for a room or a doorway.
 const NUDGE_METERS: f32 = 0.05;
-/// A point on the boundary between two storeys is on the upper one's floor.
+/// Points are lifted by this, so that one on the boundary between two storeys is on the upper floor.
 const LIFT: Vec3 = Vec3::new(0.0, 0.01, 0.0);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,7 +25,7 @@ pub(crate) struct Location {
     pub position: Vec3,
     /// The zone that the game is told about.
     pub zone: Option<Slot>,
-    /// The portal whose box holds the listener, or has only just let go.
+    /// The portal whose box holds the point, or whose blend is still catching up after the point has left it.
     pub doorway: Option<Slot>,
     /// The zones to solve for: the doorway's -Z and +Z sides, or else `zone` alone.
     pub sides: [Option<Slot>; 2],
@@ -86,8 +87,8 @@ impl Location {
                 .all(|slot| !scene.portals[slot].opening.bounds().intersects(&reached))
     }
 
-    /// Holds the blend back where a thin box or a narrow band would make it a step. It then lags for a few paces
-    /// past the box, and ends where it would have.
+    /// Limits how fast the blend changes, where a thin box or a narrow band would make it jump. It then lags for a few
+    /// paces past the box, and ends at the same value. `None` if no limit is needed.
     pub fn eased_from(self, before: &Self, scene: &Scene, dt: f32) -> Option<Self> {
         let Self { doorway, sides, .. } = if self.doorway.is_some() { self } else { *before };
         let placed = &scene.portals[doorway.filter(|&slot| scene.portals.contains_slot(slot))?];
@@ -125,7 +126,8 @@ fn is_in_doorway(scene: &Scene, opening: &Opening, sides: [Slot; 2], position: V
     }
     match room {
         Some(room) if sides.contains(&room) => past.z <= 0.0,
-        // A hall that holds the whole doorway fills its gap. A room that the box merely pokes into is no part of it.
+        // The point is in a third room. If that is a hall which contains the whole doorway, the point is still in the
+        // doorway. If the box merely pokes into that room, it is not.
         Some(room)
             if !scene.zones[room].region.contains(opening.center)
                 || sides.iter().all(|&side| scene.precedence(room, side).is_lt()) =>

@@ -24,7 +24,7 @@ impl Default for Material {
 }
 
 impl Material {
-    /// What a room lined with these shares of materials reflects like.
+    /// The mean absorption and scattering of a room that is lined with these shares of materials.
     pub fn lining(shares: impl Iterator<Item = (Self, f32)> + Clone) -> Self {
         let whole: f32 = shares.clone().map(|(_, share)| share).sum();
         let mean =
@@ -33,12 +33,12 @@ impl Material {
         Self { absorption, scattering: mean(|material| material.scattering), ..Self::default() }
     }
 
-    /// The transmission as a level. It is finite, so that a share of it can be taken.
+    /// The transmission as a level. It is kept finite, so that it can be scaled by an amount of occlusion.
     pub(crate) fn gain(&self) -> Decibels {
         Decibels::from_amplitude(self.transmission).max(Decibels::INAUDIBLE)
     }
 
-    /// The one that lets less through.
+    /// Whichever of the two materials transmits less.
     pub(crate) fn denser(self, other: Self) -> Self {
         if other.transmission < self.transmission { other } else { self }
     }

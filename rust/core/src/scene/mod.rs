@@ -1,4 +1,5 @@
-//! The level as the host declares it: zones, the portals between them, and sounds.
+//! What the level holds, as the host declares it: zones, portals, beds, sounds and colliders. It also tracks what has
+//! changed.
 
 mod attenuation;
 mod bed;
@@ -42,23 +43,23 @@ pub use sound::{Cone, Extent, Holders, Play, PlayId, Sound, SoundId};
 pub(crate) use world::World;
 pub use zone::{Zone, ZoneId};
 
-/// A door that has changed by this much may have changed which routes there are.
+/// A door whose gain has changed by this much has taken a "step", after which different paths may be the loudest.
 const DOOR_STEP: Decibels = Decibels(4.0);
 
-/// How soon a change must be acted on. Each level includes the ones before it.
+/// How much has changed, and so how soon it must be acted on. Each variant implies the ones before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Change {
     #[default]
     None,
-    /// Routes stand, but levels differ.
+    /// Levels have changed, but paths have not.
     Levels,
-    /// Routes can wait for the next scheduled solve.
+    /// Something has moved, and its paths can wait for the next scheduled solve.
     Motion,
-    /// A door has moved a little. That is solved this tick, unless doors have been swinging all along.
+    /// A door has moved a little. Paths are solved in this tick, unless swinging doors have just forced a solve.
     Swing,
-    /// Routes are solved this tick.
+    /// Paths must be solved in this tick.
     Paths,
-    /// Something came or went, so the active set is found again too.
+    /// Something was added or removed, so culling must run again too.
     Structure,
 }
 
@@ -74,8 +75,8 @@ pub(crate) struct PlacedZone {
     pub node: NodeIndex,
     /// The scene's revision when the zone was added, or last had its shapes or material changed.
     pub reshaped: u64,
-    /// The scene's revisions when one of its doors last moved, took a step, and took one all at once. So what has been
-    /// found in one part of a level outlasts the doors of another.
+    /// The scene's revisions when one of this zone's doors last moved at all, last added up to a [`DOOR_STEP`], and
+    /// last jumped by one at once. They let cached results in one part of a level survive the doors of another.
     pub door_moved: u64,
     pub door_stepped: u64,
     pub door_slammed: u64,
@@ -93,17 +94,17 @@ pub struct Scene {
     pub(crate) portal_index: SpatialIndex,
     /// Outdoors and custom zones, which have no bounds to index.
     pub(crate) unbounded_zones: Vec<Slot>,
-    /// How many zones have negative muffling. With none, no route is louder than a straight line in the open.
+    /// How many zones have negative muffling. With none, no path is louder than a straight line in the open.
     pub(crate) amplifying_zones: usize,
     pub(crate) change: Change,
-    /// Counts the changes that can alter a route.
+    /// Counts the changes that can alter a path.
     pub(crate) revision: u64,
-    /// Counts those that are not of a door or a bed.
+    /// Counts the changes to zones, portals and settings, leaving out doors and beds.
     pub(crate) layout: u64,
-    /// Counts the changes after which a slot may mean something else.
+    /// Counts the changes after which a slot may hold a different item.
     pub(crate) structure: u64,
     zones_changed: bool,
-    /// Something may be stale.
+    /// Whether some portal or bed may need [`Self::settle`].
     is_unsettled: bool,
 }
 
@@ -299,7 +300,7 @@ impl Scene {
         sides.map(|side| side.map(|slot| self.zones.id(slot)))
     }
 
-    /// Counts the changes that can alter a route.
+    /// Counts the changes that can alter a path.
     pub fn revision(&self) -> u64 {
         self.revision
     }
@@ -314,7 +315,7 @@ impl Scene {
         self.note_in_place(change);
     }
 
-    /// For a change that leaves every zone and opening where it was.
+    /// Records a change that leaves every zone and opening where it was.
     fn note_in_place(&mut self, change: Change) {
         self.change.raise_to(change);
         self.revision += u64::from(change >= Change::Motion);

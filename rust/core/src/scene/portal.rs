@@ -9,14 +9,14 @@ use crate::geometry::Opening;
 use crate::slots::Slot;
 use crate::units::{Decibels, Hertz};
 
-/// The host's name for a portal.
+/// The host's id for a portal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct PortalId(pub u64);
 
 /// An opening between two zones.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Portal {
-    /// For people.
+    /// A name for messages.
     pub name: String,
     /// Maps a unit cube onto the portal's box: X and Y span the opening, Z is the blend depth.
     pub transform: Affine3A,
@@ -28,7 +28,8 @@ pub struct Portal {
     pub activation_radius: Option<f32>,
 }
 
-/// What an opening lets through, from shut to open.
+/// A door or a pane: the gain and the low-pass cutoff of an opening, from shut to open. This is why a shut door
+/// muffles.
 ///
 /// ```
 /// # use propagation_core::{Hertz, scene::Door};
@@ -63,7 +64,7 @@ impl Default for Door {
 }
 
 impl Door {
-    /// The linear gain now.
+    /// The linear gain at the present openness.
     pub fn transmission(&self) -> f32 {
         self.closed_transmission * (1.0 - self.openness) + self.open_transmission * self.openness
     }
@@ -72,7 +73,7 @@ impl Door {
         Decibels::from_amplitude(self.transmission())
     }
 
-    /// The cutoff now.
+    /// The low-pass cutoff at the present openness.
     pub fn cutoff(&self) -> Hertz {
         self.closed_cutoff.lerp(self.open_cutoff, self.openness)
     }
@@ -92,8 +93,8 @@ impl Door {
         (0.5 + opening.to_local(point).z / band).clamp(0.0, 1.0)
     }
 
-    /// The share of the box's depth over which the two sides blend. It closes as the door shuts or
-    /// lets little through, so that leaning on a shut door or a pane of glass does not open it.
+    /// The share of the box's depth over which the two sides blend. It narrows as the door shuts or transmits less, so
+    /// that leaning on a shut door or a pane of glass does not let the other side's sound in.
     fn blend_band(&self) -> f32 {
         (2.0 * self.openness).min((self.transmission() - 0.1) / 0.4).clamp(0.0, 1.0)
     }
@@ -120,14 +121,14 @@ pub(crate) struct Link {
 pub(crate) struct PlacedPortal {
     pub portal: Portal,
     pub opening: Opening,
-    /// What its door lets through now, which every search reads.
+    /// The door's present gain and cutoff, worked out once because every search reads them.
     pub gain: Decibels,
     pub cutoff: Hertz,
-    /// The same when it last took a step.
+    /// The door's gain when it last took a step (see `DOOR_STEP`).
     pub stepped_to: Decibels,
     pub link: Option<Link>,
     /// Whether `portal.zones` runs from +Z to -Z. It is kept for when those zones are unloaded.
     pub reversed: Option<bool>,
-    /// `link` needs finding again.
+    /// Whether `link` must be looked up again.
     pub stale: bool,
 }

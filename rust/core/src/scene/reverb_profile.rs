@@ -10,25 +10,25 @@ use crate::units::Decibels;
 /// Where a zone's reverb comes from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum ReverbMode {
-    /// Its volume, surface, material and openings.
+    /// It is calculated from the zone's volume, surface, material and openings.
     #[default]
     FromShape,
-    /// Rays that bounce off the colliders in it.
+    /// It is measured by bouncing rays off the colliders in the zone.
     Measured,
-    /// It rings as it is told to, at the level that its shape gives.
+    /// It has this profile, at the level that the zone's shape gives.
     Custom(Profile),
-    /// It has none, and takes up whatever comes in.
+    /// The zone has no reverb, and absorbs any that flows in.
     Off,
 }
 
-/// How a room rings.
+/// The parameters of a room's reverb.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Profile {
     /// The seconds to fall 60 dB, at 250 to 500 Hz.
     pub decay: f32,
-    /// The same at 2 to 4 kHz, over that.
+    /// The decay time at 2 to 4 kHz, as a ratio to `decay`.
     pub high_ratio: f32,
-    /// The seconds before it answers.
+    /// The seconds before the reverb begins.
     pub pre_delay: f32,
     /// From 0 (the first echoes are distinct) to 1 (they are a wash).
     pub diffusion: f32,
@@ -47,29 +47,29 @@ impl Default for Profile {
 /// What rays that bounce about a place have found.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct RayStatistics {
-    /// The mean metres from one surface to the next.
+    /// The mean free path: the mean metres from one surface to the next.
     pub mean_path: f32,
-    /// Their standard deviation.
+    /// The standard deviation of the free paths.
     pub path_deviation: f32,
     /// The share of bounces that can see where the rays began.
     pub returned: f32,
     /// The share of rays that escape.
     pub escaped: f32,
-    /// The flights that a ray has to escape in.
+    /// The most flights that each ray makes.
     pub flights: f32,
-    /// The mean absorption of what they hit, low and high.
+    /// The mean absorption of the surfaces that the rays hit, in the low and the high band.
     pub absorption: [f32; 2],
-    /// Its mean scattering.
+    /// The mean scattering of those surfaces.
     pub scattering: f32,
 }
 
 /// The host's replacement for [`RayStatistics::profile`].
 pub trait ReverbFormula {
-    /// `None` leaves it to the usual formula.
+    /// The profile for these rays. `None` falls back on the default formula.
     fn profile(&self, rays: &RayStatistics, speed_of_sound: f32) -> Option<Profile>;
 }
 
-/// A shared [`ReverbFormula`], and the host's name for it. It is asked afresh at each solve.
+/// A shared [`ReverbFormula`], and the host's id for it. It is asked afresh at each solve.
 #[derive(Clone)]
 pub struct Formula(pub Rc<dyn ReverbFormula>, pub u64);
 

@@ -9,11 +9,11 @@ use super::colliders::Carriers;
 use crate::settings::Settings;
 use crate::units::{Decibels, Hertz};
 
-/// The host's name for a point sound.
+/// The host's id for a point sound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct SoundId(pub u64);
 
-/// The host's name for a [`Play`]. No two plays ever share one.
+/// The host's id for a [`Play`]. No two plays ever share one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct PlayId(pub u64);
 
@@ -23,45 +23,45 @@ pub type Holders = ArrayVec<u64, 6>;
 /// A source at a point, and what it is playing.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sound {
-    /// For people.
+    /// A name for messages.
     pub name: String,
-    /// Where it is. At an unusable position it keeps time in silence.
+    /// Where it is. At an unusable position it is silent, but its playheads keep moving.
     pub position: Vec3,
     /// Its level before distance and losses.
     pub volume: Decibels,
     /// Playback speed.
     pub pitch: f32,
-    /// How its level falls with the length of its route.
+    /// How its level falls with the length of its path.
     pub attenuation: Attenuation,
-    /// Where it sends its treble. `None` is everywhere.
+    /// Its emission cone. With `None` it sounds the same in every direction.
     pub cone: Option<Cone>,
     /// The higher one keeps its voice when there are too few.
     pub priority: i32,
     /// When false, it is heard as in the open.
     #[serde(rename = "routed")]
     pub propagated: bool,
-    /// Whether colliders hide it, if it is routed.
+    /// Whether colliders occlude it, if it is propagated.
     #[serde(default = "usually")]
     pub occluded: bool,
-    /// Whether it makes rooms ring, if it is routed.
+    /// Whether it has reverb, if it is propagated.
     #[serde(default = "usually")]
     pub reverberant: bool,
     /// Added to the reverb that the listener hears of it.
     #[serde(default)]
     pub reverb_send: Decibels,
-    /// The bodies that it rides on.
+    /// The bodies that it is carried by.
     #[serde(skip)]
     pub carriers: Carriers,
-    /// What it is attached to. A listener nearby who shares one of these carries it.
+    /// The nodes that it is attached to. If a nearby listener shares one, the sound is that listener's own.
     #[serde(default)]
     pub holders: Holders,
     /// Whether its starts and stops travel at the speed of sound.
     pub delayed: bool,
-    /// Whether motion along its route shifts its pitch.
+    /// Whether motion along its path shifts its pitch.
     pub doppler: bool,
-    /// Silent, and holding its place.
+    /// Silent, with its playheads stopped.
     pub paused: bool,
-    /// A play that is new here starts, and one that has gone from here stops.
+    /// What it is playing. Adding a play to this list starts it, and removing one stops it.
     pub plays: Vec<Play>,
 }
 
@@ -100,10 +100,10 @@ impl Default for Sound {
     }
 }
 
-/// One run through a sound's audio.
+/// One run through a sound's audio. A polyphonic sound has several at once.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Play {
-    /// Its name.
+    /// Its id.
     pub id: PlayId,
     /// Seconds into the audio at which it starts.
     pub from: f64,
@@ -126,11 +126,11 @@ pub struct Play {
 pub enum Extent {
     /// It ends after this long.
     Once(f64),
-    /// It goes round for ever.
+    /// It loops for ever.
     Loop {
-        /// Where it goes back to.
+        /// The start of the loop.
         from: f64,
-        /// Where it turns back. It is after `from`.
+        /// The end of the loop, which is after `from`.
         to: f64,
     },
     /// Only the host can tell when it ends.
@@ -159,7 +159,7 @@ pub struct Cone {
     pub forward: Vec3,
     /// From `forward` to the edge, in radians.
     pub angle: f32,
-    /// Godot's setting for the treble outside the cone. Its filter takes twice this.
+    /// Godot's `emission_angle_filter_attenuation_db`. Godot's filter takes twice this many decibels from the treble.
     pub treble: Decibels,
 }
 

@@ -8,14 +8,14 @@ use super::reverb_profile::{Formula, ReverbMode};
 use crate::geometry::{CustomShape, Region, Shape};
 use crate::units::{Decibels, Hertz};
 
-/// The host's name for a zone.
+/// The host's id for a zone.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ZoneId(pub u64);
 
 /// A volume of air that sound fills.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Zone {
-    /// For people, and the last word in a tie.
+    /// A name for messages. It also breaks ties between overlapping zones.
     pub name: String,
     /// From the zone's space to the world's.
     pub transform: Affine3A,
@@ -36,7 +36,8 @@ pub struct Zone {
     pub activation_radius: Option<f32>,
     /// Extra loss along a leg in this zone. It may be negative.
     pub muffling_db_per_meter: f32,
-    /// The linear gain of a point sound that comes straight through its walls. 0 leaves it to the other zone.
+    /// The linear gain of a point sound that comes straight through its walls. With 0, only the other zone's walls
+    /// count.
     #[serde(default)]
     pub wall_transmission: f32,
     /// The cutoff of what its walls let through.

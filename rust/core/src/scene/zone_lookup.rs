@@ -1,4 +1,4 @@
-//! Which zone a point is in, and which part of the level is near enough to matter.
+//! Finds which zone a point is in.
 
 use std::cmp::Ordering;
 
@@ -42,7 +42,7 @@ impl Scene {
         outdoors.min_by(|&a, &b| self.precedence(a, b))
     }
 
-    /// `Less` when `a` wins the air that both zones cover.
+    /// Orders two overlapping zones, with the winner as `Less`.
     pub(super) fn precedence(&self, a: Slot, b: Slot) -> Ordering {
         let (a, b) = (&self.zones[a], &self.zones[b]);
         let center = |region: &Region| region.bounds().map_or(Vec3::ZERO, |bounds| bounds.center());

@@ -26,7 +26,8 @@ fn range_of(field: &str) -> Option<RangeInclusive<f64>> {
     })
 }
 
-/// Says what is wrong with the first such number under `value`, which is in `field`, and the way to it.
+/// Describes the first out-of-range number under `value`, with its JSON path. `field` is the name that `value` is
+/// stored under.
 pub(super) fn fault_in(value: &Value, field: &str) -> Option<String> {
     match value {
         Value::Object(fields) => {
@@ -36,7 +37,7 @@ pub(super) fn fault_in(value: &Value, field: &str) -> Option<String> {
             items.iter().enumerate().find_map(|(index, item)| Some(format!("[{index}]{}", fault_in(item, field)?)))
         }
         Value::Number(number) => {
-            // A limit such as 0.1 is a little less as an `f32`.
+            // Compare as `f32`, because a limit such as 0.1 is saved as a slightly different number.
             let (number, range) = (number.as_f64()? as f32, range_of(field).unwrap_or(-1e30..=1e30));
             let [low, high] = [range.start(), range.end()].map(|&end| end as f32);
             let is_usable = (low..=high).contains(&number) && (number != 0.0 || range.contains(&0.0));

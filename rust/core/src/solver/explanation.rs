@@ -1,4 +1,4 @@
-//! Gives the reasons for an answer.
+//! A solution with its losses itemised, for the Why panel.
 
 use glam::Vec3;
 
@@ -10,29 +10,29 @@ use crate::paths::{Loss, SearchRoot, one_per_opening};
 use crate::scene::{Sound, World};
 use crate::units::{Decibels, Hertz};
 
-/// One route, to draw.
+/// One path, to draw.
 #[derive(Clone, Debug, PartialEq)]
 pub struct DrawnPath {
     /// From the source, or the opening by which a bed leaves its zone, to the listener.
     pub points: Vec<Vec3>,
-    /// What it brings, on the scale of [`Explanation::total`].
+    /// The path's level, on the same scale as [`Explanation::total`].
     pub level: Decibels,
 }
 
 /// How a sound reaches a listener.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Explanation {
-    /// Their gains add up to `total`.
+    /// The losses, whose gains add up to `total`.
     pub losses: Vec<Loss>,
-    /// Relative to a point sound at 1 m in the open, or to a bed in its own zone.
+    /// The level, relative to a point sound at 1 m in the open, or to a bed in its own zone.
     pub total: Decibels,
-    /// Where its treble ends.
+    /// The low-pass cutoff.
     pub cutoff: Hertz,
     /// The level with the source's own volume and falloff, and with the limit on what rooms add.
     pub heard: Decibels,
-    /// Where its treble ends with the source's own emission cone.
+    /// The low-pass cutoff with the source's own emission cone.
     pub heard_cutoff: Hertz,
-    /// The loudest comes first.
+    /// The paths, loudest first.
     pub paths: Vec<DrawnPath>,
 }
 

@@ -39,7 +39,8 @@ impl Listener<'_> {
         sound.propagated && sound.occluded && settings.enabled && settings.direct_line_of_sight && !self.carries(sound)
     }
 
-    /// The endpoint that a sound at `location` is heard from. On a shut door or in a thin wall, that is its louder side.
+    /// The endpoint that a sound at `location` is heard from. On a shut door or in a thin wall, that is its louder
+    /// side.
     pub fn endpoint_of(&self, sound: &Sound, location: &Location, finder: &mut PathFinder) -> Endpoint {
         if self.carries(sound) {
             return Endpoint { position: location.position, ..self.endpoint };

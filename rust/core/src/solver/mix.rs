@@ -1,4 +1,4 @@
-//! What the listener hears of one sound.
+//! Turns a solution, which is physical, into what the player hears.
 
 use super::solution::Solution;
 use crate::paths::{Arrival, Path, merge, one_per_opening};
@@ -8,21 +8,21 @@ use crate::units::Decibels;
 
 #[derive(Clone, Copy)]
 pub(crate) struct SoundMix {
-    /// All of its routes as one.
+    /// All of the sound's paths, merged into one arrival.
     pub dry: Arrival,
     pub wet: Wet,
-    /// The two together, and about what that would be if no collider hid it.
+    /// The level of the dry sound and the reverb together. `unoccluded` estimates the same with no occlusion.
     pub level: Decibels,
     pub unoccluded: Decibels,
     pub best: Path,
     /// What `max_room_gain` has taken from the dry sound.
     pub room_cut: Decibels,
-    /// The volume that this is for, and the level that it has in the open at the length of the best route.
+    /// The sound's volume when this was mixed. `open_level` is its level in the open at the length of the best path.
     pub volume: Decibels,
     pub open_level: Decibels,
-    /// It comes straight through the listener's own air.
+    /// Whether it arrives by one straight line, with no portal and no detour.
     pub is_direct: bool,
-    /// More than its reverb is heard.
+    /// Whether it has a dry path, rather than only reverb.
     pub has_dry: bool,
 }
 
@@ -51,7 +51,8 @@ impl SoundMix {
     }
 }
 
-/// The routes' lengths, weighted by their power. The best route's would not do: it may be a faint and far longer one.
+/// The mean length of the paths, weighted by their power. The best path's length would not do, because that path may be
+/// faint and far longer.
 fn mean_length(paths: &[Path]) -> Option<f32> {
     let [loudest, _, ..] = paths else { return None };
     let (meters, weight) = paths.iter().fold((0.0, 0.0), |(meters, weight), path| {
@@ -61,7 +62,7 @@ fn mean_length(paths: &[Path]) -> Option<f32> {
     Some(meters / weight)
 }
 
-/// What one route brings of a sound.
+/// The arrival of one path, with the sound's own falloff and cone, and with `trim` added.
 pub(crate) fn arrival_by(sound: &Sound, path: &Path, trim: Decibels) -> Arrival {
     let Sound { attenuation, volume, cone, .. } = sound;
     let Arrival { gain, length, cutoff, .. } = path.arrival;

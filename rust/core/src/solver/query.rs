@@ -1,4 +1,4 @@
-//! What game logic asks, and what it is told.
+//! A query and its result.
 
 use glam::Vec3;
 
@@ -8,29 +8,29 @@ use crate::scene::{Attenuation, Carriers, Sound};
 use crate::settings::Settings;
 use crate::units::{Decibels, Hertz};
 
-/// Two points, and how much is wanted of the answer.
+/// Asks how a sound at one point arrives at another.
 #[derive(Clone, Debug)]
 pub struct Query {
     /// Where the sound is made.
     pub source: Vec3,
     /// Where it is heard.
     pub listener: Vec3,
-    /// Questions in a row that share this end share one search.
+    /// Consecutive queries that have this endpoint in common share one search.
     pub search_root: SearchRoot,
     /// A total below this gets no answer, which saves searching for it.
     pub floor: Decibels,
-    /// Whether colliders hide the sound.
+    /// Whether colliders occlude the sound.
     pub occluded: bool,
-    /// Whether it makes rooms ring.
+    /// Whether the sound has reverb.
     pub reverberant: bool,
-    /// The bodies that the source and the listener ride on.
+    /// The bodies that the source and the listener are carried by.
     pub carriers: [Carriers; 2],
     /// The sound's range, in metres.
     pub range: f32,
 }
 
 impl Query {
-    /// Asks about anything audible.
+    /// A query for any audible level, with occlusion and reverb.
     pub fn between(source: Vec3, listener: Vec3) -> Self {
         let (floor, carriers, range) = (Decibels::INAUDIBLE, Default::default(), Attenuation::default().range());
         Self {
@@ -49,7 +49,7 @@ impl Query {
         self.reverberant && settings.enabled
     }
 
-    /// Asks about one sound.
+    /// A query with one sound's position, range and switches.
     pub(crate) fn about(sound: &Sound, listener: Vec3) -> Self {
         Self {
             occluded: sound.occluded,
@@ -61,41 +61,42 @@ impl Query {
     }
 }
 
-/// One of many who listen to the same sound. Its fields stand for those of a [`Query`].
+/// One of many listeners to the same sound. Its fields replace those of the [`Query`].
 #[derive(Clone, Copy, Debug)]
 pub struct QueryListener<'a> {
-    /// A small number that tells it from the others. While it keeps that, its zone is found sooner.
+    /// A small number that identifies the listener. Keeping it the same from call to call makes the zone lookup
+    /// quicker.
     pub number: usize,
     /// Where it listens.
     pub position: Vec3,
     /// A total below this gets no answer.
     pub floor: Decibels,
-    /// The bodies that it rides on.
+    /// The bodies that it is carried by.
     pub carriers: &'a Carriers,
 }
 
 /// How a sound arrives.
 #[derive(Clone, Debug, PartialEq)]
 pub struct QueryResult {
-    /// The dry sound, relative to the same sound at 1 m in the open.
+    /// The level of the dry sound, relative to the same sound at 1 m in the open.
     pub gain: Decibels,
-    /// The same with its reverb.
+    /// The level of the dry sound and its reverb together.
     pub total: Decibels,
     /// The seconds that the reverb takes to fall 60 dB. 0 if there is none.
     pub decay: f32,
-    /// Where its treble ends.
+    /// The low-pass cutoff.
     pub cutoff: Hertz,
-    /// Metres along the best route.
+    /// Metres along the best path.
     pub distance: f32,
-    /// Seconds along the best route.
+    /// Seconds along the best path.
     pub delay: f32,
-    /// A unit vector from the listener towards the best route's last bend.
+    /// A unit vector from the listener towards the best path's last bend.
     pub direction: Vec3,
     /// From 0 (a point) to 1 (all round).
     pub spread: f32,
-    /// The best route's portals, from the source.
+    /// The best path's portals, from the source.
     pub portals: Portals,
-    /// How far colliders hide the best route, from 0 to 1.
+    /// The occlusion of the best path, from 0 to 1.
     pub occlusion: f32,
 }
 

@@ -7,7 +7,7 @@ use crate::reverb::{Acoustics, RoomMix, Wet};
 use crate::scene::{Scene, Sound};
 use crate::units::Decibels;
 
-/// The search can underrate a path by nearly this much, which must not hide a sound that is only just loud enough.
+/// The search can underrate a path by nearly this much, which must not occlude a sound that is only just loud enough.
 const SEARCH_MARGIN: Decibels = Decibels(3.0);
 /// A dry sound this far below its own reverb is masked by it, attack and all.
 const MASKED_BY_REVERB: Decibels = Decibels(-25.0);

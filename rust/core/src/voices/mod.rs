@@ -1,4 +1,8 @@
-//! Turns arrivals into a few voices that never jump.
+//! Decides which sounds are heard, and turns their arrivals into smoothly changing commands for a limited number of
+//! voices.
+//!
+//! `allocator.rs` has the rule for who gets a voice. `sounds/` applies it to point sounds, `beds/` to beds, and
+//! `reverb_pool.rs` to reverbs.
 
 mod allocator;
 mod beds;
@@ -26,7 +30,7 @@ pub type VoiceId = usize;
 pub struct VoiceParams {
     /// Linear gain.
     pub gain: f32,
-    /// Where its treble ends.
+    /// The low-pass cutoff.
     pub cutoff: Hertz,
     /// A unit vector from the listener towards the sound, in world space.
     pub direction: Vec3,
@@ -34,11 +38,11 @@ pub struct VoiceParams {
     pub spread: f32,
     /// The linear gain into each reverb. `gain` and `cutoff` do not apply to these.
     pub sends: [f32; MAX_REVERBS],
-    /// Where their treble ends.
+    /// The low-pass cutoff of the sends.
     pub send_cutoff: Hertz,
     /// Playback speed.
     pub pitch: f32,
-    /// Silent, and holding its place.
+    /// Silent, with its playhead stopped.
     pub paused: bool,
 }
 
@@ -47,9 +51,9 @@ pub struct VoiceParams {
 pub enum VoiceCommand<Audio> {
     /// Start playing. A `Set` follows in the same tick.
     Start {
-        /// The bed or the play.
+        /// The bed or the play to start.
         audio: Audio,
-        /// Seconds into it. A bed's goes on counting past the end of its loop.
+        /// Seconds into the audio. A bed's playhead keeps counting past the end of its loop.
         playhead: f64,
     },
     /// Change how it sounds.
@@ -58,10 +62,10 @@ pub enum VoiceCommand<Audio> {
     Stop,
 }
 
-/// The fade of a voice that another sound is waiting for, or whose bed is gone, per second.
+/// The smoothing speed, per second, of a voice that has been stolen or whose bed has been removed.
 pub(crate) const FAST_FADE_SPEED: f32 = 40.0;
 
-/// One tick.
+/// What the voices need to know about one tick.
 #[derive(Clone, Copy)]
 pub(crate) struct Tick {
     pub dt: f32,

@@ -1,4 +1,4 @@
-//! Direction and spread, as a panner that knows only azimuth needs them.
+//! Converts a direction and a spread for a panner that knows only azimuth, as Godot's does.
 
 use glam::{Mat3, Vec3};
 
@@ -10,7 +10,7 @@ use super::VoiceParams;
 /// strength falls with elevation as well as with spread.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Panning {
-    /// A level unit vector.
+    /// A horizontal unit vector.
     pub azimuth: Vec3,
     /// From 0 (centred) to 1 (as a point source).
     pub strength: f32,

@@ -1,4 +1,4 @@
-//! The few reverbs that every sound shares, and the spaces that have them.
+//! Allocates the few reverbs that all sounds share to the spaces that need them most.
 
 use arrayvec::ArrayVec;
 use propagation_reverb::Character;
@@ -12,37 +12,39 @@ use crate::settings::{MAX_REVERBS, Settings};
 use crate::solver::Listener;
 use crate::units::{Decibels, Hertz};
 
-/// A space that has a reverb counts as this much louder, so that near equals do not trade places.
+/// A space that has a reverb counts as this much louder, so that two of nearly equal level do not keep trading it.
 const HYSTERESIS: Decibels = Decibels(3.0);
 /// A space keeps its reverb this long after its last sound, for the next footstep, unless another needs it.
 const LINGER_SECONDS: f32 = 2.0;
-/// A tail is over at this level, for a sound at full scale,
+/// A tail counts as over at this level, relative to full scale.
 const OVER: Decibels = Decibels(-80.0);
-/// or this far below all that is heard, if another space is waiting, or the listener's own.
+/// If another space is waiting, a tail can be cut once it is this far below everything heard. The listener's room need
+/// only wait for `MASKED_AT_HOME`.
 const MASKED: Decibels = Decibels(-30.0);
 const MASKED_AT_HOME: Decibels = Decibels(-20.0);
-/// The most of another room's tail that goes on to fill the listener's. More would hide the door that it comes from.
+/// The largest share of another room's tail that is fed into the listener's room. More would blur the direction of the
+/// door that it comes from.
 const MAX_FILL: f32 = 0.25;
-/// A room that is heard less than this takes less of that fill.
+/// If the listener hears less than this share of their own room's power, that feed is lowered in proportion.
 const FAINT_HOME: f32 = 0.25;
 
 /// What the host must do with one reverb.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct ReverbParams {
-    /// How it rings.
+    /// The reverb's decay times, pre-delay, diffusion and density.
     pub character: Character,
-    /// How its output is heard.
+    /// The gain, cutoff and direction of its return.
     pub heard: VoiceParams,
-    /// The reverb that its output also goes into, after its cutoff, and by what linear gain.
+    /// Another reverb that its filtered output is also fed into, with the linear gain of that feed.
     pub feed: Option<(usize, f32)>,
-    /// It changes when the reverb goes to another space, and must then be emptied.
+    /// This changes when the reverb is given to another space, and the host must then clear its tail.
     pub generation: u64,
 }
 
-/// How one sound is played.
+/// One sound, split between its voice and the reverbs.
 #[derive(Clone, Copy)]
 pub(crate) struct VoiceMix {
-    /// The dry sound, with whatever reverb the pool has no room for.
+    /// The dry sound. The power of any reverb that the pool has no slot for is added to it.
     pub arrival: Arrival,
     /// The linear gain into each reverb.
     pub sends: [f32; MAX_REVERBS],
@@ -56,12 +58,12 @@ struct ReverbSlot {
     is_open: bool,
     unused: f32,
     character: Character,
-    /// How the space is heard. `None` once it has gone.
+    /// How the space's reverb arrives at the listener. `None` once the space has been removed.
     heard: Option<Arrival>,
-    /// The share of that which goes by way of the listener's room.
+    /// The share of the return that is fed into the listener's room instead of being heard directly.
     fill: f32,
     voice: Voice,
-    /// About the power that it holds.
+    /// An estimate of the power that is ringing in it.
     stored: f32,
     input: f32,
 }
@@ -88,7 +90,7 @@ struct Demand {
 #[derive(Default)]
 pub(crate) struct ReverbPool {
     slots: [Option<ReverbSlot>; MAX_REVERBS],
-    /// Each space that sounds are ringing in, with what is heard of them all.
+    /// The spaces that sounds are exciting in this tick.
     demand: Vec<Demand>,
     /// Ranks indexes into `demand`.
     allocator: Allocator<usize>,
@@ -188,7 +190,7 @@ impl ReverbPool {
         self.slots.iter().position(|slot| slot.as_ref().is_some_and(|slot| slot.space == space && slot.is_open))
     }
 
-    /// Takes a free reverb, or one whose tail is heard with less power than `masked`.
+    /// Gives a space a free reverb, or else one whose tail is heard with less power than `masked`.
     fn admit(&mut self, space: ReverbSpace, character: Character, heard: Arrival, masked: f32, settings: &Settings) {
         let is_spent =
             |slot: &ReverbSlot| !slot.is_open && slot.stored * slot.voice.weight.powi(2) < masked.max(OVER.power());
@@ -212,7 +214,8 @@ impl ReverbPool {
         }
     }
 
-    /// Shares a sound out between its voice and the reverbs, so that it is as loud however many there are.
+    /// Splits a sound between its voice and the reverbs, so that its total level does not depend on how many reverbs
+    /// there are.
     pub fn mix(&self, dry: Arrival, wet: &Wet) -> VoiceMix {
         let (mut arrival, mut powers, mut send_cutoff) = (dry, [0.0; MAX_REVERBS], wet.cutoff);
         for (rank, excitation) in wet.excitations().enumerate() {
@@ -232,7 +235,7 @@ impl ReverbPool {
         VoiceMix { arrival, sends: powers.map(f32::sqrt), send_cutoff }
     }
 
-    /// Each reverb's tenancy, or 0 for one that is not in use.
+    /// Each reverb's generation, or 0 for one that is not in use.
     pub fn generations(&self) -> [u64; MAX_REVERBS] {
         self.slots.each_ref().map(|slot| slot.as_ref().map_or(0, |slot| slot.generation))
     }
@@ -244,7 +247,7 @@ impl ReverbPool {
         }
     }
 
-    /// Brings each return a tick closer to how its space is heard, and lets go of those that have rung out.
+    /// Smooths each return for one tick, and frees the reverbs that have rung out.
     pub fn advance(&mut self, settings: &Settings, tick: Tick) {
         let (mut fed, in_use) = (0.0, self.len());
         for (index, (place, params)) in self.slots.iter_mut().zip(&mut self.params).enumerate() {
@@ -271,7 +274,8 @@ impl Demand {
 }
 
 impl ReverbSlot {
-    /// A door may yet open on a tail, so one that is faint only for that counts as no fainter than through a door.
+    /// The power of the tail that could be heard. A door may yet open on it, so its gain counts as no lower than
+    /// [`MASKED`].
     fn audible_power(&self) -> f32 {
         let gain = self.voice.weight.powi(2);
         self.stored * if self.heard.is_some() { gain.max(MASKED.power()) } else { gain }
@@ -286,7 +290,8 @@ impl ReverbSlot {
         (self.voice.target, self.voice.wanted) = (self.heard.unwrap_or(self.voice.target), self.heard.is_some());
         self.voice.crossfading |= tick.teleported;
         self.voice.advance(amount, tick.dt);
-        // In the doorway the tail is all round already, so the fill is nothing when the two rooms trade places.
+        // In a doorway the tail is already all round. So the feed is zero at the moment when the listener's room
+        // changes, and nothing jumps.
         self.fill =
             home.map_or(0.0, |home| self.fill + (home.fill * (1.0 - self.voice.target.spread) - self.fill) * amount);
         let feed = home.map(|home| (home.index, self.voice.weight * (self.fill / home.heard).sqrt()));

@@ -1,4 +1,4 @@
-//! One voice on its way to an arrival.
+//! Smooths one voice's gain, cutoff and direction towards its arrival.
 
 use glam::{Quat, Vec3};
 
@@ -9,13 +9,13 @@ use crate::units::{Decibels, Hertz};
 
 /// A loop that starts part-way through would click if it rose faster than this.
 const SHORTEST_RISE_SECONDS: f32 = 0.05;
-/// Near enough to be there. It lets a settled voice stop sending commands.
+/// A value this close to its target snaps to it, so that a settled voice stops sending commands.
 const SETTLED: f32 = 1e-4;
 
 /// A change that is passed to the voices without smoothing, as Godot's own players pass it.
 #[derive(Clone, Copy)]
 pub(crate) struct InstantChange {
-    /// The part of `gain` that comes of its volume, and not of its distance.
+    /// The part of `gain` that is a change of volume rather than of distance.
     pub volume: Decibels,
     pub gain: Decibels,
     pub turn: Quat,
@@ -27,7 +27,7 @@ pub(crate) struct Voice {
     pub target: Arrival,
     /// False while it fades out.
     pub wanted: bool,
-    /// Its linear gain, before the bed's voices are brought to their joint level.
+    /// Its linear gain. A bed's voices are then scaled together to the bed's level.
     pub weight: f32,
     /// It is silent, and can be stopped.
     pub finished: bool,
@@ -41,7 +41,7 @@ pub(crate) struct Voice {
 }
 
 impl Voice {
-    /// A silent voice that already has the arrival's tone and side.
+    /// A silent voice that already has the arrival's cutoff and direction.
     pub fn new(id: VoiceId, target: Arrival) -> Self {
         let Arrival { cutoff, direction, spread, .. } = target;
         Self {
@@ -59,7 +59,7 @@ impl Voice {
         }
     }
 
-    /// A voice that has the arrival's level too. Unless it starts `at_once`, it still takes a moment to rise.
+    /// A voice that starts at the arrival's level. Unless `at_once`, it fades in briefly to avoid a click.
     pub fn in_place(id: VoiceId, target: Arrival, at_once: bool) -> Self {
         let age = if at_once { SHORTEST_RISE_SECONDS } else { 0.0 };
         Self { weight: target.gain.amplitude(), age, ..Self::new(id, target) }
@@ -69,7 +69,7 @@ impl Voice {
     pub fn retarget(&mut self, target: Arrival, change: Option<InstantChange>) {
         self.target = target;
         if let Some(InstantChange { gain, turn, .. }) = change {
-            // A voice that is still on its way down from a louder level is not lifted with the rest.
+            // The jump must not push a voice that is already louder than its target any higher.
             self.weight = (self.weight * gain.amplitude()).min(self.weight.max(target.gain.amplitude()));
             self.direction = (turn * self.direction).normalize_or(target.direction);
         }
@@ -96,7 +96,8 @@ impl Voice {
             (self.direction, self.spread) = (between.normalize_or(direction), (1.0 - between.length()).max(0.0));
             self.crossfading = between.distance(goal) > 0.1;
         } else {
-            // A sound that is all round has no side to leave, and none to turn to.
+            // Each direction is weighted by its focus, because a sound that is all round has no direction to turn from
+            // or to.
             let (from, to) = ((1.0 - self.spread) * (1.0 - amount), (1.0 - spread) * amount);
             let angle = self.direction.cross(direction).length().atan2(self.direction.dot(direction));
             let axis = self.direction.cross(direction).try_normalize().unwrap_or_else(|| level_axis(self.direction));
@@ -117,7 +118,7 @@ impl Voice {
         (self.age / SHORTEST_RISE_SECONDS).min(1.0)
     }
 
-    /// Tells the host, unless it knows.
+    /// Sends the parameters to the host, unless they are the same as last time.
     pub fn send<Audio>(&mut self, params: VoiceParams, commands: &mut Vec<(VoiceId, VoiceCommand<Audio>)>) {
         if self.sent.replace(params) != Some(params) {
             commands.push((self.id, VoiceCommand::Set(params)));

@@ -1,4 +1,8 @@
-//! Bounced rays: the ways round that no portal or mesh knows of, and how far outdoors the listener is.
+//! Bounced rays. They find detours that no portal or navigation mesh describes, and measure the place round the
+//! listener.
+//!
+//! A survey is one set of rays bounced from a root, usually the listener. A target is a point that stands for the
+//! sounds near it, so that they share the work of finding detours.
 
 mod openness;
 mod room;
@@ -26,19 +30,20 @@ use survey::{MAX_DETOURS, Survey, Target, towards_middle};
 pub(crate) use survey_cache::SurveyCache;
 use worker::{Job, Worker};
 
-/// A sound shares a target that it can see within this distance.
+/// A sound uses an existing target if it can see one within this distance.
 const SHARING_METERS: f32 = 8.0;
 /// A target moves towards the middle of its room by up to half of this.
 const TARGET_REACH_METERS: f32 = 3.0;
 const MAX_TARGETS: usize = 64;
 /// A target that no sound has asked for in this long is dropped.
 const UNUSED_SECONDS: f32 = 2.0;
-/// A survey is taken up this long after it was begun, so that what is heard does not depend on the thread's speed.
+/// A survey's result is collected this long after it was started, so that the sound does not depend on the thread's
+/// speed.
 const SURVEY_SECONDS: f32 = 0.1;
 const SECONDS_PER_RAY: f32 = 1e-5;
-/// The surveys that follow each change. After them, a still level costs no rays.
+/// The number of surveys made after each change. Once they are done, a still level costs no rays.
 const SURVEYS_TO_SETTLE: usize = 20;
-/// A listener who has moved less than this has not moved.
+/// A move of the listener shorter than this does not count as a change.
 const STILL_METERS: f32 = 0.1;
 
 /// A survey that the worker thread is making.
@@ -50,20 +55,20 @@ struct PendingSurvey {
     is_wanted: bool,
 }
 
-/// Keeps a survey from one point up to date.
+/// Keeps a survey from one root up to date. It is stale when the root moves or a collider changes.
 #[derive(Default)]
 pub(crate) struct BounceTracer {
     survey: Survey,
-    /// Where it was made from. `None` if it is of no use.
+    /// Where the survey was made from. `None` if there is no valid survey.
     root: Option<Vec3>,
-    /// The bodies that carry that point.
+    /// The bodies that carry the root, which the rays pass through.
     carriers: Carriers,
     targets: Vec<Target>,
     targets_made: u64,
     openness: Openness,
     worker: Option<Worker>,
     spare: Option<Box<Job>>,
-    /// The seconds until the worker's survey is taken up, and whether it is still wanted.
+    /// The survey that the worker is making, if any.
     pending: Option<PendingSurvey>,
     /// The root and the colliders' revision at the last change to either.
     changed_at: Vec3,
@@ -75,17 +80,17 @@ pub(crate) struct BounceTracer {
 }
 
 impl BounceTracer {
-    /// The bounced rays that have been cast on the caller's thread.
+    /// The number of bounced rays cast on the caller's thread.
     pub fn casts_here(&self) -> usize {
         self.survey.log.casts.get()
     }
 
-    /// And those on any thread.
+    /// The number of bounced rays cast on any thread.
     pub fn casts(&self) -> usize {
         self.casts_here() + self.casts_elsewhere
     }
 
-    /// Has the next question make a survey of its own, on the spot.
+    /// Drops the survey, so that the next use makes a new one at once on the caller's thread.
     pub fn invalidate(&mut self) {
         (self.root, self.openness, self.passes) = (None, Openness::default(), 0);
         self.forget_targets();
@@ -99,7 +104,7 @@ impl BounceTracer {
         }
     }
 
-    /// One that knows the same ways round, and has no thread.
+    /// A copy that has the same survey and targets, but no worker thread.
     pub fn copy_of_findings(&self) -> Self {
         let mut survey = Survey::default();
         survey.trace.clone_from(&self.survey.trace);
@@ -115,17 +120,17 @@ impl BounceTracer {
         }
     }
 
-    /// Has the next answer depend on no earlier question.
+    /// Drops the targets, so that the next answer does not depend on earlier ones.
     pub fn forget_targets(&mut self) {
         self.targets.clear();
     }
 
-    /// How far outdoors the root is, if that has been asked since it was last outdated.
+    /// How much of the open air reaches the root. `None` if there is no survey.
     pub fn open_air(&self) -> Option<OpenAir> {
         self.root.map(|_| self.openness.open_air())
     }
 
-    /// What the rays from a root have met. If there is no survey, it makes one.
+    /// The statistics of the rays from `root`. It makes a survey if there is none.
     pub fn statistics_at(&mut self, colliders: &Colliders, root: Vec3, settings: &Settings) -> Option<RayStatistics> {
         (settings.ray_count > 0 && !colliders.is_empty())
             .then(|| self.ensure_survey(&colliders.current(), root, settings))?;
@@ -208,7 +213,7 @@ impl BounceTracer {
         }
     }
 
-    /// The taut ways between a source and a listener, by the copy of the colliders.
+    /// The taut detours between a source and a listener, found in the copy of the colliders.
     pub(super) fn detours(
         &mut self,
         colliders: &ColliderSet,
@@ -235,7 +240,7 @@ impl BounceTracer {
         detours
     }
 
-    /// A target that the far end of `sight` can see. A new one gets its ways at once.
+    /// Finds or adds a target that the far end of `sight` can see. A new target's detours are found at once.
     fn target_for(
         &mut self,
         sight: &LineOfSight,

@@ -8,13 +8,14 @@ use crate::paths::OpenAir;
 use crate::scene::Material;
 use crate::units::{Decibels, Hertz};
 
-/// A ray that bounces before it escapes says this much less about where the opening is, for each bounce.
+/// Each bounce multiplies an escaping ray's say in the direction of the opening by this.
 const BOUNCED_WEIGHT: f32 = 0.1;
-/// The share that a new trace has in the running mean, unless it differs by more than chance would have it.
+/// The weight of a new trace in the running mean. It gets more if it differs by more than chance would explain.
 const STEADY_SHARE: f32 = 0.15;
-/// The direction turns this many times more slowly, since it rests on the few rays that escape straight.
+/// The direction is averaged this many times more slowly, because it rests on the few rays that escape without
+/// bouncing.
 const DIRECTION_SLOWNESS: f32 = 2.0;
-/// A difference of this many standard deviations is as likely to be a change as chance.
+/// A difference of this many standard deviations counts as equally likely to be a real change or chance.
 const SURPRISING: f32 = 4.0;
 
 /// Sums over the rays of one trace.
@@ -23,7 +24,7 @@ pub(super) struct EscapeSums {
     rays: f32,
     /// The power that gets in by the openings.
     open: f32,
-    /// The power that gets in through the walls, and the same weighted by its cutoff.
+    /// The power that gets in through the walls. `wall_hertz` is the same sum weighted by each wall's cutoff.
     through_walls: f32,
     wall_hertz: f32,
     heading: Vec3,

@@ -7,13 +7,13 @@ use crate::occlusion::ray_log::RayLog;
 use crate::scene::{Colliders, Hit, Material, RayStatistics, WithoutActors};
 use crate::settings::Settings;
 
-/// A zone may stop this far short of its walls.
+/// A hit this far outside the zone still counts as one of its walls, because zones are often drawn a little small.
 const MARGIN_METERS: f32 = 0.5;
-/// With more of its rays escaping than this, a zone has no walls to measure.
+/// If a larger share of the rays escapes, the zone has no walls to measure.
 const MAX_ESCAPED: f32 = 0.99;
 
-/// A ray that leaves the zone has escaped. A collider with the default material has the zone's. `None` if the zone
-/// is not enclosed at all.
+/// Bounces rays from the middle of a zone. A ray that leaves the zone counts as escaped, and a collider with the
+/// default material takes the zone's. `None` if the zone is not enclosed.
 pub(crate) fn survey_room(
     colliders: &Colliders,
     region: &Region,

@@ -1,4 +1,4 @@
-//! Single traces, for people to look at.
+//! One-off traces for the visualiser and the Why panel.
 
 use glam::Vec3;
 
@@ -10,10 +10,11 @@ use crate::paths::OpenAir;
 use crate::scene::{Carriers, Colliders, WithoutActors};
 use crate::settings::Settings;
 
-/// Enough to spill through a doorway and round a corner.
+/// Three flights are enough for a ray to go through a doorway and round a corner.
 const FLIGHTS: usize = 3;
 
-/// Visits each place where a source's rays land, with its normal and the metres to it. Each `pass` has other rays.
+/// Calls `visit` with the point, normal and distance of each place where a source's rays land. Each `pass` casts
+/// different rays.
 pub(crate) fn scatter(
     colliders: &Colliders,
     source: Vec3,
@@ -34,7 +35,7 @@ pub(crate) fn scatter(
     trace.bounces.iter().for_each(|bounce| visit(bounce.point, bounce.normal, bounce.travelled));
 }
 
-/// How far outdoors a point is, as a listener who had just come there would find.
+/// How much of the open air reaches a point, as a listener who had just arrived there would find.
 pub(crate) fn open_air_at(colliders: &Colliders, point: Vec3, settings: &Settings) -> Option<OpenAir> {
     let mut bounces = BounceTracer::default();
     bounces.statistics_at(colliders, point, settings);

@@ -29,7 +29,8 @@ impl RaySums {
         self.add(&[(Sum::Cast, 1.0), (Sum::Escaped, has_escaped.into())]);
     }
 
-    /// A first flight starts in mid-air and is short for that, so it counts only where there is no other.
+    /// Adds one flight and the surface that it hit. A ray's first flight starts in mid-air and so is too short, and
+    /// gets almost no weight.
     pub fn add_hit(&mut self, meters: f32, is_first: bool, material: &Material) {
         let (weight, [bass, treble]) = (if is_first { 1e-3 } else { 1.0 }, material.absorption);
         self.add(&[
@@ -44,7 +45,7 @@ impl RaySums {
         self.add(&[(Sum::LookedBack, 1.0), (Sum::Returned, sees_origin.into())]);
     }
 
-    /// Moves part of the way to another, as a running mean does.
+    /// Moves `share` of the way to another set of sums, as a step of a running mean.
     pub fn follow(&mut self, other: &Self, share: f32) {
         self.0.iter_mut().zip(other.0).for_each(|(own, other)| *own += (other - *own) * share);
     }

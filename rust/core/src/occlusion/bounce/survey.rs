@@ -1,4 +1,4 @@
-//! Finds which bounced rays can see a target, and so which ways lead from it.
+//! Finds detours from a target, by testing which of the bounced rays can see it.
 
 use arrayvec::ArrayVec;
 use glam::{IVec3, Vec3};
@@ -12,22 +12,22 @@ use crate::occlusion::ray_log::RayLog;
 use crate::scene::{BodyId, ColliderSet, WithoutActors};
 use crate::settings::Settings;
 
-/// The bounces within a cell of this size, on surfaces that face the same way, share one test of sight.
+/// Bounces in one cell of this size, on surfaces that face the same way, share one line-of-sight test.
 const CELL_METERS: f32 = 0.75;
-/// The most cells that are remembered. It starts again when they are full.
+/// The most cells that are cached. The cache is cleared when it is full.
 const MAX_CELLS: usize = 1 << 14;
-/// The most tests of sight for one target in one survey.
+/// The most line-of-sight tests for one target in one survey.
 const MAX_TESTS: usize = 480;
-/// Once there is a way, a better one is looked for only this much further.
+/// Once a detour is known, only this many more tests are spent on finding a better one.
 const TESTS_AFTER_A_DETOUR: usize = 160;
-/// The most rays that are followed up as ways, for one target in one survey.
+/// The most rays that are tried as detours, for one target in one survey.
 const MAX_TRIES: usize = 4;
-/// A way that comes this close to a corner of another passes the same opening.
+/// A detour that passes this close to every corner of another goes through the same opening.
 const SAME_OPENING_METERS: f32 = 1.2;
 /// The origin moves out of a crevice by up to half of this.
 const ORIGIN_REACH_METERS: f32 = 1.0;
 
-/// The most ways that a target keeps.
+/// The most detours that a target keeps.
 pub(super) const MAX_DETOURS: usize = 3;
 
 /// A point that stands for the sounds around it.
@@ -35,7 +35,7 @@ pub(super) const MAX_DETOURS: usize = 3;
 pub(super) struct Target {
     pub id: u64,
     pub point: Vec3,
-    /// Ways from it to the origin, by different openings.
+    /// Detours from the target to the origin, each through a different opening.
     pub detours: ArrayVec<Detour, MAX_DETOURS>,
     /// Seconds since a sound last asked for it.
     pub unused: f32,
@@ -45,10 +45,11 @@ pub(super) struct Target {
 pub(super) struct Survey {
     pub trace: Trace,
     pub log: RayLog,
-    /// Whether each cell sees each target, under `revision` of the solids.
+    /// Whether a bounce sees a target, by target id, cell and normal. It is stale when the colliders' `revision`
+    /// changes.
     seen: FxHashMap<(u64, IVec3, IVec3), bool>,
     revision: u64,
-    /// Each bounce that faces the target in hand, with the length of its way.
+    /// The index of each bounce that faces the current target, with the length of the detour by way of it.
     candidates: Vec<(f32, usize)>,
 }
 
@@ -63,7 +64,7 @@ impl Survey {
         self.candidates.reserve(self.trace.bounces.capacity());
     }
 
-    /// Keeps those of a target's ways that are still open, and adds what the last trace shows of others.
+    /// Keeps those of a target's detours that are still open, and adds any others that the last trace reveals.
     pub fn find_detours(&mut self, colliders: &ColliderSet, ignored: &[BodyId], target: &mut Target) {
         if std::mem::replace(&mut self.revision, colliders.revision) != colliders.revision
             || self.seen.len() + MAX_TESTS > MAX_CELLS
@@ -110,7 +111,7 @@ impl Survey {
     }
 }
 
-/// Keeps the shortest way through each opening, and the shortest of those.
+/// Adds a detour, keeping only the shortest through each opening, and the shortest few of those.
 fn add_detour(detours: &mut ArrayVec<Detour, MAX_DETOURS>, detour: Option<Detour>, sight: &LineOfSight) {
     let Some(mut detour) = detour.and_then(|detour| detour.simplified(sight)) else { return };
     detour.tighten(sight);
@@ -123,7 +124,7 @@ fn add_detour(detours: &mut ArrayVec<Detour, MAX_DETOURS>, detour: Option<Detour
     }
 }
 
-/// Whether a way passes every corner of a taut one.
+/// Whether `detour` passes close to every corner of `taut`.
 fn is_alike(detour: &Detour, taut: &Detour) -> bool {
     let passes = |corner: Vec3| {
         detour.legs().any(|[from, to]| {

@@ -1,4 +1,4 @@
-//! Surveys the places round sensors and queried points, for a reverb that no zone describes.
+//! Measures the reverb round sensors and queried points where no zone describes it.
 
 use std::hash::BuildHasher;
 
@@ -10,7 +10,7 @@ use crate::scene::{Carriers, Colliders, RayStatistics};
 use crate::settings::Settings;
 
 const ENTRIES: usize = 256;
-/// Every sensor that hears a noise needs a survey, so each gets one in this many of the listener's rays.
+/// Every sensor that hears a noise needs a survey, so each casts only one in this many of the usual rays.
 const THINNING: usize = 2;
 
 #[derive(Clone)]
@@ -20,18 +20,19 @@ struct CachedSurvey {
     rays: Option<RayStatistics>,
 }
 
-/// Keeps each survey until a collider or a setting changes, so that a sensor which stands still is surveyed once.
+/// Surveys by position, so that a sensor which stands still is surveyed once. All are stale when a collider or a
+/// setting changes.
 #[derive(Default)]
 pub(crate) struct SurveyCache {
     bounces: BounceTracer,
-    /// Each in a place that its position decides.
+    /// Indexed by a hash of the position. A collision replaces the older entry.
     entries: Vec<Option<CachedSurvey>>,
-    /// The colliders' revision, and the settings, that they are for.
+    /// The colliders' revision and the settings that the entries were made with.
     conditions: Option<(u64, Settings)>,
 }
 
 impl SurveyCache {
-    /// What rays from a point meet.
+    /// The statistics of rays bounced from a point.
     pub fn at(
         &mut self,
         position: Vec3,

@@ -14,20 +14,20 @@ use crate::settings::Settings;
 
 /// A ray that flies this far has escaped.
 const HORIZON_METERS: f32 = 200.0;
-/// One ray in this many looks back at the origin from each bounce.
+/// One ray in this many tests at each bounce whether it can see the origin.
 const LOOKING_BACK: usize = 8;
-/// A ray bounces this far off the surface.
+/// A ray restarts this far off the surface, so that it does not hit the same one again.
 const CLEARANCE_METERS: f32 = 0.05;
 
 /// Where a ray met a surface.
 #[derive(Clone, Copy)]
 pub(super) struct Bounce {
-    /// Just off the surface.
+    /// A point just off the surface.
     pub point: Vec3,
     pub normal: Vec3,
     /// Metres from the origin, along the ray.
     pub travelled: f32,
-    /// The ray's previous bounce is the one before it in [`Trace::bounces`].
+    /// Whether this is its ray's first bounce. If not, the previous bounce is the previous entry of [`Trace::bounces`].
     pub is_first: bool,
 }
 
@@ -40,7 +40,8 @@ pub(super) struct Trace {
 }
 
 impl Trace {
-    /// Each `pass` aims its rays between those of the others. A ray escapes at a hit that `surface` has no material for.
+    /// Bounces the rays. Each `pass` aims them between those of other passes. If `surface` gives no material for a hit,
+    /// the ray escapes there.
     pub fn run(
         &mut self,
         sight: &LineOfSight,
@@ -65,7 +66,7 @@ impl Trace {
                     break;
                 };
                 self.sums.add_hit(at.distance(hit.point), depth == 0, &material);
-                // The open air has a ground to bounce on too, so the first bounce is free.
+                // The first bounce loses nothing, because sound in the open air bounces off the ground too.
                 left *= if wall.is_some() { 1.0 - material.absorption[0] } else { 1.0 };
                 wall = wall.or(Some(material));
                 travelled += at.distance(hit.point);
@@ -88,7 +89,7 @@ impl Trace {
         }
     }
 
-    /// A bounce's ray, from there back to the first surface that it met.
+    /// The points of one ray, from a bounce back to its first.
     pub fn back_from(&self, index: usize) -> impl Iterator<Item = Vec3> {
         let first = (0..=index).rfind(|&earlier| self.bounces[earlier].is_first).unwrap_or(0);
         self.bounces[first..=index].iter().rev().map(|bounce| bounce.point)

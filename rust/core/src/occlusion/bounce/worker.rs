@@ -1,4 +1,4 @@
-//! Runs surveys on a thread of their own.
+//! Runs surveys on a worker thread.
 
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SendError, SyncSender, TryRecvError, sync_channel};
@@ -10,10 +10,10 @@ use super::survey::{Survey, Target};
 use crate::scene::{Carriers, ColliderSet};
 use crate::settings::Settings;
 
-/// A survey to be made, and then its result. It goes to and fro, so that its buffers are kept.
+/// A survey's input and its result. The same job travels to the thread and back each time, so its buffers are reused.
 #[derive(Default)]
 pub(super) struct Job {
-    /// It is let go of as soon as the work is done, so that the host can change its own without copying.
+    /// Dropped as soon as the survey is done, so that the host can edit the colliders without copying them.
     pub colliders: Option<Arc<ColliderSet>>,
     pub root: Vec3,
     pub ignored: Carriers,
@@ -37,7 +37,7 @@ pub(super) struct Worker {
     jobs: Option<SyncSender<Box<Job>>>,
     results: Receiver<Box<Job>>,
     thread: Option<JoinHandle<()>>,
-    /// Where no thread can be had, the job is done on the spot.
+    /// If no thread could be started, the job is run on the caller's thread and kept here.
     done_here: Option<Box<Job>>,
 }
 
@@ -49,7 +49,7 @@ impl Worker {
         Self { jobs: Some(jobs), results, thread, done_here: None }
     }
 
-    /// One job at a time.
+    /// Starts a job. The previous one must have been finished.
     pub fn start(&mut self, job: Box<Job>) {
         if let Some(Err(SendError(job))) = self.jobs.as_ref().map(|jobs| jobs.send(job)) {
             self.done_here = Some(job.run());
@@ -59,7 +59,7 @@ impl Worker {
     /// Waits for the job that was started.
     pub fn finish(&mut self) -> Option<Box<Job>> {
         self.done_here.take().or_else(|| {
-            // Blocking on a channel allocates, and the job is nearly always done by now.
+            // This polls, because a blocking receive allocates. The job is nearly always done already.
             loop {
                 match self.results.try_recv() {
                     Err(TryRecvError::Empty) => std::thread::sleep(std::time::Duration::from_micros(50)),

@@ -30,7 +30,7 @@ pub(super) fn blend(arrivals: &mut Vec<Arrival>, start: usize, middle: usize, do
 /// Marks an arrival whose power another has taken.
 const MERGED: Decibels = Decibels(f32::NEG_INFINITY);
 
-/// Turns the arrivals of one side, by `amount`, into the one that they make `beyond` the doorway.
+/// Moves the arrivals of one side, by `amount`, towards the single arrival that they become `beyond` the doorway.
 fn pass_through(side: &mut [Arrival], beyond: &mut [Arrival], doorway: PortalId, amount: f32) {
     let Some(passed) = beyond.iter_mut().find(|arrival| arrival.opening == Some(doorway)) else { return };
     let mut loudest: Option<&mut Arrival> = None;

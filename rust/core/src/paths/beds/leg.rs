@@ -49,10 +49,11 @@ impl Leg {
     }
 }
 
-/// The legs between openings that were measured last. Doors do not change them.
+/// Caches the losses of legs between two openings, which doors do not change. An entry is stale when the scene's layout
+/// changes.
 #[derive(Default)]
 pub(super) struct LegCache {
-    /// Each under the scene's layout at that time, and in a place that its two ends decide.
+    /// The layout, the leg's two ends and its loss, indexed by a hash of the ends.
     kept: Vec<Option<(u64, [Crossing; 2], LegLoss)>>,
 }
 
@@ -61,7 +62,7 @@ impl LegCache {
         self.kept.resize(count.max(self.kept.len()), None);
     }
 
-    /// From a way into `zone` to the middle of a way out.
+    /// The loss of the leg through `zone`, from the entrance `before` to the middle of the exit `after`.
     pub fn between(&mut self, scene: &Scene, zone: Slot, before: Crossing, after: Crossing) -> LegLoss {
         let place = (before.index().wrapping_mul(0x9E37_79B1) >> 7).wrapping_add(8 * after.index()) % self.kept.len();
         match self.kept[place] {
@@ -76,8 +77,8 @@ impl LegCache {
     }
 }
 
-/// The joint level of parallel paths. At a falloff of 1 their powers add. Falloff scales what
-/// more openings add just as it scales what a wider one does, so at 0 the best path stands alone.
+/// The combined level of parallel paths. At a falloff of 1 their powers add. Falloff scales the gain from more openings
+/// just as it scales that from a wider one, so at 0 only the best path counts.
 pub(super) fn in_parallel(levels: impl Iterator<Item = Decibels> + Clone, falloff: f32) -> Decibels {
     let best = levels.clone().map(|level| level.0).fold(f32::NEG_INFINITY, f32::max);
     if falloff < 1e-3 || !best.is_finite() {

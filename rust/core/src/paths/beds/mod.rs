@@ -1,7 +1,7 @@
-//! Reads each bed's arrivals off the search.
+//! Finds how each bed arrives at the listener.
 //!
-//! A solve finds what reaches each opening of the listener's zone. The last leg, from there to
-//! the listener, is measured every tick, so walking is smooth at any solve rate.
+//! A solve finds what reaches each opening of the listener's zone. The last leg, from there to the listener, is
+//! measured every tick, so walking is smooth at any solve rate.
 
 mod doorway;
 mod leg;
@@ -25,12 +25,12 @@ use leg::{Leg, in_parallel};
 pub(crate) use open_air::OpenAir;
 use search::{BedQuery, BedSearch, Entrance, Label};
 
-/// Everything that routing reads.
+/// Everything that the beds' solve reads.
 pub(crate) struct BedContext<'a> {
     pub world: World<'a>,
     /// Where the listener is.
     pub location: &'a Location,
-    /// What stands in for zones in a level that has none.
+    /// What shelters the listener from the beds, in a level that has no zones.
     pub open_air: Option<OpenAir>,
 }
 
@@ -51,7 +51,7 @@ struct Side {
     feeds_of_bed: Vec<Range<usize>>,
 }
 
-/// A playing bed, ordered so that those which can share a search are neighbours.
+/// A playing bed. Sorting these puts the beds that can share a search next to each other.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct PlayingBed {
     falloff: OrderedFloat<f32>,
@@ -77,19 +77,20 @@ pub(crate) struct BedPaths {
     playing: Vec<PlayingBed>,
     exits: Vec<(Crossing, Label)>,
     portal_ids: Vec<PortalId>,
-    /// The scene's layout and revision at the last solve, and where the listener was.
+    /// `None` before the first solve. [`Self::are_outdated`] is the rule for when the result is stale.
     solved: Option<BedSolveKey>,
-    /// The zones that it came to, some of them more than once.
+    /// The zones that the last solve reached, possibly with repeats.
     reached: Vec<Slot>,
     /// How many times [`Self::solve`] has run.
     pub searches: usize,
 }
 
 impl BedPaths {
-    /// Whether a solve could find anything else, for the same beds and in the same zones.
+    /// Whether solving again could give a different result, assuming that the beds and the listener's zones are the
+    /// same.
     pub fn are_outdated(&self, context: &BedContext) -> bool {
         let BedContext { world: World { scene, .. }, location, .. } = context;
-        // Where the listener stands matters only to which of too many entrances are kept.
+        // The listener's position matters only when there are too many entrances, because it decides which are kept.
         let is_crowded = self.sides.iter().any(|side| side.entrances.len() > MAX_PATHS);
         self.solved.is_none_or(|BedSolveKey { layout, revision, position }| {
             layout != scene.layout
@@ -99,7 +100,7 @@ impl BedPaths {
         })
     }
 
-    /// Finds every playing bed's routes to the listener's zone, or to both sides of its doorway.
+    /// Finds every playing bed's paths to the listener's zone, or to both sides of its doorway.
     pub fn solve(&mut self, context: &BedContext) {
         let scene = context.world.scene;
         self.searches += 1;
@@ -155,7 +156,8 @@ impl BedPaths {
                 continue;
             }
             let falloff = group[0].falloff.0;
-            // Rain that has come into a porch and left it again is not more rain.
+            // An outdoor bed's paths may not go back outdoors: rain that has entered a porch and left it again is not
+            // more rain.
             let barrier = group[0].outdoors.then_some(group[0].zone);
             self.search.run(context, &BedQuery { listener_zone, entrances, falloff, barrier });
             self.reached.extend(self.search.zones());
@@ -248,7 +250,7 @@ impl BedPaths {
         scale_to(heard, in_parallel(heard.iter().map(|arrival| arrival.gain), falloff).at_most_unity());
     }
 
-    /// The portals of an arrival's best path, from the bed. It holds until the next solve.
+    /// The portals of an arrival's best path, from the bed. They are valid until the next solve.
     pub fn portals(&self, arrival: &Arrival) -> &[PortalId] {
         self.portal_ids.get(arrival.portals[0]..arrival.portals[1]).unwrap_or_default()
     }

@@ -1,7 +1,7 @@
-//! One search outwards from the listener, which every bed then reads at its own zone's portals.
+//! The beds' search. It runs once outwards from the listener, and every bed then reads it at its own zone's portals.
 //!
-//! It is Dijkstra's algorithm over crossings, with one label for each opening of the listener's
-//! zone (up to [`MAX_PATHS`]), so that a bed is heard from every door that leads to it.
+//! It is Dijkstra's algorithm over crossings, with one label for each opening of the listener's zone (up to
+//! [`MAX_PATHS`]), so that a bed is heard from every door that leads to it.
 
 use std::cmp::{Ordering, Reverse};
 use std::collections::BinaryHeap;
@@ -19,7 +19,7 @@ use crate::settings::MAX_PATHS;
 use crate::slots::Slot;
 use crate::units::{Decibels, Hertz};
 
-/// There is room to keep the legs of zones with about this many openings.
+/// The buffers are sized for zones with about this many openings.
 const HOPS_PER_CROSSING: usize = 8;
 
 /// An opening of the listener's zone, and the leg from it to the listener.
@@ -43,7 +43,7 @@ pub(super) struct BedQuery<'a> {
 pub(super) struct Label {
     rank: LabelRank,
     pub entrance: usize,
-    /// Up to the entrance. The last leg is left out, since it changes every tick.
+    /// The gain up to the entrance. The last leg is left out, because it changes every tick.
     pub gain: Decibels,
     pub cutoff: Hertz,
     /// The next crossing towards the listener.
@@ -52,7 +52,7 @@ pub(super) struct Label {
 }
 
 impl Label {
-    /// Up to the entrance.
+    /// The metres up to the entrance.
     pub fn length(&self) -> f32 {
         f32::from_bits(self.rank.length)
     }
@@ -62,7 +62,8 @@ impl Label {
     }
 }
 
-/// The bits of two floats that are never negative, and so sort as the floats do.
+/// A cost and a length, as the bits of floats. Neither is ever negative, so the bits sort as the floats do, and pack
+/// into the queue's keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct LabelRank {
     cost: u32,
@@ -78,7 +79,7 @@ impl LabelRank {
     }
 }
 
-/// The leg from a way into a zone to the middle of one of its other openings.
+/// A leg across a zone, from one of its entrances to the middle of another opening.
 #[derive(Clone, Copy)]
 struct Hop {
     before: Crossing,
@@ -91,7 +92,7 @@ pub(super) struct BedSearch {
     reached: Vec<Crossing>,
     /// Each label's rank, entrance and crossing, packed so as to sort in that order.
     queue: BinaryHeap<Reverse<u128>>,
-    /// For each crossing that has been gone on from in this search, its range of `hops`.
+    /// For each crossing that this search has expanded, its range of `hops`.
     hops_to: Vec<Option<Range<usize>>>,
     hops: Vec<Hop>,
     legs: LegCache,
@@ -130,7 +131,7 @@ impl BedSearch {
         }
     }
 
-    /// The legs that end at a crossing. They are kept for its other labels, while there is room.
+    /// The legs that end at a crossing. They are kept for the crossing's other labels, as long as the buffer has room.
     fn find_hops(&mut self, context: &BedContext, query: &BedQuery, crossing: Crossing) -> Range<usize> {
         if let Some(hops) = &self.hops_to[crossing.index()] {
             return hops.clone();
@@ -155,7 +156,7 @@ impl BedSearch {
         self.hops_to[crossing.index()].insert(start..self.hops.len()).clone()
     }
 
-    /// The zones that the last search came to.
+    /// The zones that the last search reached.
     pub fn zones(&self) -> &[Slot] {
         &self.zones
     }
@@ -189,20 +190,21 @@ impl BedSearch {
         self.queue.reserve(crossing_count * MAX_PATHS);
     }
 
-    /// `None` if the queued label has since been replaced.
+    /// Marks a label as final and returns it. `None` if the queued label has since been replaced by a better one.
     fn settle(&mut self, crossing: Crossing, order: (LabelRank, usize)) -> Option<Label> {
         let label = self.labels[crossing.index()].iter_mut().find(|label| label.order() == order && !label.settled)?;
         label.settled = true;
         Some(*label)
     }
 
-    /// Takes a path through the crossing's door, and keeps it if it is among the best there.
+    /// Applies the crossing's door to a label, and keeps the label if it is among the best at that crossing.
     fn offer(&mut self, scene: &Scene, query: &BedQuery, crossing: Crossing, mut label: Label) {
         let door = &scene.portals[crossing.portal()];
         label.rank = label.rank.plus(-door.gain.0, 0.0);
         label.gain = label.gain + door.gain;
         label.cutoff = label.cutoff.min(door.cutoff);
-        // The last leg's loss is left out, since the listener may walk up to the entrance.
+        // A loss on the last leg does not count here, because the listener may walk up to the entrance before the next
+        // solve.
         let last_leg = query.entrances[label.entrance].leg.loss.gain(query.falloff).max(Decibels::UNITY);
         if !(label.gain + last_leg).is_audible() {
             return;

@@ -22,18 +22,19 @@ use crate::slots::Slot;
 use crate::units::{Decibels, Hertz};
 use rooms::Measurement;
 
-/// A surplus is passed on while it adds this share to its room,
+/// A room passes on its surplus only if that is at least this share of what it has received.
 const PRECISION: f64 = 1e-3;
-/// or a larger one, in a room that is heard less than this,
+/// The coarser precision for faint rooms, and the received power below which a room counts as faint.
 const FAINT: (f64, f64) = (3e-2, 1e-5);
-/// and is above this, which is inaudible from any room.
+/// A surplus below this power is inaudible from any room, and is never passed on.
 const NEGLIGIBLE: f64 = 1e-12;
-/// Rooms of bare stone with wide arches take a few hundred.
+/// A limit on the rounds. Rooms of bare stone with wide arches need a few hundred.
 const MAX_ROUNDS: usize = 500;
-/// The openings by which a sound outdoors can excite a room.
+/// The most openings through which a sound outdoors can excite a room.
 const MAX_OUTLETS: usize = 32;
 
-/// Power on its way outwards, with the side that it is heard from and its cutoff, each times that power.
+/// Power flowing outwards from the root. `focus` (its direction) and `hertz` (its cutoff) are multiplied by the power,
+/// so that flows can be added.
 #[derive(Clone, Copy, Default)]
 struct Flow {
     power: f64,
@@ -54,7 +55,7 @@ impl Flow {
 
 #[derive(Clone, Copy)]
 pub(super) struct Edge {
-    /// From the neighbour into the room that has this edge.
+    /// The crossing from the neighbour into the room that has this edge.
     crossing: Crossing,
     pub neighbour: Slot,
     /// Its area, times its transmission squared.
@@ -62,26 +63,27 @@ pub(super) struct Edge {
     cutoff: Hertz,
 }
 
-/// The way that brings the most of a room to the root.
+/// The chain of openings that brings the most of a room's reverb to the root.
 #[derive(Clone, Copy)]
 struct StrongestPath {
     /// Where it leaves the room.
     point: Vec3,
-    /// From there to the root.
+    /// The distance from that point to the root.
     meters: f32,
     power: f64,
 }
 
 #[derive(Clone, Default)]
 pub(super) struct RoomCell {
-    /// It is kept from solve to solve, with the scene's revision when it was found.
+    /// The room, cached with the scene's revision. It is stale when one of its doors moves or the layout changes.
     room: Option<(Room, u64)>,
-    /// Those that are open, at the start of room for them all.
+    /// Its open edges in [`EnergyBalance::edges`]. Space for all of its portals is reserved from the start of this
+    /// range.
     pub edges: Range<usize>,
     is_reached: bool,
-    /// The power that is heard of the reverb that a sound of 0 dB makes in it.
+    /// The power that the root hears of this room's reverb, for a sound of 0 dB in it.
     excited: f32,
-    /// The most that such a sound adds by way of its neighbours.
+    /// An upper bound on what the same sound adds through the neighbouring rooms.
     excited_beyond: f32,
     received: Flow,
     surplus: Flow,
@@ -101,27 +103,28 @@ pub(crate) struct EnergyBalance {
     pub(super) cells: Vec<RoomCell>,
     pub(super) edges: Vec<Edge>,
     measurements: Vec<Option<Measurement>>,
-    /// The scene's layout that the cells' rooms are for, and its revision at the last solve.
+    /// The scene's layout that the cached rooms belong to. `revision` is the scene's at the last solve.
     layout: Option<u64>,
     revision: u64,
     pub(super) reached: Vec<Slot>,
-    /// The zones whose cells have a room.
+    /// The zones that have a cached room.
     known: Vec<Slot>,
     queue: Vec<Slot>,
     round: Vec<(Slot, Flow)>,
-    /// The ways outdoors from the rooms that are heard best.
+    /// The openings to the outdoors from the rooms that are heard best, strongest first.
     outlets: ArrayVec<(f64, Crossing), MAX_OUTLETS>,
     pub(super) root: Option<Endpoint>,
-    /// It has met a measured room, which can change while the scene does not.
+    /// Whether the solve reached a measured room, which can change even though the scene does not.
     pub has_measured_room: bool,
     /// Whether a room whose colliders have changed may still be measured again in this solve.
     may_measure: bool,
-    /// It answers queries. Those need levels only, and not sides or ways, and have every room measured as it is now.
+    /// Queries need only levels, not directions, and must have every room measured as it is now.
     pub(super) is_for_queries: bool,
 }
 
 impl EnergyBalance {
-    /// Of the rooms whose measurement is out of date, the listener's field measures one again if `may_measure`.
+    /// Solves the balance from `root`. To spread the cost, playback measures at most one stale room again, and only if
+    /// `may_measure`.
     pub fn solve(&mut self, world: &World, root: &Endpoint, may_measure: bool) {
         let World { scene, active, .. } = *world;
         self.clear(scene);
@@ -134,7 +137,7 @@ impl EnergyBalance {
             |RoomShare { zone, share, by, .. }| {
                 self.reach(world, zone);
                 let cutoff = by.map_or(Hertz::OPEN, |by| scene.portals[by.portal()].cutoff);
-                // Sound is reciprocal, so a listener loses the first reflection that a source does.
+                // Sound is reciprocal, so the listener's side loses a first reflection just as a source does.
                 let power = share * self.room(zone).map_or(0.0, |room| room.reflected);
                 let flow = Flow::of(
                     power.into(),
@@ -173,7 +176,8 @@ impl EnergyBalance {
         }
     }
 
-    /// The most reverb that a sound of 0 dB at a far end can bring. Each opening is taken to face it squarely.
+    /// An upper bound on the reverb of a sound of 0 dB at a far endpoint. It assumes that each opening faces the sound
+    /// squarely.
     pub(super) fn max_power_from(&self, scene: &Scene, far: &Endpoint) -> Option<f32> {
         let (zone, root) = far.zone.zip(self.root)?;
         let Some(room) = self.room(zone) else { return Some(0.0) };
@@ -191,7 +195,7 @@ impl EnergyBalance {
         Some(own + self.entrances_of(scene, zone).map(by).sum::<f32>())
     }
 
-    /// The same with each opening right beside the sound. `None` for the outdoors.
+    /// A looser bound, which assumes that each opening is right beside the sound. `None` for the outdoors.
     pub(super) fn max_power_from_room(&self, zone: Slot) -> Option<f32> {
         let cell = self.cells.get(zone).filter(|_| self.room(zone).is_some_and(|room| !room.is_outdoors))?;
         Some(cell.excited + cell.excited_beyond)
@@ -264,7 +268,7 @@ impl EnergyBalance {
         self.cells.get(zone).filter(|cell| cell.is_reached)?.room.as_ref().map(|(room, _)| room)
     }
 
-    /// Visits the rooms round the far end of a question that the solve has reached.
+    /// Visits the rooms round a far endpoint, leaving out those that the solve has not reached.
     pub(super) fn for_each_share(&self, scene: &Scene, far: &Endpoint, mut visit: impl FnMut(&Room, RoomShare)) {
         let Some(zone) = far.zone.filter(|&zone| self.room(zone).is_some()) else { return };
         shares::for_each(scene, far, self.entrances_of(scene, zone), |share| {
@@ -274,7 +278,7 @@ impl EnergyBalance {
         });
     }
 
-    /// How a room's reverb arrives at the root, against its level in that room.
+    /// How a room's reverb arrives at the root, relative to its level in that room.
     pub(super) fn arrival(&self, zone: Slot) -> Option<Arrival> {
         let Flow { power, focus, hertz } = self.cells.get(zone).filter(|cell| cell.received.power > 0.0)?.received;
         let focus = if self.root?.zone == Some(zone) { Vec3::ZERO } else { (focus / power).as_vec3() };
@@ -287,13 +291,14 @@ impl EnergyBalance {
         })
     }
 
-    /// About how far it is from a point to the root through the openings, and the point where that way leaves its room.
+    /// The approximate distance from an endpoint to the root through the openings, and the point where that path leaves
+    /// the endpoint's room.
     pub fn strongest_path_from(&self, far: &Endpoint) -> Option<(f32, Vec3)> {
         let via = self.cells.get(far.zone?)?.via?;
         Some((via.meters + via.point.distance(far.position), via.point))
     }
 
-    /// The direction of an opening, shortened as it fills the view.
+    /// The direction from the root to an opening. Its length falls from 1 to 0 as the opening fills the view.
     fn focus_of(&self, scene: &Scene, root: &Endpoint, crossing: Crossing) -> DVec3 {
         if self.is_for_queries {
             return DVec3::ZERO;

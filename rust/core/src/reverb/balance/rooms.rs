@@ -26,14 +26,14 @@ pub(super) struct Measurement {
 }
 
 impl EnergyBalance {
-    /// Whether a solve from the same root could find anything else.
+    /// Whether solving again from the same root could give a different result.
     pub fn is_outdated(&self, scene: &Scene) -> bool {
         self.layout != Some(scene.layout)
             || (self.revision != scene.revision
                 && self.reached.iter().any(|&zone| scene.zones[zone].door_moved > self.revision))
     }
 
-    /// For when other zones or portals are active.
+    /// Drops the cached rooms. Call it when culling has changed which zones or portals are active.
     pub fn forget_rooms(&mut self) {
         self.layout = None;
     }
@@ -94,7 +94,7 @@ impl EnergyBalance {
             self.edges[edges.end] = Edge { crossing, neighbour, area, cutoff: portal.cutoff };
             edges.end += 1;
         }
-        // Sums then round the same way, whatever order the portals came in.
+        // Sorting makes the sums round the same way, whatever order the portals were added in.
         let center = |edge: &Edge| scene.portals[edge.crossing.portal()].opening.center;
         self.edges[edges.clone()].sort_unstable_by(|a, b| by_position(center(a), center(b)));
         let is_measured = placed.zone.reverb == ReverbMode::Measured && !placed.zone.outdoors;

@@ -36,11 +36,11 @@ pub struct Body {
 /// How a [`Body`] moves.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum BodyKind {
-    /// It is not meant to.
+    /// It is not meant to move.
     #[default]
     Static,
-    /// By physics or by animation.
+    /// It is moved by physics or by animation.
     Moving,
-    /// As a creature does.
+    /// It is a character body.
     Character,
 }

@@ -1,4 +1,4 @@
-//! A copy of a world's colliders, which any thread can cast rays at, at any time.
+//! A copy of a world's colliders. Unlike the physics engine, it can take rays from any thread at any time.
 
 mod body;
 mod nearby;
@@ -27,21 +27,21 @@ pub use rays::{BodyId, Carriers, Hit, Navigation, PartId, RayCaster};
 pub(crate) use role::Role;
 pub use shared::Colliders;
 
-/// This many of the latest changes are remembered by their place.
+/// The bounds of this many of the latest changes are kept, so that caches far from a change stay valid.
 const CHANGES_KEPT: usize = 64;
-/// A change further than this from the box round a line is taken not to alter the way round it.
+/// A change further than this from the box round a line is assumed not to alter that line's detour.
 const NEAR_METERS: f32 = 1.0;
 
 /// A passenger is no further than this outside the box round a vehicle, in the vehicle's space.
 const RIDING_METERS: f32 = 0.2;
 
-/// The bodies that do not hide one source from one listener.
+/// The bodies that do not occlude one source from one listener.
 pub(crate) type Ignored = ArrayVec<BodyId, 9>;
 
 #[derive(Clone)]
 struct PlacedBody {
     body: Body,
-    /// In its own space.
+    /// The bounds in the body's own space.
     bounds: Aabb,
     transform: Affine3A,
     role: Role,
@@ -63,7 +63,7 @@ pub(crate) struct ColliderSet {
     parts: Slab<PlacedPart>,
     index: SpatialIndex,
     pub revision: u64,
-    /// Where each of the latest revisions was made. Each takes the place of the oldest.
+    /// A ring buffer of the bounds of the latest changes, indexed by revision.
     changes: ArrayVec<Aabb, CHANGES_KEPT>,
 }
 
@@ -72,7 +72,8 @@ impl ColliderSet {
         self.bodies.get(&id).map_or(Role::Other, |placed| placed.role)
     }
 
-    /// The bodies that do not hide a source from a listener: those that carry either, and a prop that the source is in.
+    /// The bodies that do not occlude a source from a listener: those that carry either, and a prop that the source is
+    /// in.
     pub(crate) fn ignored_between(&self, prop: Option<BodyId>, carriers: [&Carriers; 2]) -> Ignored {
         carriers.into_iter().flat_map(|carriers| self.without_buildings(carriers)).chain(prop).collect()
     }
@@ -117,7 +118,7 @@ impl ColliderSet {
         carriers.iter().copied().filter(|&id| self.role_of(id) != Role::Building).collect()
     }
 
-    /// Whether the bounds of every shape that counts are further than this from a line.
+    /// Whether the bounds of every shape that is not ignored are further than `meters` from a line.
     pub(crate) fn is_all_beyond(&self, meters: f32, ends: [Vec3; 2], ignored: &[BodyId]) -> bool {
         self.index.near_line(ends, meters).all(|slot| ignored.contains(&self.parts[slot].body))
     }
@@ -176,7 +177,8 @@ impl ColliderSet {
         ))
     }
 
-    /// Casts a ray at one part, for its share of `displacement` up to a limit and the normal in the part's space.
+    /// Makes the function that casts a ray at one part. That returns the share of `displacement`, up to a limit, and
+    /// the normal in the part's space.
     fn caster(
         &self,
         from: Vec3,
@@ -227,7 +229,7 @@ impl RayCaster for ColliderSet {
     }
 }
 
-/// The same without its actors.
+/// A view of the colliders whose rays pass through actors.
 pub(crate) struct WithoutActors<'a>(pub &'a ColliderSet);
 
 impl RayCaster for WithoutActors<'_> {

@@ -1,4 +1,4 @@
-//! The copy of the colliders, made quicker for the hundred or so rays that look for a way round one obstacle.
+//! The colliders near one line, which speed up the hundred or so rays that search for a detour round one obstacle.
 
 use glam::Vec3;
 use parry3d::bounding_volume::{Aabb, BoundingVolume};
@@ -8,7 +8,7 @@ use super::rays::{BodyId, Hit, PartId, RayCaster};
 use crate::geometry::Shortlist;
 use crate::scene::material::Material;
 
-/// Most of those rays stay this near the box round the line.
+/// Most of those rays stay within this distance of the box round the line.
 const MARGIN_METERS: f32 = 1.5;
 
 pub(crate) struct NearbyColliders<'a> {
@@ -17,7 +17,7 @@ pub(crate) struct NearbyColliders<'a> {
 }
 
 impl<'a> NearbyColliders<'a> {
-    /// `None` where there are too many shapes for it to help.
+    /// `None` if there are too many shapes nearby for a flat list to help.
     pub fn of(colliders: &'a ColliderSet, ends: [Vec3; 2]) -> Option<Self> {
         Some(Self { colliders, parts: colliders.index.shortlist(Aabb::from_points(ends).loosened(MARGIN_METERS))? })
     }

@@ -1,4 +1,4 @@
-//! What the host knows of a world's colliders, and what those say about where a sound is.
+//! The host's colliders, navigation mesh and vehicles.
 
 use std::rc::Rc;
 
@@ -10,14 +10,14 @@ use super::shared::Colliders;
 use super::{ColliderSet, WithoutActors};
 use crate::scene::location::SURFACE_METERS;
 
-/// What the host knows of a world's colliders.
+/// Everything that can stand in a sound's way, or show a detour.
 #[derive(Default)]
 pub struct Obstacles {
-    /// A copy of them, for bounced rays.
+    /// The copy of the colliders, which takes most of the rays.
     pub colliders: Colliders,
-    /// The colliders themselves. While the host cannot reach them, the copy stands in.
+    /// The physics engine. It is `None` while the host cannot query it, and then the copy is used alone.
     pub live: Option<Rc<dyn RayCaster>>,
-    /// Ways on foot.
+    /// The navigation mesh.
     pub navigation: Option<Rc<dyn Navigation>>,
     /// The large bodies that are moving.
     pub vehicles: Vec<Vehicle>,
@@ -28,8 +28,8 @@ pub struct Obstacles {
 pub struct Vehicle {
     /// The body.
     pub body: BodyId,
-    /// Undoes its last step. It is set for a body whose own place is a tick late, so that passengers whom the game
-    /// moves along with it may be a step ahead.
+    /// The transform that undoes its last step. It is set when the body's own transform is a tick late, so that
+    /// passengers whom the game moves with it may be a step ahead.
     pub step_back: Option<Affine3A>,
 }
 
@@ -38,15 +38,16 @@ impl Obstacles {
         self.vehicles.iter().filter_map(|vehicle| Some((vehicle.body, vehicle.step_back?)))
     }
 
-    /// Where a passenger is on a late vehicle, if the passenger is a step ahead of it.
+    /// Moves a point back by a late vehicle's step, if that puts it aboard the vehicle.
     pub(crate) fn step_back_aboard(&self, point: Vec3) -> Option<Vec3> {
         self.late_vehicles().find_map(|(body, back)| {
             Some(back.transform_point3(point)).filter(|&point| self.colliders.current().is_aboard(body, point))
         })
     }
 
-    /// Moves a line from a source to a listener back by a late vehicle's step, if it then crosses fewer of its walls.
-    /// Nothing tells whether passengers are a step ahead, so they get the benefit of the doubt.
+    /// Moves a line from a source to a listener back by a late vehicle's step, if it then crosses fewer of the
+    /// vehicle's walls. There is no way to tell whether passengers really are a step ahead, so the less occluded line
+    /// is used.
     pub(crate) fn align_with_vehicle(&self, colliders: &ColliderSet, ends: [Vec3; 2]) -> [Vec3; 2] {
         let aligned = self.late_vehicles().find_map(|(body, back)| {
             let moved = ends.map(|end| back.transform_point3(end));
@@ -58,13 +59,13 @@ impl Obstacles {
         aligned.unwrap_or(ends)
     }
 
-    /// The point this high over each surface that a source lies on.
+    /// The point `height` above each surface that a source lies on.
     pub(crate) fn over_surfaces(&self, source: Vec3, height: f32, carriers: &Carriers) -> ArrayVec<Vec3, 2> {
         let colliders = self.colliders.current();
         colliders.over_surfaces(source, height, &colliders.without_buildings(carriers))
     }
 
-    /// The two faces of the one body that stands on a line, such as a door's leaf.
+    /// The two points where a line enters and leaves a single body, such as a door's leaf.
     pub(crate) fn faces_between(&self, [from, to]: [Vec3; 2]) -> Option<[Vec3; 2]> {
         let colliders = self.colliders.current();
         let (near, far) =

@@ -1,15 +1,15 @@
-//! The one way in which the model sees colliders.
+//! The interfaces through which the model casts rays and queries a navigation mesh.
 
 use arrayvec::ArrayVec;
 use glam::Vec3;
 
 use crate::scene::material::Material;
 
-/// The host's name for a collider.
+/// The host's id for a collider.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct BodyId(pub u64);
 
-/// The bodies that a source or a listener rides on, which do not hide it. The nearest comes first.
+/// The bodies that a source or a listener is carried by, which do not occlude it. The nearest comes first.
 pub type Carriers = ArrayVec<BodyId, 4>;
 
 /// One shape of a collider.
@@ -17,7 +17,7 @@ pub type Carriers = ArrayVec<BodyId, 4>;
 pub struct PartId {
     /// The collider.
     pub body: BodyId,
-    /// It means something only to the [`RayCaster`] that gave it.
+    /// An index that has meaning only to the [`RayCaster`] that returned it.
     pub index: u64,
 }
 
@@ -34,8 +34,8 @@ pub struct Hit {
 
 /// Colliders that rays can be cast at.
 pub trait RayCaster {
-    /// The first surface between two points. A ray leaves a convex shape that it starts in, and may pass through the
-    /// back of a triangle.
+    /// The first surface between two points. A ray does not hit a convex shape that it starts in, and may pass through
+    /// the back of a triangle.
     fn cast(&self, from: Vec3, to: Vec3, ignored: &[BodyId]) -> Option<Hit>;
 
     /// A convex shape that holds the point.
@@ -44,16 +44,17 @@ pub trait RayCaster {
     /// What a shape that was just hit is made of.
     fn material(&self, part: PartId) -> Material;
 
-    /// Learns that the copy of a body is out of date.
+    /// Tells the host that its copy of a body is out of date.
     fn mark_stale(&self, _body: BodyId) {}
 
-    /// Learns that the copy of a body is relied on to hide a sound, though only one ray has checked it.
+    /// Tells the host that its copy of a body is occluding a sound on the strength of one real ray, and so is worth
+    /// checking.
     fn mark_relied_on(&self, _body: BodyId) {}
 }
 
-/// Where one can walk.
+/// A navigation mesh.
 pub trait Navigation {
-    /// Appends the way on foot between the points of the mesh that are nearest to two others. It appends nothing if
-    /// there is no mesh, or if no way goes all the way there.
+    /// Appends the mesh's path between its points nearest to `from` and `to`. It appends nothing if there is no mesh,
+    /// or if no path goes all the way.
     fn find_path(&self, from: Vec3, to: Vec3, path: &mut Vec<Vec3>);
 }

@@ -1,4 +1,4 @@
-//! Tells by its kind and size what a body is to a sound.
+//! Classifies a body by its kind and size, to decide which sounds it occludes.
 
 use std::ops::RangeInclusive;
 
@@ -8,7 +8,7 @@ use super::body::{Body, BodyKind};
 
 /// A character that is wider than this is a vehicle or a crate.
 const WIDEST_ACTOR_METERS: f32 = 1.5;
-/// A mesh up to this size is a thing, and not a place.
+/// A mesh up to this size is a prop, such as a radio, rather than a room.
 const LARGEST_PROP_METERS: f32 = 2.0;
 /// A moving body that is no thicker than this, handles included, and of a door's height and width is a door's leaf.
 const THICKEST_LEAF_METERS: f32 = 0.25;
@@ -19,13 +19,13 @@ const SMALLEST_BUILDING: Vec3 = Vec3::new(4.0, 2.0, 4.0);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
-    /// It is small and always on the move, so a way round passes through it.
+    /// A small character. It is always on the move, so detours pass through it and its moves invalidate no cache.
     Actor,
-    /// A small mesh, which does not hide a sound that is inside it.
+    /// A small mesh, which does not occlude a sound that is inside it.
     Prop,
-    /// A door's leaf, which does not hide a sound that is on it.
+    /// A door's leaf, which does not occlude a sound that is on it.
     Leaf,
-    /// It hides the sounds that it carries.
+    /// A hollow static body. It occludes even the sounds that are attached to it.
     Building,
     Other,
 }

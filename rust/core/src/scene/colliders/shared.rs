@@ -12,12 +12,12 @@ use super::rays::BodyId;
 use super::role::Role;
 use super::{ColliderSet, PlacedBody, transformed};
 
-/// A body that has shifted less than this, as one that is settling does, has not moved.
+/// A move smaller than this is ignored, such as that of a rigid body which is settling.
 const JITTER: f32 = 0.002;
-/// The length of a small lift's platform.
+/// The smallest body that can carry a passenger: a small lift's platform.
 const SMALLEST_VEHICLE_METERS: f32 = 1.5;
 
-/// The host's handle on the copy. Its clones share one.
+/// A handle on the copy of the colliders. Clones of the handle share one copy.
 #[derive(Clone, Default)]
 pub struct Colliders(Rc<RefCell<Arc<ColliderSet>>>);
 
@@ -56,7 +56,7 @@ impl Colliders {
         self.0.borrow().bodies.is_empty()
     }
 
-    /// The bodies as they are now. Later changes leave this as it is.
+    /// A snapshot of the bodies, which later changes do not affect.
     pub(crate) fn current(&self) -> Arc<ColliderSet> {
         self.0.borrow().clone()
     }

@@ -12,20 +12,21 @@ use super::role::Role;
 use super::{ColliderSet, PlacedPart};
 use crate::scene::location::SURFACE_METERS;
 
-/// A diagonal ray must go this far to come to a surface at the greatest depth.
+/// The length that a diagonal ray needs to reach a surface at the greatest depth.
 const REACH_METERS: f32 = 1.75 * SURFACE_METERS;
-/// A source that is less deep than this is on that face alone, unless its wall is as thin as a door's leaf.
+/// A source that is less deep than this is on the nearest face only, unless the wall is thinner than `LEAF_METERS`.
 const SHALLOW_METERS: f32 = 0.02;
 const LEAF_METERS: f32 = 0.05;
-/// The same for a floor, so that a footstep that has sunk a little is not heard from the ceiling below.
+/// The same depth for a floor. It is larger, so that a footstep that has sunk a little is not heard from the ceiling
+/// below.
 const FOOTSTEP_METERS: f32 = 0.055;
-/// A ray starts this far back, so that rounding cannot hide a surface that the source is exactly on.
+/// A ray starts this far back, so that rounding cannot occlude a surface that the source is exactly on.
 const RUN_UP_METERS: f32 = 0.002;
-/// A source is brought out to this far in front of its surface.
+/// A source is moved out to this far in front of its surface.
 const CLEARANCE_METERS: f32 = 0.01;
-/// A triangle with another back face this near behind it is the side of something solid, and not a sheet.
+/// A triangle with a back face this close behind it is the side of a solid, rather than a thin sheet.
 const THICKEST_WALL_METERS: f32 = 1.5;
-/// The axes find the faces of a shape, and the diagonals its hollow corners.
+/// Six rays along the axes find the faces of a shape, and eight diagonal ones find its concave corners.
 const DIRECTIONS: usize = 14;
 
 fn directions() -> impl Iterator<Item = Vec3> {
@@ -40,11 +41,11 @@ struct Surface<'a> {
     part: &'a PlacedPart,
     /// Where a ray from the point met it.
     point: Vec3,
-    /// Out of the shape.
+    /// The outward normal.
     normal: Vec3,
     /// How far the point is behind it. It is negative for a point in front.
     depth: f32,
-    /// The ray met it from behind.
+    /// Whether the ray hit it from behind, on its way out of the shape.
     is_leaving: bool,
 }
 
@@ -59,7 +60,7 @@ impl Surface<'_> {
         nearest.depth >= shallow || self.depth < LEAF_METERS
     }
 
-    /// A point behind a sheet may as well be in the open air on its other side.
+    /// Whether the surface bounds a solid. A point behind a thin sheet may simply be in the open air on its other side.
     fn is_of_a_solid(&self) -> bool {
         let behind = || self.part.surface_along(self.at(-CLEARANCE_METERS), -self.normal * THICKEST_WALL_METERS);
         !self.part.shape.is_triangles() || behind().is_some_and(|other| other.is_leaving)
@@ -67,7 +68,7 @@ impl Surface<'_> {
 }
 
 impl PlacedPart {
-    /// Triangles enclose a point that has their backs on two opposite sides of it.
+    /// Whether a point is inside the part. For a mesh, that means having back faces on two opposite sides of it.
     fn encloses(&self, point: Vec3) -> bool {
         let has_back = |displacement: Vec3| {
             self.surface_along(point, displacement * THICKEST_WALL_METERS).is_some_and(|it| it.is_leaving)
@@ -132,7 +133,8 @@ impl<'a> NearbyParts<'a> {
         self.0.iter().any(|part| part.encloses(point)) || self.surfaces(point).any(|surface| surface.depth > 0.0)
     }
 
-    /// The surfaces by which a point inside comes out into the air, from the nearest. A face between two shapes is none.
+    /// The surfaces through which a point inside can reach the air, nearest first. A face between two touching shapes
+    /// is not one.
     fn exits(&self, point: Vec3) -> ArrayVec<Surface<'a>, DIRECTIONS> {
         let mut leaving = self.surfaces(point).filter(|surface| surface.is_leaving).peekable();
         let is_enclosed = leaving.peek().is_some();
@@ -166,7 +168,7 @@ impl<'a> NearbyParts<'a> {
 }
 
 impl ColliderSet {
-    /// Where rays towards `target` start for a source. One that is in a thin wall is on both of its faces.
+    /// Where rays from a source towards `target` start. A source in a thin wall can start from either face.
     pub(crate) fn bring_to_surface(&self, source: Vec3, target: Vec3, ignored: &[BodyId]) -> Vec3 {
         let exits = NearbyParts::of(self, source, ignored).exits(source);
         let Some(nearest) = exits.first() else { return source };
@@ -178,7 +180,7 @@ impl ColliderSet {
         facing.or_else(|| nearest.is_of_a_solid().then_some(nearest)).map_or(source, |exit| exit.at(CLEARANCE_METERS))
     }
 
-    /// The point this high over the surface that a source is in or near. In a thin wall there is one over each face.
+    /// The point `height` above the surface that a source is in or near. In a thin wall there is one for each face.
     pub(crate) fn over_surfaces(&self, source: Vec3, height: f32, ignored: &[BodyId]) -> ArrayVec<Vec3, 2> {
         let nearby = NearbyParts::of(self, source, ignored);
         let (mut is_behind_any, mut before) = (false, None::<Surface>);

@@ -1,11 +1,12 @@
-//! Playing one loop on several voices without the copies colouring each other.
+//! Lets one loop play on several voices without the copies comb-filtering each other.
 
 use ordered_float::OrderedFloat;
 
-/// A golden section never lands on a bar line, as a half or a third would.
+/// Copies are offset by the golden section, which never lands on a bar line as a half or a third would.
 const GOLDEN_SECTION: f64 = 0.381_966;
 const OFFSETS_TRIED: usize = 16;
-/// A pure tone scores 0.71, a chord of three 0.41, and noise under 0.15.
+/// The highest autocorrelation at which copies are safe. A pure tone scores 0.71, a chord of three 0.41, and noise
+/// under 0.15.
 const MAX_LIKENESS: f32 = 0.25;
 
 /// Where a new copy of a loop should start: at `playhead` if it is alone, and otherwise in the

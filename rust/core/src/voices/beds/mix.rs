@@ -10,7 +10,7 @@ use crate::units::Decibels;
 use crate::voices::smoothing::{Voice, approach};
 use crate::voices::{Tick, VoiceCommand, VoiceId, VoiceParams};
 
-/// A voice that has faded this far below the rest of its bed goes the last step at once.
+/// A voice that has faded this far below the rest of its bed is cut to silence.
 const MASKED: Decibels = Decibels(-60.0);
 
 type Commands = Vec<(VoiceId, VoiceCommand<BedId>)>;
@@ -20,7 +20,7 @@ pub(super) struct BedMix {
     pub sound: u64,
     pub pitch: f32,
     pub voices: SmallVec<[Voice; MAX_PATHS]>,
-    /// The voices' joint gain. Smoothing it apart from theirs makes every crossfade equal-power.
+    /// The combined gain of the voices. Smoothing it separately from their weights makes every crossfade equal-power.
     gain: f32,
     target_gain: f32,
 }
@@ -38,7 +38,7 @@ impl BedMix {
     }
 
     /// Each voice keeps its opening if it can. A new opening takes over the loudest voice that is
-    /// left, so that a change of room or route never restarts the loop.
+    /// left, so that a change of room or path never restarts the loop.
     pub fn retarget(&mut self, arrivals: &[Arrival]) {
         self.target_gain = total(arrivals).amplitude();
         for arrival in arrivals {

@@ -1,4 +1,4 @@
-//! Keeps voices on the arrivals that the plan chose, and fades them in and out.
+//! The voices of the beds. It keeps them on the arrivals that `plan.rs` has chosen, and fades them in and out.
 
 mod loops;
 mod mix;
@@ -64,7 +64,7 @@ impl BedVoices {
             match bed.map(|bed| bed.playback) {
                 // Paused voices are silent already, so they can go without a fade.
                 Some(Playback::Paused) if mix.is_paused() && std::mem::take(&mut room_needed) => mix.finish(),
-                // What they would resume with belongs to a place that the listener has left.
+                // The levels that paused voices would resume with are for a place that the listener has left.
                 Some(Playback::Paused) if mix.is_paused() && (tick.teleported || tick.changed_zone) => mix.finish(),
                 None | Some(Playback::Stopped) if mix.is_paused() => mix.finish(),
                 Some(Playback::Paused) => mix.pause(&mut self.pool.commands),

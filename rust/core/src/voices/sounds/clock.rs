@@ -1,10 +1,10 @@
-//! Where a play has got to: at its source, and at the listener, who hears each start and stop later.
+//! The two playheads of a play: one at the source, and one at the listener, who hears each start and stop later.
 
 use crate::scene::{Extent, Play};
 
-/// A voice may be this far behind before its play's finish waits for it.
+/// If a voice lags by more than this, the play's `finished` event waits for it.
 const USUAL_LAG_SECONDS: f64 = 0.02;
-/// The mixer works in blocks, so its position wanders by less than this without being out of step.
+/// The mixer works in blocks, so the position that it reports can wander by this much without really being out of step.
 const DRIFT_SECONDS: f64 = 0.1;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -22,7 +22,8 @@ pub(super) struct PlayClock {
     source: SourceState,
     /// Seconds since it started.
     age: f32,
-    /// Seconds of audio so far, counting each time round a loop.
+    /// Seconds of audio that the source has played, counting each time round a loop. `heard` is the same at the
+    /// listener.
     emitted: f64,
     heard: f64,
     /// How far its voice was behind `heard`, if it has reported since the clock last advanced.
@@ -51,12 +52,12 @@ impl PlayClock {
         self.extent.position(self.emitted)
     }
 
-    /// Where the listener is in it.
+    /// Where the listener is in the audio.
     pub fn heard_position(&self) -> f64 {
         self.extent.position(self.heard)
     }
 
-    /// From 0 to 1 for audio that has an end, and otherwise 0.
+    /// The share of a one-shot that has been heard, from 0 to 1. It is 0 for audio that has no known end.
     pub fn share_heard(&self) -> f32 {
         if let Extent::Once(length) = self.extent { (self.heard / length).min(1.0) as f32 } else { 0.0 }
     }
@@ -74,21 +75,21 @@ impl PlayClock {
         self.has_arrived = true;
     }
 
-    /// What it has emitted is still heard.
+    /// Stops the source. What it has already emitted is still heard.
     pub fn stop(&mut self) {
         if self.is_emitting() {
             self.source = SourceState::Stopped { seconds_ago: 0.0 };
         }
     }
 
-    /// Nothing more of it is heard.
+    /// Stops the source, and drops what it has already emitted.
     pub fn cut(&mut self) {
         self.stop();
         self.has_ended = true;
     }
 
-    /// Follows a voice that is at `position` in the audio, or has reached the end. Audio runs on while a game stalls,
-    /// and stands still while the game catches up.
+    /// Follows a voice that is at `position` in the audio, or has reached the end if that is `None`. The two can drift
+    /// apart, because audio runs on while a game stalls, and stands still while the game catches up.
     pub fn follow(&mut self, position: Option<f64>, dt: f32) {
         let Some(position) = position else { return self.has_ended = true };
         let mut drift = position - self.heard;
@@ -112,7 +113,8 @@ impl PlayClock {
         finishes
     }
 
-    /// Whether the last of it has been heard, `delay` away. A voice that reports is left to reach the end itself.
+    /// Whether the last of the play has reached a listener who is `delay` seconds away. If a voice is reporting its
+    /// position, the end is left for it to report.
     pub fn is_over(&self, delay: f32) -> bool {
         let played_out = self.lag.is_none() && self.extent.is_over(self.heard);
         self.has_ended
@@ -123,7 +125,7 @@ impl PlayClock {
             }
     }
 
-    /// Moves through the audio while no tick passes. A play that no tick has seen yet has not started.
+    /// Advances the playheads outside a tick. A play that no tick has seen yet has not started, and stays where it is.
     pub fn skip(&mut self, played: f32) {
         if self.age > 0.0 {
             self.play_on(played, 1.0);

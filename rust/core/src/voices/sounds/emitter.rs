@@ -1,4 +1,4 @@
-//! One point sound, and its plays.
+//! An emitter: one point sound, its plays and its last solution.
 
 use std::ops::RangeInclusive;
 
@@ -17,16 +17,17 @@ use crate::solver::SoundMix;
 use crate::units::Decibels;
 use crate::voices::smoothing::InstantChange;
 
-/// No start or stop is on its way for longer, so that plays cannot pile up without limit.
+/// The cap on the propagation delay, so that plays cannot pile up without limit.
 const LONGEST_DELAY_SECONDS: f32 = 30.0;
 /// The furthest that Doppler shifts a pitch, up or down.
 const MAX_DOPPLER: f32 = 8.0;
 
-/// A sound, or with a play's id, a tail of it: plays that have stopped or finished and are still on their way.
+/// A sound's id. With a play's id too, it names a detached emitter, which holds plays that have stopped at the source
+/// but are still travelling to the listener.
 pub(super) type EmitterKey = (SoundId, Option<PlayId>);
 pub(super) type Emitters = Table<EmitterKey, Emitter>;
 
-/// A sound and all of its tails.
+/// The keys of a sound's emitter and of all its detached ones.
 pub(super) fn keys_of(id: SoundId) -> RangeInclusive<EmitterKey> {
     (id, None)..=(id, Some(PlayId(u64::MAX)))
 }
@@ -37,12 +38,12 @@ pub(super) struct Emitter {
     pub mix: Option<SoundMix>,
     pub motion: Motion,
     pub instant_change: Option<InstantChange>,
-    /// It has changed since `heard` was found.
+    /// Whether the sound has changed since `mix` was solved.
     pub stale: bool,
-    /// And in a way that cannot wait for its turn.
+    /// Whether that change cannot wait for the emitter's turn.
     pub urgent: bool,
     pub solved: SolveKey,
-    /// The search had not come far enough when it was last asked.
+    /// Whether its last solve ran out of search steps, and so must be tried again in the next tick.
     pub is_waiting: bool,
     pub location: Option<Location>,
     pub is_detached: bool,
@@ -67,7 +68,7 @@ impl Emitter {
         }
     }
 
-    /// Starts the plays that are new.
+    /// Takes the sound's new state, and starts the plays that are new.
     pub fn set(&mut self, sound: Sound) {
         let started = sound.plays.iter().filter(|play| !self.sound.plays.contains(play));
         self.plays.extend(started.map(PlayState::new));
@@ -82,14 +83,14 @@ impl Emitter {
         self.sound.cone.iter_mut().for_each(|cone| cone.forward = forward);
     }
 
-    /// Stops the plays that are not among those kept, and moves them to a copy of the sound as it is now. So a node
-    /// that is moved, turned up or reused does not change what it has already emitted.
+    /// Stops the plays that are not in `kept`, and moves them to a detached copy of the emitter. So moving a node,
+    /// turning it up or reusing it does not change the sound that it has already emitted.
     pub fn detach_stopped(&mut self, kept: &[Play]) -> Option<Self> {
         self.sound.plays.retain(|play| kept.contains(play));
         let mut plays: SmallVec<[PlayState; 1]> =
             self.plays.drain_filter(|playing| !kept.contains(&playing.play)).collect();
         for playing in &mut plays {
-            // A paused play has nothing on its way.
+            // A paused play has no audio travelling to the listener.
             if self.sound.paused { playing.clock.cut() } else { playing.clock.stop() }
         }
         (!plays.is_empty()).then(|| {
@@ -106,7 +107,7 @@ impl Emitter {
     pub fn begin_tick(&mut self, dt: f32) {
         self.instant_change = None;
         self.occlusion.age += dt;
-        // A tail keeps the speed that it was emitted at.
+        // A detached emitter keeps the velocity that its sound was emitted at.
         if !self.is_detached {
             self.motion.follow(self.position(), dt);
         }
@@ -116,7 +117,7 @@ impl Emitter {
         Some(self.sound.position).filter(|&position| is_usable_point(position))
     }
 
-    /// Whether a voice is playing it or a start is on its way, so that it must be followed every tick.
+    /// Whether it has a voice or a start on its way. Live emitters are solved more often than virtual ones.
     pub fn is_live(&self) -> bool {
         self.plays.iter().any(PlayState::is_live)
     }
@@ -130,7 +131,7 @@ impl Emitter {
         self.plays.iter().any(|playing| playing.voice.is_some())
     }
 
-    /// Whether a start is about to claim its voice.
+    /// Whether a start is about to compete for a voice.
     pub fn is_about_to_start(&self, settings: &Settings, dt: f32) -> bool {
         let mut waits = self.plays.iter().filter_map(|playing| playing.clock.until_arrival(self.delay(settings)));
         waits.any(|seconds| is_imminent(seconds, dt))
@@ -142,12 +143,13 @@ impl Emitter {
         mix.map_or(0.0, |mix| (mix.best.distance() / settings.speed_of_sound).min(LONGEST_DELAY_SECONDS))
     }
 
-    /// What motion along its best route does to its pitch. As in Godot, only the speed at which the two close counts,
-    /// so the air in a cabin moves with it.
+    /// The Doppler factor along the best path. As in Godot, only the relative speed counts, so the air in a cabin moves
+    /// with it.
     pub fn doppler(&self, listener_velocity: Option<Vec3>, settings: &Settings) -> f32 {
         let Some(SoundMix { best, .. }) = self.mix.as_ref().filter(|_| self.sound.doppler) else { return 1.0 };
         let Some((source, listener)) = self.motion.velocity.zip(listener_velocity) else { return 1.0 };
-        // The corners of a route may be moving too, so the two close no faster than they move relative to each other.
+        // The path's corners may be moving too, so the closing speed is limited to the relative speed of source and
+        // listener.
         let most = source.distance(listener);
         let closing = (listener.dot(best.arrival.direction) + source.dot(best.departure)).max(-most).min(most);
         let speed = settings.speed_of_sound;

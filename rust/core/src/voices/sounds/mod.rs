@@ -1,4 +1,5 @@
-//! Any number of point sounds on a few voices. Those without one keep time.
+//! Plays any number of point sounds on a few voices. A sound without one is virtual: it is silent, but its playhead
+//! keeps moving.
 
 mod allocation;
 mod clock;
@@ -52,7 +53,8 @@ pub struct Sounds {
 }
 
 impl Sounds {
-    /// Adds or updates a sound. Plays that have stopped or finished are heard out as it was before.
+    /// Adds or updates a sound. Plays that have stopped or finished are heard to their end with the sound's previous
+    /// position and volume.
     pub fn set(&mut self, id: SoundId, sound: Sound) {
         self.detach_stopped(id, &sound.plays);
         self.set_paused(id, sound.paused);
@@ -72,7 +74,7 @@ impl Sounds {
         }
     }
 
-    /// Stops a sound for good. What is on its way is heard out, unless it is paused.
+    /// Stops a sound for good. Audio that is still travelling to the listener is heard, unless the sound is paused.
     pub fn release(&mut self, id: SoundId) {
         self.detach_stopped(id, &[]);
         self.for_each_of(id, |emitter| {
@@ -82,12 +84,12 @@ impl Sounds {
         });
     }
 
-    /// Stops a sound, and whatever of it is on its way.
+    /// Stops a sound, and drops any of its audio that is still travelling to the listener.
     pub fn cut(&mut self, id: SoundId) {
         self.for_each_of(id, Emitter::cut);
     }
 
-    /// Pauses or resumes a sound, and whatever of it is on its way.
+    /// Pauses or resumes a sound, with any of its audio that is still travelling to the listener.
     pub fn set_paused(&mut self, id: SoundId, paused: bool) {
         self.for_each_of(id, |emitter| {
             emitter.urgent |= std::mem::replace(&mut emitter.sound.paused, paused) != paused
@@ -139,7 +141,8 @@ impl Sounds {
         }
     }
 
-    /// Says whether a play is running with nothing to sound, so that it can give up its voice to one that needs it.
+    /// Marks a play as running but silent, such as an empty polyphonic stream, so that it gives up its voice to any
+    /// that needs it.
     pub fn set_idle(&mut self, sound: SoundId, play: PlayId, idle: bool) {
         self.with_play(sound, play, |playing| playing.idle = idle);
     }

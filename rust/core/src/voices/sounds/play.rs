@@ -13,7 +13,8 @@ use crate::voices::{FAST_FADE_SPEED, VoiceParams};
 
 /// A voice that is fading out is stopped at this level. Godot fades the rest.
 const FADED: Decibels = Decibels(-80.0);
-/// A paused voice resumes where it was, unless what is heard has changed by this much or by an octave.
+/// A paused voice is kept, unless its level has changed by this much or its cutoff by an octave. It then restarts when
+/// it resumes.
 const OUTDATED: Decibels = Decibels(3.0);
 
 pub(super) struct PlayState {
@@ -21,9 +22,9 @@ pub(super) struct PlayState {
     pub clock: PlayClock,
     pub voice: Option<Voice>,
     sends: Sends,
-    /// It is running, but has nothing to sound.
+    /// Whether it is running but silent, and so does not need its voice.
     pub idle: bool,
-    /// The budget has a voice for it in this tick.
+    /// Whether the allocator has granted it a voice in this tick.
     pub granted: bool,
 }
 
@@ -78,7 +79,7 @@ impl PlayState {
         }
     }
 
-    /// Brings its voice, if it has one, a tick closer to the aim.
+    /// Smooths the play's voice, if it has one, for one tick towards the target.
     pub fn steer(&mut self, target: &VoiceTarget, voices: &mut VoicePool<PlayId>, reverbs: &mut ReverbPool) {
         let arrival = target.mix.map(|mix| self.arrival(mix.arrival));
         let Some(voice) = &mut self.voice else { return };

@@ -1,17 +1,17 @@
-//! One voice's gains into the reverbs, on their way to what they should be.
+//! Smooths one voice's sends to the reverbs.
 
 use crate::settings::MAX_REVERBS;
 use crate::units::{Decibels, Hertz};
 use crate::voices::reverb_pool::{ReverbPool, VoiceMix};
 use crate::voices::smoothing::approach;
 
-/// A send that is fading out goes the last step at once from here.
+/// A send that has faded below this linear gain is cut to zero.
 const FADED: f32 = 1e-5;
 
 pub(super) struct Sends {
     pub gains: [f32; MAX_REVERBS],
     pub cutoff: Hertz,
-    /// The tenancy of each reverb that the gains are for.
+    /// The generation of each reverb that the gains were set for.
     generations: [u64; MAX_REVERBS],
 }
 
@@ -37,7 +37,8 @@ impl Sends {
         self.gains.iter().zip(generations).all(|(&gain, (then, now))| gain == 0.0 || then == now)
     }
 
-    /// Jumps by a change of volume, and covers `amount` of the rest of the way. With no target, it fades out.
+    /// Jumps by a change of `volume`, and then moves `amount` of the way to the target at the play's `gain`. With no
+    /// target, the sends fade out.
     pub fn advance(
         &mut self,
         target: Option<&VoiceMix>,

@@ -11,7 +11,7 @@ use crate::scene::{Carriers, PlayId, PortalId, SoundId};
 use crate::solver::{Caches, Listener, Request, Solution, arrival_by, solve};
 use crate::units::Decibels;
 
-/// One route of a point sound, for people to look at.
+/// One path of a point sound, for people to look at.
 #[derive(Clone, Debug, PartialEq)]
 pub struct SoundArrival {
     /// How it arrives.
