@@ -80,13 +80,6 @@ impl Region {
         }
     }
 
-    /// Whether one convex shape holds the whole of a box.
-    pub(crate) fn surely_holds(&self, bounds: Aabb) -> bool {
-        let holds =
-            |part: &PlacedShape| part.solid.is_convex() && bounds.vertices().into_iter().all(|at| part.contains(at));
-        self.parts.iter().any(holds)
-    }
-
     /// 0 outside and at the surface, rising to 1 at `fade_meters` inside the deepest shape.
     pub fn membership(&self, point: Vec3, fade_meters: f32) -> f32 {
         if !self.contains(point) {

@@ -89,11 +89,6 @@ impl Solid {
         (volume > 1e-9).then(|| Self { shape: shape.clone(), triangles, volume })
     }
 
-    /// Whether the shape is sure to be convex. A prism's outline is not checked, so it never counts.
-    pub fn is_convex(&self) -> bool {
-        !matches!(self.shape, Shape::Prism { .. })
-    }
-
     pub fn contains(&self, point: Vec3) -> bool {
         match &self.shape {
             &Shape::Box { size } => point.abs().cmple(size / 2.0 + SKIN).all(),

@@ -89,7 +89,7 @@ impl Inspector<'_> {
         let explanation =
             self.core.with_queries(sound.propagated, |queries, world| queries.explain(world, sound, listener));
         let Some(explanation) = explanation else {
-            let zone_at = |point| Endpoint::of(&Location::find_resting(&self.core.scene, point), &self.core.scene).zone;
+            let zone_at = |point| Endpoint::at(&self.core.scene, point).zone;
             return Err(why_silent(&self.core.scene, &self.core.settings(), [sound.position, listener].map(zone_at)));
         };
         let range = sound.attenuation.max_distance.filter(|_| !explanation.heard.is_audible());

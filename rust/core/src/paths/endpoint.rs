@@ -34,6 +34,11 @@ impl Endpoint {
         Self { position, zone: sides[usize::from(in_front)], doorway: passes_sound.then_some(in_doorway) }
     }
 
+    /// The endpoint at a point, which may lie on a floor or a wall.
+    pub fn at(scene: &Scene, point: Vec3) -> Self {
+        Self::of(&Location::find_resting(scene, point), scene)
+    }
+
     /// A source on the leaf of a portal, as it sounds on one side: 0 for -Z and 1 for +Z.
     pub fn on_leaf(position: Vec3, portal: Slot, side: usize, zone: Slot) -> Self {
         Self { position, zone: Some(zone), doorway: Some(InDoorway { portal, blend: side as f32, depth: 0.0 }) }

@@ -55,8 +55,6 @@ pub(crate) struct PathFinder {
     /// The scene's `structure` when the search began. The search holds slots, so it is stale when that changes.
     structure: Option<u64>,
     pub(super) line: TautLine,
-    /// The chain that `line` was last measured along, which saves measuring it again for the rays.
-    laid: Option<Option<ChainIndex>>,
     found: Vec<Path>,
     pub searches: usize,
 }
@@ -144,9 +142,7 @@ impl PathFinder {
         path: &Path,
         visit: impl FnMut(Option<Segment>),
     ) {
-        if self.laid != Some(path.chain) {
-            self.retrace(scene, None, pair, path);
-        }
+        self.retrace(scene, None, pair, path);
         segments::for_each(scene, &self.line, pair, path.arrival.length, visit);
     }
 
@@ -162,7 +158,6 @@ impl PathFinder {
     }
 
     fn lay(&mut self, scene: &Scene, zone: Option<Slot>, pair: EndpointPair, chain: Option<ChainIndex>) -> LineMeasure {
-        self.laid = Some(chain);
         self.line.thread(self.search.backwards(chain));
         self.line.measure(scene, zone, pair.outwards().map(|endpoint| endpoint.position))
     }

@@ -25,10 +25,7 @@ pub(crate) fn source_endpoints(found: Endpoint, world: &World, carriers: &Carrie
         return [found].into_iter().collect();
     }
     let aboard = aboard_vehicle(found.position, scene, obstacles);
-    let endpoint_at = |&point: &Vec3| Endpoint {
-        position: found.position,
-        ..Endpoint::of(&Location::find_resting(scene, point), scene)
-    };
+    let endpoint_at = |&point: &Vec3| Endpoint { position: found.position, ..Endpoint::at(scene, point) };
     let lifted = obstacles.over_surfaces(aboard.unwrap_or(found.position), LOOKUP_METERS, carriers);
     let mut endpoints: ArrayVec<Endpoint, 2> = lifted.iter().map(endpoint_at).collect();
     match endpoints.as_slice() {

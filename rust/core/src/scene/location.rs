@@ -73,20 +73,6 @@ impl Location {
         Self { position, ..is_worth_nudging.then(|| tries.find(is_indoors)).flatten().unwrap_or(lifted) }
     }
 
-    /// Whether [`Self::find_resting`] is sure to find the same zone, and no doorway, anywhere in a box.
-    pub fn is_uniform_within(scene: &Scene, bounds: Aabb) -> bool {
-        let tried = bounds.loosened(SURFACE_METERS + LIFT.y);
-        let reached = tried.loosened(REACH_METERS);
-        let is_near = |slot: &Slot| scene.zones[*slot].region.bounds().is_some_and(|own| own.intersects(&tried));
-        let mut rooms = scene.zone_index.overlapping(tried).filter(is_near);
-        !scene.has_custom_shape()
-            && rooms.next().is_none_or(|room| rooms.next().is_none() && scene.zones[room].region.surely_holds(tried))
-            && scene
-                .portal_index
-                .overlapping(reached)
-                .all(|slot| !scene.portals[slot].opening.bounds().intersects(&reached))
-    }
-
     /// Limits how fast the blend changes, where a thin box or a narrow band would make it jump. It then lags for a few
     /// paces past the box, and ends at the same value. `None` if no limit is needed.
     pub fn eased_from(self, before: &Self, scene: &Scene, dt: f32) -> Option<Self> {

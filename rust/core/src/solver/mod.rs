@@ -1,7 +1,7 @@
-//! The one solver for point sounds: [`solve`] goes from a source and a listener to a [`Solution`].
+//! The one solver for point sounds: `solve` goes from a source and a listener to a `Solution`.
 //!
 //! Playback, `query()`, hearing sensors, the Why panel and the heat map all call it. They differ only in the
-//! [`Caches`] that they pass, and in the [`Threshold`] below which they do not need an answer.
+//! `Caches` that they pass, and in the `Threshold` below which they do not need an answer.
 
 mod explanation;
 mod lazy_reverb;

@@ -15,7 +15,7 @@ use super::threshold::QueryThreshold;
 use super::{Caches, Request, solve};
 use crate::geometry::is_usable_point;
 use crate::occlusion::{OcclusionTracer, PathOcclusions};
-use crate::paths::{Endpoint, EndpointCache, EndpointPair, PathFinder, SearchRoot, source_endpoints};
+use crate::paths::{Endpoint, EndpointPair, PathFinder, SearchRoot, source_endpoints};
 use crate::scene::{Carriers, World};
 use crate::settings::Settings;
 use crate::units::Decibels;
@@ -33,8 +33,6 @@ struct TracerKey {
 pub(crate) struct Queries {
     /// Its search is stale when the root or `scene_revision` changes.
     pub finder: PathFinder,
-    /// Stale when `scene_revision` changes, and always if a script defines a zone's shape.
-    endpoints: EndpointCache,
     scene_revision: Option<u64>,
     /// Stale when `tracer_key` changes. Its cached segments also last no longer than a tick.
     tracer: OcclusionTracer,
@@ -46,7 +44,6 @@ impl Default for Queries {
     fn default() -> Self {
         Self {
             finder: PathFinder::default(),
-            endpoints: EndpointCache::default(),
             scene_revision: None,
             tracer: OcclusionTracer::for_queries(),
             tracer_key: None,
@@ -92,10 +89,7 @@ impl Queries {
         read: impl Fn(&mut Solution, &QueryResult) -> T,
     ) -> Option<(QueryResult, T)> {
         let sides = self.find_source(world, query).filter(|_| is_usable_point(query.listener))?;
-        let listener = match query.search_root {
-            SearchRoot::Source => self.endpoints.next_far(world.scene, query.listener),
-            SearchRoot::Listener => self.endpoints.root(world.scene, query.listener),
-        };
+        let listener = Endpoint::at(world.scene, query.listener);
         let answers = sides.iter().filter_map(|source| {
             let source = SourceSide::new(world, source);
             self.follow_root(world, query.search_root.first([source.endpoint, &listener])[0], query);
@@ -147,7 +141,7 @@ impl Queries {
             if floor != query.floor {
                 (query.floor, threshold) = (floor, source.threshold(floor));
             }
-            let listener = self.endpoints.far(world.scene, number, position);
+            let listener = Endpoint::at(world.scene, position);
             let Some(threshold) = self.bound(world, &query, source.endpoint, &listener, threshold) else { continue };
             query.carriers[1].clone_from(carriers);
             if let Some((result, ())) = self.solve(world, &query, &source, &listener, threshold, |_, _| ()) {
@@ -160,16 +154,9 @@ impl Queries {
     fn find_source(&mut self, world: &World, query: &Query) -> Option<ArrayVec<Endpoint, 2>> {
         let (scene, source) = (world.scene, Some(query.source).filter(|&source| is_usable_point(source))?);
         if self.scene_revision.replace(scene.revision) != Some(scene.revision) {
-            self.endpoints.forget();
             self.finder.invalidate();
-        } else if scene.has_custom_shape() {
-            self.endpoints.forget();
         }
-        let found = match query.search_root {
-            SearchRoot::Source => self.endpoints.root(scene, source),
-            SearchRoot::Listener => self.endpoints.next_far(scene, source),
-        };
-        Some(source_endpoints(found, world, &query.carriers[0]))
+        Some(source_endpoints(Endpoint::at(scene, source), world, &query.carriers[0]))
     }
 
     /// Brings the caches to the endpoint that the search starts from.

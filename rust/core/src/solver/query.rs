@@ -64,8 +64,7 @@ impl Query {
 /// One of many listeners to the same sound. Its fields replace those of the [`Query`].
 #[derive(Clone, Copy, Debug)]
 pub struct QueryListener<'a> {
-    /// A small number that identifies the listener. Keeping it the same from call to call makes the zone lookup
-    /// quicker.
+    /// The number that identifies this listener to the caller.
     pub number: usize,
     /// Where it listens.
     pub position: Vec3,

@@ -50,7 +50,7 @@ impl QueryThreshold {
     }
 
     /// The threshold for one pair of endpoints, or `None` if cheap upper bounds show that it cannot be met. Most
-    /// sensors are out of earshot of any one noise, and this is all the work that they cost.
+    /// sensors are out of earshot of any one noise, and are dismissed here with no search.
     #[inline(always)]
     pub fn between(self, scene: &Scene, endpoints: EndpointPair, acoustics: Option<&Acoustics>) -> Option<Self> {
         let (needed, far) = (self.power - max_dry_power(scene, endpoints), endpoints.outwards()[1]);

@@ -17,7 +17,7 @@ use crate::units::Hertz;
 #[derive(Clone, Copy)]
 pub(super) struct Measurement {
     rays: Option<RayStatistics>,
-    /// [`PlacedZone::reshaped`], which also tells a zone from an earlier one in the same slot.
+    /// The zone's `reshaped`, which also tells a zone from an earlier one in the same slot.
     reshaped: u64,
     /// The zone's transform, `ray_count` and `ray_bounces`.
     conditions: (Affine3A, usize, usize),
