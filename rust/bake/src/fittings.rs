@@ -1,49 +1,51 @@
-//! Recognises the pane or the door leaf that belongs in an opening.
+//! Recognises the window pane or door leaf that belongs in an opening.
 
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 
 use glam::{Vec2, Vec3};
+use ordered_float::OrderedFloat;
 use parry3d::bounding_volume::{Aabb, BoundingVolume};
 use parry3d::query::{Ray, RayCast};
 use parry3d::shape::Triangle;
 
-use crate::Opening;
+use crate::plan::Opening;
 
-/// A leaf is no thicker than this, with its handles.
+/// The maximum thickness of a door leaf, including its handles.
 const THICKEST_LEAF_METERS: f32 = 0.4;
-/// A hinge is no further than this from the side of its opening, and from the edge of its leaf.
+/// The maximum distance of a hinge from the side of its opening, and from the edge of its leaf.
 const HINGE_METERS: f32 = 0.3;
-/// One leaf of a double door fills less than half.
+/// The fraction of an opening that a leaf must fill. It is under a half, to allow for one leaf of a double door.
 const LEAST_FILLED: f32 = 0.35;
 
-/// Something that a bake leaves out, since it may fill an opening.
+/// An object that may be a door leaf or a window pane. The host leaves it out of the bake, so that the opening behind
+/// it is found.
 pub struct Fitting {
     faces: Vec<[Vec3; 3]>,
     bounds: Aabb,
 }
 
-/// The turns about a hinge's upright, from where a leaf stands now.
+/// The rotations about a vertical hinge that shut and open a leaf, relative to its current pose.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Swing {
-    /// In radians, to where it is shut.
+    /// The rotation that shuts the leaf, in radians.
     pub to_shut: f32,
-    /// In radians, to where it is open.
+    /// The rotation that opens the leaf, in radians.
     pub to_open: f32,
 }
 
 impl Swing {
-    /// That of a leaf that is shut now.
+    /// The swing of a leaf that is currently shut.
     pub const FROM_SHUT: Self = Self { to_shut: 0.0, to_open: FRAC_PI_2 };
 }
 
 impl Fitting {
-    /// `None` if it has no faces.
+    /// Returns `None` if there are no faces.
     pub fn new(faces: Vec<[Vec3; 3]>) -> Option<Self> {
         let bounds = (!faces.is_empty()).then(|| Aabb::from_points(faces.as_flattened().iter().copied()))?;
         Some(Self { faces, bounds })
     }
 
-    /// The share of an opening that it stands in the way of. Less than a leaf's share counts as none.
+    /// The fraction of an opening that the object blocks, or `None` if that is too little for a door leaf.
     pub fn share_filled(&self, opening: &Opening) -> Option<f32> {
         let (size, through) = (opening.portal_size(), opening.rotation * Vec3::Z);
         let is_blocked = |&index: &usize| {
@@ -55,7 +57,7 @@ impl Fitting {
         share.filter(|&share| share >= LEAST_FILLED)
     }
 
-    /// Whether it is flat, and shuts an opening as it stands. A crate in a doorway does not.
+    /// Whether the object is thin and blocks the opening in its current pose. A crate in a doorway is too thick.
     pub fn is_shut_leaf(&self, opening: &Opening) -> bool {
         self.share_filled(opening).is_some() && {
             let [low, high] = self.span(opening.rotation * Vec3::Z, opening.center);
@@ -63,7 +65,8 @@ impl Fitting {
         }
     }
 
-    /// How it swings, if it is an upright leaf with one edge at a hinge, and that is at a side of the opening.
+    /// How the object swings. Returns `None` unless it is an upright leaf with one edge at `hinge`, and the hinge is at
+    /// a side of the opening.
     pub fn swing(&self, hinge: Vec3, opening: &Opening) -> Option<Swing> {
         let (local, across) = (opening.to_local(hinge), opening.rotation * Vec3::X);
         let from_jamb =
@@ -78,7 +81,7 @@ impl Fitting {
             let [low, high] = self.span(along(degrees).cross(Vec3::Y), hinge);
             high - low
         };
-        let flat = (-90..90).min_by(|&a, &b| thickness(a).total_cmp(&thickness(b)))?;
+        let flat = (-90..90).min_by_key(|&degrees| OrderedFloat(thickness(degrees)))?;
         let points_away = along(flat).dot(self.bounds.center() - hinge) < 0.0;
         let angle = if points_away { flat - 180 * flat.signum() } else { flat };
         let ([edge, width], [bottom, top]) = (self.span(along(angle), hinge), self.span(Vec3::Y, opening.center));
@@ -96,9 +99,9 @@ impl Fitting {
             .intersects(&Aabb::from_half_extents(opening.center, Vec3::splat(opening.portal_size().length() / 2.0)))
     }
 
-    /// How far it reaches from a point along a direction, each way.
-    fn span(&self, way: Vec3, from: Vec3) -> [f32; 2] {
-        let depths = self.faces.as_flattened().iter().map(|&corner| way.dot(corner - from));
+    /// The lowest and highest coordinate of the object along a direction, measured from the point `from`.
+    fn span(&self, direction: Vec3, from: Vec3) -> [f32; 2] {
+        let depths = self.faces.as_flattened().iter().map(|&corner| direction.dot(corner - from));
         depths.fold([f32::MAX, f32::MIN], |[low, high], depth| [low.min(depth), high.max(depth)])
     }
 }

@@ -1,30 +1,35 @@
-//! Cells in bricks, which exist only where the level may have rooms.
+//! A sparse voxel grid. Its cells (voxels) are stored in cubic bricks, which exist only where the level may have rooms.
 
-use foldhash::HashMap;
 use glam::{IVec3, Vec3};
+use rustc_hash::FxHashMap;
 
-use crate::clearance::STEP_METERS;
-use crate::cover::Cover;
+/// The largest clearance that a cell can store. A gap of twice this is too wide to count as a narrowing.
+pub(crate) const MAX_CLEARANCE_METERS: f32 = 4.0;
+/// The unit of [`Cell::clearance`].
+pub(crate) const STEP_METERS: f32 = MAX_CLEARANCE_METERS / u8::MAX as f32;
 
-/// The cells along a brick's side.
+/// The number of cells along a brick's side.
 pub(crate) const BRICK: i32 = 8;
 pub(crate) const BRICK_CELLS: usize = (BRICK * BRICK * BRICK) as usize;
-/// A brick with one layer of its neighbours.
+/// The number of cells along the side of a [`Halo`].
 const HALO: i32 = BRICK + 2;
-/// Keeps the cells off the round numbers at which walls stand.
+/// Offsets the grid, so that cell centres do not lie exactly on walls, which tend to stand at round coordinates.
 const SHIFT_CELLS: Vec3 = Vec3::new(0.317, 0.371, 0.293);
 
-/// The steps to the cells that share a face with one.
+/// The offsets to the six cells that share a face with a cell.
 pub(crate) const STEPS: [IVec3; 6] = [IVec3::X, IVec3::Y, IVec3::Z, IVec3::NEG_X, IVec3::NEG_Y, IVec3::NEG_Z];
 
-/// Labels. Rooms count up from the first.
+/// The label of a cell that is on a surface or inside a solid.
 pub(crate) const NO_AIR: u32 = u32::MAX;
+/// The label of the open air. Basins, and later rooms, are labelled from 1.
 pub(crate) const OUTDOORS: u32 = 0;
 /// The index of a cell that does not exist.
 pub(crate) const BEYOND: u32 = u32::MAX;
 
+/// Converts between positions in metres and the coordinates of cells.
 #[derive(Clone, Copy)]
 pub(crate) struct Lattice {
+    /// The width of a cell, in metres.
     pub cell: f32,
 }
 
@@ -45,26 +50,28 @@ impl Lattice {
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Cell {
-    /// In steps of `clearance::STEP_METERS`. It is 0 where a surface passes, and no way between cells crosses one.
+    /// The distance to the nearest surface, in units of [`STEP_METERS`]. It is 0 where a surface passes through the
+    /// cell, so a path through cells with more clearance never crosses a surface.
     pub clearance: u8,
     pub flags: u8,
 }
 
 impl Cell {
-    /// Something is above it.
+    /// There is a surface somewhere above the cell.
     pub const COVERED: u8 = 1;
-    /// It lies next to the front, or the back, of a wall or ceiling.
+    /// The cell is just in front of a wall or ceiling.
     pub const IN_FRONT: u8 = 2;
+    /// The cell is just behind a face, which suggests that it is inside a solid.
     pub const BEHIND: u8 = 4;
-    /// A neighbour has, or once had, another label.
-    pub const SKIN: u8 = 8;
-    /// No neighbour has more clearance.
-    pub const LEVEL: u8 = 16;
+    /// The cell is on the boundary of its region: a neighbour has, or once had, another label.
+    pub const BOUNDARY: u8 = 8;
+    /// No neighbour has more clearance, so the cell is a local maximum or part of a plateau.
+    pub const PLATEAU: u8 = 16;
 
-    /// Air with less clearance than this has no place for an ear.
+    /// Air with less clearance than this is a crevice, too narrow for a listener's head.
     const EAR_METERS: f32 = 0.3;
 
-    /// Its clearance.
+    /// The clearance in metres.
     pub fn meters(self) -> f32 {
         f32::from(self.clearance) * STEP_METERS
     }
@@ -80,14 +87,16 @@ impl Cell {
 
 pub(crate) struct Grid {
     pub lattice: Lattice,
-    /// Column by column, each from the top down.
+    /// The coordinates of the bricks, column by column, and each column from the top down.
     pub bricks: Vec<IVec3>,
-    numbers: HashMap<IVec3, u32>,
+    /// The index of each brick in `bricks`.
+    numbers: FxHashMap<IVec3, u32>,
     pub cells: Vec<Cell>,
+    /// The region that each cell belongs to.
     pub labels: Vec<u32>,
 }
 
-/// A cell's place in its brick.
+/// The coordinates of a cell within its brick.
 pub(crate) fn within_brick(index: usize) -> IVec3 {
     let index = (index % BRICK_CELLS) as i32;
     IVec3::new(index % BRICK, index / BRICK % BRICK, index / (BRICK * BRICK))
@@ -97,36 +106,28 @@ pub(crate) fn index_in_brick(at: IVec3) -> usize {
     (at & (BRICK - 1)).dot(IVec3::new(1, BRICK, BRICK * BRICK)) as usize
 }
 
-/// A value for each cell of a brick and of the layer around it.
+/// A value for each cell of a brick, and for the one layer of cells around it. Looking up a neighbour in a halo needs
+/// no hash lookup and no special case at the edge of the brick.
 pub(crate) type Halo<T> = [T; (HALO * HALO * HALO) as usize];
 
-/// How far a step moves in a [`Halo`].
+/// The change of index in a [`Halo`] for a given offset between cells.
 pub(crate) const fn stride(step: IVec3) -> isize {
     (step.x + HALO * (step.y + HALO * step.z)) as isize
 }
 
-/// Where a brick's cell is in a [`Halo`].
+/// The index in a [`Halo`] of one of the brick's own cells.
 pub(crate) fn in_halo(index: usize) -> usize {
     stride(within_brick(index) + 1) as usize
 }
 
 impl Grid {
-    pub fn over(cover: &Cover) -> Self {
-        let mut columns: Vec<_> = cover.columns.iter().collect();
-        columns.sort_unstable_by_key(|(column, _)| (column.y, column.x));
-        let stacks = columns.iter().map(|&(at, &[low, high])| (low..=high).rev().map(|y| IVec3::new(at.x, y, at.y)));
-        let bricks: Vec<_> = stacks.flatten().collect();
+    /// The bricks must be in the order of [`Grid::bricks`].
+    pub fn new(lattice: Lattice, bricks: Vec<IVec3>) -> Self {
         let (numbers, count) = (bricks.iter().copied().zip(0..).collect(), bricks.len() * BRICK_CELLS);
-        Self {
-            lattice: cover.lattice,
-            bricks,
-            numbers,
-            cells: vec![Cell::default(); count],
-            labels: vec![NO_AIR; count],
-        }
+        Self { lattice, bricks, numbers, cells: vec![Cell::default(); count], labels: vec![NO_AIR; count] }
     }
 
-    pub fn place_of(&self, index: usize) -> IVec3 {
+    pub fn coordinates_of(&self, index: usize) -> IVec3 {
         self.bricks[index / BRICK_CELLS] * BRICK + within_brick(index)
     }
 
@@ -157,7 +158,7 @@ impl Grid {
         halo
     }
 
-    /// The labels of a halo's cells. What lies beyond the grid is outdoors.
+    /// The labels of a halo's cells. Cells outside the grid count as outdoors.
     pub fn labels_of(&self, halo: &Halo<u32>) -> Halo<u32> {
         halo.map(|index| self.labels.get(index as usize).copied().unwrap_or(OUTDOORS))
     }

@@ -1,21 +1,27 @@
-//! Tells which zones and portals of a level are the rooms and openings of a new bake.
+//! Matches the rooms and openings of a new bake with the zones and portals that a level already has, so that baking
+//! again keeps the user's edits.
+
+use std::cmp::Reverse;
 
 use glam::{Affine3A, Vec3};
+use ordered_float::OrderedFloat;
 use parry3d::bounding_volume::Aabb;
 use propagation_core::geometry::Region;
 use propagation_core::scene::Zone;
 
-use crate::{Opening, Room};
+use crate::plan::{Opening, Room};
 
+/// The number of points that are used to estimate the volume that two regions share.
 const SAMPLES: usize = 256;
-/// A room survives in another that shares this much of the smaller.
+/// An old zone can match a new room if they share this fraction of the smaller one's volume.
 const SURVIVING_SHARE: f32 = 0.4;
-/// A zone stands in for a room if it holds this much of it, and is at most so many times its size.
+/// A hand-placed zone replaces a room if it contains this fraction of the room.
 const HELD_SHARE: f32 = 0.6;
+/// Such a zone may have at most this many times the room's volume.
 const LARGEST_STAND_IN: f32 = 3.0;
 
 impl Room {
-    /// Its air, as the addon will see it.
+    /// The region that a zone with the room's shapes would have.
     pub fn region(&self) -> Region {
         Zone { transform: self.transform, shapes: self.shapes.clone(), ..Zone::default() }.region()
     }
@@ -28,11 +34,11 @@ fn shared_volume(a: &Region, b: &Region) -> f32 {
     both.volume() * points.filter(|&point| a.contains(point) && b.contains(point)).count() as f32 / SAMPLES as f32
 }
 
-/// Pairs things one to one, the highest scores first. Gives each new thing's old one.
+/// Matches new and old items one to one, the highest scores first. Returns the index of each new item's match.
 fn best_pairs<New, Old>(new: &[New], old: &[Old], score: impl Fn(&New, &Old) -> Option<f32>) -> Vec<Option<usize>> {
     let pairs = (0..new.len()).flat_map(|a| (0..old.len()).map(move |b| (a, b)));
     let mut scored: Vec<_> = pairs.filter_map(|(a, b)| Some((score(&new[a], &old[b])?, a, b))).collect();
-    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    scored.sort_by_key(|&(score, ..)| Reverse(OrderedFloat(score)));
     let (mut partners, mut is_taken) = (vec![None; new.len()], vec![false; old.len()]);
     for (_, a, b) in scored {
         if partners[a].is_none() && !std::mem::replace(&mut is_taken[b], true) {
@@ -42,20 +48,21 @@ fn best_pairs<New, Old>(new: &[New], old: &[Old], score: impl Fn(&New, &Old) -> 
     partners
 }
 
-/// The old zone that lives on as each room. When rooms are joined or parted, the largest does.
+/// For each room, the index of the old zone to reuse. If rooms were merged or split, the largest overlap wins.
 pub fn surviving_zones(rooms: &[&Region], old: &[Region]) -> Vec<Option<usize>> {
     best_pairs(rooms, old, |room, zone| {
         Some(shared_volume(room, zone)).filter(|&shared| shared > SURVIVING_SHARE * room.volume().min(zone.volume()))
     })
 }
 
-/// The zone that someone has already placed for a room.
+/// The index of a hand-placed zone that already covers a room, so that the room needs no baked zone.
 pub fn stand_in(room: &Region, placed: &[Region]) -> Option<usize> {
     let fits = |zone: &Region| zone.volume() <= LARGEST_STAND_IN * room.volume();
     placed.iter().position(|zone| fits(zone) && shared_volume(room, zone) > HELD_SHARE * room.volume())
 }
 
-/// How far a portal is from an opening, if it is in it. A portal is what makes its box of a unit cube.
+/// The distance between the centres of a portal and an opening, or `None` if the portal is not in that opening.
+/// `portal` is the transform from a unit cube to the portal's box.
 pub fn distance_within(opening: &Opening, portal: &Affine3A) -> Option<f32> {
     let center = Vec3::from(portal.translation);
     let distance = center.distance(opening.center);
@@ -66,7 +73,7 @@ pub fn distance_within(opening: &Opening, portal: &Affine3A) -> Option<f32> {
     (is_near && is_parallel() && (holds_it() || is_held())).then_some(distance)
 }
 
-/// The old portal that lives on as each opening.
+/// For each opening, the index of the old portal to reuse.
 pub fn surviving_portals(openings: &[Opening], old: &[Affine3A]) -> Vec<Option<usize>> {
     best_pairs(openings, old, |opening, portal| distance_within(opening, portal).map(|distance| -distance))
 }

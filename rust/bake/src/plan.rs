@@ -1,4 +1,4 @@
-//! What comes out of a bake.
+//! The output of a bake.
 
 use glam::{Affine3A, Quat, Vec3};
 use propagation_core::geometry::Shape;
@@ -6,24 +6,25 @@ use propagation_core::geometry::Shape;
 /// A level's rooms and openings, in an order that depends only on where they are.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Plan {
-    /// From the lowest floor up, then along Z and X.
+    /// Sorted from the lowest floor up, then along Z, then along X.
     pub rooms: Vec<Room>,
-    /// By their rooms.
+    /// Sorted by the lower index of their two rooms, then by position.
     pub openings: Vec<Opening>,
 }
 
 /// A body of air under a roof.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Room {
-    /// Its origin is the middle of the room's widest part, and its axes follow the walls.
+    /// The origin is the middle of the room's widest part, and the axes follow its walls.
     pub transform: Affine3A,
-    /// Boxes and convex hulls, each with its place within that. They may overlap.
+    /// Boxes and convex hulls, each with a transform relative to the room's. They may overlap.
     pub shapes: Vec<(Shape, Affine3A)>,
     /// The height of its lowest point.
     pub floor: f32,
-    /// Whether it is long for its width.
+    /// Whether the room is much longer than it is wide.
     pub is_corridor: bool,
-    /// The parts of the level that line it, each with its share of the surface.
+    /// The parts of the level that form the room's walls, floor and ceiling. Each is a number from
+    /// [`Level::add_part`](crate::Level::add_part), with the fraction of the room's surface that it covers.
     pub lining: Vec<(usize, f32)>,
 }
 
@@ -32,9 +33,9 @@ pub struct Room {
 pub struct Opening {
     /// The middle of its rectangle.
     pub center: Vec3,
-    /// X and Y lie in the rectangle, with Y up unless it is level.
+    /// Local X and Y lie in the rectangle, and Z leads through it. Y is up unless the opening is horizontal.
     pub rotation: Quat,
-    /// Its width and height, and about the thickness of its wall.
+    /// Its width, its height, and the approximate thickness of its wall.
     pub size: Vec3,
     /// The indices of the rooms on its -Z and +Z sides. `None` is the outdoors.
     pub rooms: [Option<usize>; 2],
@@ -42,18 +43,18 @@ pub struct Opening {
     pub kind: OpeningKind,
 }
 
-/// What an opening looks like, to name it by.
+/// What an opening looks like. The host names the portal after this.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OpeningKind {
-    /// It reaches the floor.
+    /// An opening in a wall that reaches the floor.
     Door,
-    /// It reaches the floor, and is wider than a door.
+    /// An opening that reaches the floor, and is wider than a door.
     Arch,
-    /// It is in a wall, above the floor.
+    /// An opening in a wall, above the floor.
     Window,
-    /// It is level, and leads outdoors.
+    /// A horizontal opening that leads outdoors.
     Skylight,
-    /// It is level, and joins two rooms.
+    /// A horizontal opening between two rooms.
     Stairwell,
 }
 
@@ -61,14 +62,23 @@ impl Opening {
     /// A portal reaches this far past each face of the wall.
     const BLEND_METERS: f32 = 0.4;
 
-    /// The size of a portal's box that spans it and reaches into both sides.
+    /// The size of the portal's box, which spans the opening and reaches into the air on both sides.
     pub fn portal_size(&self) -> Vec3 {
         self.size + Vec3::Z * 2.0 * Self::BLEND_METERS
     }
 
-    /// A point in its own axes.
+    /// Converts a point from the level's space to the opening's.
     pub fn to_local(&self, point: Vec3) -> Vec3 {
         self.rotation.inverse() * (point - self.center)
+    }
+
+    /// The distance from a point to the opening's box, which is 0 inside it.
+    pub(crate) fn distance_to(&self, point: Vec3) -> f32 {
+        (self.to_local(point).abs() - self.size / 2.0).max(Vec3::ZERO).length()
+    }
+
+    pub(crate) fn area(&self) -> f32 {
+        self.size.x * self.size.y
     }
 }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
-/// Shared between a bake and whoever waits for it.
+/// The state that a bake shares with the thread that waits for it.
 #[derive(Debug, Default)]
 pub struct Progress {
     done: AtomicU32,
@@ -11,12 +11,12 @@ pub struct Progress {
 }
 
 impl Progress {
-    /// From 0 to 1.
+    /// The fraction of the bake that is done, from 0 to 1.
     pub fn done(&self) -> f32 {
         f32::from_bits(self.done.load(Ordering::Relaxed))
     }
 
-    /// Has the bake stop at its next step.
+    /// Asks the bake to stop at its next step.
     pub fn cancel(&self) {
         self.is_cancelled.store(true, Ordering::Relaxed);
     }
@@ -26,15 +26,15 @@ impl Progress {
     }
 }
 
-/// One stage's part of the whole.
+/// The range of the overall progress that one step of the bake fills.
 pub(crate) struct Stage<'a> {
     progress: &'a Progress,
     span: Range<f32>,
 }
 
 impl Stage<'_> {
-    /// `None` once the bake is cancelled.
-    pub fn reach(&self, step: usize, steps: usize) -> Option<()> {
+    /// Reports that `step` of `steps` are done. Returns `None` once the bake is cancelled, so that `?` ends it.
+    pub fn report(&self, step: usize, steps: usize) -> Option<()> {
         let done = self.span.start + (self.span.end - self.span.start) * step as f32 / steps.max(1) as f32;
         self.progress.done.store(done.to_bits(), Ordering::Relaxed);
         (!self.progress.is_cancelled.load(Ordering::Relaxed)).then_some(())

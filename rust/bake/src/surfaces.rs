@@ -1,4 +1,6 @@
-//! Finds a level's triangles by place.
+//! Spatial queries on a level's triangles, through a bounding volume hierarchy.
+
+use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 
 use glam::Vec3;
 use parry3d::bounding_volume::Aabb;
@@ -19,13 +21,13 @@ impl Surfaces {
         Self { tree: Bvh::from_iter(BvhBuildStrategy::Binned, bounds), faces: level.faces }
     }
 
-    /// The faces whose bounds reach into a box.
+    /// Visits the faces whose bounds intersect a box.
     pub fn in_box(&self, center: Vec3, half_size: Vec3, mut visit: impl FnMut(&Face)) {
         let bounds = Aabb::from_half_extents(center, half_size);
         self.tree.intersect_aabb(&bounds).for_each(|index| visit(&self.faces[index as usize]));
     }
 
-    /// The faces within a distance, each with the way from it to the point.
+    /// Visits the faces within `radius` of a point, each with the vector from the face to the point.
     pub fn around(&self, point: Vec3, radius: f32, mut visit: impl FnMut(&Face, Vec3)) {
         self.in_box(point, Vec3::splat(radius), |face| {
             let offset = face.offset_to(point);
@@ -35,7 +37,7 @@ impl Surfaces {
         });
     }
 
-    /// The nearest face within a distance, and the way from it to the point.
+    /// The nearest face within `radius` of a point, and the vector from the face to the point.
     pub fn nearest(&self, point: Vec3, radius: f32) -> Option<(Face, Vec3)> {
         let mut nearest: Option<(Face, Vec3)> = None;
         self.around(point, radius, |face, offset| {
@@ -46,12 +48,24 @@ impl Surfaces {
         nearest
     }
 
-    /// How far it is to the first face along a unit vector, up to a limit.
-    pub fn cast(&self, from: Vec3, way: Vec3, limit: f32) -> Option<f32> {
-        let ray = Ray::new(from, way);
+    /// Casts a ray along a unit vector, and returns the distance to the first face within `limit`.
+    pub fn cast(&self, from: Vec3, direction: Vec3, limit: f32) -> Option<f32> {
+        let ray = Ray::new(from, direction);
         let hit = |index: u32, limit: f32| {
             Triangle::from(self.faces[index as usize].corners).cast_local_ray(&ray, limit, true)
         };
         self.tree.cast_ray(&ray, limit, hit).map(|(_, distance)| distance)
     }
+}
+
+/// The rotation about Y, within ±45°, that aligns the X and Z axes with the largest number of the given unit vectors.
+/// Given the normals of a room's walls, this is the orientation of the room.
+pub(crate) fn dominant_yaw(directions: impl Iterator<Item = Vec3>) -> f32 {
+    let wrap = |angle: f32| (angle + FRAC_PI_4).rem_euclid(FRAC_PI_2) - FRAC_PI_4;
+    let yaws: Vec<_> = directions
+        .filter(|direction| direction.with_y(0.0).length() > 0.9)
+        .map(|direction| wrap(direction.x.atan2(direction.z)))
+        .collect();
+    let votes = |&yaw: &f32| yaws.iter().filter(|&&other| wrap(other - yaw).abs() < 0.005).count();
+    yaws.iter().copied().step_by(yaws.len().div_ceil(50).max(1)).max_by_key(votes).unwrap_or(0.0)
 }

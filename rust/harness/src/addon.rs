@@ -8,12 +8,13 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::{cargo, repository};
+use crate::folders::repository;
+use crate::process::cargo;
 
 /// The addon's folder, in the checkout and in any project.
 pub const FOLDER: &str = "addons/audio_propagation";
 
-/// Where the `.gdextension` file expects this platform's library, from the root of a project.
+/// The path at which the `.gdextension` file expects this platform's library, relative to the root of a project.
 pub fn library_path() -> PathBuf {
     let platform = if OS == "macos" { OS.to_owned() } else { format!("{OS}-{ARCH}") };
     Path::new(FOLDER).join("bin").join(platform).join(format!("{DLL_PREFIX}audio_propagation{DLL_SUFFIX}"))
@@ -21,14 +22,14 @@ pub fn library_path() -> PathBuf {
 
 /// Compiles the library, puts it in the addon's `bin/`, and returns its path there.
 pub fn build(release: bool) -> Result<PathBuf> {
-    // Naming xtask gives the crates that the two share the same features, so they are not compiled a second time.
+    // Selecting xtask too gives the dependencies that both share the same features, so Cargo does not rebuild them.
     let options: &[&str] = if release { &["--release"] } else { &["--lib", "--package", "xtask"] };
     let (built, installed) = (compile(cargo().arg("build").args(options))?, repository().join(library_path()));
     replace_file(&built, &installed)?;
     Ok(installed)
 }
 
-/// Has a Cargo command that builds compile the library, and returns where it has put it.
+/// Runs a Cargo build command on the addon's package, and returns the path of the library that it built.
 pub fn compile(command: &mut Command) -> Result<PathBuf> {
     let output = command
         .args(["--package", "audio-propagation", "--message-format", "json-render-diagnostics"])
@@ -49,7 +50,7 @@ pub fn install_into(project: &Path) -> Result<()> {
     copy_folder(&repository().join(FOLDER), &project.join(FOLDER))
 }
 
-/// Copies a folder's contents over another's.
+/// Copies a folder's contents into another folder, replacing files of the same name.
 pub fn copy_folder(from: &Path, to: &Path) -> Result<()> {
     for entry in fs::read_dir(from).with_context(|| format!("cannot read {}", from.display()))? {
         let entry = entry?;
@@ -59,7 +60,8 @@ pub fn copy_folder(from: &Path, to: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Copies by way of a new file. Writing into a library would crash an editor that has it loaded.
+/// Copies to a temporary file and renames it, because overwriting a library in place would crash an editor that has it
+/// loaded.
 pub fn replace_file(from: &Path, to: &Path) -> Result<()> {
     let folder = to.parent().context("a file has a folder")?;
     fs::create_dir_all(folder)?;

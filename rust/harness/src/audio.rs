@@ -9,18 +9,18 @@ use rustfft::num_complex::Complex;
 
 /// The level reported for digital silence.
 const FLOOR_DB: f32 = -200.0;
-/// The span over which a change of level is heard as a step.
+/// A change of level within this time is heard as a jump and not as a fade.
 pub const STEP_SECONDS: f32 = 0.085;
 
 /// Stereo audio. Levels are RMS, in dB relative to full scale.
 ///
-/// A measure panics on audio that is empty or not finite, and on digital silence unless its name says otherwise.
-/// Two silent clips are equally loud and free of clicks, so a check on them would pass for nothing.
+/// A measurement panics on audio that is empty or not finite, and on digital silence unless its name says otherwise.
+/// Two silent clips are equally loud and free of clicks, so a test would otherwise pass without checking anything.
 #[derive(Clone)]
 pub struct Clip {
     /// Left and right samples.
     pub frames: Vec<[f32; 2]>,
-    /// Frames a second.
+    /// The sample rate, in hertz.
     pub rate: f32,
 }
 
@@ -30,7 +30,7 @@ fn to_db(power: f64) -> f32 {
 }
 
 impl Clip {
-    /// Reads what Godot's movie writer wrote. Of surround sound, it keeps the front pair.
+    /// Reads an integer PCM file, such as Godot's movie writer makes. For surround sound, it keeps only the front pair.
     pub fn load(path: &Path) -> Result<Self> {
         let mut reader = hound::WavReader::open(path).with_context(|| format!("cannot read {}", path.display()))?;
         let spec = reader.spec();
@@ -57,7 +57,7 @@ impl Clip {
         Ok(writer.finalize()?)
     }
 
-    /// Its length.
+    /// The length of the clip.
     pub fn seconds(&self) -> f32 {
         self.frames.len() as f32 / self.rate
     }
@@ -68,7 +68,12 @@ impl Clip {
         Self { frames: self.frames[from..to].to_vec(), rate: self.rate }
     }
 
-    /// Parts of a given length, one starting every `hop` seconds.
+    /// One ear's samples in both ears, so that a measurement sees only that ear. The left ear is 0 and the right is 1.
+    pub fn ear(&self, ear: usize) -> Self {
+        Self { frames: self.frames.iter().map(|frame| [frame[ear]; 2]).collect(), rate: self.rate }
+    }
+
+    /// Windows that are `seconds` long, one starting every `hop` seconds.
     #[track_caller]
     pub fn windows(&self, seconds: f32, hop: f32) -> impl Iterator<Item = Self> {
         assert!(seconds <= self.seconds(), "the audio is shorter than one window");
@@ -87,7 +92,7 @@ impl Clip {
         samples.iter().all(|&sample| sample == 0.0)
     }
 
-    /// Panics unless there is something to measure.
+    /// Panics if the clip is empty, silent or not finite.
     #[track_caller]
     pub fn assert_sounds(&self) {
         assert!(!self.is_silent(), "the audio is silent");
@@ -100,7 +105,7 @@ impl Clip {
         self.db_or_silence()
     }
 
-    /// The same, for audio that may rightly be silent. That is -200 dB.
+    /// Like [`Clip::db`], for audio that is allowed to be silent. Silence measures -200 dB.
     pub fn db_or_silence(&self) -> f32 {
         let samples = self.frames.as_flattened();
         to_db(samples.iter().map(|&sample| f64::from(sample * sample)).sum::<f64>() / samples.len() as f64)
@@ -115,7 +120,7 @@ impl Clip {
         right - left
     }
 
-    /// The level between each pair of neighbouring frequencies.
+    /// The level in each band, where a band lies between two neighbouring frequencies of `edges`.
     #[track_caller]
     pub fn bands_db(&self, edges: &[f32]) -> Vec<f32> {
         self.assert_sounds();

@@ -6,10 +6,11 @@ use rustfft::num_complex::Complex;
 use crate::audio::Clip;
 
 impl Clip {
-    /// What lies between two frequencies. The edges are soft, so that the filter itself barely rings.
+    /// Band-passes the clip between two frequencies. The slopes are gentle, so that the filter adds almost no ringing.
     pub fn band(&self, [low, high]: [f32; 2]) -> Self {
         let (count, mut planner) = (2 * self.frames.len(), FftPlanner::new());
-        // One ear is the real part and the other the imaginary, which a symmetric filter keeps apart.
+        // Both ears share one FFT, as its real and imaginary parts. A filter that is symmetric in frequency does not
+        // mix them.
         let mut spectrum: Vec<_> = self.frames.iter().map(|&[left, right]| Complex::new(left, right)).collect();
         spectrum.resize(count, Complex::ZERO);
         planner.plan_fft_forward(count).process(&mut spectrum);
@@ -25,7 +26,7 @@ impl Clip {
         }
     }
 
-    /// The seconds to fall 60 dB, by the line through the -5 to -25 dB part of the energy that is still to come.
+    /// The reverb time (RT60), measured as T20: a line is fitted to the Schroeder decay curve from -5 to -25 dB.
     #[track_caller]
     pub fn decay_seconds(&self) -> f32 {
         self.assert_sounds();
@@ -43,7 +44,8 @@ impl Clip {
         (60.0 * sum(|time, _| time * time) / sum(|time, level| time * level)) as f32 / self.rate
     }
 
-    /// How far the strongest line of a spectrogram, from 200 Hz to 4 kHz, stands above those around it over time.
+    /// Measures metallic ringing: how far the strongest frequency between 200 Hz and 4 kHz stands above its neighbours,
+    /// averaged over the clip.
     pub fn ringing_db(&self) -> f32 {
         const WINDOWS: f32 = 8.0;
         const NEIGHBOURS: usize = 16;

@@ -6,19 +6,19 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::succeed;
+use crate::process::succeed;
 
-/// Whether a window opened now would be seen.
+/// Whether the machine has a display that a user could see.
 pub fn has_display() -> bool {
     let is_set = |name: &str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
     !cfg!(target_os = "linux") || is_set("DISPLAY") || is_set("WAYLAND_DISPLAY")
 }
 
-/// The machine's display, or a virtual one that lives as long as this does.
+/// The machine's display, or a virtual display that is shut down when this is dropped.
 pub struct Display(Option<(Child, String)>);
 
 impl Display {
-    /// On Linux this prefers Xvfb, which keeps windows off the desktop, and installs it if it must.
+    /// On Linux this prefers Xvfb, which keeps windows off the desktop. It installs Xvfb if there is no display at all.
     pub fn get() -> Result<Self> {
         static INSTALLING: Mutex<()> = Mutex::new(());
         let installing = INSTALLING.lock().unwrap_or_else(PoisonError::into_inner);
@@ -44,7 +44,7 @@ impl Display {
         Ok(display)
     }
 
-    /// Makes a command open its windows here.
+    /// Makes a command open its windows on this display.
     pub fn attach(&self, command: &mut Command) {
         if let Some((_, name)) = &self.0 {
             command.env("DISPLAY", name).env_remove("WAYLAND_DISPLAY");
@@ -62,7 +62,7 @@ impl Drop for Display {
 
 fn install_xvfb() -> Result<()> {
     eprintln!("Installing Xvfb, to record without a display.");
-    // The rest is what an official Godot build loads to open a window.
+    // The packages after xvfb are the libraries that an official Godot build needs to open a window.
     let script = "apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends \
         xvfb libgl1 libgl1-mesa-dri libxcursor1 libxinerama1 libxi6 libxrandr2 libxkbcommon0 libfontconfig1";
     let is_root = Command::new("id").arg("-u").output()?.stdout.trim_ascii() == b"0";

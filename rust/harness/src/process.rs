@@ -1,4 +1,4 @@
-//! Running other programs.
+//! Runs other programs.
 
 use std::fs::File;
 use std::path::Path;
@@ -7,14 +7,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
-/// Cargo, in the root of the checkout.
+use crate::folders::repository;
+
+/// A Cargo command that runs in the root of the checkout.
 pub fn cargo() -> Command {
     let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    command.current_dir(crate::repository());
+    command.current_dir(repository());
     command
 }
 
-/// Runs a command on this terminal, and fails if it does.
+/// Runs a command with its output on this terminal, and returns an error if it fails.
 pub fn succeed(command: &mut Command) -> Result<()> {
     let status = command.status().with_context(|| format!("cannot run {}", command.get_program().display()))?;
     ensure!(status.success(), "{} failed ({status})", command.get_program().display());
@@ -25,12 +27,12 @@ pub fn succeed(command: &mut Command) -> Result<()> {
 pub struct Finished {
     /// Its exit status.
     pub status: ExitStatus,
-    /// All that it printed.
+    /// Everything that it printed, on both output streams.
     pub log: String,
 }
 
 impl Finished {
-    /// The first line of each error and warning, apart from those about a virtual display.
+    /// The first line of each error and warning in the log, except those that a virtual display causes.
     pub fn complaints(&self) -> Vec<&str> {
         let is_complaint = |line: &&str| ["ERROR:", "WARNING:", "panicked"].iter().any(|mark| line.contains(mark));
         let places = self.log.lines().skip(1).chain([""]);

@@ -1,4 +1,4 @@
-//! Noise that loops without a seam.
+//! Synthesises noise that loops seamlessly.
 
 use std::f32::consts::TAU;
 
@@ -10,8 +10,8 @@ use rustfft::num_complex::Complex;
 /// The sample rate of everything synthesised.
 pub const RATE: f32 = 48_000.0;
 
-/// Noise with an RMS of 1 and the given amplitude at each frequency. It is made by an inverse
-/// Fourier transform, so its end runs into its start.
+/// Noise with an RMS of 1 and the given relative amplitude at each frequency. It is made by an inverse Fourier
+/// transform, so it is periodic and loops without a click.
 pub fn noise(seconds: f32, seed: u64, amplitude_at: impl Fn(f32) -> f32) -> Vec<f32> {
     let count = (seconds * RATE) as usize;
     let mut random = Pcg32::seed_from_u64(seed);

@@ -1,5 +1,6 @@
 extends Node
-## The demo's arena with 100 bots. With `sensors` they have ears, and make 100 noises a second.
+## The demo's arena with 100 bots. With the option `sensors`, each bot has a hearing sensor and the
+## bots make 100 noises a second.
 
 const BOTS: int = 100
 const NOISES_PER_SECOND: float = 100.0

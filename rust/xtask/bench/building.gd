@@ -1,8 +1,9 @@
 extends Node3D
-## A square grid of rooms, each with a pillar and with a doorway in every inner wall.
+## A square grid of rooms. Each room has a pillar, and each inner wall has a doorway.
 ##
-## Options: `side` (rooms along each), `zones`, `walls`, `sounds`, `plain` (Godot's own players),
-## `idle` (nothing plays or moves) and `streaming` (a room goes and comes back in each tenth frame).
+## Options: `side` (the number of rooms along each side), `zones`, `walls`, `sounds` (how many),
+## `plain` (use Godot's own players), `idle` (nothing plays or moves) and `streaming` (a room is
+## removed and added back every ten frames).
 
 const ROOM: Vector3 = Vector3(8, 3, 8)
 const DOORWAY: Vector2 = Vector2(1.2, 2.1)
@@ -112,7 +113,7 @@ func _room(square: Vector2i) -> Node3D:
 	return room
 
 
-## In a wall's own space, X runs along it from the middle of its doorway.
+## The wall's origin is the middle of its doorway, and its X axis runs along the wall.
 func _wall(room: Node3D, from: Vector2i, to: Vector2i, is_inner: bool) -> void:
 	var wall: Node3D = Node3D.new()
 	wall.position = _doorway(from, to)

@@ -1,12 +1,13 @@
 extends SceneTree
 ## Runs one benchmark at 60 frames a second, and prints each frame's cost as JSON.
 ##
-## Godot is told not to wait between frames, and this waits instead. So all that is not its own
-## wait is the main thread's work: physics, scripts, players and the manager.
+## Godot runs without waiting between frames, and this script sleeps instead. All the time outside
+## that sleep is therefore the main thread's work: physics, scripts, players and the manager.
 
 const FRAME_USEC: int = 16667
 const WARM_UP_FRAMES: int = 120
-## The manager's own. Nodes of one priority run in tree order, and autoloads come first.
+## The manager's physics priority. Nodes of equal priority run in tree order, so a stopwatch with
+## this priority runs just after the manager, which is an autoload.
 const MANAGER_PRIORITY: int = 1 << 20
 
 var _tick_began: int = 0
@@ -70,7 +71,7 @@ func _measure(count: int) -> Dictionary:
 	return {"frames": frames, "ticks": ticks, "threads": by_name}
 
 
-## Only Linux tells how long each thread has run.
+## Only Linux reports each thread's CPU time, so the list is empty elsewhere.
 func _other_threads() -> Array[String]:
 	var tasks: Array[String] = []
 	if DirAccess.dir_exists_absolute("/proc/self/task"):

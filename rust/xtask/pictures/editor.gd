@@ -1,6 +1,6 @@
 @tool
 extends EditorPlugin
-## Takes the picture of the editor that the command line names, and saves it where that says.
+## Takes a screenshot of the editor. The command line gives its name and the file to save it in.
 
 var _level: Node
 

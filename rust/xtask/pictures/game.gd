@@ -1,5 +1,5 @@
 extends SceneTree
-## Takes the picture that the command line names, and saves it where that says.
+## Takes a screenshot of the game. The command line gives its name and the file to save it in.
 
 
 func _initialize() -> void:

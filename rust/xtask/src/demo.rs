@@ -17,7 +17,7 @@ const YARD: &str = "res://yard/yard.tscn";
 const MANOR: &str = "res://manor/manor.tscn";
 const DUNGEON: &str = "res://dungeon/dungeon.tscn";
 
-/// The movie writer saves a picture of every frame, which only a tiny viewport makes quick.
+/// The movie writer saves a picture of every frame, so a tiny viewport makes recording much faster.
 const TINY_VIEWPORT: &str = "[display]\nwindow/size/viewport_width=16\nwindow/size/viewport_height=16\n";
 
 /// The demo project, with the addon and its sounds in place and imported.
@@ -35,7 +35,7 @@ impl Demo {
         Self::prepare_in(godot, repository().join("demo-project"), repository().join("target/demo"))
     }
 
-    /// A copy that can be changed, in `folder/project`.
+    /// Prepares a copy of the demo in `folder/project`, which the caller may change.
     pub fn copied_into(folder: &Path, release: bool) -> Result<Self> {
         addon::build(release)?;
         addon::copy_folder(&repository().join("demo-project"), &folder.join("project"))?;
@@ -66,7 +66,8 @@ impl Demo {
         Ok(())
     }
 
-    /// Runs a copy, so that the settings for recording never reach the real project.
+    /// Records one scene's tour. It runs a copy of the project, so that the recording settings never reach the real
+    /// one.
     fn take_tour<Log: DeserializeOwned>(&self, scene: &str) -> Result<(Clip, Log)> {
         let (display, scratch) = (Display::get()?, tempfile::tempdir_in(&self.output)?);
         let (copy, log) = (scratch.path().join("project"), scratch.path().join("tour.json"));
@@ -195,7 +196,7 @@ func wait(frames: int) -> void:
         assert!(finished.log.replace("<Object#null>", "<null>").contains(expected), "{}", finished.log);
     }
 
-    /// Has the house throw its zones and portals away, and bake new ones.
+    /// Changes the house so that it deletes its hand-placed zones and portals at startup, and bakes new ones.
     fn with_the_house_baked(demo: &Demo) {
         let script = r#"extends "res://main.gd"
 func _ready() -> void:

@@ -55,9 +55,9 @@ enum Task {
         /// A folder with shell.obj, truth.json and perhaps clutter.obj, or a folder of such folders.
         levels: PathBuf,
     },
-    /// Times the addon beside its baselines, and draws the curves in target/bench/. All of it takes 15 minutes.
+    /// Times the addon against its baselines, and draws the curves in target/bench/. A full run takes 15 minutes.
     Bench {
-        /// Only these tables.
+        /// Runs only these benchmarks.
         parts: Vec<bench::Part>,
         /// Also bakes the levels in this folder of folders, and any GLB files in them.
         #[arg(long)]
@@ -65,10 +65,10 @@ enum Task {
     },
     /// Takes the manual's screenshots again, into docs/.
     Pictures {
-        /// Only those with this in their name.
+        /// Takes only the screenshots whose name contains this.
         filter: Option<String>,
     },
-    /// Has Godot type-check the scripts of the addon and the demo.
+    /// Type-checks the scripts of the addon and the demo in Godot.
     Typecheck,
     /// Prints what the listener hears in a file from PropagationManager.save_snapshot().
     Replay {
@@ -78,7 +78,7 @@ enum Task {
 }
 
 fn main() -> ExitCode {
-    // A backtrace of this program would only push the reason off the screen.
+    // Only the message is printed, because a backtrace would push it off the screen.
     run(Task::parse())
         .inspect_err(|error| eprintln!("Error: {error:#}"))
         .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)

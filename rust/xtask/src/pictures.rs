@@ -8,7 +8,7 @@ use propagation_harness::{Display, addon, repository, run_to_end};
 
 use crate::demo::Demo;
 
-/// Each is a function of `pictures/game.gd` or `pictures/editor.gd`, and a file in `docs/`.
+/// Each name is both a function in `pictures/game.gd` or `pictures/editor.gd`, and a picture in `docs/`.
 const OF_THE_GAME: [&str; 3] = ["baking", "visualizer", "debug_draw"];
 const OF_THE_EDITOR: [&str; 4] = ["gizmos", "warning", "breakdown", "heat_map"];
 
@@ -26,7 +26,6 @@ pub fn take(demo: &Demo, filter: &str) -> Result<()> {
         let picture = repository().join("docs").join(name.replace('_', "-")).with_extension("jpg");
         let mut command = demo.godot.open(&copy);
         if OF_THE_EDITOR.contains(&name) {
-            // So that the editor has its usual layout, and the user's own is left alone.
             command.args([
                 "--editor",
                 "--single-window",
@@ -37,6 +36,7 @@ pub fn take(demo: &Demo, filter: &str) -> Result<()> {
                 "0,0",
             ]);
             command.arg("res://house/house.tscn");
+            // A fresh configuration gives the editor its default layout, and leaves the user's settings alone.
             command.env("XDG_CONFIG_HOME", scratch.path());
         } else {
             command.args(["--fixed-fps", "60", "--script", "res://addons/pictures/game.gd"]);

@@ -1,4 +1,4 @@
-//! Draws the recorded tour: what was heard, above what the addon solved.
+//! Plots a recorded tour: the measured audio at the top, and the addon's solved levels and cutoffs below it.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -24,7 +24,7 @@ const BANDS_PER_OCTAVE: f32 = 4.0;
 #[derive(Deserialize)]
 pub struct Tour {
     pub captions: Vec<Caption>,
-    /// Each source's seconds, level and cutoff.
+    /// For each source, a series of samples: the time in seconds, the level in dB and the cutoff in hertz.
     pub sources: BTreeMap<String, Vec<[f32; 3]>>,
 }
 
@@ -53,7 +53,7 @@ pub fn draw(mix: &Clip, tour: &Tour, file: &Path) -> Result<()> {
 
     let mut ears = chart(&areas[0], "Recorded level of each ear, dBFS", tour, -70.0..0.0, &decibels)?;
     let lines = [("Left", 0), ("Right", 1)].map(|(name, ear)| {
-        let alone = Clip { frames: mix.frames.iter().map(|frame| [frame[ear]; 2]).collect(), rate: mix.rate };
+        let alone = mix.ear(ear);
         (
             name,
             alone
@@ -83,7 +83,7 @@ pub fn draw(mix: &Clip, tour: &Tour, file: &Path) -> Result<()> {
     Ok(page.present()?)
 }
 
-/// Axes over the tour's seconds, with a rule at each caption.
+/// Draws axes that span the tour, with a vertical line at each caption.
 fn chart<'a, 'b>(
     area: &'a Area<'b>,
     title: &str,

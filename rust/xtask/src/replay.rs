@@ -17,7 +17,7 @@ pub fn describe(file: &Path) -> Result<String> {
     let mut report = format!("The listener is at {listener:.2}, in {zone}.\n");
     let of_bed = |id| core.arrivals(id).map(|(arrival, path)| (*arrival, path.to_vec())).collect::<Vec<_>>();
     let mut heard: Vec<_> = snapshot.beds.iter().map(|(id, bed)| (&bed.name, "all round", of_bed(*id))).collect();
-    let of_sound = |id| core.sound_arrivals(id).into_iter().map(|route| (route.arrival, route.portals)).collect();
+    let of_sound = |id| core.sound_arrivals(id).into_iter().map(|path| (path.arrival, path.portals)).collect();
     heard.extend(snapshot.sounds.iter().map(|(id, sound)| (&sound.name, "straight", of_sound(*id))));
     for (name, without_portals, arrivals) in heard {
         if arrivals.is_empty() {
@@ -25,9 +25,9 @@ pub fn describe(file: &Path) -> Result<String> {
         }
         for (arrival, path) in arrivals {
             let names: Vec<_> = path.iter().filter_map(|&id| Some(core.scene.portal(id)?.name.as_str())).collect();
-            let route =
+            let via =
                 if names.is_empty() { without_portals.to_owned() } else { format!("through {}", names.join(", ")) };
-            writeln!(report, "{name}: {:.1} dB, {:.0} Hz, {route}", arrival.gain.0, arrival.cutoff.0)?;
+            writeln!(report, "{name}: {:.1} dB, {:.0} Hz, {via}", arrival.gain.0, arrival.cutoff.0)?;
         }
     }
     Ok(report)

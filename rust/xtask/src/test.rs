@@ -1,4 +1,4 @@
-//! Runs every test, and ends with why any failed, which thousands of lines would otherwise bury.
+//! Runs every test, and repeats the failures' messages at the end, where they are not buried in the output.
 
 use std::io::{BufRead, BufReader, IsTerminal};
 use std::process::Stdio;
@@ -7,11 +7,11 @@ use anyhow::{Context, Result, ensure};
 use propagation_harness::engine::Godot;
 use propagation_harness::{Display, addon, cargo};
 
-/// A message may hold the whole of Godot's log.
+/// Messages are cut to this length, because one may contain the whole of Godot's log.
 const LINES_PER_FAILURE: usize = 8;
 
 pub fn run(arguments: &[String]) -> Result<()> {
-    // Whatever must be installed is installed here, where its progress can be seen.
+    // Godot and Xvfb are installed before the tests start, because the test runner would hide their progress.
     let godot = Godot::find_or_install()?;
     Display::get()?;
     addon::build(false)?;

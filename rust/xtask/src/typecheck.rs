@@ -1,4 +1,4 @@
-//! Has Godot compile every script, with missing types as errors.
+//! Compiles every script in Godot, treating missing type annotations as errors.
 
 use std::fs;
 use std::time::Duration;
@@ -8,7 +8,8 @@ use propagation_harness::{addon, run_to_end};
 
 use crate::demo::Demo;
 
-/// Godot exempts `addons/` from warnings unless told otherwise: by the first key before 4.6, and by the second since.
+/// Godot exempts `addons/` from warnings by default. `exclude_addons` turns that off before 4.6, and `directory_rules`
+/// does from 4.6 on.
 const STRICT: &str = r#"[debug]
 gdscript/warnings/untyped_declaration=2
 gdscript/warnings/inferred_declaration=2
@@ -18,7 +19,7 @@ gdscript/warnings/exclude_addons=false
 gdscript/warnings/directory_rules={}
 "#;
 
-/// Loading in a running game, unlike `--check-only`, knows the autoloads.
+/// The scripts are loaded in a running game, because `--check-only` does not know the autoloads.
 const LOADER: &str = r#"extends SceneTree
 
 func _initialize() -> void:

@@ -1,4 +1,4 @@
-use propagation_harness::levels::{Score, Style, random_building};
+use propagation_harness::levels::{Building, Score, Style, random_building};
 
 use crate::{bake, holders, somewhere, throughout};
 
@@ -7,7 +7,7 @@ const PLAIN: Style = Style { storeys: 2, wall_meters: 0.2, crack_meters: 0.0, is
 fn check(first_seed: u64, style: Style) {
     let (mut faults, mut totals) = (Vec::new(), [0; 3]);
     for seed in first_seed..first_seed + 4 {
-        let (level, truth, boxes) = random_building(seed, style);
+        let Building { level, truth, boxes } = random_building(seed, style);
         let (plan, truth) = (bake(&level.moved(somewhere(seed))), truth.moved(somewhere(seed)));
         let score = Score::of(&plan, &truth);
         let home = |point| somewhere(seed).inverse().transform_point3(point);

@@ -1,6 +1,6 @@
 use glam::{Affine3A, Vec3};
 use propagation_bake::{Job, Level, Progress, Refusal};
-use propagation_harness::levels::{Mason, grid_of_rooms};
+use propagation_harness::levels::{LevelBuilder, grid_of_rooms};
 
 use crate::bake;
 
@@ -18,7 +18,7 @@ fn open_ground_costs_no_cells_however_large_or_steep() {
 #[test]
 fn a_level_past_the_limit_is_refused_with_a_cell_size_that_would_do() {
     let hangar = |side: f32| {
-        let mut level = Mason::default();
+        let mut level = LevelBuilder::default();
         [0.0, 30.0].into_iter().for_each(|y| level.block([0.0, y, 0.0], [side, y + 1.0, side]));
         level.level()
     };

@@ -6,25 +6,25 @@ mod rooms;
 
 use glam::{Affine3A, Vec3};
 use propagation_bake::{DEFAULT_CELL_METERS, Job, Plan, Progress};
-use propagation_harness::levels::{Mason, Score, Truth};
+use propagation_harness::levels::{LevelBuilder, Score, Truth};
 
-fn bake(level: &Mason) -> Plan {
+fn bake(level: &LevelBuilder) -> Plan {
     Job::new(level.level(), DEFAULT_CELL_METERS).unwrap().run(2, &Progress::default()).unwrap()
 }
 
-/// A different angle and place for each seed, and none for 0.
+/// A different rotation and position for each seed. Seed 0 gives the identity.
 fn somewhere(seed: u64) -> Affine3A {
     Affine3A::from_rotation_y(seed as f32 * 0.53)
         * Affine3A::from_translation(Vec3::new(1.37, 0.31, -2.11) * seed as f32)
 }
 
-/// The rooms whose shapes hold each point.
+/// For each point, the indices of the rooms whose shapes contain it.
 fn holders(plan: &Plan, points: impl IntoIterator<Item = Vec3>) -> Vec<Vec<usize>> {
     let regions = Score::of(plan, &Truth::default()).regions;
     points.into_iter().map(|point| (0..regions.len()).filter(|&room| regions[room].contains(point)).collect()).collect()
 }
 
-/// A grid of points that reaches every face of a box.
+/// A 5 x 5 x 5 grid of points that fills a box, including its faces.
 fn throughout([low, high]: [Vec3; 2]) -> impl Iterator<Item = Vec3> {
     (0..125).map(move |index| {
         low + (high - low) * Vec3::new((index % 5) as f32, (index / 5 % 5) as f32, (index / 25) as f32) / 4.0

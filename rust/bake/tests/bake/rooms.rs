@@ -2,7 +2,7 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
 use propagation_bake::{Opening, OpeningKind, Plan};
-use propagation_harness::levels::{Hole, Mason, cuboid};
+use propagation_harness::levels::{Hole, LevelBuilder, cuboid};
 
 use crate::{bake, holders, somewhere, throughout};
 
@@ -12,13 +12,13 @@ fn hole(from: f32, to: f32, sill: f32, lintel: f32) -> Hole {
     [Vec2::new(from, sill), Vec2::new(to, lintel)]
 }
 
-fn wall(level: &mut Mason, [x, z]: [f32; 2], [to_x, to_z]: [f32; 2], holes: &[Hole]) {
+fn wall(level: &mut LevelBuilder, [x, z]: [f32; 2], [to_x, to_z]: [f32; 2], holes: &[Hole]) {
     level.wall([Vec3::new(x, 0.0, z), Vec3::new(to_x, 0.0, to_z)], HEIGHT, 0.15, holes);
 }
 
-/// Ground, a roof, and a wall round an outline. The holes are in its first side.
-fn shell(outline: &[[f32; 2]], holes: &[Hole]) -> Mason {
-    let mut level = Mason::default();
+/// Builds the ground, a roof, and a wall along each side of an outline. The holes are in the first wall.
+fn shell(outline: &[[f32; 2]], holes: &[Hole]) -> LevelBuilder {
+    let mut level = LevelBuilder::default();
     let (low, high) =
         outline.iter().fold((Vec2::MAX, Vec2::MIN), |(low, high), &at| (low.min(at.into()), high.max(at.into())));
     level.block([-60.0, -1.0, -60.0], [60.0, 0.0, 60.0]);
@@ -29,13 +29,13 @@ fn shell(outline: &[[f32; 2]], holes: &[Hole]) -> Mason {
     level
 }
 
-fn hall(width: f32, depth: f32, holes: &[Hole]) -> Mason {
+fn hall(width: f32, depth: f32, holes: &[Hole]) -> LevelBuilder {
     shell(&[[0.0, 0.0], [width, 0.0], [width, depth], [0.0, depth]], holes)
 }
 
-/// Two-metre blocks where a map has `#`, between a floor and a roof.
-fn dungeon(map: &[&str]) -> Mason {
-    let mut level = Mason::default();
+/// Builds a floor, a roof, and a 2 m block wherever the map has `#`.
+fn dungeon(map: &[&str]) -> LevelBuilder {
+    let mut level = LevelBuilder::default();
     for (z, row) in map.iter().enumerate() {
         for (x, tile) in row.chars().enumerate() {
             let at = Vec3::new(2.0 * x as f32, 0.0, 2.0 * z as f32);
@@ -57,7 +57,8 @@ impl Baked {
         (self.plan.rooms.len(), self.plan.openings.len())
     }
 
-    /// The one room that holds all the air over a rectangle of the floor, or `None` if none holds any.
+    /// The room that contains all the air above a rectangle of the floor, or `None` if no room contains any of it.
+    /// Panics if the air is divided.
     #[track_caller]
     fn room_over(&self, [x, z]: [f32; 2], [to_x, to_z]: [f32; 2]) -> Option<usize> {
         let air = throughout([Vec3::new(x + 0.2, 0.1, z + 0.2), Vec3::new(to_x - 0.2, HEIGHT - 0.1, to_z - 0.2)]);
@@ -67,7 +68,7 @@ impl Baked {
     }
 }
 
-fn at_each_angle(level: &Mason, check: impl Fn(Baked)) {
+fn at_each_angle(level: &LevelBuilder, check: impl Fn(Baked)) {
     for seed in 0..3 {
         let plan = bake(&level.clone().moved(somewhere(seed)));
         println!("{seed}: {:?}", plan.rooms.iter().map(|room| room.shapes.len()).collect::<Vec<_>>());
@@ -207,7 +208,7 @@ fn the_inside_of_a_solid_is_no_room_unless_its_faces_look_inwards() {
     level.block([14.0, 1.0, 2.0], [19.0, 5.0, 7.0]);
     at_each_angle(&level, |baked| assert_eq!(baked.counts(), (1, 0)));
     let inverted = cuboid(Vec3::ZERO, Vec3::new(5.0, HEIGHT, 4.0)).into_iter().map(|[a, b, c]| [c, b, a]).collect();
-    at_each_angle(&Mason { parts: vec![inverted] }, |baked| {
+    at_each_angle(&LevelBuilder { parts: vec![inverted] }, |baked| {
         assert_eq!((baked.counts(), baked.room_over([0.0, 0.0], [5.0, 4.0])), ((1, 0), Some(0)));
     });
 }

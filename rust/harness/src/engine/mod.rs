@@ -8,7 +8,9 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{Display, Finished, cache_folder, run_to_end};
+use crate::display::Display;
+use crate::folders::cache_folder;
+use crate::process::{Finished, run_to_end};
 
 const OLDEST_VERSION: (u32, u32) = (4, 4);
 
@@ -16,7 +18,8 @@ const OLDEST_VERSION: (u32, u32) = (4, 4);
 pub struct Godot(PathBuf);
 
 impl Godot {
-    /// The one that `GODOT` names, or one on the `PATH`, or one installed into the user's cache folder.
+    /// Uses the program that `GODOT` names, or else one on the `PATH`, or else installs one into the user's cache
+    /// folder.
     pub fn find_or_install() -> Result<Self> {
         if let Some(named) = std::env::var_os("GODOT").filter(|named| !named.is_empty()) {
             return Self::at(Path::new(&named)).context("GODOT must name a Godot 4.4 or later; correct it or unset it");
@@ -39,7 +42,8 @@ impl Godot {
         Ok(Self(path))
     }
 
-    /// Its release export template for Linux: the one that `GODOT_TEMPLATE` names, Debian's, or the official one.
+    /// Finds the release export template for Linux: the one that `GODOT_TEMPLATE` names, or else Debian's, or else the
+    /// official one.
     pub fn release_template(&self) -> Result<PathBuf> {
         let named = std::env::var_os("GODOT_TEMPLATE").filter(|named| !named.is_empty()).map(PathBuf::from);
         let beside = Some(self.0.with_file_name("godot-template-release")).filter(|path| path.exists());
@@ -51,7 +55,7 @@ impl Godot {
             .context("set GODOT_TEMPLATE to your Godot's release template")
     }
 
-    /// The program.
+    /// The path of the editor's executable.
     pub fn path(&self) -> &Path {
         &self.0
     }
@@ -93,6 +97,8 @@ fn is_debian() -> bool {
     cfg!(target_arch = "x86_64") && release.lines().any(|line| line == "ID=debian")
 }
 
+/// The copy in `prefix` is a cache with no version in its key. It is reused for as long as it runs, so delete the
+/// folder to get a newer Godot.
 fn unpack_from_debian(prefix: &Path) -> Result<PathBuf> {
     if !prefix.join("bin/godot").exists() {
         eprintln!("Unpacking Debian's Godot into {}.", prefix.display());

@@ -8,7 +8,7 @@ use std::process::Command;
 use anyhow::{Context, Result, bail, ensure};
 use sha2::{Digest, Sha512};
 
-use crate::succeed;
+use crate::process::succeed;
 
 const VERSION: &str = "4.6.3-stable";
 const RELEASES: &str = "https://github.com/godotengine/godot/releases/download";
@@ -16,7 +16,7 @@ const RELEASES: &str = "https://github.com/godotengine/godot/releases/download";
 /// One platform's download.
 struct Release {
     archive: String,
-    /// The editor, within the archive.
+    /// The path of the executable within the archive.
     program: String,
 }
 
@@ -24,7 +24,7 @@ pub(super) fn install(cache: &Path) -> Result<PathBuf> {
     Release::for_platform(OS, ARCH)?.install(&format!("{RELEASES}/{VERSION}"), &cache.join(VERSION))
 }
 
-/// The Linux release template, for an editor that prints this version.
+/// Installs the Linux release template. `version` is what the editor prints for `--version`, and must match.
 pub(super) fn install_template(cache: &Path, version: &str) -> Result<PathBuf> {
     ensure!(version.contains(&VERSION.replace('-', ".")), "only the templates of {VERSION} are installed for you");
     let program = format!("templates/linux_release.{}", ARCH.replace("aarch64", "arm64"));
@@ -35,7 +35,7 @@ pub(super) fn install_template(cache: &Path, version: &str) -> Result<PathBuf> {
 impl Release {
     fn for_platform(os: &str, arch: &str) -> Result<Self> {
         let name = |suffix: &str| format!("Godot_v{VERSION}_{suffix}");
-        // On Windows only the console wrapper passes the output on.
+        // On Windows only the console executable forwards Godot's output.
         let (archive, program) = match (os, arch) {
             ("linux", "x86_64") => ("linux.x86_64", name("linux.x86_64")),
             ("linux", "aarch64") => ("linux.arm64", name("linux.arm64")),
@@ -47,7 +47,8 @@ impl Release {
         Ok(Self { archive: name(archive) + ".zip", program })
     }
 
-    /// The folder appears only once it is whole, so an interrupted install is not mistaken for one.
+    /// `folder` is a cache whose name contains [`VERSION`], so it never goes stale. It is renamed into place only once
+    /// it is complete, so that an interrupted install is not reused.
     fn install(&self, base_url: &str, folder: &Path) -> Result<PathBuf> {
         let program = folder.join(&self.program);
         if program.exists() {
@@ -106,7 +107,7 @@ mod tests {
         zip.finish().unwrap().into_inner()
     }
 
-    /// Answers one request for each file, on loopback, and then closes.
+    /// Starts a server on loopback that answers as many requests as there are files, and then closes.
     fn serve(files: Vec<(String, Vec<u8>)>) -> String {
         let server = TcpListener::bind("127.0.0.1:0").unwrap();
         let url = format!("http://{}", server.local_addr().unwrap());
@@ -133,7 +134,7 @@ mod tests {
         for (os, arch) in [("linux", "x86_64"), ("windows", "x86_64"), ("macos", "aarch64")] {
             let (release, cache) = (Release::for_platform(os, arch).unwrap(), tempfile::tempdir().unwrap());
             let url = publish(&release, &sha512(&archive_of(&release)), &release.archive);
-            // The server has closed by the second time.
+            // The server has closed before the second install, which must therefore use the cache.
             for _ in 0..2 {
                 let program = release.install(&url, &cache.path().join("godot")).unwrap();
                 assert_eq!(fs::read(&program).unwrap(), b"the editor");

@@ -1,9 +1,9 @@
-//! Levels whose true rooms and openings are known, and how well a bake finds them.
+//! Generates levels whose true rooms and openings are known, and scores how well a bake finds them.
 
-mod building;
-mod mason;
+mod builder;
+mod generator;
 mod score;
 
-pub use building::{Style, grid_of_rooms, random_building};
-pub use mason::{Hole, Mason, Triangle, cuboid};
-pub use score::{Score, Space, TrueOpening, Truth};
+pub use builder::{Hole, LevelBuilder, Triangle, cuboid};
+pub use generator::{Building, Style, grid_of_rooms, random_building};
+pub use score::{Score, TrueOpening, TrueRoom, Truth};

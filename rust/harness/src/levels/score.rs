@@ -1,4 +1,4 @@
-//! Compares a bake with the truth.
+//! Compares a bake with the ground truth.
 
 use std::collections::BTreeSet;
 
@@ -7,17 +7,18 @@ use propagation_bake::{Plan, Room};
 use propagation_core::geometry::Region;
 use serde::Deserialize;
 
-/// An opening is found if a portal's middle is this close to its own.
+/// A true opening counts as found if the centre of a portal is this close to its centre.
 const FOUND_METERS: f32 = 0.5;
 
-/// What a level's `truth.json` holds.
+/// The ground truth of a level, as stored in its `truth.json`.
 #[derive(Clone, Default, Deserialize)]
 pub struct Truth {
     /// Its rooms.
-    pub spaces: Vec<Space>,
+    pub spaces: Vec<TrueRoom>,
     /// Its doors, windows and skylights.
     pub openings: Vec<TrueOpening>,
-    /// The spaces that share their air when all of those are shut. When it is empty, none do.
+    /// The groups of spaces that are still connected when every door and window is shut. If the list is empty, each
+    /// space is separate.
     #[serde(default)]
     pub air_volumes_all_shut: Vec<Vec<String>>,
     /// The spaces that have no roof.
@@ -27,7 +28,7 @@ pub struct Truth {
 
 /// A true room.
 #[derive(Clone, Deserialize)]
-pub struct Space {
+pub struct TrueRoom {
     /// Its name.
     pub id: String,
     /// A point in its air.
@@ -39,12 +40,12 @@ pub struct Space {
 pub struct TrueOpening {
     /// Its middle.
     pub centre: Vec3,
-    /// The spaces on its two sides. Any other name is the outdoors.
+    /// The names of the spaces on its two sides. A name that is not an indoor space means the outdoors.
     pub between: [String; 2],
 }
 
 impl Truth {
-    /// The same for a level that has been moved.
+    /// Applies a transform, to match a level that has been moved.
     pub fn moved(mut self, transform: Affine3A) -> Self {
         let points = self.spaces.iter_mut().map(|space| &mut space.probe);
         let points = points.chain(self.openings.iter_mut().map(|opening| &mut opening.centre));
@@ -52,11 +53,11 @@ impl Truth {
         self
     }
 
-    fn indoors(&self) -> impl Iterator<Item = &Space> {
+    fn indoors(&self) -> impl Iterator<Item = &TrueRoom> {
         self.spaces.iter().filter(|space| !self.outdoor_spaces.contains(&space.id))
     }
 
-    fn volume_of<'a>(&'a self, space: &'a Space) -> &'a str {
+    fn volume_of<'a>(&'a self, space: &'a TrueRoom) -> &'a str {
         let shared = self.air_volumes_all_shut.iter().find(|volume| volume.contains(&space.id));
         shared.map_or(&space.id, |volume| &volume[0])
     }
@@ -67,15 +68,16 @@ impl Truth {
 pub struct Score {
     /// The baked rooms, as the addon sees them.
     pub regions: Vec<Region>,
-    /// How many baked rooms hold spaces that share no air.
+    /// The number of baked rooms that wrongly combine separate spaces.
     pub merged: usize,
-    /// The spaces that are indoors and in no baked room, or outdoors and in one.
+    /// The indoor spaces that no baked room contains, and the outdoor spaces that one does.
     pub misplaced: Vec<String>,
-    /// The indices of the true openings that have no portal of their own, close by and between the right rooms.
+    /// The indices of the true openings that have no portal of their own nearby, between the right rooms.
     pub missed: Vec<usize>,
-    /// The indices of the portals that are no true opening, and lie within one volume of air: passages and stairwells.
+    /// The indices of the portals that match no true opening but lie within a group of connected spaces, such as in a
+    /// passage or a stairwell. These are not errors.
     pub passages: Vec<usize>,
-    /// The indices of the other portals that are no true opening.
+    /// The indices of the remaining portals that match no true opening.
     pub false_portals: Vec<usize>,
 }
 
@@ -88,7 +90,7 @@ impl Score {
             let mut held = sides.filter(|(opening, local)| local.abs().cmple(opening.portal_size() / 2.0).all());
             held.find_map(|(opening, local)| opening.rooms[usize::from(local.z > 0.0)])
         };
-        let room_of = |space: &Space| {
+        let room_of = |space: &TrueRoom| {
             regions.iter().position(|region| region.contains(space.probe)).or_else(|| in_doorway(space.probe))
         };
         let mut volumes = vec![BTreeSet::new(); regions.len()];
@@ -110,7 +112,7 @@ impl Score {
             [Some(a), Some(b)] => !volumes[a].is_disjoint(&volumes[b]),
             _ => false,
         });
-        let is_misplaced = |space: &&Space| room_of(space).is_some() == truth.outdoor_spaces.contains(&space.id);
+        let is_misplaced = |space: &&TrueRoom| room_of(space).is_some() == truth.outdoor_spaces.contains(&space.id);
         let misplaced = truth.spaces.iter().filter(is_misplaced).map(|space| space.id.clone()).collect();
         let merged = volumes.iter().filter(|held| held.len() > 1).count();
         Self { regions, merged, misplaced, missed, passages, false_portals }

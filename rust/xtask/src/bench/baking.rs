@@ -1,16 +1,16 @@
-//! How baking scales.
+//! Measures how the time and memory of a bake grow with the level.
 
 use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
 use glam::{Affine3A, Vec3};
-use propagation_harness::levels::{Mason, Style, grid_of_rooms, random_building};
+use propagation_harness::levels::{LevelBuilder, Style, grid_of_rooms, random_building};
 
 use super::print_heading;
 use crate::levels::{bake, files};
 
-/// Times generated levels against the smallest, and then those in a folder like the one that `score` takes.
+/// Times generated levels, and then the levels in `folder`, which is laid out as for `cargo xtask score`.
 pub fn run(folder: Option<&Path>) -> Result<()> {
     print_heading(&[
         "Level",
@@ -21,8 +21,8 @@ pub fn run(folder: Option<&Path>) -> Result<()> {
         "Peak memory, MB",
     ]);
     let mut baseline = None;
-    let mut row = |name: &str, level: Mason| -> Result<()> {
-        // Linux starts the peak afresh on this. Elsewhere there is no figure.
+    let mut row = |name: &str, level: LevelBuilder| -> Result<()> {
+        // On Linux this write resets the process's peak memory. Other systems get no memory figure.
         let is_reset = fs::write("/proc/self/clear_refs", "5").is_ok();
         let (plan, seconds) = bake(&level)?;
         let (rooms, openings, each) = (plan.rooms.len(), plan.openings.len(), seconds / plan.rooms.len() as f32);
@@ -51,12 +51,12 @@ pub fn run(folder: Option<&Path>) -> Result<()> {
     Ok(())
 }
 
-fn village() -> Mason {
-    let mut village = Mason::default();
+fn village() -> LevelBuilder {
+    let mut village = LevelBuilder::default();
     village.block([-500.0, -2.0, -500.0], [500.0, 0.0, 500.0]);
     for seed in 0..12 {
         let house =
-            random_building(seed, Style { storeys: 2, wall_meters: 0.2, crack_meters: 0.0, is_furnished: true }).0;
+            random_building(seed, Style { storeys: 2, wall_meters: 0.2, crack_meters: 0.0, is_furnished: true }).level;
         let place =
             Affine3A::from_rotation_y(seed as f32) * Affine3A::from_translation(Vec3::X * (100.0 + 30.0 * seed as f32));
         village.parts.extend(house.moved(place).parts);

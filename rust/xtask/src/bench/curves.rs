@@ -7,22 +7,29 @@ use plotters::prelude::*;
 
 use crate::plot::{COLORS, FONT, blank_page};
 
-/// One chart. Each line has a name, and a time in milliseconds for each size.
+/// One chart of time against size.
 pub struct Curves<'a> {
     pub title: &'a str,
-    pub sizes: (&'a str, Vec<f64>),
-    pub lines: Vec<(&'a str, Vec<f64>)>,
+    /// What the sizes count, which labels the X axis.
+    pub unit: &'a str,
+    pub sizes: Vec<f64>,
+    pub lines: Vec<Line<'a>>,
+}
+
+pub struct Line<'a> {
+    pub name: &'a str,
+    /// A time in milliseconds for each of the chart's sizes.
+    pub times: Vec<f64>,
 }
 
 pub fn draw(charts: &[Curves], file: &Path) -> Result<()> {
     let page = blank_page(file, (700 * charts.len() as u32, 500))?;
-    for (Curves { title, sizes: (unit, sizes), lines }, area) in charts.iter().zip(page.split_evenly((1, charts.len())))
-    {
+    for (Curves { title, unit, sizes, lines }, area) in charts.iter().zip(page.split_evenly((1, charts.len()))) {
         let span = |values: &[f64]| {
             let (low, high) = values.iter().fold((f64::MAX, 0f64), |(low, high), &it| (low.min(it), high.max(it)));
             (low / 1.5..high * 1.5).log_scale()
         };
-        let times: Vec<_> = lines.iter().flat_map(|(_, times)| times).copied().filter(|&time| time > 0.0).collect();
+        let times: Vec<_> = lines.iter().flat_map(|line| &line.times).copied().filter(|&time| time > 0.0).collect();
         if times.is_empty() {
             continue;
         }
@@ -40,7 +47,7 @@ pub fn draw(charts: &[Curves], file: &Path) -> Result<()> {
             .x_label_formatter(&plain)
             .y_label_formatter(&plain)
             .draw()?;
-        for ((name, times), color) in lines.iter().zip(COLORS) {
+        for (Line { name, times }, color) in lines.iter().zip(COLORS) {
             let (points, style) = (sizes.iter().copied().zip(times.iter().copied()), color.filled().stroke_width(2));
             let series = chart.draw_series(LineSeries::new(points, style).point_size(4))?;
             series.label(*name).legend(move |(x, y)| PathElement::new([(x, y), (x + 18, y)], style));

@@ -9,21 +9,21 @@ use propagation_harness::{addon, repository, run_to_end, synth};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::curves::{self, Curves};
+use super::curves::{self, Curves, Line};
 use super::print_heading;
 use super::samples::Samples;
 use crate::demo::Demo;
 
-/// Cases take turns this many times, so that a machine whose speed drifts treats them alike.
+/// The cases run in turn this many times, so that a drift in the machine's speed affects them all equally.
 const ROUNDS: usize = 2;
-/// A small difference takes more.
+/// The hearing benchmark measures a small difference, so it needs more rounds.
 const HEARING_ROUNDS: usize = 8;
 const FRAMES_PER_ROUND: usize = 480;
 
 #[derive(Deserialize)]
 struct Thread {
     name: String,
-    /// How long it had run by each frame.
+    /// The thread's total CPU time at each frame.
     nanoseconds: Vec<f64>,
 }
 
@@ -39,10 +39,11 @@ struct Run {
 #[derive(Default)]
 struct Cost {
     loading: Samples,
-    /// The mean frame of each round.
+    /// The mean frame time of each round.
     rounds: Vec<f64>,
-    /// All that the main thread does in a frame, and the manager's part of that.
+    /// The main thread's total time in each frame.
     frames: Samples,
+    /// The manager's part of each frame.
     ticks: Samples,
     /// The audio thread's time for each of its buffers.
     mixes: Samples,
@@ -54,12 +55,13 @@ impl Cost {
         self.rounds.push(run.frames.mean());
         self.frames.0.extend(run.frames.0);
         self.ticks.0.extend(run.ticks.0);
-        // Godot does not name its audio thread, but no other works as hard. Ours is for rays.
+        // Godot does not name its audio thread, so it is taken to be the busiest one other than the addon's ray thread.
         let busy = |thread: &&Thread| (thread.nanoseconds[thread.nanoseconds.len() - 1] - thread.nanoseconds[0]) as u64;
         let audio = run.threads.iter().filter(|thread| !thread.name.starts_with("audio propag")).max_by_key(busy);
         let spans: Vec<_> =
             audio.iter().flat_map(|audio| audio.nanoseconds.windows(2)).map(|at| at[1] - at[0]).collect();
-        // It sleeps between buffers. The first and the last may be cut short.
+        // The audio thread sleeps between buffers, so each run of busy frames is one buffer. The first and the last run
+        // may be incomplete, and are dropped.
         let mixes: Vec<_> = spans.split(|&span| span == 0.0).collect();
         let whole = mixes.iter().take(mixes.len() - 1).skip(1).filter(|mix| !mix.is_empty());
         self.mixes.0.extend(whole.map(|mix| mix.iter().sum::<f64>() / 1000.0));
@@ -67,9 +69,9 @@ impl Cost {
 }
 
 /// A copy of the demo, with the benchmark's scenes.
-pub struct Stage(Demo);
+pub struct Project(Demo);
 
-impl Stage {
+impl Project {
     pub fn prepare(folder: &Path) -> Result<Self> {
         let demo = Demo::copied_into(folder, true)?;
         addon::copy_folder(&repository().join("rust/xtask/bench"), &demo.project.join("bench"))?;
@@ -141,8 +143,12 @@ impl Stage {
         }
         let chart = |title, plain: &Vec<f64>, ours: &Vec<f64>| Curves {
             title,
-            sizes: ("Playing sounds", sizes.clone()),
-            lines: vec![("AudioStreamPlayer3D", plain.clone()), ("PropagatedSound3D", ours.clone())],
+            unit: "Playing sounds",
+            sizes: sizes.clone(),
+            lines: vec![
+                Line { name: "AudioStreamPlayer3D", times: plain.clone() },
+                Line { name: "PropagatedSound3D", times: ours.clone() },
+            ],
         };
         let main = chart("The main thread, for each frame", &lines[0], &lines[1]);
         curves::draw(&[main, chart("The audio thread, for each buffer", &lines[2], &lines[3])], picture)

@@ -27,19 +27,19 @@ pub enum Part {
     Baking,
 }
 
-/// With no parts, it runs them all.
+/// Runs the given benchmarks, or all of them if `parts` is empty.
 pub fn run(parts: &[Part], levels: Option<&Path>) -> Result<()> {
-    let (folder, mut stage) = (repository().join("target/bench"), None);
+    let (folder, mut project) = (repository().join("target/bench"), None);
     std::fs::create_dir_all(&folder)?;
     for part in if parts.is_empty() { Part::value_variants() } else { parts } {
-        if stage.is_none() && ![Part::Solve, Part::Baking].contains(part) {
-            stage = Some(engine::Stage::prepare(&folder)?);
+        if project.is_none() && ![Part::Solve, Part::Baking].contains(part) {
+            project = Some(engine::Project::prepare(&folder)?);
         }
-        match (part, &stage) {
+        match (part, &project) {
             (Part::Solve, _) => solve::run(&folder.join("solve.png"))?,
-            (Part::Sounds, Some(stage)) => stage.sounds(&folder.join("sounds.png"))?,
-            (Part::Hearing, Some(stage)) => stage.hearing()?,
-            (Part::Levels, Some(stage)) => stage.levels()?,
+            (Part::Sounds, Some(project)) => project.sounds(&folder.join("sounds.png"))?,
+            (Part::Hearing, Some(project)) => project.hearing()?,
+            (Part::Levels, Some(project)) => project.levels()?,
             _ => baking::run(levels)?,
         }
         println!();

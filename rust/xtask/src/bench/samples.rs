@@ -1,4 +1,4 @@
-//! Times in microseconds, and what they come to.
+//! Series of times in microseconds, and their statistics.
 
 use std::fmt;
 
@@ -12,14 +12,14 @@ impl Samples {
         self.0.iter().sum::<f64>() / self.0.len() as f64
     }
 
-    /// NaN if there are none.
+    /// Returns NaN if there are no samples.
     pub fn percentile(&self, percent: usize) -> f64 {
         let mut sorted = self.0.clone();
         sorted.sort_by(f64::total_cmp);
         sorted.get(sorted.len().saturating_sub(1) * percent / 100).copied().unwrap_or(f64::NAN)
     }
 
-    /// The 99th percentile over the mean.
+    /// The 99th percentile divided by the mean.
     pub fn spikiness(&self) -> f64 {
         self.percentile(99) / self.mean()
     }

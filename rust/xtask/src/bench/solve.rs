@@ -1,4 +1,4 @@
-//! Makes a table of the core's own benchmark, which needs an optimised build.
+//! Runs the core's own benchmark, which needs an optimised build, and prints its results as a table.
 
 use std::path::Path;
 use std::process::Stdio;
@@ -7,11 +7,11 @@ use anyhow::{Context, Result, ensure};
 use propagation_harness::cargo;
 use serde::Deserialize;
 
-use super::curves::{self, Curves};
+use super::curves::{self, Curves, Line};
 use super::print_heading;
 use super::samples::Samples;
 
-/// The size that the others are held against.
+/// The number of zones that the other sizes are compared with.
 const REFERENCE_ZONES: f64 = 200.0;
 
 #[derive(Deserialize)]
@@ -49,10 +49,11 @@ pub fn run(picture: &Path) -> Result<()> {
     let line = |times: fn(&Row) -> &Samples| rows.iter().map(|row| times(row).mean() / 1000.0).collect();
     let chart = Curves {
         title: "A full solve, with 2 portals and 5 sources for each zone",
-        sizes: ("Zones", rows.iter().map(|row| row.zones).collect()),
+        unit: "Zones",
+        sizes: rows.iter().map(|row| row.zones).collect(),
         lines: vec![
-            ("Dijkstra for each source", line(|row| &row.baseline)),
-            ("Audio Propagation", line(|row| &row.solves)),
+            Line { name: "Dijkstra for each source", times: line(|row| &row.baseline) },
+            Line { name: "Audio Propagation", times: line(|row| &row.solves) },
         ],
     };
     curves::draw(&[chart], picture)

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use glam::{Mat4, Vec3};
-use propagation_harness::levels::{Mason, Triangle};
+use propagation_harness::levels::{LevelBuilder, Triangle};
 
-/// The entries of a folder, by name.
+/// The entries of a folder, sorted by name.
 pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     let listing = fs::read_dir(folder).with_context(|| format!("cannot read the folder {}", folder.display()))?;
     let mut paths = listing.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
@@ -15,9 +15,9 @@ pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(paths)
 }
 
-/// Each of the files' objects is a part.
-pub fn read(files: &[PathBuf]) -> Result<Mason> {
-    let mut level = Mason::default();
+/// Reads the files into one level. Each object in them becomes a part.
+pub fn read(files: &[PathBuf]) -> Result<LevelBuilder> {
+    let mut level = LevelBuilder::default();
     for file in files {
         let read = if file.extension().is_some_and(|kind| kind == "glb") { read_glb } else { read_obj };
         read(file, &mut level).with_context(|| format!("cannot read {}", file.display()))?;
@@ -30,7 +30,7 @@ fn triangles(points: &[Vec3], indices: &[u32]) -> Result<Vec<Triangle>> {
     indices.chunks_exact(3).map(|face| Ok([corner(face[0])?, corner(face[1])?, corner(face[2])?])).collect()
 }
 
-fn read_obj(file: &Path, level: &mut Mason) -> Result<()> {
+fn read_obj(file: &Path, level: &mut LevelBuilder) -> Result<()> {
     for model in tobj::load_obj(file, &tobj::GPU_LOAD_OPTIONS)?.0 {
         let points: Vec<_> = model.mesh.positions.chunks_exact(3).map(Vec3::from_slice).collect();
         level.parts.push(triangles(&points, &model.mesh.indices)?);
@@ -38,7 +38,7 @@ fn read_obj(file: &Path, level: &mut Mason) -> Result<()> {
     Ok(())
 }
 
-fn read_glb(file: &Path, level: &mut Mason) -> Result<()> {
+fn read_glb(file: &Path, level: &mut LevelBuilder) -> Result<()> {
     let model = gltf::Gltf::open(file)?;
     let mut nodes: Vec<_> =
         model.scenes().take(1).flat_map(|scene| scene.nodes()).map(|node| (node, Mat4::IDENTITY)).collect();

@@ -6,16 +6,16 @@ use anyhow::Result;
 use glam::{Vec2, Vec3, Vec3Swizzles};
 use plotters::prelude::*;
 use propagation_bake::Plan;
-use propagation_harness::levels::{Mason, Score, Triangle, Truth};
+use propagation_harness::levels::{LevelBuilder, Score, Triangle, Truth};
 
-/// Each plan is cut this far above a floor.
+/// Each floor plan is a horizontal section at this height above the floor.
 const CUT_METERS: f32 = 1.3;
 const PAGE_PIXELS: Vec2 = Vec2::new(1600.0, 900.0);
 const PORTAL: RGBColor = RGBColor(0, 90, 200);
 const PASSAGE: RGBColor = RGBColor(0, 150, 110);
 
 /// True portals are blue, passages green, and false portals and missed openings red.
-pub fn draw(level: &Mason, plan: &Plan, truth: &Truth, score: &Score, file: &Path) -> Result<()> {
+pub fn draw(level: &LevelBuilder, plan: &Plan, truth: &Truth, score: &Score, file: &Path) -> Result<()> {
     let mut floors: Vec<_> = plan.rooms.iter().map(|room| room.floor).collect();
     floors.sort_by(f32::total_cmp);
     floors.dedup_by(|upper, lower| *upper < *lower + 2.0);
@@ -64,7 +64,7 @@ pub fn draw(level: &Mason, plan: &Plan, truth: &Truth, score: &Score, file: &Pat
     Ok(page.present()?)
 }
 
-/// Where a face passes through a height.
+/// The line segment in which a triangle crosses a horizontal plane.
 fn crossing(&[a, b, c]: &Triangle, height: f32) -> Option<[Vec3; 2]> {
     let sides = [(a, b), (b, c), (c, a)].into_iter().filter(|(from, to)| (from.y < height) != (to.y < height));
     let mut points = sides.map(|(from, to)| from.lerp(to, (height - from.y) / (to.y - from.y)));

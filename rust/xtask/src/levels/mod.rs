@@ -8,10 +8,10 @@ use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 use propagation_bake::{DEFAULT_CELL_METERS, Job, Plan, Progress};
-use propagation_harness::levels::Mason;
+use propagation_harness::levels::LevelBuilder;
 
-/// Bakes with the default settings, and returns the seconds that it took.
-pub fn bake(level: &Mason) -> Result<(Plan, f32)> {
+/// Bakes with the default settings, and returns the plan and the time that it took, in seconds.
+pub fn bake(level: &LevelBuilder) -> Result<(Plan, f32)> {
     let start = Instant::now();
     let job = Job::new(level.level(), DEFAULT_CELL_METERS).map_err(|refusal| anyhow!("it was refused: {refusal:?}"))?;
     Ok((

@@ -1,4 +1,4 @@
-//! `cargo xtask score`: compares bakes with the truth.
+//! `cargo xtask score`: compares bakes with the ground truth.
 
 use std::fs;
 use std::path::Path;
@@ -13,7 +13,7 @@ const TRUTH: &str = "truth.json";
 /// The share of a level's openings that must be found.
 const LEAST_FOUND: f32 = 0.9;
 
-/// Scores one level's folder, or each of those in a folder. It fails if any falls short.
+/// Scores the level in `folder`, or each level in its subfolders. Fails if any level scores too low.
 pub fn run(folder: &Path) -> Result<()> {
     let mut levels = [vec![folder.to_owned()], files::entries(folder)?].concat();
     levels.retain(|level| level.join(TRUTH).is_file());

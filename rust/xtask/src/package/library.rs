@@ -1,4 +1,4 @@
-//! Builds a library for release, and checks one.
+//! Builds the library for release, and checks that a library is fit to release.
 
 use std::env::consts::ARCH;
 use std::path::PathBuf;
@@ -9,12 +9,12 @@ use object::read::elf::ElfFile64;
 use object::{Endianness, Object};
 use propagation_harness::{addon, cache_folder, cargo, succeed};
 
-/// The oldest C library that the Linux build runs with. Godot's own builds need the same.
+/// The oldest glibc that the Linux library must run with. Godot's official builds need the same version.
 pub const GLIBC_FLOOR: [u32; 2] = [2, 28];
-/// Zig can link against any version of glibc, where a machine's own linker takes the one that it has.
+/// Zig can link against any version of glibc, whereas the system linker always uses the installed one.
 const LINKERS: [&str; 2] = ["cargo-zigbuild==0.22.1", "ziglang==0.15.2"];
 
-/// Returns the path of this machine's library.
+/// Builds the library for this machine's platform, and returns its path.
 pub fn build() -> Result<PathBuf> {
     let mut command = cargo();
     if cfg!(target_os = "linux") {
@@ -29,7 +29,8 @@ pub fn build() -> Result<PathBuf> {
     addon::compile(command.args(["--release", "--locked"]).env("CARGO_PROFILE_RELEASE_STRIP", "symbols"))
 }
 
-/// Returns the folder of their programs.
+/// Returns the folder that holds the linkers' programs. It is a cache whose name contains the versions in [`LINKERS`],
+/// so it never goes stale.
 fn install_linkers() -> Result<PathBuf> {
     let folder = cache_folder()?.join(LINKERS.join("-").replace("==", "-"));
     if !folder.join("bin/cargo-zigbuild").exists() {
@@ -44,7 +45,7 @@ fn install_linkers() -> Result<PathBuf> {
     Ok(folder.join("bin"))
 }
 
-/// A Linux or Android library must be stripped, and need no newer glibc than the floor.
+/// Checks that a Linux or Android library is stripped, and needs no glibc newer than [`GLIBC_FLOOR`].
 pub fn check(path: &str, bytes: &[u8]) -> Result<()> {
     if !path.ends_with(".so") {
         return Ok(());

@@ -16,7 +16,7 @@ use zip::write::SimpleFileOptions;
 
 const MANIFEST: &str = "audio_propagation.gdextension";
 
-/// The contents of files, by their paths from the addon's folder.
+/// The contents of files, keyed by their paths relative to the addon's folder.
 type Files = BTreeMap<String, Vec<u8>>;
 
 /// Packs this machine's library, or those in a folder that is laid out as the addon's `bin/`.
@@ -49,7 +49,7 @@ pub fn write(libraries: Option<&Path>, folder: &Path) -> Result<PathBuf> {
     Ok(file)
 }
 
-/// It leaves out `bin/`, which holds whatever was built last.
+/// Reads a folder recursively. It skips the addon's `bin/`, which may hold a debug build.
 fn read_folder(folder: &Path, prefix: &str, files: &mut Files) -> Result<()> {
     for entry in fs::read_dir(folder).with_context(|| format!("cannot read {}", folder.display()))? {
         let entry = entry?;
@@ -63,7 +63,8 @@ fn read_folder(folder: &Path, prefix: &str, files: &mut Files) -> Result<()> {
     Ok(())
 }
 
-/// Without the platforms that are not here, since Godot's exporter fails on a library that is named and missing.
+/// The `.gdextension` file without the platforms that have no library in `files`, because Godot's exporter fails if a
+/// listed library is missing.
 fn manifest_for(files: &Files) -> Result<String> {
     let manifest = std::str::from_utf8(&files[MANIFEST])?;
     let library_in = |line: &str| line.split('"').nth(1).filter(|path| path.starts_with("bin/")).map(str::to_owned);

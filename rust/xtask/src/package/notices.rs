@@ -26,7 +26,7 @@ struct Package {
     license: Option<String>,
     repository: Option<String>,
     manifest_path: PathBuf,
-    /// The project's own have none.
+    /// This is `None` for the workspace's own crates.
     source: Option<String>,
 }
 

@@ -9,7 +9,7 @@ use propagation_harness::{Display, run_to_end, synth};
 
 use super::*;
 
-/// With the autoload that enabling the plugin adds, and a window that is quick to record.
+/// A project with the autoload that enabling the plugin adds, and a tiny window so that recording is fast.
 const PROJECT: &str = r#"config_version=5
 application/run/main_scene="res://room.tscn"
 autoload/PropagationManager="*res://addons/audio_propagation/propagation_manager.tscn"
@@ -130,7 +130,7 @@ fn a_library_that_is_unknown_not_stripped_or_too_new_is_refused() {
     assert!(refusal().contains("bin/stray.dll is no platform's library"));
     fs::remove_file(libraries.join("stray.dll")).unwrap();
 
-    // This program has its symbols, and was linked against this machine's glibc.
+    // The test's own executable serves as a bad library: it has symbols, and it needs this machine's glibc.
     let library = libraries.join("linux-x86_64/libaudio_propagation.so");
     fs::copy(std::env::current_exe().unwrap(), &library).unwrap();
     assert!(refusal().contains("not stripped"));

@@ -8,38 +8,42 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
+use propagation_harness::audio::Clip;
 
 use parts::Loop;
 
-/// Values of the WAV importer's `edit/loop_mode`.
+/// The values of the WAV importer's `edit/loop_mode`.
 const PLAYS_ONCE: u8 = 1;
 const LOOPS: u8 = 2;
 
-fn all() -> Vec<(String, Loop, u8)> {
-    let loops = [
-        ("rain", beds::rain()),
-        ("machinery", beds::machinery()),
-        ("stove", beds::stove()),
-        ("dehumidifier", props::dehumidifier()),
-        ("radio", props::radio()),
+struct SoundFile {
+    name: String,
+    clip: Clip,
+    loop_mode: u8,
+}
+
+fn all() -> Vec<SoundFile> {
+    let file = |name: &str, Loop(clip), loop_mode| SoundFile { name: name.to_owned(), clip, loop_mode };
+    let mut files = vec![
+        file("rain", beds::rain(), LOOPS),
+        file("machinery", beds::machinery(), LOOPS),
+        file("stove", beds::stove(), LOOPS),
+        file("dehumidifier", props::dehumidifier(), LOOPS),
+        file("radio", props::radio(), LOOPS),
+        file("can", props::can(), PLAYS_ONCE),
+        file("clap", props::clap(), PLAYS_ONCE),
+        file("shot", props::shot(), PLAYS_ONCE),
+        file("pick", props::pick(), PLAYS_ONCE),
+        file("hammer", props::hammer(), PLAYS_ONCE),
     ];
-    let steps = (1..=3).map(|number| (format!("step_{number}"), props::step(number), PLAYS_ONCE));
-    let loops = loops.into_iter().map(|(name, sound)| (name.to_owned(), sound, LOOPS));
-    let knocks = [
-        ("can", props::can()),
-        ("clap", props::clap()),
-        ("shot", props::shot()),
-        ("pick", props::pick()),
-        ("hammer", props::hammer()),
-    ];
-    let knocks = knocks.map(|(name, sound)| (name.to_owned(), sound, PLAYS_ONCE));
-    loops.chain(steps).chain(knocks).collect()
+    files.extend((1..=3).map(|number| file(&format!("step_{number}"), props::step(number), PLAYS_ONCE)));
+    files
 }
 
 pub fn write_all(folder: &Path) -> Result<()> {
     fs::create_dir_all(folder)?;
-    for (name, sound, loop_mode) in all() {
-        sound.0.save(&folder.join(format!("{name}.wav")))?;
+    for SoundFile { name, clip, loop_mode } in all() {
+        clip.save(&folder.join(format!("{name}.wav")))?;
         let settings = folder.join(format!("{name}.wav.import"));
         if !settings.exists() {
             let text =
@@ -56,7 +60,7 @@ mod tests {
 
     #[test]
     fn no_sound_clips_has_a_seam_or_is_cut_short() {
-        for (name, Loop(clip), loop_mode) in all() {
+        for SoundFile { name, clip, loop_mode } in all() {
             let frames = &clip.frames;
             assert!(frames.as_flattened().iter().all(|sample| sample.abs() < 1.0), "{name}");
             if loop_mode == LOOPS {

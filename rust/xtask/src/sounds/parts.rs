@@ -1,16 +1,16 @@
-//! What sounds are built from. Every part is periodic in the sound's length, so a loop has no seam.
+//! The building blocks of the demo's sounds. Each is periodic in the sound's length, so that loops are seamless.
 
 use std::f32::consts::TAU;
 
 use propagation_harness::audio::Clip;
 use propagation_harness::synth::{RATE, noise};
 
-/// A gentle band-pass.
+/// The gain at `hertz` of a gentle band-pass filter from `low` to `high`.
 pub fn band(hertz: f32, low: f32, high: f32) -> f32 {
     ((1.0 + (low / hertz).powi(4)) * (1.0 + (hertz / high).powi(4))).sqrt().recip()
 }
 
-/// A loop in the making. A phase is a place in it, from 0 to 1.
+/// A sound that is being synthesised. A phase is a position in it, from 0 at the start to 1 at the end.
 pub struct Loop(pub Clip);
 
 impl Loop {
@@ -35,7 +35,7 @@ impl Loop {
         }
     }
 
-    /// Adds a damped sine, whose tail wraps round. `side` is 0 for the left and 1 for the right.
+    /// Adds a damped sine, whose tail wraps round to the start. `side` pans it, from 0 for left to 1 for right.
     pub fn add_ring(&mut self, phase: f32, hertz: f32, decay_seconds: f32, strength: f32, side: f32) {
         let length = self.0.frames.len();
         for step in 0..(8.0 * decay_seconds * RATE) as usize {
@@ -46,7 +46,7 @@ impl Loop {
         }
     }
 
-    /// Gives both ears the same sound, as a point has.
+    /// Mixes the sound down to mono, as a point source needs.
     pub fn in_mono(mut self) -> Self {
         self.0.frames.iter_mut().for_each(|frame| *frame = [frame[0].midpoint(frame[1]); 2]);
         self

@@ -90,7 +90,7 @@ pub fn can() -> Loop {
     sound.in_mono().at_level(-26.0)
 }
 
-/// Cupped hands, with no room of their own.
+/// A dry clap with cupped hands.
 pub fn clap() -> Loop {
     let mut sound = Loop::silent(0.12);
     sound.add_noise(41, |hertz| band(hertz, 500.0, 3000.0), |phase| (-phase * 22.0).exp());

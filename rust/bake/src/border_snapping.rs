@@ -1,24 +1,28 @@
-//! Moves the borders between rooms to their openings. Furniture by a wide window can push one well into the room.
+//! Moves the borders between rooms to the planes of their openings. Furniture near a wide window can make the
+//! watershed's border bulge far into the room.
 
-use foldhash::HashSet;
+use std::cmp::Reverse;
+
 use glam::{IVec3, Vec3};
+use ordered_float::OrderedFloat;
+use rustc_hash::FxHashSet;
 
 use crate::grid::{Cell, Grid, OUTDOORS, STEPS};
-use crate::openings::distance_to;
 use crate::plan::Opening;
 
-/// Air that goes on further than this from an opening, or is more of its room than this, is no mere bulge.
+/// Air that extends further than this from an opening is not a bulge, and keeps its label.
 const BULGE_METERS: Vec3 = Vec3::new(1.2, 1.2, 3.0);
+/// A room may lose at most this fraction of its volume.
 const BULGE_SHARE: f32 = 0.25;
-/// The gap behind a sofa may go further.
+/// A crevice, such as the gap behind a sofa, may extend this far and still be part of a bulge.
 const CREVICE_METERS: f32 = 8.0;
 
 /// Returns whether any border moved.
-pub(crate) fn to_openings(grid: &mut Grid, openings: &[Opening], volumes: &[f32]) -> bool {
-    let (mut left, mut has_moved) = (volumes.iter().map(|volume| BULGE_SHARE * volume).collect::<Vec<_>>(), false);
-    // The largest first, since a small one may be only the flank of a bulge.
+pub(crate) fn snap_to_openings(grid: &mut Grid, openings: &[Opening], volumes: &[f32]) -> bool {
+    let (mut budgets, mut has_moved) = (volumes.iter().map(|volume| BULGE_SHARE * volume).collect::<Vec<_>>(), false);
+    // Large openings go first, because a small one may only be the side of a large one's bulge.
     let mut openings: Vec<_> = openings.iter().collect();
-    openings.sort_by(|a, b| (b.size.x * b.size.y).total_cmp(&(a.size.x * a.size.y)));
+    openings.sort_by_key(|opening| Reverse(OrderedFloat(opening.area())));
     for opening in openings {
         let [back, front] = opening.rooms;
         for (side, own, intruder) in [(-1.0, back, front), (1.0, front, back)] {
@@ -27,12 +31,12 @@ pub(crate) fn to_openings(grid: &mut Grid, openings: &[Opening], volumes: &[f32]
             let volume = cells.len() as f32 * grid.lattice.cell.powi(3);
             let is_own = |at: IVec3| grid.index_of(at).is_some_and(|index| grid.labels[index] == label(own));
             let bulges = cells.iter().any(|&at| STEPS.iter().any(|&step| is_own(at + step)));
-            if !bulges || intruder.is_some_and(|room| left[room] < volume) {
+            if !bulges || intruder.is_some_and(|room| budgets[room] < volume) {
                 continue;
             }
-            intruder.into_iter().for_each(|room| left[room] -= volume);
+            intruder.into_iter().for_each(|room| budgets[room] -= volume);
             for at in cells {
-                has_moved |= distance_to(opening, grid.lattice.point(at)) > 2.0 * grid.lattice.cell;
+                has_moved |= opening.distance_to(grid.lattice.point(at)) > 2.0 * grid.lattice.cell;
                 relabel(grid, at, label(own));
             }
         }
@@ -44,13 +48,13 @@ fn relabel(grid: &mut Grid, at: IVec3, label: u32) {
     let Some(index) = grid.index_of(at) else { return };
     grid.labels[index] = label;
     for index in STEPS.map(|step| grid.index_of(at + step)).into_iter().flatten().chain([index]) {
-        grid.cells[index].flags |= Cell::SKIN;
+        grid.cells[index].flags |= Cell::BOUNDARY;
     }
 }
 
-/// The cells of a label that can be reached from an opening without leaving one side of it.
+/// Flood-fills the cells with `label` on one side of an opening. Returns `None` if they extend too far to be a bulge.
 fn bulge(grid: &Grid, opening: &Opening, side: f32, label: u32) -> Option<Vec<IVec3>> {
-    let (cell, mut seen) = (grid.lattice.cell, HashSet::default());
+    let (cell, mut seen) = (grid.lattice.cell, FxHashSet::default());
     let mut is_new = |&at: &IVec3| {
         opening.to_local(grid.lattice.point(at)).z * side > 0.0
             && grid.index_of(at).is_some_and(|index| grid.labels[index] == label)

@@ -1,22 +1,22 @@
-//! Generates buildings, with their truth.
+//! Generates buildings together with their ground truth.
 
 use glam::{Vec2, Vec3};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
-use super::{Hole, Mason, Space, TrueOpening, Truth};
+use super::{Hole, LevelBuilder, TrueOpening, TrueRoom, Truth};
 
 const OUTSIDE: &str = "OUTSIDE";
 const SLAB_METERS: f32 = 0.25;
-/// The least distance between the middles of two walls.
+/// The minimum distance between the centre lines of two walls.
 const NARROWEST_ROOM_METERS: f32 = 2.2;
 
 /// How a generated building is built.
 #[derive(Clone, Copy, Debug)]
 pub struct Style {
-    /// Each has its own floor plan.
+    /// The number of storeys. Each has its own floor plan.
     pub storeys: usize,
-    /// 0 makes one-sided walls.
+    /// The thickness of the walls. A thickness of 0 makes one-sided walls.
     pub wall_meters: f32,
     /// The gap between each wall and the ceiling.
     pub crack_meters: f32,
@@ -24,45 +24,61 @@ pub struct Style {
     pub is_furnished: bool,
 }
 
-struct Site {
+/// A generated building.
+pub struct Building {
+    /// Its geometry.
+    pub level: LevelBuilder,
+    /// The rooms and openings that a bake should find.
+    pub truth: Truth,
+    /// The minimum and maximum corners of each room's air.
+    pub boxes: Vec<[Vec3; 2]>,
+}
+
+struct Generator {
     random: Pcg32,
     style: Style,
-    mason: Mason,
+    level: LevelBuilder,
     truth: Truth,
-    /// Each true room's air.
+    /// The minimum and maximum corners of each room's air.
     boxes: Vec<[Vec3; 2]>,
     size: Vec2,
     height: f32,
 }
 
-/// A building with random floor plans, doors and windows, a stairwell between its storeys and a skylight. With it come
-/// its truth, and the corners of each room's air.
-pub fn random_building(seed: u64, style: Style) -> (Mason, Truth, Vec<[Vec3; 2]>) {
+/// Generates a building with random floor plans, doors and windows, a stairwell between its storeys, and a skylight.
+pub fn random_building(seed: u64, style: Style) -> Building {
     let mut random = Pcg32::seed_from_u64(seed);
     let size = Vec2::new(random.random_range(8.0..14.0), random.random_range(7.0..11.0));
     let height = random.random_range(2.5..3.6);
-    let mut site =
-        Site { random, style, mason: Mason::default(), truth: Truth::default(), boxes: Vec::new(), size, height };
-    site.mason.block([-30.0, -1.0, -30.0], [40.0, 0.0, 40.0]);
+    let mut generator = Generator {
+        random,
+        style,
+        level: LevelBuilder::default(),
+        truth: Truth::default(),
+        boxes: Vec::new(),
+        size,
+        height,
+    };
+    generator.level.block([-30.0, -1.0, -30.0], [40.0, 0.0, 40.0]);
     let mut plans = Vec::new();
     for storey in 0..style.storeys {
         let mut rooms = Vec::new();
-        site.divide([Vec2::ZERO, size], &mut rooms);
-        site.build_storey(storey, &rooms);
+        generator.divide([Vec2::ZERO, size], &mut rooms);
+        generator.build_storey(storey, &rooms);
         plans.push(rooms);
     }
-    (0..style.storeys).for_each(|storey| site.build_ceiling(storey, &plans));
+    (0..style.storeys).for_each(|storey| generator.build_ceiling(storey, &plans));
     if style.is_furnished {
-        site.boxes.clone().into_iter().for_each(|room| site.furnish(room));
+        generator.boxes.clone().into_iter().for_each(|room| generator.furnish(room));
     }
-    (site.mason, site.truth, site.boxes)
+    Building { level: generator.level, truth: generator.truth, boxes: generator.boxes }
 }
 
 fn name(storey: usize, room: usize) -> String {
     format!("{storey}.{room}")
 }
 
-impl Site {
+impl Generator {
     fn floor(&self, storey: usize) -> f32 {
         storey as f32 * (self.height + SLAB_METERS)
     }
@@ -84,7 +100,7 @@ impl Site {
         for (index, &[low, high]) in rooms.iter().enumerate() {
             let air = [(low + half).extend(floor), (high - half).extend(floor + self.height)]
                 .map(|at| Vec3::new(at.x, at.z, at.y));
-            self.truth.spaces.push(Space { id: name(storey, index), probe: air[0].midpoint(air[1]) });
+            self.truth.spaces.push(TrueRoom { id: name(storey, index), probe: air[0].midpoint(air[1]) });
             self.boxes.push(air);
             for (across, along) in [(0, 1), (1, 0)] {
                 let mut build = |at: f32, span: [f32; 2], beyond: String| {
@@ -122,10 +138,10 @@ impl Site {
             self.truth.openings.push(TrueOpening { centre, between });
         }
         let Style { wall_meters, crack_meters, .. } = self.style;
-        self.mason.wall([from - way * half, to + way * half], self.height - crack_meters, wall_meters, &holes);
+        self.level.wall([from - way * half, to + way * half], self.height - crack_meters, wall_meters, &holes);
     }
 
-    /// It has a hole where one fits: a stairwell, or at the top a skylight.
+    /// Builds a storey's ceiling, with a hole if one fits: a stairwell, or a skylight on the top storey.
     fn build_ceiling(&mut self, storey: usize, plans: &[Vec<Hole>]) {
         let (above, top) = (plans.get(storey + 1), self.floor(storey + 1));
         let size = if above.is_some() { Vec2::new(1.1, 2.4) } else { Vec2::splat(1.0) };
@@ -144,7 +160,7 @@ impl Site {
                 break;
             }
         }
-        self.mason.slab(Vec3::new(-0.5, top, -0.5), self.size + 1.0, SLAB_METERS, &holes);
+        self.level.slab(Vec3::new(-0.5, top, -0.5), self.size + 1.0, SLAB_METERS, &holes);
     }
 
     fn furnish(&mut self, [low, high]: [Vec3; 2]) {
@@ -161,28 +177,28 @@ impl Site {
                 continue;
             }
             if size == table {
-                self.mason.block(at + Vec3::Y * 0.7, at + size);
+                self.level.block(at + Vec3::Y * 0.7, at + size);
                 for corner in
                     [Vec3::ZERO, Vec3::X, Vec3::Z, Vec3::X + Vec3::Z].map(|corner| at + corner * (size - 0.06))
                 {
-                    self.mason.block(corner, corner + Vec3::new(0.06, 0.7, 0.06));
+                    self.level.block(corner, corner + Vec3::new(0.06, 0.7, 0.06));
                 }
             } else {
-                self.mason.block(at, at + size);
+                self.level.block(at, at + size);
             }
         }
     }
 }
 
-/// A square of rooms, each 10 x 5 x 10 m with a doorway in every wall.
-pub fn grid_of_rooms(side: usize) -> Mason {
-    let (mut mason, doorway) = (Mason::default(), [[Vec2::new(3.75, 0.0), Vec2::new(6.25, 3.25)]]);
+/// A grid of `side` by `side` rooms, each 10 x 5 x 10 m with a doorway in every wall.
+pub fn grid_of_rooms(side: usize) -> LevelBuilder {
+    let (mut level, doorway) = (LevelBuilder::default(), [[Vec2::new(3.75, 0.0), Vec2::new(6.25, 3.25)]]);
     for (a, b) in (0..=side).flat_map(|a| (0..side).map(move |b| (10.0 * a as f32, 10.0 * b as f32))) {
-        mason.wall([Vec3::new(a, 0.0, b), Vec3::new(a, 0.0, b + 10.0)], 5.0, 0.1, &doorway);
-        mason.wall([Vec3::new(b, 0.0, a), Vec3::new(b + 10.0, 0.0, a)], 5.0, 0.1, &doorway);
+        level.wall([Vec3::new(a, 0.0, b), Vec3::new(a, 0.0, b + 10.0)], 5.0, 0.1, &doorway);
+        level.wall([Vec3::new(b, 0.0, a), Vec3::new(b + 10.0, 0.0, a)], 5.0, 0.1, &doorway);
     }
     for top in [0.0, 5.1] {
-        mason.slab(Vec3::Y * top, Vec2::splat(10.0 * side as f32), 0.1, &[]);
+        level.slab(Vec3::Y * top, Vec2::splat(10.0 * side as f32), 0.1, &[]);
     }
-    mason
+    level
 }

@@ -1,35 +1,35 @@
-//! A convex solid, as the planes that bound it.
+//! A convex solid, stored as the planes that bound it.
 
 use glam::{Affine3A, Mat3, Vec3};
 use propagation_core::geometry::Shape;
 
-/// A corner this close to a plane lies on it.
+/// A corner that is this close to a plane counts as lying on it.
 const TOLERANCE_METERS: f32 = 0.002;
 
-/// What lies at or behind a plane.
+/// The points on or behind a plane.
 #[derive(Clone, Copy)]
-pub(crate) struct HalfSpace {
+pub(super) struct HalfSpace {
     pub normal: Vec3,
     pub offset: f32,
 }
 
 impl HalfSpace {
-    pub fn holds(&self, point: Vec3) -> bool {
+    pub fn contains(&self, point: Vec3) -> bool {
         self.normal.dot(point) <= self.offset
     }
 }
 
 /// The first six planes face along +X, +Y, +Z, -X, -Y and -Z.
-pub(crate) struct Polytope(pub Vec<HalfSpace>);
+pub(super) struct Polytope(pub Vec<HalfSpace>);
 
 impl Polytope {
-    pub fn endless() -> Self {
+    pub fn unbounded() -> Self {
         let normals = Vec3::AXES.into_iter().chain(Vec3::AXES.map(|axis| -axis));
         Self(normals.map(|normal| HalfSpace { normal, offset: f32::INFINITY }).collect())
     }
 
-    pub fn holds(&self, point: Vec3) -> bool {
-        self.0.iter().all(|side| side.holds(point))
+    pub fn contains(&self, point: Vec3) -> bool {
+        self.0.iter().all(|side| side.contains(point))
     }
 
     pub fn cut(&mut self, cut: HalfSpace) {
@@ -39,7 +39,7 @@ impl Polytope {
         }
     }
 
-    /// A box if only the first six planes bound it.
+    /// Returns a box if only the first six planes bound the solid, and otherwise a convex hull.
     pub fn into_shape(self) -> (Shape, Affine3A) {
         let [high, low] = [0, 3].map(|first| Vec3::from_array(std::array::from_fn(|axis| self.0[first + axis].offset)));
         let (center, size) = ((high - low) / 2.0, high + low);

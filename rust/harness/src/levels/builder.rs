@@ -3,13 +3,13 @@
 use glam::{Affine3A, Quat, Vec2, Vec3};
 use propagation_bake::Level;
 
-/// Its corners run anticlockwise as seen from outside.
+/// A triangle whose corners run anticlockwise as seen from outside.
 pub type Triangle = [Vec3; 3];
 
-/// A rectangle left out of a wall or a slab, from its lowest corner to its highest.
+/// A rectangular hole in a wall or a slab, given by its minimum and maximum corners.
 pub type Hole = [Vec2; 2];
 
-/// The faces of a box. One with no thickness is a single one-sided face.
+/// The triangles of a box. A box with no thickness becomes a single one-sided face.
 pub fn cuboid(low: Vec3, high: Vec3) -> Vec<Triangle> {
     let mut triangles = Vec::new();
     for axis in 0..3 {
@@ -25,12 +25,12 @@ pub fn cuboid(low: Vec3, high: Vec3) -> Vec<Triangle> {
 
 /// A level under construction.
 #[derive(Clone, Default)]
-pub struct Mason {
-    /// Each is one box.
+pub struct LevelBuilder {
+    /// The triangles of each object in the level.
     pub parts: Vec<Vec<Triangle>>,
 }
 
-impl Mason {
+impl LevelBuilder {
     /// Adds a box between two corners.
     pub fn block(&mut self, low: impl Into<Vec3>, high: impl Into<Vec3>) {
         self.parts.push(cuboid(low.into(), high.into()));
@@ -43,7 +43,7 @@ impl Mason {
         self.panel(place, Vec2::new(from.distance(to), height), thickness, holes);
     }
 
-    /// Adds a level slab with its top at `low`'s height. Its holes are measured in X and Z from there.
+    /// Adds a horizontal slab whose top has its minimum corner at `low`. Its holes are measured in X and Z from there.
     pub fn slab(&mut self, low: Vec3, size: Vec2, thickness: f32, holes: &[Hole]) {
         let turn = Quat::from_rotation_x(std::f32::consts::FRAC_PI_2);
         self.panel(Affine3A::from_rotation_translation(turn, low - Vec3::Y * thickness / 2.0), size, thickness, holes);
@@ -67,13 +67,13 @@ impl Mason {
         }
     }
 
-    /// The same, moved.
+    /// Applies a transform to the whole level.
     pub fn moved(mut self, transform: Affine3A) -> Self {
         self.parts.iter_mut().flatten().flatten().for_each(|corner| *corner = transform.transform_point3(*corner));
         self
     }
 
-    /// What a bake takes.
+    /// Converts the level to the baker's input.
     pub fn level(&self) -> Level {
         let mut level = Level::default();
         for part in &self.parts {

@@ -1,34 +1,52 @@
-//! Slices the air around an opening, to find where it is narrowest and how large it is there.
+//! Takes cross-sections of the air around an opening, to find where it is narrowest and how large it is there.
 
 use glam::{IVec2, Mat3, Quat, Vec2, Vec3};
 
+use super::contacts::Contact;
 use crate::grid::{Cell, Grid, OUTDOORS};
-use crate::openings::Contact;
 use crate::plan::{Opening, OpeningKind};
-use crate::surfaces::Surfaces;
+use crate::surfaces::{Surfaces, dominant_yaw};
 
-/// A slice is within the wall while its area is within this factor of the least.
-const AS_NARROW: f32 = 1.35;
-/// A corridor's mouth is this deep, which puts its middle within the walls.
+/// A slice counts as inside the wall while its area is at most this many times that of the narrowest slice.
+const WALL_AREA_RATIO: f32 = 1.35;
+/// The depth of a corridor's mouth, in slices. It puts the middle of the portal between the corridor's walls.
 const MOUTH_SLICES: usize = 4;
-/// A slice that fills less of its rectangle than this, as the gap around shelving does, is given several.
+/// A slice that fills less than this fraction of its bounding rectangle is split into several rectangles. The L-shaped
+/// gap around a shelf is an example.
 const LEAST_FILL: f32 = 0.6;
 
+/// The narrowest cross-section near a contact.
+#[derive(Default)]
+pub(super) struct Narrowing {
+    /// The rectangles that cover it. There are none if no air was found.
+    pub rectangles: Vec<Opening>,
+    /// Whether surfaces bound it on every side.
+    pub is_enclosed: bool,
+}
+
+/// The air in one plane.
+struct Slice {
+    /// The signed distance of the plane from the contact, in units of the sample spacing.
+    step: i32,
+    samples: Vec<IVec2>,
+}
+
 /// The parallel slices through one patch of contacts.
-pub(crate) struct Sections<'a> {
+pub(super) struct CrossSections<'a> {
     grid: &'a Grid,
     surfaces: &'a Surfaces,
     /// The labels on the -Z and +Z sides.
     labels: [u32; 2],
     origin: Vec3,
     axes: Mat3,
-    /// The samples lie this far apart, from the origin up to but not including `extent`.
+    /// The distance between samples, and between slices, in metres.
     spacing: f32,
+    /// The number of samples along X and Y, starting at `origin`.
     extent: IVec2,
 }
 
-impl<'a> Sections<'a> {
-    /// How far to each side of a patch its narrowest place is sought.
+impl<'a> CrossSections<'a> {
+    /// The narrowest slice is searched for up to this far on each side of a patch.
     pub const REACH_METERS: f32 = 1.4;
 
     pub fn through(patch: &[Contact], normal: Vec3, labels: [u32; 2], grid: &'a Grid, surfaces: &'a Surfaces) -> Self {
@@ -48,42 +66,47 @@ impl<'a> Sections<'a> {
         Self { grid, surfaces, labels, origin: patch[0].point + axes * (low - margin), axes, spacing, extent }
     }
 
-    /// The rectangles of the narrowest slice that holds a point, or the point straight behind or before it, and
-    /// whether surfaces bound it on every side.
-    pub fn narrowest(&self, point: Vec3) -> (Vec<Opening>, bool) {
+    /// Finds the narrowest slice of the air that lies along the normal through `point`.
+    pub fn narrowest(&self, point: Vec3) -> Narrowing {
         let local = self.axes.transpose() * (point - self.origin);
         let seed = (local.truncate() / self.spacing).round().as_ivec2();
         let reach = (Self::REACH_METERS / self.spacing).ceil() as i32;
         let depth = |step: i32| local.z + step as f32 * self.spacing;
         let side = |sign: i32| {
-            let slices =
-                (i32::from(sign > 0)..=reach).map(move |step| (sign * step, self.slice(seed, depth(sign * step))));
-            slices.take_while(|(step, samples)| *step == 0 || !samples.is_empty()).filter(|slice| !slice.1.is_empty())
+            let slices = (i32::from(sign > 0)..=reach)
+                .map(move |step| Slice { step: sign * step, samples: self.slice(seed, depth(sign * step)) });
+            slices
+                .take_while(|slice| slice.step == 0 || !slice.samples.is_empty())
+                .filter(|slice| !slice.samples.is_empty())
         };
         let mut slices: Vec<_> = side(-1).chain(side(1)).collect();
-        slices.sort_by_key(|slice| slice.0);
-        // A slice that runs off the edge is larger than its samples.
-        let area = |index: usize| slices[index].1.len() * if self.encloses(&slices[index].1) { 1 } else { 2 };
-        // A slice that only grazes something further off must not win over the opening itself.
-        let cost = |&index: &usize| area(index) as i32 * (2 * reach + slices[index].0.abs());
-        let Some(best) = (0..slices.len()).min_by_key(cost) else { return (Vec::new(), false) };
-        let is_narrow = |&index: &usize| (area(index) as f32) <= AS_NARROW * area(best) as f32;
+        slices.sort_by_key(|slice| slice.step);
+        // A slice that reaches the edge of the sampled area is larger than its samples show, so it counts double.
+        let area =
+            |index: usize| slices[index].samples.len() * if self.encloses(&slices[index].samples) { 1 } else { 2 };
+        // The cost grows with distance, so that an unrelated narrow gap further away does not beat the opening.
+        let cost = |&index: &usize| area(index) as i32 * (2 * reach + slices[index].step.abs());
+        let Some(best) = (0..slices.len()).min_by_key(cost) else { return Narrowing::default() };
+        let is_narrow = |&index: &usize| (area(index) as f32) <= WALL_AREA_RATIO * area(best) as f32;
         let first = (0..=best).rev().take_while(is_narrow).last().unwrap_or(best);
         let last = (best..slices.len()).take_while(is_narrow).last().unwrap_or(best);
-        // Where the narrow part goes on and on, it is a corridor, and the opening is its mouth.
+        // If the narrow part continues to the end of the search, it is a corridor, and the opening is its mouth.
         let least = (first..=last).min_by_key(|&index| area(index)).unwrap_or(best);
-        let (first, last) = match [first, last].map(|end| slices[end].0.abs() == reach) {
+        let (first, last) = match [first, last].map(|end| slices[end].step.abs() == reach) {
             [true, true] => (best, best),
             [true, false] => (last.saturating_sub(MOUTH_SLICES).max(first), last),
             [false, true] => (first, (first + MOUTH_SLICES).min(last)),
             [false, false] => (first, last),
         };
-        let middle = (depth(slices[first].0) + depth(slices[last].0)) / 2.0;
-        // The cells within half of one from a surface are not air, which makes a wall seem a cell thicker.
+        let middle = (depth(slices[first].step) + depth(slices[last].step)) / 2.0;
+        // Cells within half a cell of a surface count as solid, which makes a wall seem one cell thicker than it is.
         let thickness = ((last - first + 1) as f32 * self.spacing - self.grid.lattice.cell).max(self.spacing / 2.0);
-        let is_enclosed = self.encloses(&slices[least].1);
-        let pieces = rectangles(std::mem::take(&mut slices[least].1), 2);
-        (pieces.iter().map(|samples| self.fit(samples, middle, thickness)).collect(), is_enclosed)
+        let is_enclosed = self.encloses(&slices[least].samples);
+        let pieces = rectangles(std::mem::take(&mut slices[least].samples), 2);
+        Narrowing {
+            rectangles: pieces.iter().map(|samples| self.fit(samples, middle, thickness)).collect(),
+            is_enclosed,
+        }
     }
 
     fn encloses(&self, samples: &[IVec2]) -> bool {
@@ -94,7 +117,7 @@ impl<'a> Sections<'a> {
         self.origin + self.axes * (at * self.spacing).extend(depth)
     }
 
-    /// The samples in one plane that can be reached from a seed, or from one beside it.
+    /// Flood-fills the air in one plane from `seed`, and returns the samples that it reaches.
     fn slice(&self, seed: IVec2, depth: f32) -> Vec<IVec2> {
         let mut is_seen = vec![false; self.extent.element_product() as usize];
         let mut is_new_air = |at: &IVec2| {
@@ -113,26 +136,30 @@ impl<'a> Sections<'a> {
         samples
     }
 
-    /// The nearest cell may be air though the point is on a thin wall, when the wall is askew.
+    /// Whether a point is in the air of either room. Near a boundary it also tests the triangles, because a point can
+    /// lie on a thin, slanted wall while its nearest cell is air.
     fn is_air(&self, point: Vec3) -> bool {
         let Some(index) = self.grid.index_of(self.grid.lattice.cell_at(point)) else {
             return self.labels.contains(&OUTDOORS);
         };
         self.labels.contains(&self.grid.labels[index])
-            && (!self.grid.cells[index].is(Cell::SKIN) || self.surfaces.nearest(point, 0.6 * self.spacing).is_none())
+            && (!self.grid.cells[index].is(Cell::BOUNDARY)
+                || self.surfaces.nearest(point, 0.6 * self.spacing).is_none())
     }
 
-    /// Takes each side of the samples' rectangle out to the surface there.
+    /// Fits a rectangle around the samples, and moves each side out to the surface next to it.
     fn fit(&self, samples: &[IVec2], depth: f32, thickness: f32) -> Opening {
         let reach = 2.0 * self.grid.lattice.cell;
-        let side = |way: IVec2| {
-            let (last, outwards) =
-                (samples.iter().map(|at| at.dot(way)).max().unwrap_or(0), self.axes * way.as_vec2().extend(0.0));
-            // From a step inside, which is in the air however the cells lie.
+        let side = |direction: IVec2| {
+            let (last, outwards) = (
+                samples.iter().map(|at| at.dot(direction)).max().unwrap_or(0),
+                self.axes * direction.as_vec2().extend(0.0),
+            );
+            // Measure from one sample further in, which is certain to be in the air.
             let rim: Vec<_> = samples
                 .iter()
-                .filter(|at| at.dot(way) == last)
-                .map(|&at| self.point((at - way).as_vec2(), depth))
+                .filter(|at| at.dot(direction) == last)
+                .map(|&at| self.point((at - direction).as_vec2(), depth))
                 .collect();
             let gap = |&point: &Vec3| {
                 let mut nearest = None::<f32>;
@@ -159,17 +186,17 @@ impl<'a> Sections<'a> {
     }
 }
 
-/// The direction of a level opening's sides.
+/// The direction of the sides of a horizontal opening, taken from the surfaces around its rim.
 fn along_rim(patch: &[Contact], normal: Vec3, surfaces: &Surfaces, cell: f32) -> Vec3 {
     let offsets = patch
         .iter()
         .step_by(patch.len().div_ceil(200))
         .filter_map(|contact| surfaces.nearest(contact.point, 2.0 * cell));
-    let yaw = crate::shapes::main_yaw(offsets.map(|(_, offset)| offset.with_y(0.0).normalize_or_zero()));
+    let yaw = dominant_yaw(offsets.map(|(_, offset)| offset.with_y(0.0).normalize_or_zero()));
     (Quat::from_rotation_y(yaw) * Vec3::X).reject_from_normalized(normal).normalize()
 }
 
-/// Cuts a slice into pieces that are close to rectangles, at most so many times over.
+/// Splits a slice into pieces that are nearly rectangular, recursing at most `cuts` times.
 fn rectangles(samples: Vec<IVec2>, cuts: u32) -> Vec<Vec<IVec2>> {
     let bounds = |samples: &mut dyn Iterator<Item = IVec2>| {
         samples.map(|at| (at, at + 1)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))

@@ -1,0 +1,142 @@
+//! Fits a rectangle to each place where two rooms meet.
+
+mod contacts;
+mod cross_sections;
+
+use std::cmp::Reverse;
+
+use glam::Vec3;
+use ordered_float::OrderedFloat;
+
+use crate::grid::Grid;
+use crate::plan::{Opening, OpeningKind};
+use crate::progress::Stage;
+use crate::surfaces::Surfaces;
+use contacts::{Contact, Contacts, find_contacts, patches};
+use cross_sections::{CrossSections, Narrowing};
+
+/// An opening that is narrower than this is a crack, and gets no portal.
+const NARROWEST_METERS: f32 = 0.3;
+/// The cosine of 50°. An opening may be aligned with any wall that is this close to parallel with its border.
+const PARALLEL: f32 = 0.64;
+/// The cosine of 15°. If one wall dominates and is this close to parallel with a border, no other is tried.
+const PLAINLY_PARALLEL: f32 = 0.966;
+/// The cosine of 3°. Faces whose normals are this close belong to the same wall.
+const SAME_WALL: f32 = 0.9986;
+const RIM_SAMPLES: usize = 24;
+const WIDEST_DOOR_METERS: f32 = 1.9;
+const LOWEST_DOOR_METERS: f32 = 1.5;
+const HIGHEST_STEP_METERS: f32 = 0.35;
+
+pub(crate) fn fit_all(grid: &Grid, surfaces: &Surfaces, stage: Stage) -> Option<Vec<Opening>> {
+    let mut borders = Contacts::new();
+    for brick in 0..grid.bricks.len() {
+        stage.report(brick, 3 * grid.bricks.len())?;
+        find_contacts(grid, brick, &mut borders);
+    }
+    let (count, mut openings) = (borders.len(), Vec::new());
+    for (done, (labels, contacts)) in borders.into_iter().enumerate() {
+        let (first, cell) = (openings.len(), grid.lattice.cell);
+        let mut tried: Vec<Opening> = Vec::new();
+        // One patch may span several openings, such as the panes of a divided window or two sides of a corner.
+        for patch in patches(contacts) {
+            for contact in &patch {
+                stage.report(count + 2 * done, 3 * count)?;
+                if tried.iter().any(|opening| accounts_for(opening, contact, cell)) {
+                    continue;
+                }
+                let slice =
+                    |normal| CrossSections::through(&patch, normal, labels, grid, surfaces).narrowest(contact.point);
+                let cost = |narrowing: &Narrowing| {
+                    let area: f32 = narrowing.rectangles.iter().map(Opening::area).sum();
+                    OrderedFloat(if narrowing.is_enclosed { area } else { 10.0 * area })
+                };
+                let slices = normals_at(contact, &patch, surfaces, cell).into_iter().map(slice);
+                let least = slices.filter(|slice| !slice.rectangles.is_empty()).min_by_key(cost);
+                let Narrowing { rectangles, is_enclosed } = least.unwrap_or_default();
+                // A cross-section that surfaces do not enclose, next to a real opening, is only a bulge of the border.
+                let is_beside = |other: &Opening| other.distance_to(contact.point) < 2.0 * CrossSections::REACH_METERS;
+                let is_bulge = !is_enclosed && openings[first..].iter().any(is_beside);
+                for opening in rectangles.into_iter().filter(|_| !is_bulge) {
+                    let is_new = openings[first..].iter().all(|other| !overlap(other, &opening));
+                    if is_new && opening.size.truncate().min_element() >= NARROWEST_METERS {
+                        openings.push(Opening { kind: kind_of(&opening, surfaces), ..opening });
+                    }
+                    tried.push(opening);
+                }
+                if is_bulge {
+                    let size = Vec3::splat(contact.cell.meters() / 4.0);
+                    tried.push(Opening { center: contact.point, size, ..openings[first] });
+                }
+            }
+        }
+    }
+    Some(openings)
+}
+
+fn overlap(a: &Opening, b: &Opening) -> bool {
+    [(a, b), (b, a)].iter().any(|(one, other)| one.to_local(other.center).abs().cmple(one.portal_size() / 2.0).all())
+}
+
+/// Whether a contact belongs to an opening that has already been tried, so that it needs no fit of its own.
+fn accounts_for(opening: &Opening, contact: &Contact, cell: f32) -> bool {
+    let is_parallel = contact.direction.normalize_or_zero().dot(opening.rotation * Vec3::Z) > 0.75;
+    let margin = Vec3::new(cell, cell, if is_parallel { CrossSections::REACH_METERS } else { 2.0 * cell });
+    opening.to_local(contact.point).abs().cmple(opening.size / 2.0 + margin).all()
+}
+
+/// The faces near a patch that share one normal. Large, close and well-aligned faces have the most weight.
+struct Wall {
+    normal: Vec3,
+    weight: f32,
+}
+
+/// The candidate normals for an opening at a contact: that of the surrounding wall, or the three likeliest if no wall
+/// dominates.
+fn normals_at(contact: &Contact, patch: &[Contact], surfaces: &Surfaces, cell: f32) -> Vec<Vec3> {
+    let reach = 1.2 * contact.cell.meters() + cell;
+    let near = patch.iter().filter(|other| other.point.distance(contact.point) <= reach);
+    let rough = near.clone().map(|contact| contact.direction).sum::<Vec3>().normalize_or(Vec3::Z);
+    // The patch is sorted by clearance, so its second half is the rim, next to the frame.
+    let rim: Vec<_> = near.collect();
+    let rim = &rim[rim.len() / 2..];
+    let mut walls: Vec<Wall> = Vec::new();
+    for contact in rim.iter().step_by(rim.len().div_ceil(RIM_SAMPLES)) {
+        surfaces.around(contact.point, 4.0 * cell, |face, offset| {
+            let along = face.normal.dot(rough);
+            if along.abs() >= PARALLEL {
+                let weight = face.area().min(0.1) * along.powi(4) / (offset.length() + cell).powi(2);
+                match walls.iter_mut().find(|wall| wall.normal.dot(face.normal).abs() >= SAME_WALL) {
+                    Some(wall) => wall.weight += weight,
+                    None => walls.push(Wall { normal: face.normal * along.signum(), weight }),
+                }
+            }
+        });
+    }
+    let whole: f32 = walls.iter().map(|wall| wall.weight).sum();
+    walls.sort_by_key(|wall| Reverse(OrderedFloat(wall.weight)));
+    walls.retain(|wall| wall.weight > 0.1 * whole);
+    match walls[..] {
+        [Wall { normal, weight }, ..] if weight > 0.8 * whole && normal.dot(rough) > PLAINLY_PARALLEL => vec![normal],
+        [] => vec![if rough.y.abs() < 0.3 { rough.with_y(0.0).normalize() } else { rough }],
+        _ => walls.iter().take(3).map(|wall| wall.normal).collect(),
+    }
+}
+
+fn kind_of(opening: &Opening, surfaces: &Surfaces) -> OpeningKind {
+    let through = opening.rotation * Vec3::Z;
+    if through.y.abs() > 0.7 {
+        return if opening.rooms.contains(&None) { OpeningKind::Skylight } else { OpeningKind::Stairwell };
+    }
+    let has_floor = |side: f32| {
+        let beside = opening.center + through * side * opening.portal_size().z / 2.0;
+        surfaces.cast(beside, -Vec3::Y, opening.size.y / 2.0 + HIGHEST_STEP_METERS).is_some()
+    };
+    if opening.size.y < LOWEST_DOOR_METERS || !(has_floor(-1.0) || has_floor(1.0)) {
+        OpeningKind::Window
+    } else if opening.size.x > WIDEST_DOOR_METERS {
+        OpeningKind::Arch
+    } else {
+        OpeningKind::Door
+    }
+}

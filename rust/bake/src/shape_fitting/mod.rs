@@ -1,0 +1,247 @@
+//! Covers each room with a few convex shapes. They may include walls and furniture, but no air of another room or of
+//! the outdoors.
+
+mod clipper;
+mod polytope;
+
+use std::collections::BTreeMap;
+
+use glam::{Affine3A, IVec3, Quat, Vec3};
+use ordered_float::OrderedFloat;
+
+use crate::grid::{BRICK_CELLS, Cell, Grid, NO_AIR, STEP_METERS, STEPS};
+use crate::plan::{Opening, Room};
+use crate::progress::Stage;
+use crate::surfaces::{Surfaces, dominant_yaw};
+use clipper::Clipper;
+use polytope::Polytope;
+
+/// A further shape is kept if it covers a place with this much clearance, which is enough for a listener's head.
+const HEAD_METERS: f32 = 0.4;
+/// A further shape is also kept if it covers this many samples that no earlier shape does.
+const LEAST_GAIN: usize = 12;
+const MOST_SHAPES: usize = 512;
+/// Every cell with less clearance than this is sampled, because the sides of the shapes lie near surfaces.
+const DENSE_METERS: f32 = 0.7;
+/// If a room's bounding box has more than this many times the volume of its air, its shapes avoid thick solids.
+const MOST_BOUNDS_TO_AIR: f32 = 1.4;
+/// How deep such a room's shapes may reach into a solid.
+const DEEP_SOLID_METERS: f32 = 0.75;
+/// The approximate number of samples that are used to score a cut.
+const SCORING_SAMPLES: usize = 600;
+/// The number of samples that are used to find which parts of the level form a room's surface.
+const LINING_SAMPLES: usize = 400;
+
+/// A cell of a room.
+#[derive(Clone, Copy)]
+struct Sample {
+    point: Vec3,
+    cell: Cell,
+}
+
+/// The points that stand for a room's air.
+struct SampledRoom {
+    samples: Vec<Sample>,
+    /// The middle of the room's widest part.
+    center: Vec3,
+    /// The largest clearance in the room.
+    radius: f32,
+}
+
+/// An opening, as seen from one of its rooms.
+#[derive(Clone, Copy)]
+struct Doorway {
+    opening: Opening,
+    /// 1 if the room is on the opening's +Z side, and -1 if it is on the -Z side.
+    side: f32,
+}
+
+pub(crate) fn fit_all(
+    grid: &Grid,
+    surfaces: &Surfaces,
+    count: usize,
+    openings: &[Opening],
+    stage: Stage,
+) -> Option<Vec<Room>> {
+    let (mut bricks, mut doors) = (vec![Vec::new(); count], vec![Vec::new(); count]);
+    for (brick, labels) in grid.labels.chunks_exact(BRICK_CELLS).enumerate() {
+        for run in labels.chunk_by(|a, b| a == b) {
+            let own = (run[0] as usize).checked_sub(1).and_then(|room| bricks.get_mut(room));
+            own.filter(|own: &&mut Vec<usize>| own.last() != Some(&brick)).into_iter().for_each(|own| own.push(brick));
+        }
+    }
+    for opening in openings {
+        let sides = opening.rooms.into_iter().zip([-1.0, 1.0]);
+        sides.for_each(|(room, side)| {
+            room.into_iter().for_each(|room| doors[room].push(Doorway { opening: *opening, side }))
+        });
+    }
+    let fit = |room: usize| {
+        let fitter = RoomFitter { grid, surfaces, label: room as u32 + 1, bricks: &bricks[room], doors: &doors[room] };
+        fitter.fit(|| stage.report(room, count))
+    };
+    (0..count).map(fit).collect()
+}
+
+/// Removes each piece whose air is also covered by the other pieces.
+fn without_redundant(mut pieces: Vec<Polytope>, samples: &[Sample]) -> Vec<Polytope> {
+    for index in (0..pieces.len()).rev() {
+        let piece = pieces.remove(index);
+        let mut held = samples.iter().filter(|sample| !sample.cell.is_crevice() && piece.contains(sample.point));
+        if pieces.is_empty() || held.any(|sample| pieces.iter().all(|other| !other.contains(sample.point))) {
+            pieces.insert(index, piece);
+        }
+    }
+    pieces
+}
+
+/// Fits shapes to one room of the grid.
+struct RoomFitter<'a> {
+    grid: &'a Grid,
+    surfaces: &'a Surfaces,
+    label: u32,
+    bricks: &'a [usize],
+    doors: &'a [Doorway],
+}
+
+impl RoomFitter<'_> {
+    fn fit(&self, check_cancelled: impl Fn() -> Option<()>) -> Option<Room> {
+        let SampledRoom { samples: mut own, center, radius } = self.samples();
+        let boundary: Vec<_> = own.iter().filter(|sample| sample.cell.is(Cell::BOUNDARY)).collect();
+        let spread = (0..LINING_SAMPLES).map(|index| (index as f32 * 0.618_034).fract() * boundary.len() as f32);
+        let nearest = |at: f32| self.surfaces.nearest(boundary.get(at as usize)?.point, 2.0 * self.grid.lattice.cell);
+        let faces: Vec<_> = spread.filter_map(nearest).collect();
+        let mut lining = BTreeMap::new();
+        faces.iter().for_each(|(face, _)| *lining.entry(face.part as usize).or_default() += 1.0 / faces.len() as f32);
+        let floor = own.iter().map(|sample| sample.point.y).fold(center.y, f32::min) - self.grid.lattice.cell;
+
+        let rotation = Quat::from_rotation_y(dominant_yaw(faces.iter().map(|(face, _)| face.normal)));
+        let transform = Affine3A::from_rotation_translation(rotation, center);
+        let clipper = Clipper { surfaces: self.surfaces, cell: self.grid.lattice.cell, rotation, center };
+        own.iter_mut().for_each(|sample| sample.point = clipper.to_local(sample.point));
+        own.sort_by_key(|sample| std::cmp::Reverse(sample.cell.clearance));
+        let points: Vec<_> = own.iter().map(|sample| sample.point).collect();
+        let mut whole = Polytope::unbounded();
+        let walls = faces.iter().map(|(face, offset)| clipper.side_of(face.corners[0], face.normal, *offset));
+        let doorways =
+            self.doors.iter().map(|Doorway { opening, side }| (opening.center, opening.rotation * Vec3::Z * side));
+        let walls: Vec<_> =
+            walls.chain(doorways.map(|(center, direction)| clipper.side_of(center, direction, direction))).collect();
+        clipper.shrink(&mut whole, &points, &[]);
+        // Shapes that included the rock around a winding corridor would inflate its volume, and so its reverb time.
+        let extents = [0, 1, 2].map(|axis| whole.0[axis].offset + whole.0[axis + 3].offset);
+        let foreign =
+            self.foreign_air(&whole, &clipper, extents.iter().product::<f32>() > MOST_BOUNDS_TO_AIR * self.volume());
+
+        let (mut shapes, mut left) = (Vec::new(), own.clone());
+        while let Some(seed) = left
+            .first()
+            .copied()
+            .filter(|seed| shapes.is_empty() || !seed.cell.is_crevice() && shapes.len() < MOST_SHAPES)
+        {
+            check_cancelled()?;
+            let wanted = left.iter().step_by(left.len().div_ceil(SCORING_SAMPLES)).map(|sample| sample.point).collect();
+            let mut piece = clipper.clip(Polytope(whole.0.clone()), seed.point, foreign.clone(), wanted);
+            clipper.shrink(&mut piece, &points, &walls);
+            let count = left.len();
+            left.retain(|sample| !piece.contains(sample.point) && sample.point != seed.point);
+            shapes.extend(
+                (shapes.is_empty() || seed.cell.meters() >= HEAD_METERS || count - left.len() >= LEAST_GAIN)
+                    .then_some(piece),
+            );
+        }
+        let shapes = without_redundant(shapes, &own).into_iter().map(Polytope::into_shape).collect();
+        let length = extents[0].max(extents[2]);
+        Some(Room {
+            transform,
+            shapes,
+            floor,
+            is_corridor: length > 7.0 * radius && radius < 2.0,
+            lining: lining.into_iter().collect(),
+        })
+    }
+
+    /// Samples the room's boundary densely and its interior sparsely, leaving out what lies in its doorways.
+    fn samples(&self) -> SampledRoom {
+        let (grid, mut samples) = (self.grid, Vec::new());
+        let cells = self.cells();
+        let most = cells.clone().map(|index| grid.cells[index].clearance).max().unwrap_or(0);
+        let mut peaks = Vec::new();
+        for index in cells {
+            let (at, cell) = (grid.coordinates_of(index), grid.cells[index]);
+            let point = grid.lattice.point(at);
+            let is_peak = f32::from(most - cell.clearance) * STEP_METERS <= grid.lattice.cell;
+            peaks.extend(is_peak.then_some(point));
+            let is_sampled = cell.is(Cell::BOUNDARY) || cell.meters() < DENSE_METERS || at % 3 == IVec3::ZERO;
+            if (is_sampled || cell.clearance == most) && !self.is_in_doorway(point, Some(cell)) {
+                samples.push(Sample { point, cell });
+            }
+            // Rooms overlap by one cell where they meet with no portal, such as along a banister, because a gap between
+            // their zones would count as outdoors.
+            if cell.is(Cell::BOUNDARY) && !cell.is_crevice() {
+                let others = self.beside(at, |label| ![self.label, NO_AIR].contains(&label));
+                let points = others.map(|at| grid.lattice.point(at)).filter(|&at| !self.is_in_doorway(at, None));
+                samples.extend(points.map(|point| Sample { point, cell }));
+            }
+        }
+        let mean = peaks[0] + peaks.iter().map(|&peak| peak - peaks[0]).sum::<Vec3>() / peaks.len() as f32;
+        let center = peaks.into_iter().min_by_key(|peak| OrderedFloat(peak.distance_squared(mean)));
+        SampledRoom { samples, center: center.unwrap_or(mean), radius: f32::from(most) * STEP_METERS }
+    }
+
+    fn beside(&self, at: IVec3, is_wanted: impl Fn(u32) -> bool) -> impl Iterator<Item = IVec3> {
+        let has_label = move |at: &IVec3| self.grid.index_of(*at).is_some_and(|it| is_wanted(self.grid.labels[it]));
+        STEPS.into_iter().map(move |step| at + step).filter(has_label)
+    }
+
+    /// Whether a point is inside a portal's box. The zone need not cover such a point, which saves an extra shape for
+    /// the recess of every door and window.
+    fn is_in_doorway(&self, point: Vec3, own: Option<Cell>) -> bool {
+        let cell = self.grid.lattice.cell;
+        let margin = if own.is_none_or(|own| own.meters() < HEAD_METERS) { cell } else { 0.0 };
+        self.doors.iter().any(|Doorway { opening, side }| {
+            let local = opening.to_local(point);
+            let is_past_wall = own.is_some() && local.z * side > (opening.size.z + cell) / 2.0;
+            local.abs().cmple(opening.portal_size() / 2.0 + margin).all() && !is_past_wall
+        })
+    }
+
+    /// The room's volume, including the half cell between its boundary cells and its surfaces.
+    fn volume(&self) -> f32 {
+        let cells = self.cells().map(|index| if self.grid.cells[index].is(Cell::BOUNDARY) { 3 } else { 2 });
+        cells.sum::<usize>() as f32 / 2.0 * self.grid.lattice.cell.powi(3)
+    }
+
+    fn cells(&self) -> impl Iterator<Item = usize> + Clone {
+        let cells = self.bricks.iter().flat_map(|brick| brick * BRICK_CELLS..(brick + 1) * BRICK_CELLS);
+        cells.filter(|&index| self.grid.labels[index] == self.label)
+    }
+
+    /// The points within `bounds` that the room's shapes must exclude: the boundary cells of all other air and, if
+    /// `avoids_solids` is set, a layer of cells deep inside each thick solid.
+    fn foreign_air(&self, bounds: &Polytope, clipper: &Clipper, avoids_solids: bool) -> Vec<Vec3> {
+        let (grid, mut points) = (self.grid, Vec::new());
+        let bricks = self.bricks.iter().map(|&brick| grid.bricks[brick]);
+        let (low, high) = bricks.fold((IVec3::MAX, IVec3::MIN), |(low, high), at| (low.min(at), high.max(at)));
+        // Rotated bounds extend past the room's own bricks, so the search needs a margin.
+        let turned = (clipper.rotation.to_axis_angle().1.sin().abs() * (high - low).max_element() as f32) as i32;
+        let margin = IVec3::new(turned + 1, 1, turned + 1);
+        let (low, high) = (low - margin, high + margin);
+        let bricks = (low.z..=high.z)
+            .flat_map(|z| (low.x..=high.x).flat_map(move |x| (low.y..=high.y).map(move |y| IVec3::new(x, y, z))));
+        for index in bricks.filter_map(|brick| grid.start_of(brick)).flat_map(|start| start..start + BRICK_CELLS) {
+            let (cell, label) = (grid.cells[index], grid.labels[index]);
+            let is_deep_in_solid =
+                || avoids_solids && (0.0..2.0 * grid.lattice.cell).contains(&(cell.meters() - DEEP_SOLID_METERS));
+            if if label == NO_AIR { is_deep_in_solid() } else { label != self.label && cell.is(Cell::BOUNDARY) } {
+                let at = grid.coordinates_of(index);
+                let (point, mut touched) = (grid.lattice.point(at), self.beside(at, |label| label == self.label));
+                let local = clipper.to_local(point);
+                if bounds.contains(local) && !self.is_in_doorway(point, None) && touched.next().is_none() {
+                    points.push(local);
+                }
+            }
+        }
+        points
+    }
+}
