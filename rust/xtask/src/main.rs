@@ -2,6 +2,8 @@
 
 mod bench;
 mod demo;
+#[cfg(test)]
+mod layers;
 mod levels;
 mod package;
 mod pictures;
