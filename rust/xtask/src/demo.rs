@@ -1,21 +1,26 @@
-//! Plays the demo, or records its tour.
+//! Plays the demo, or records its tours.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use propagation_harness::audio::Clip;
 use propagation_harness::engine::Godot;
 use propagation_harness::{Display, addon, repository, run_to_end, succeed};
 use serde::de::DeserializeOwned;
 
+use crate::compare::{Comparison, TOLERANCE_DB};
 use crate::{plot, sounds};
 
 const HOUSE: &str = "res://main.tscn";
 const YARD: &str = "res://yard/yard.tscn";
 const MANOR: &str = "res://manor/manor.tscn";
 const DUNGEON: &str = "res://dungeon/dungeon.tscn";
+/// The name of each tour's recording, and its scene.
+const TOURS: [(&str, &str); 4] = [("tour", HOUSE), ("yard", YARD), ("manor", MANOR), ("dungeon", DUNGEON)];
+/// The folder for logs and recordings, relative to the root of the checkout.
+const OUTPUT: &str = "target/demo";
 
 /// The movie writer saves a picture of every frame, so a tiny viewport makes recording much faster.
 const TINY_VIEWPORT: &str = "[display]\nwindow/size/viewport_width=16\nwindow/size/viewport_height=16\n";
@@ -32,7 +37,7 @@ impl Demo {
     pub fn prepare() -> Result<Self> {
         let godot = Godot::find_or_install()?;
         addon::build(false)?;
-        Self::prepare_in(godot, repository().join("demo-project"), repository().join("target/demo"))
+        Self::prepare_in(godot, repository().join("demo-project"), repository().join(OUTPUT))
     }
 
     /// Prepares a copy of the demo in `folder/project`, which the caller may change.
@@ -56,7 +61,7 @@ impl Demo {
     }
 
     pub fn record(&self) -> Result<()> {
-        for (name, scene) in [("tour", HOUSE), ("yard", YARD), ("manor", MANOR), ("dungeon", DUNGEON)] {
+        for (name, scene) in TOURS {
             let (mix, tour) = self.take_tour(scene)?;
             let [wav, png] = ["wav", "png"].map(|kind| self.output.join(name).with_extension(kind));
             mix.save(&wav)?;
@@ -78,6 +83,33 @@ impl Demo {
         run_to_end(&mut command, &self.output.join("tour.log"), Duration::from_secs(600))?.ensure_clean()?;
         Ok((Clip::load(&scratch.path().join("mix.wav"))?, serde_json::from_slice(&fs::read(log)?)?))
     }
+}
+
+/// Records every tour, and compares it with the WAV of the same name in `folder`.
+pub fn compare_with(folder: &Path) -> Result<()> {
+    let load_all = |folder: &Path| -> Result<Vec<_>> {
+        TOURS.iter().map(|(name, _)| Clip::load(&folder.join(name).with_extension("wav"))).collect()
+    };
+    // These are read first, so that a wrong folder is reported before minutes of recording.
+    let old = load_all(folder).context("the folder must hold the WAVs of `cargo xtask demo --record`")?;
+    ensure!(
+        repository().join(OUTPUT).canonicalize().ok() != Some(folder.canonicalize()?),
+        "recording would overwrite the WAVs in {OUTPUT}; copy them to another folder, and name that"
+    );
+    let demo = Demo::prepare()?;
+    demo.record()?;
+    // The new recordings are read back from their files, so that both sides have been rounded to 16 bits.
+    let (new, mut failures) = (load_all(&demo.output)?, Vec::new());
+    for (index, (name, _)) in TOURS.into_iter().enumerate() {
+        let comparison = Comparison::of(&old[index], &new[index]);
+        match &comparison {
+            Ok(comparison) => println!("{name}: {comparison}"),
+            Err(error) => println!("{name}: {error}"),
+        }
+        failures.extend((!comparison.is_ok_and(|comparison| comparison.passes())).then_some(name));
+    }
+    ensure!(failures.is_empty(), "these tours do not match within {TOLERANCE_DB} dB: {}", failures.join(", "));
+    Ok(())
 }
 
 #[cfg(test)]

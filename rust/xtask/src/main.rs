@@ -1,6 +1,7 @@
 //! `cargo xtask`: builds, plays and tests the addon.
 
 mod bench;
+mod compare;
 mod demo;
 #[cfg(test)]
 mod layers;
@@ -25,14 +26,17 @@ use propagation_harness::{addon, has_display, repository};
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Plays the demo. With no display, renders its tour to a WAV and a plot in target/demo/.
+    /// Plays the demo. With no display, records each tour as a WAV and a plot in target/demo/.
     Demo {
-        /// Renders the tour even if there is a display.
+        /// Records the tours even if there is a display.
         #[arg(long)]
         record: bool,
         /// Opens the demo in the Godot editor.
         #[arg(long, conflicts_with = "record")]
         editor: bool,
+        /// Records the tours, and fails if they sound different from the WAVs of an earlier --record in this folder.
+        #[arg(long, value_name = "FOLDER", conflicts_with = "editor")]
+        compare: Option<PathBuf>,
     },
     /// Runs every test, including those in real Godot.
     Test {
@@ -88,6 +92,7 @@ fn main() -> ExitCode {
 
 fn run(task: Task) -> Result<()> {
     match task {
+        Task::Demo { compare: Some(folder), .. } => demo::compare_with(&folder),
         Task::Demo { editor: true, .. } => demo::Demo::prepare()?.play(&["--editor"]),
         Task::Demo { record: false, .. } if has_display() => demo::Demo::prepare()?.play(&[]),
         Task::Demo { .. } => demo::Demo::prepare()?.record(),
