@@ -1,7 +1,10 @@
 //! `cargo xtask`: builds, plays and tests the addon.
 
 mod bench;
+mod compare;
 mod demo;
+#[cfg(test)]
+mod layers;
 mod levels;
 mod package;
 mod pictures;
@@ -23,14 +26,17 @@ use propagation_harness::{addon, has_display, repository};
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Plays the demo. With no display, renders its tour to a WAV and a plot in target/demo/.
+    /// Plays the demo. With no display, records each tour as a WAV and a plot in target/demo/.
     Demo {
-        /// Renders the tour even if there is a display.
+        /// Records the tours even if there is a display.
         #[arg(long)]
         record: bool,
         /// Opens the demo in the Godot editor.
         #[arg(long, conflicts_with = "record")]
         editor: bool,
+        /// Records the tours, and fails if they sound different from the WAVs of an earlier --record in this folder.
+        #[arg(long, value_name = "FOLDER", conflicts_with = "editor")]
+        compare: Option<PathBuf>,
     },
     /// Runs every test, including those in real Godot.
     Test {
@@ -55,9 +61,9 @@ enum Task {
         /// A folder with shell.obj, truth.json and perhaps clutter.obj, or a folder of such folders.
         levels: PathBuf,
     },
-    /// Times the addon beside its baselines, and draws the curves in target/bench/. All of it takes 15 minutes.
+    /// Times the addon against its baselines, and draws the curves in target/bench/. A full run takes 15 minutes.
     Bench {
-        /// Only these tables.
+        /// Runs only these benchmarks.
         parts: Vec<bench::Part>,
         /// Also bakes the levels in this folder of folders, and any GLB files in them.
         #[arg(long)]
@@ -65,10 +71,10 @@ enum Task {
     },
     /// Takes the manual's screenshots again, into docs/.
     Pictures {
-        /// Only those with this in their name.
+        /// Takes only the screenshots whose name contains this.
         filter: Option<String>,
     },
-    /// Has Godot type-check the scripts of the addon and the demo.
+    /// Type-checks the scripts of the addon and the demo in Godot.
     Typecheck,
     /// Prints what the listener hears in a file from PropagationManager.save_snapshot().
     Replay {
@@ -78,7 +84,7 @@ enum Task {
 }
 
 fn main() -> ExitCode {
-    // A backtrace of this program would only push the reason off the screen.
+    // Only the message is printed, because a backtrace would push it off the screen.
     run(Task::parse())
         .inspect_err(|error| eprintln!("Error: {error:#}"))
         .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
@@ -86,6 +92,7 @@ fn main() -> ExitCode {
 
 fn run(task: Task) -> Result<()> {
     match task {
+        Task::Demo { compare: Some(folder), .. } => demo::compare_with(&folder),
         Task::Demo { editor: true, .. } => demo::Demo::prepare()?.play(&["--editor"]),
         Task::Demo { record: false, .. } if has_display() => demo::Demo::prepare()?.play(&[]),
         Task::Demo { .. } => demo::Demo::prepare()?.record(),
