@@ -15,7 +15,7 @@ const MIN_DRY_POWER: f32 = 0.25;
 /// How the listener's mix of one sound differs from the physics.
 #[derive(Clone, Copy)]
 pub(crate) struct RoomMix {
-    /// Added to the level that the sound's own falloff curve gives the dry sound.
+    /// Added to the level that the sound's own distance curve gives the dry sound.
     pub dry: Decibels,
     /// Added to the reverb of a sound of 0 dB at 1 m.
     pub reverb: Decibels,
@@ -45,7 +45,7 @@ impl RoomMix {
 /// What the limit takes from the dry sound, and from the reverb.
 fn limited(sound: &Sound, strength: ReverbStrength, meters: f32, limit: Decibels) -> (Decibels, Decibels) {
     let Sound { attenuation, volume, reverb_send, .. } = sound;
-    // All of these are powers, relative to that of the falloff curve.
+    // All of these are powers, relative to that of the distance curve.
     let curve = attenuation.level(*volume, meters);
     let [source, lowest_source] =
         [attenuation.level_at_source(*volume, meters), attenuation.lowest_level_at_source(*volume, meters)]
@@ -56,7 +56,7 @@ fn limited(sound: &Sound, strength: ReverbStrength, meters: f32, limit: Decibels
     let alike = (1.0 + added) / (1.0 + reverb);
     let reverb_share = if alike >= MIN_DRY_POWER { alike } else { (1.0 + added - MIN_DRY_POWER) / reverb };
     // The dry sound gives up no more than the reverb makes up, so that a low send does not leave the total under the
-    // falloff curve.
+    // distance curve.
     let dry_share = alike.max(MIN_DRY_POWER).max(1.0 - reverb_share * reverb * reverb_send.power());
     (Decibels::from_power(dry_share), Decibels::from_power(reverb_share))
 }
