@@ -21,7 +21,7 @@ pub struct Requests {
     pub solve: bool,
     pub door: bool,
     /// When a sound last paused, resumed or changed its pitch.
-    pub pace_changed: Option<Instant>,
+    pub speed_changed: Option<Instant>,
 }
 
 /// `None` while no manager is listening, as in the editor.
@@ -73,9 +73,9 @@ pub fn announce_door(portal: InstanceId) {
     }
 }
 
-pub fn announce_pace() {
+pub fn announce_speed_change() {
     if let Some(queue) = queue().as_mut() {
-        queue.requests.pace_changed = Some(Instant::now());
+        queue.requests.speed_changed = Some(Instant::now());
     }
 }
 

@@ -19,8 +19,14 @@ pub const CUTOFFS: RangeInclusive<f64> = 20.0..=96_000.0;
 
 pub const UNUSABLE_POSITION: &str =
     "It is ignored while its transform is not finite or is more than 10,000 km out. Correct it.";
+pub const NO_SHAPE: &str = "It has no usable shape, so it holds nothing. Add a CollisionShape3D child with a box, \
+    sphere, cylinder, capsule or convex shape, or a CollisionPolygon3D; or turn on Outdoors.";
+pub const NO_BOX: &str = "It has no usable box, so no sound passes. Add a CollisionShape3D child with a BoxShape3D: \
+    X and Y span the opening, and Z passes through it.";
+pub const NO_STREAM: &str = "It has no audio to play. Set Stream to a WAV, Ogg Vorbis or MP3 file.";
 
-static SAID: Mutex<Vec<(&'static str, Option<InstanceId>)>> = Mutex::new(Vec::new());
+/// The warnings given so far, each as its topic and its subject.
+static WARNED: Mutex<Vec<(&'static str, Option<InstanceId>)>> = Mutex::new(Vec::new());
 
 /// Whom a message is about.
 pub enum Subject {
@@ -41,13 +47,13 @@ impl Subject {
             Self::Resource(resource) => Some(resource.instance_id()),
             Self::Manager => None,
         };
-        let mut said = SAID.lock().unwrap_or_else(PoisonError::into_inner);
-        let count = said.iter().filter(|(other, _)| *other == topic).count();
-        if count >= MOST_NODES_PER_TOPIC || said.contains(&(topic, id)) {
+        let mut warned = WARNED.lock().unwrap_or_else(PoisonError::into_inner);
+        let count = warned.iter().filter(|(other, _)| *other == topic).count();
+        if count >= MOST_NODES_PER_TOPIC || warned.contains(&(topic, id)) {
             return;
         }
-        said.push((topic, id));
-        drop(said);
+        warned.push((topic, id));
+        drop(warned);
         let name = match self {
             Self::Node(node) if node.is_inside_tree() => format!("{} \"{}\"", node.get_class(), node.get_path()),
             Self::Node(node) => format!("{} \"{}\"", node.get_class(), node.get_name()),
@@ -100,7 +106,7 @@ impl Subject {
     pub fn set_pitch(&self, field: &mut f64, value: f64) {
         if value > 0.0 && value <= *PITCHES.end() {
             if *field != value {
-                changes::announce_pace();
+                changes::announce_speed_change();
             }
             *field = value.max(*PITCHES.start());
         } else {

@@ -1,24 +1,35 @@
 //! The Audio Propagation GDExtension.
 //!
-//! Nodes only declare. Each tick the manager reads the ones that changed into the core, applies
-//! the core's commands to pooled voices, and then, holding no borrow, emits signals.
+//! Nodes only hold properties and report changes. In each physics tick the manager has `sync` read the changed nodes
+//! into the core, ticks the core, hands its commands to `output`, and then emits signals. `manager/tick.rs` lists those
+//! steps.
+//!
+//! A module imports only from those before it:
+//!
+//! Layers: convert < changes < input < relay < round_robin < autoload < resources < streams < nodes < sync < checks <
+//! drawing < output < manager < visualizer < baking < editor
+//!
+//! Everything runs on the main thread, apart from the effect instance in `output/effects.rs` with what it calls, which
+//! runs on the audio thread, and `baking/worker.rs`. A game may also load scenes on a thread of its own, so the
+//! statics that node setters reach are behind locks.
 
+mod autoload;
 mod baking;
 mod changes;
 mod checks;
-mod colliders;
 mod convert;
 mod drawing;
 mod editor;
 mod input;
 mod manager;
 mod nodes;
+mod output;
 mod relay;
 mod resources;
-mod result;
-mod turn;
+mod round_robin;
+mod streams;
+mod sync;
 mod visualizer;
-mod voices;
 
 use godot::init::InitStage;
 use godot::prelude::*;

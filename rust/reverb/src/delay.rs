@@ -1,5 +1,7 @@
 //! A delay line whose length can change without a click.
 
+use crate::block::ramp;
+
 /// The frames that are worked on at a time. No line is shorter, so a whole chunk can be read before any is written.
 pub(crate) const CHUNK: usize = 32;
 /// A change of length is a crossfade over this many chunks.
@@ -11,14 +13,15 @@ pub(crate) struct Delay {
     samples: Box<[f32]>,
     next: usize,
     length: usize,
-    /// The length before, and the chunks that are left of the crossfade from it.
-    fading: (usize, u32),
+    /// The length that the current crossfade is leaving.
+    old_length: usize,
+    fade_chunks_left: u32,
 }
 
 impl Delay {
     pub fn new(longest: f32) -> Self {
         let samples = vec![0.0; (longest as usize).max(CHUNK) + 1].into();
-        Self { samples, next: 0, length: CHUNK, fading: (CHUNK, 0) }
+        Self { samples, next: 0, length: CHUNK, old_length: CHUNK, fade_chunks_left: 0 }
     }
 
     pub fn length(&self) -> usize {
@@ -26,7 +29,7 @@ impl Delay {
     }
 
     pub fn is_fading(&self) -> bool {
-        self.fading.1 > 0
+        self.fade_chunks_left > 0
     }
 
     /// The length that it would take for a wish.
@@ -37,25 +40,27 @@ impl Delay {
     /// Empties it, and gives it a length at once.
     pub fn reset(&mut self, frames: f32) {
         self.samples.fill(0.0);
-        (self.length, self.fading.1) = (self.fit(frames), 0);
+        (self.length, self.fade_chunks_left) = (self.fit(frames), 0);
     }
 
     pub fn fade_to(&mut self, frames: f32) {
-        (self.fading, self.length) = ((self.length, FADE_CHUNKS), self.fit(frames));
+        self.old_length = self.length;
+        self.length = self.fit(frames);
+        self.fade_chunks_left = FADE_CHUNKS;
     }
 
     /// What the next [`Self::write`] of this many frames pushes out.
     pub fn read(&mut self, frames: usize) -> Chunk {
         let mut chunk = self.read_at(self.length, frames);
         if self.is_fading() {
-            let (old, left) = (self.read_at(self.fading.0, frames), self.fading.1 as f32);
-            let shares = crate::ramp(left / FADE_CHUNKS as f32, (left - 1.0) / FADE_CHUNKS as f32, frames);
+            let (old, left) = (self.read_at(self.old_length, frames), self.fade_chunks_left as f32);
+            let shares = ramp(left / FADE_CHUNKS as f32, (left - 1.0) / FADE_CHUNKS as f32, frames);
             for ((new, old), share) in chunk.iter_mut().zip(old).zip(shares) {
                 // Nearly equal in power, with no steep end.
                 let gain = |share: f32| share * (1.5 - 0.5 * share * share);
                 *new = *new * gain(1.0 - share) + old * gain(share);
             }
-            self.fading.1 -= 1;
+            self.fade_chunks_left -= 1;
         }
         chunk
     }

@@ -1,45 +1,27 @@
-//! A reverb, and a small mixing desk that lets any number of voices share a few of them.
+//! A reverb, and a small mixer that lets any number of voices share a few reverbs through sends and returns.
 //!
-//! The host's main thread holds a [`Desk`] and a [`SendControl`] for each voice. Its audio thread runs a [`Tap`] on each
-//! voice, and then the [`Returns`]. Nothing on that side allocates or waits.
+//! The host's main thread holds the [`Mixer`], and a [`SendControl`] for each voice. For each block, the audio thread
+//! runs a [`SendProcessor`] on each voice and then the [`ReturnProcessor`]. Neither of those allocates or blocks.
+//!
+//! Layers: block < damping < delay < low_pass < speakers < reverb < slot < mixer < send < voice
 
 #![forbid(unsafe_code)]
 
+mod block;
 mod damping;
 mod delay;
-mod desk;
 mod low_pass;
+mod mixer;
 mod reverb;
+mod send;
+mod slot;
 mod speakers;
-mod strip;
-mod tank;
-mod tap;
+mod voice;
 
-pub use desk::{Desk, MOST_SLOTS, Returns};
+pub use block::{Frame, LONGEST_BLOCK, MOST_PAIRS, SpeakerPair};
+pub use mixer::{MOST_SLOTS, Mixer, ReturnProcessor};
 pub use reverb::{Character, DECAY_SECONDS, LONGEST_PRE_DELAY_SECONDS};
+pub use send::{SendControl, SendFactory, SendProcessor, Sends};
+pub use slot::{Feed, Return};
 pub use speakers::Speakers;
-pub use strip::Strip;
-pub use tank::Return;
-pub use tap::{SendControl, Sends, Tap, TapSource};
-
-/// A left and a right sample.
-pub type Frame = [f32; 2];
-
-/// The most frames that the host may mix at a time.
-pub const LONGEST_BLOCK: usize = 1024;
-/// The most pairs of speakers: front, centre and subwoofer, rear, and side.
-pub const MOST_PAIRS: usize = 4;
-
-/// Added to what feeds back, so that it never decays into denormal numbers, which are slow.
-const DENORMAL_GUARD: f32 = 1e-20;
-
-/// Brings a control into its range. NaN becomes the low end.
-fn within(value: f32, low: f32, high: f32) -> f32 {
-    if value >= low { value.min(high) } else { low }
-}
-
-/// The values of a control that moves in a straight line over a block, from the step after `from` to `to`.
-fn ramp(from: f32, to: f32, frames: usize) -> impl Iterator<Item = f32> {
-    let step = (to - from) / frames as f32;
-    (1..=frames as u16).map(move |frame| from + step * f32::from(frame))
-}
+pub use voice::{StereoVoice, StereoVoiceParams};

@@ -2,7 +2,7 @@
 
 use std::f32::consts::{PI, SQRT_2};
 
-use crate::{DENORMAL_GUARD, within};
+use crate::block::{DENORMAL_GUARD, within};
 
 /// At this cutoff and above, it is all but flat in what can be heard.
 pub(crate) const OPEN_HERTZ: f32 = 22_000.0;

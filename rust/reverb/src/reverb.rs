@@ -4,9 +4,9 @@ use std::array::from_fn;
 use std::f32::consts::TAU;
 use std::ops::RangeInclusive;
 
+use crate::block::{DENORMAL_GUARD, Frame, within};
 use crate::damping::Shelf;
 use crate::delay::{CHUNK, Chunk, Delay};
-use crate::{DENORMAL_GUARD, Frame, within};
 
 /// The times that it can take to fall by 60 dB.
 pub const DECAY_SECONDS: RangeInclusive<f32> = 0.15..=15.0;
@@ -28,9 +28,9 @@ const SPARSEST: f32 = 2.5;
 const LENGTH_TOLERANCE: f32 = 0.2;
 const MOST_ALL_PASS_GAIN: f32 = 0.7;
 /// A long tail has too few modes to hide any one of them, so the matrix turns, by up to this many radians a second.
-const FASTEST_TURN: f32 = 2.4;
+const FASTEST_ROTATION: f32 = 2.4;
 /// It begins to at the first of these decay times, and is at full speed at the second.
-const TURNING_SECONDS: [f32; 2] = [0.8, 4.0];
+const ROTATION_DECAY_SECONDS: [f32; 2] = [0.8, 4.0];
 const SMOOTHING_SECONDS: f32 = 0.15;
 
 /// How a reverb rings. It does not change the level: steady noise in the low band comes out as loud as it went in.
@@ -117,7 +117,7 @@ impl Reverb {
     }
 
     /// The frames for which it may be silent and still have something to come.
-    pub fn longest_wait(&self) -> usize {
+    pub fn longest_silence(&self) -> usize {
         self.pre_delays[0].length() + 2 * self.lines[LINES - 1].length()
     }
 
@@ -174,7 +174,7 @@ impl Reverb {
         let [left, right] = from_fn(|side| self.diffuse(side, input));
         let mut lines: [Chunk; LINES] = from_fn(|line| self.lines[line].read(frames));
         self.damp(&mut lines, frames);
-        self.turn(&mut lines, frames);
+        self.rotate(&mut lines, frames);
         hadamard(&mut lines);
         let scale = (LINES as f32).sqrt().recip();
         for (index, (line, mixed)) in self.lines.iter_mut().zip(&mut lines).enumerate() {
@@ -213,10 +213,10 @@ impl Reverb {
     }
 
     /// Rotates pairs of lines into each other, which loses nothing and needs no interpolation.
-    fn turn(&mut self, lines: &mut [Chunk; LINES], frames: usize) {
-        let [from, to] = TURNING_SECONDS;
+    fn rotate(&mut self, lines: &mut [Chunk; LINES], frames: usize) {
+        let [from, to] = ROTATION_DECAY_SECONDS;
         let step =
-            FASTEST_TURN * within((self.now.decay[0] - from) / (to - from), 0.0, 1.0) * frames as f32 / self.rate;
+            FASTEST_ROTATION * within((self.now.decay[0] - from) / (to - from), 0.0, 1.0) * frames as f32 / self.rate;
         let (firsts, seconds) = lines.split_at_mut(LINES / 2);
         for (pair, ((first, second), angle)) in firsts.iter_mut().zip(seconds).zip(&mut self.angles).enumerate() {
             *angle = (*angle + step * LINE_SHARES[pair] * if pair % 2 == 0 { 1.0 } else { -1.0 }) % TAU;

@@ -1,6 +1,6 @@
 //! Pans a return over the speakers.
 
-use crate::MOST_PAIRS;
+use crate::block::MOST_PAIRS;
 
 /// Where each speaker is, to the right of and behind the listener. The centre and the subwoofer get no reverb.
 const PLACES: [[Option<[f32; 2]>; 2]; MOST_PAIRS] = [

@@ -4,11 +4,11 @@ use glam::{Affine3A, Vec3};
 use godot::prelude::*;
 use propagation_bake::Opening;
 use propagation_bake::fittings::{Fitting, Swing};
-use propagation_core::scene::{Material, Part};
+use propagation_core::scene::{DoorPoses, Material, Part};
 
+use super::checksum::{self, Checksum};
 use super::edits::Edits;
 use super::geometry::{Geometry, Mover, faces_of};
-use super::marks::{self, Checksum};
 use crate::convert::{alive, to_affine, to_transform};
 use crate::nodes::{AudioPortal3D, PortalDoorFollower3D, PortalDoorSource};
 
@@ -17,17 +17,17 @@ enum Filling {
     Glazing(Material),
     /// A door that has a source of its own.
     Source(Gd<Node>),
-    /// A node to follow, with its transforms when shut and open.
-    Leaf(Gd<Node3D>, [Affine3A; 2]),
+    /// A door leaf, for a new follower to watch.
+    Leaf(Gd<Node3D>, DoorPoses),
 }
 
-pub(super) struct Doors<'a> {
+pub(super) struct DoorFitter<'a> {
     panes: Vec<(Fitting, Material)>,
     movers: Vec<(Fitting, &'a Mover)>,
     root: Gd<Node>,
 }
 
-impl<'a> Doors<'a> {
+impl<'a> DoorFitter<'a> {
     pub fn of(geometry: &'a Geometry, root: Gd<Node>) -> Self {
         let fitting = |parts: &[Part]| Fitting::new(parts.iter().flat_map(faces_of).collect());
         let panes = geometry.panes.iter().filter_map(|parts| Some((fitting(parts)?, parts.first()?.material)));
@@ -41,7 +41,7 @@ impl<'a> Doors<'a> {
         let source = portal.bind().get_door_source();
         if let Some(source) = source {
             let stays = match source.clone().try_cast::<PortalDoorFollower3D>() {
-                _ if !source.has_meta(marks::DOOR) => true,
+                _ if !source.has_meta(checksum::DOOR) => true,
                 Ok(follower) => follower
                     .bind()
                     .watched()
@@ -59,10 +59,10 @@ impl<'a> Doors<'a> {
                 set_glass(portal, material, edits);
                 add_source(&node, PortalDoorSource::new_alloc().upcast(), "Glazing", edits)
             }
-            Filling::Leaf(door, [shut, open]) => {
+            Filling::Leaf(door, DoorPoses { closed, open }) => {
                 let mut follower = PortalDoorFollower3D::new_alloc();
                 follower.set("door", &door.to_variant());
-                follower.set("closed_transform", &to_transform(shut).to_variant());
+                follower.set("closed_transform", &to_transform(closed).to_variant());
                 follower.set("open_transform", &to_transform(open).to_variant());
                 add_source(&node, follower.upcast(), "Follower", edits)
             }
@@ -78,7 +78,7 @@ impl<'a> Doors<'a> {
         let unsourced = || self.movers.iter().filter(|(_, mover)| mover.source.is_none());
         let glazed = || self.panes.iter().filter_map(|(pane, material)| Some((pane.share_filled(opening)?, *material)));
         // A follower that a bake made goes with its own portal.
-        let source = sourced.find(|(source, ..)| !source.has_meta(marks::DOOR));
+        let source = sourced.find(|(source, ..)| !source.has_meta(checksum::DOOR));
         source
             .map(|(source, ..)| Filling::Source(source))
             .or_else(|| self.followed_before(opening))
@@ -97,17 +97,20 @@ impl<'a> Doors<'a> {
         self.movers.iter().filter(|(leaf, _)| leaf.share_filled(opening).is_some()).find_map(|(_, mover)| {
             let follower = alive::<PortalDoorFollower3D>(mover.source)?;
             let pose = |property: &str| to_affine(follower.get(property).to());
-            Some(Filling::Leaf(alive(Some(mover.node))?, [pose("closed_transform"), pose("open_transform")]))
+            Some(Filling::Leaf(
+                alive(Some(mover.node))?,
+                DoorPoses { closed: pose("closed_transform"), open: pose("open_transform") },
+            ))
         })
     }
 
     /// The hinge is the body's origin, or that of a parent that holds no other body.
     fn hinged(&self, leaf: &Fitting, mover: &Mover, opening: &Opening) -> Option<Filling> {
-        let swing = |level: usize| leaf.swing(mover.places[level].translation.into(), opening);
+        let swing = |level: usize| leaf.swing([mover.place, mover.parent_place][level].translation.into(), opening);
         let (level, swing) = (0..2).find_map(|level| Some((level, swing(level)?)))?;
         let body = alive::<Node3D>(Some(mover.node))?;
         if level == 0 || body.is_class("RigidBody3D") {
-            return Some(Filling::Leaf(body, poses(mover.pose, mover.places[0], swing)));
+            return Some(Filling::Leaf(body, poses(mover.pose, mover.place, swing)));
         }
         let is_only_a_hinge = |parent: &Gd<Node3D>| {
             let mut others = parent
@@ -120,15 +123,17 @@ impl<'a> Doors<'a> {
         };
         let hinge = body.get_parent_node_3d().filter(is_only_a_hinge)?;
         let pose = to_affine(hinge.get_transform());
-        Some(Filling::Leaf(hinge, poses(pose, mover.places[1], swing)))
+        Some(Filling::Leaf(hinge, poses(pose, mover.parent_place, swing)))
     }
 }
 
 /// A node's own transforms at the ends of a swing about the world's upright.
-fn poses(pose: Affine3A, place: Affine3A, swing: Swing) -> [Affine3A; 2] {
+fn poses(pose: Affine3A, place: Affine3A, swing: Swing) -> DoorPoses {
     let up = place.inverse().transform_vector3(Vec3::Y).normalize_or(Vec3::Y) * place.matrix3.determinant().signum();
     let turned = |angle: f32| Affine3A::from_axis_angle(pose.transform_vector3(up).normalize_or(Vec3::Y), angle) * pose;
-    [swing.to_shut, swing.to_open].map(|angle| Affine3A { translation: pose.translation, ..turned(angle) })
+    let [closed, open] =
+        [swing.to_shut, swing.to_open].map(|angle| Affine3A { translation: pose.translation, ..turned(angle) });
+    DoorPoses { closed, open }
 }
 
 /// A rigid leaf turns on a joint. Any other slides, and which way only the user knows: its follower asks.
@@ -137,13 +142,17 @@ fn unhinged(mover: &Mover) -> Option<Filling> {
     let is_jointed = body.is_class("RigidBody3D");
     Some(Filling::Leaf(
         body,
-        if is_jointed { poses(mover.pose, mover.places[0], Swing::FROM_SHUT) } else { [mover.pose; 2] },
+        if is_jointed {
+            poses(mover.pose, mover.place, Swing::FROM_SHUT)
+        } else {
+            DoorPoses { closed: mover.pose, open: mover.pose }
+        },
     ))
 }
 
 fn add_source(portal: &Gd<Node>, mut source: Gd<Node>, name: &str, edits: &mut Edits) -> Gd<Node> {
     source.set_name(name);
-    source.set_meta(marks::DOOR, &true.to_variant());
+    source.set_meta(checksum::DOOR, &true.to_variant());
     edits.add(portal, &source);
     source
 }
@@ -154,9 +163,9 @@ fn set_glass(portal: &Gd<AudioPortal3D>, material: Material, edits: &mut Edits) 
     let (now, glass) = ([door.closed_transmission, door.closed_cutoff.0], [material.transmission, material.cutoff.0]);
     let usual = propagation_core::scene::Door::default();
     let is_usual = now == [usual.closed_transmission, usual.closed_cutoff.0];
-    if glass != now && Checksum::of(now).is_marked_on(&node, marks::MATERIAL).unwrap_or(is_usual) {
+    if glass != now && Checksum::of(now).is_marked_on(&node, checksum::MATERIAL).unwrap_or(is_usual) {
         edits.set(&node, "closed_transmission", crate::resources::exact(glass[0]));
         edits.set(&node, "closed_low_pass_hz", crate::resources::exact(glass[1]));
-        Checksum::of(glass).mark(&node, marks::MATERIAL, edits);
+        Checksum::of(glass).mark(&node, checksum::MATERIAL, edits);
     }
 }

@@ -3,7 +3,12 @@
 use godot::classes::{EditorInterface, EditorUndoRedoManager};
 use godot::prelude::*;
 
-use crate::nodes::in_editor;
+use crate::autoload::in_editor;
+
+struct MethodCall<'a> {
+    method: &'a str,
+    arguments: &'a [Variant],
+}
 
 /// In a game each change is made at once. In the editor none is made until they are committed.
 pub(super) struct Edits {
@@ -37,8 +42,16 @@ impl Edits {
 
     /// Adds a new node, which has no children yet.
     pub fn add(&mut self, parent: &Gd<Node>, node: &Gd<Node>) {
-        self.call(parent, ("add_child", vslice![*node, true]), ("remove_child", vslice![*node]));
-        self.call(node, ("set_owner", vslice![self.owner]), ("set_owner", vslice![Variant::nil()]));
+        self.call(
+            parent,
+            MethodCall { method: "add_child", arguments: vslice![*node, true] },
+            MethodCall { method: "remove_child", arguments: vslice![*node] },
+        );
+        self.call(
+            node,
+            MethodCall { method: "set_owner", arguments: vslice![self.owner] },
+            MethodCall { method: "set_owner", arguments: vslice![Variant::nil()] },
+        );
         self.history.iter_mut().for_each(|history| history.add_do_reference(node));
     }
 
@@ -64,16 +77,20 @@ impl Edits {
             history.add_undo_property(node, "transform", &node.get("transform"));
             history.add_undo_method(&before, "move_child", vslice![*node, node.get_index()]);
         }
-        self.call(node, ("reparent", vslice![*parent]), ("reparent", vslice![node.get_parent()]));
+        self.call(
+            node,
+            MethodCall { method: "reparent", arguments: vslice![*parent] },
+            MethodCall { method: "reparent", arguments: vslice![node.get_parent()] },
+        );
     }
 
-    fn call(&mut self, node: &Gd<Node>, (method, arguments): (&str, &[Variant]), undo: (&str, &[Variant])) {
+    fn call(&mut self, node: &Gd<Node>, action: MethodCall, undo: MethodCall) {
         match &mut self.history {
             Some(history) => {
-                history.add_do_method(node, method, arguments);
-                history.add_undo_method(node, undo.0, undo.1);
+                history.add_do_method(node, action.method, action.arguments);
+                history.add_undo_method(node, undo.method, undo.arguments);
             }
-            None => drop(node.clone().call(method, arguments)),
+            None => drop(node.clone().call(action.method, action.arguments)),
         }
     }
 

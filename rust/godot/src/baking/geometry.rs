@@ -7,18 +7,18 @@ use godot::classes::{AnimatableBody3D, CsgShape3D, GridMap, Mesh, MeshInstance3D
 use godot::prelude::*;
 use propagation_core::scene::Part;
 
-use crate::colliders::{Forms, parts_of_body, parts_of_grid};
 use crate::convert::{placement, to_affine};
 use crate::input::Subject;
 use crate::nodes::{AudioPortal3D, DOOR_METHOD, PortalDoorFollower3D, all_in};
 use crate::resources::PropagationMaterial;
+use crate::sync::{ShapeCache, parts_of_body, parts_of_grid};
 
 pub(super) const GLAZING_GROUP: &str = "audio_glazing";
 pub(super) const IGNORED_GROUP: &str = "audio_bake_ignore";
 
 /// Which of a level's geometry is read.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum GeometrySource {
     Colliders,
     Meshes,
     Both,
@@ -31,8 +31,10 @@ pub(super) struct Mover {
     pub source: Option<InstanceId>,
     /// If a follower knows where it is when shut, they are there.
     pub parts: Vec<Part>,
-    /// Where it and its parent stood, and its own transform then.
-    pub places: [Affine3A; 2],
+    /// Its transform and its parent's, in the bake's space.
+    pub place: Affine3A,
+    pub parent_place: Affine3A,
+    /// Its transform within its parent.
     pub pose: Affine3A,
 }
 
@@ -52,7 +54,7 @@ pub(super) fn faces_of(part: &Part) -> impl Iterator<Item = [Vec3; 3]> {
 }
 
 struct Reader {
-    forms: Forms,
+    shape_cache: ShapeCache,
     mask: u32,
     to_bake: Affine3A,
     /// The nodes that door sources speak for, and those sources.
@@ -60,9 +62,14 @@ struct Reader {
     geometry: Geometry,
 }
 
-pub(super) fn read(root: &Gd<Node>, kind: Kind, mask: u32, to_bake: Affine3A) -> Geometry {
-    let mut reader =
-        Reader { forms: Forms::default(), mask, to_bake, doors: BTreeMap::new(), geometry: Geometry::default() };
+pub(super) fn read(root: &Gd<Node>, kind: GeometrySource, mask: u32, to_bake: Affine3A) -> Geometry {
+    let mut reader = Reader {
+        shape_cache: ShapeCache::default(),
+        mask,
+        to_bake,
+        doors: BTreeMap::new(),
+        geometry: Geometry::default(),
+    };
     for node in all_in(&root.get_tree()) {
         if let Ok(follower) = node.try_cast::<PortalDoorFollower3D>() {
             let door = follower.bind().watched();
@@ -108,14 +115,14 @@ impl Reader {
         let Ok(body) = node.clone().try_cast::<Node3D>() else { return };
         let (mut parts, pose) = (self.everything_in(node), to_affine(body.get_transform()));
         let place = self.to_bake * placement(&body);
-        let places = [place, place * pose.inverse()];
+        let parent_place = place * pose.inverse();
         let follower = source.clone().and_then(|source| source.try_cast::<PortalDoorFollower3D>().ok());
         if let Some(follower) = follower.filter(|follower| follower.bind().progress().is_some()) {
-            let to_shut = places[1] * to_affine(follower.bind().closed_transform) * place.inverse();
+            let to_shut = parent_place * to_affine(follower.bind().closed_transform) * place.inverse();
             parts.iter_mut().for_each(|part| part.transform = to_shut * part.transform);
         }
         let source = source.map(|source| source.instance_id());
-        self.geometry.movers.push(Mover { node: node.instance_id(), source, parts, places, pose });
+        self.geometry.movers.push(Mover { node: node.instance_id(), source, parts, place, parent_place, pose });
     }
 
     fn pane(&mut self, node: &Gd<Node>) -> Vec<Part> {
@@ -123,7 +130,7 @@ impl Reader {
         let mut parts = self.everything_in(node);
         if let Some(body) = body {
             let material = PropagationMaterial::of(body.clone().upcast());
-            let shapes = parts_of_body(&body, material, &mut self.forms, |shape| shape == node);
+            let shapes = parts_of_body(&body, material, &mut self.shape_cache, |shape| shape == node);
             parts.extend(self.placed(shapes, &body.upcast()));
         }
         if parts.is_empty() && node.clone().try_cast::<CsgShape3D>().is_ok_and(|csg| !csg.is_root_shape()) {
@@ -143,24 +150,26 @@ impl Reader {
         }
         let mask = std::mem::replace(&mut self.mask, u32::MAX);
         let mut read = |kind| nodes.iter().flat_map(|node| self.parts_of(node, kind)).collect::<Vec<_>>();
-        let parts = Some(read(Kind::Colliders)).filter(|parts| !parts.is_empty()).unwrap_or_else(|| read(Kind::Meshes));
+        let parts = Some(read(GeometrySource::Colliders))
+            .filter(|parts| !parts.is_empty())
+            .unwrap_or_else(|| read(GeometrySource::Meshes));
         self.mask = mask;
         parts
     }
 
-    fn parts_of(&mut self, node: &Gd<Node>, kind: Kind) -> Vec<Part> {
+    fn parts_of(&mut self, node: &Gd<Node>, kind: GeometrySource) -> Vec<Part> {
         let Ok(node) = node.clone().try_cast::<Node3D>() else { return Vec::new() };
-        let (mask, forms) = (self.mask, &mut self.forms);
-        let collides = |layer: u32| kind != Kind::Meshes && layer & mask != 0;
-        let shows = kind != Kind::Colliders && node.is_visible_in_tree();
+        let (mask, shape_cache) = (self.mask, &mut self.shape_cache);
+        let collides = |layer: u32| kind != GeometrySource::Meshes && layer & mask != 0;
+        let shows = kind != GeometrySource::Colliders && node.is_visible_in_tree();
         let material = || PropagationMaterial::of(node.clone().upcast());
-        let of_mesh = |forms: &mut Forms, mesh: Gd<Mesh>, transform: Affine3A| {
-            forms.of_mesh(&mesh).map(|form| Part { shape: form, transform, material: material() })
+        let of_mesh = |shape_cache: &mut ShapeCache, mesh: Gd<Mesh>, transform: Affine3A| {
+            shape_cache.of_mesh(&mesh).map(|shape| Part { shape, transform, material: material() })
         };
         let parts = match_class! { node.clone(),
             body @ PhysicsBody3D => {
                 let is_solid = |shape: &Gd<Node>| !is_ignored(shape) && !shape.is_in_group(GLAZING_GROUP);
-                collides(body.get_collision_layer()).then(|| parts_of_body(&body, material(), forms, is_solid))
+                collides(body.get_collision_layer()).then(|| parts_of_body(&body, material(), shape_cache, is_solid))
             },
             mut csg @ CsgShape3D => {
                 let counts = csg.is_root_shape() && (shows || (csg.is_using_collision() && collides(csg.get_collision_layer())));
@@ -168,19 +177,19 @@ impl Reader {
                 if counts && csg.has_method("_update_shape") {
                     csg.call("_update_shape", &[]);
                 }
-                let form = counts.then(|| forms.of_csg(&mut csg)).flatten();
-                form.map(|(form, transform)| vec![Part { shape: form, transform, material: material() }])
+                let placed = counts.then(|| shape_cache.of_csg(&mut csg)).flatten();
+                placed.map(|placed| vec![placed.into_part(material())])
             },
             grid @ GridMap => {
-                let mut parts = if collides(grid.get_collision_layer()) { parts_of_grid(&grid, material(), forms) } else { Vec::new() };
+                let mut parts = if collides(grid.get_collision_layer()) { parts_of_grid(&grid, material(), shape_cache) } else { Vec::new() };
                 let listed: Vec<_> = if shows { grid.get_meshes().iter_shared().collect() } else { Vec::new() };
                 let pairs = listed.chunks_exact(2).filter_map(|pair| Some((pair[1].try_to().ok()?, pair[0].try_to().ok()?)));
-                parts.extend(pairs.filter_map(|(mesh, place)| of_mesh(forms, mesh, to_affine(place))));
+                parts.extend(pairs.filter_map(|(mesh, place)| of_mesh(shape_cache, mesh, to_affine(place))));
                 Some(parts)
             },
             instance @ MeshInstance3D => {
                 let mesh = instance.get_mesh().filter(|_| shows && instance.get_skin().is_none());
-                mesh.map(|mesh| Vec::from_iter(of_mesh(forms, mesh, Affine3A::IDENTITY)))
+                mesh.map(|mesh| Vec::from_iter(of_mesh(shape_cache, mesh, Affine3A::IDENTITY)))
             },
             _ => None,
         };

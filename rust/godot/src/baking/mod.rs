@@ -2,11 +2,11 @@
 //!
 //! `geometry` reads the nodes, `worker` bakes what it read, and `placing` turns the plan into `edits` of the scene.
 
+mod checksum;
 mod dialog;
 mod doors;
 mod edits;
 mod geometry;
-mod marks;
 mod node;
 mod placing;
 mod worker;

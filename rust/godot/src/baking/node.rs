@@ -7,9 +7,11 @@ use propagation_bake::{CELL_METERS, DEFAULT_CELL_METERS, Refusal};
 use propagation_core::geometry::is_usable_point;
 
 use super::dialog::Dialog;
-use super::geometry::{self, Geometry, Kind};
-use super::worker::{Failure, Worker};
-use super::{marks, placing};
+use super::geometry::{self, Geometry, GeometrySource};
+use super::placing::BakeCounts;
+use super::worker::{Failure, FailureMessage, Worker};
+use super::{checksum, placing};
+use crate::autoload::in_editor;
 use crate::convert::placement;
 use crate::drawing::Outline;
 use crate::input::Subject;
@@ -61,13 +63,13 @@ pub struct AudioZoneBaker3D {
 /// A bake that is under way.
 struct Bake {
     /// `None` if the baker cannot bake where it is.
-    work: Option<Work>,
+    job: Option<BakeJob>,
     /// Whether meshes are tried if this finds no rooms.
     has_fallback: bool,
-    announced: f32,
+    reported_progress: f32,
 }
 
-struct Work {
+struct BakeJob {
     worker: Worker,
     geometry: Geometry,
     /// From the bake's space to the baker's, as they were when the level was read. It may have moved since.
@@ -175,7 +177,7 @@ impl AudioZoneBaker3D {
     fn _bake_with_dialog(mut this: Gd<Self>) {
         Self::start(this.clone(), 0);
         this.bind_mut().dialog = None;
-        let dialog = crate::nodes::in_editor().then(|| Dialog::open(&this.callable("cancel")));
+        let dialog = in_editor().then(|| Dialog::open(&this.callable("cancel")));
         this.bind_mut().dialog = dialog;
     }
 
@@ -184,15 +186,15 @@ impl AudioZoneBaker3D {
         this.bind_mut().draw();
         let state = this.bind().bake.as_ref().map(|bake| {
             (
-                bake.announced,
-                bake.work.as_ref().map(|work| &work.worker).filter(|worker| !worker.is_finished()).map(Worker::done),
+                bake.reported_progress,
+                bake.job.as_ref().map(|job| &job.worker).filter(|worker| !worker.is_finished()).map(Worker::done),
             )
         });
         match state {
             Some((_, None)) => drop(Self::finish(this, 1)),
-            Some((announced, Some(done))) if done > announced => {
+            Some((reported_progress, Some(done))) if done > reported_progress => {
                 this.bind().dialog.iter().for_each(|dialog| dialog.show(done));
-                this.bind_mut().bake.iter_mut().for_each(|bake| bake.announced = done);
+                this.bind_mut().bake.iter_mut().for_each(|bake| bake.reported_progress = done);
                 this.emit_signal("bake_progress", vslice![done]);
             }
             _ => {}
@@ -213,16 +215,16 @@ impl AudioZoneBaker3D {
         this.bind_mut().bake = None;
         let source = this.bind().geometry_source;
         let kind = match source {
-            Self::GEOMETRY_SOURCE_AUTOMATIC | Self::GEOMETRY_SOURCE_COLLIDERS => Kind::Colliders,
-            Self::GEOMETRY_SOURCE_MESHES => Kind::Meshes,
-            _ => Kind::Both,
+            Self::GEOMETRY_SOURCE_AUTOMATIC | Self::GEOMETRY_SOURCE_COLLIDERS => GeometrySource::Colliders,
+            Self::GEOMETRY_SOURCE_MESHES => GeometrySource::Meshes,
+            _ => GeometrySource::Both,
         };
-        let work = Self::read(&this, kind, spare_threads);
+        let job = Self::read(&this, kind, spare_threads);
         this.bind_mut().bake =
-            Some(Bake { work, has_fallback: source == Self::GEOMETRY_SOURCE_AUTOMATIC, announced: 0.0 });
+            Some(Bake { job, has_fallback: source == Self::GEOMETRY_SOURCE_AUTOMATIC, reported_progress: 0.0 });
     }
 
-    fn read(this: &Gd<Self>, kind: Kind, spare_threads: usize) -> Option<Work> {
+    fn read(this: &Gd<Self>, kind: GeometrySource, spare_threads: usize) -> Option<BakeJob> {
         let is_edited_root = |tree: Gd<SceneTree>| tree.get_edited_scene_root() == Some(this.clone().upcast());
         let root = this.get_parent().filter(|_| this.is_inside_tree() && !is_edited_root(this.get_tree()))?;
         // The bake's axes are the world's, since it needs to know which way is up.
@@ -232,41 +234,46 @@ impl AudioZoneBaker3D {
             .filter(|it| it.is_finite() && is_usable_point(place.translation.into()))?;
         let (cell, mask) = (this.bind().cell_size as f32, this.bind().collision_mask);
         let geometry = geometry::read(&root, kind, mask, to_bake);
-        Some(Work { worker: Worker::start(geometry.solids.clone(), cell, spare_threads), geometry, to_baker })
+        Some(BakeJob { worker: Worker::start(geometry.solids.clone(), cell, spare_threads), geometry, to_baker })
     }
 
     /// Waits for the worker and applies its plan. `None` if it has gone on to the meshes.
     fn finish(mut this: Gd<Self>, spare_threads: usize) -> Option<bool> {
-        let Some(Bake { work, has_fallback, announced }) = this.bind_mut().bake.take() else { return Some(false) };
-        let Some(Work { worker, geometry, to_baker }) = work else {
-            return Some(Self::end(this, Err(("bake place", MISPLACED.to_owned()))));
+        let Some(Bake { job, has_fallback, reported_progress }) = this.bind_mut().bake.take() else {
+            return Some(false);
+        };
+        let Some(BakeJob { worker, geometry, to_baker }) = job else {
+            return Some(Self::end(this, Err(FailureMessage { topic: "bake place", text: MISPLACED.to_owned() })));
         };
         let outcome = worker.wait();
         let is_roomless = outcome
             .as_ref()
             .map_or_else(|failure| matches!(failure, Failure::Refused(Refusal::Empty)), |plan| plan.rooms.is_empty());
         if is_roomless && has_fallback {
-            let work = Self::read(&this, Kind::Meshes, spare_threads).filter(|work| !work.geometry.solids.is_empty());
-            if work.is_some() {
-                this.bind_mut().bake = Some(Bake { work, has_fallback: false, announced });
+            let job =
+                Self::read(&this, GeometrySource::Meshes, spare_threads).filter(|job| !job.geometry.solids.is_empty());
+            if job.is_some() {
+                this.bind_mut().bake = Some(Bake { job, has_fallback: false, reported_progress });
                 return None;
             }
         }
-        let had_rooms = this.get_children().iter_shared().any(|child| child.has_meta(marks::SHAPE));
+        let had_rooms = this.get_children().iter_shared().any(|child| child.has_meta(checksum::SHAPE));
         let report = match outcome {
             Err(failure) => Err(failure.describe()),
-            Ok(plan) if plan.rooms.is_empty() && !had_rooms => Err(("bake rooms", NO_ROOMS.to_owned())),
+            Ok(plan) if plan.rooms.is_empty() && !had_rooms => {
+                Err(FailureMessage { topic: "bake rooms", text: NO_ROOMS.to_owned() })
+            }
             Ok(plan) => Ok(placing::place(&this.clone().upcast(), &plan, &geometry, to_baker)),
         };
         Some(Self::end(this, report))
     }
 
-    fn end(mut this: Gd<Self>, report: Result<[usize; 2], (&'static str, String)>) -> bool {
+    fn end(mut this: Gd<Self>, report: Result<BakeCounts, FailureMessage>) -> bool {
         // A script that heard of the new nodes may have freed the baker.
         if this.is_instance_valid() {
             let message = match &report {
-                Ok([rooms, portals]) => format!("Baked {rooms} zones and {portals} portals."),
-                Err((topic, message)) => {
+                Ok(BakeCounts { rooms, portals }) => format!("Baked {rooms} zones and {portals} portals."),
+                Err(FailureMessage { topic, text: message }) => {
                     Subject::of(&this).warn_once(topic, || format!("Nothing was baked. {message}"));
                     message.clone()
                 }

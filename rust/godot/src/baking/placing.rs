@@ -10,45 +10,52 @@ use propagation_bake::{Opening, Plan, Room, matching};
 use propagation_core::geometry::Shape;
 use propagation_core::scene::{Material, Zone};
 
-use super::doors::Doors;
+use super::checksum::{self, Checksum, is_baked};
+use super::doors::DoorFitter;
 use super::edits::Edits;
 use super::geometry::Geometry;
-use super::marks::{self, Checksum, is_baked};
 use crate::changes;
 use crate::convert::{placement, to_affine, to_transform, to_vector3};
 use crate::nodes::{AudioPortal3D, AudioZone3D, all_in};
 use crate::resources::PropagationMaterial;
 
-/// Applies a plan in one step. Returns how many rooms and portals the baker then has.
-pub(super) fn place(baker: &Gd<Node3D>, plan: &Plan, geometry: &Geometry, to_baker: Affine3A) -> [usize; 2] {
+/// How many zones and portals a baker has after a bake.
+pub(super) struct BakeCounts {
+    pub rooms: usize,
+    pub portals: usize,
+}
+
+/// Applies a plan, as one step that the editor can undo.
+pub(super) fn place(baker: &Gd<Node3D>, plan: &Plan, geometry: &Geometry, to_baker: Affine3A) -> BakeCounts {
     let parent = baker.clone().upcast::<Node>();
     let names = parent.get_children().iter_shared().map(|child| child.get_name().to_string()).collect();
     let to_bake = (placement(baker) * to_baker).inverse();
-    let mut site = Site { edits: Edits::begin(&parent), parent, to_baker, to_bake, names, leavers: Vec::new() };
+    let mut placer = Placer { edits: Edits::begin(&parent), parent, to_baker, to_bake, names, obsolete: Vec::new() };
     let mut nodes = all_in(&baker.get_tree());
     nodes.retain(|node| node.get_world_3d() == baker.get_world_3d() && !node.is_queued_for_deletion());
-    let (zones, rooms) = site.place_zones(&nodes, &plan.rooms, geometry);
-    let doors = Doors::of(geometry, baker.get_parent().unwrap_or_else(|| site.parent.clone()));
-    let portals = site.place_portals(&nodes, &plan.openings, &zones, &doors);
-    site.remove_leavers();
-    site.edits.commit();
-    [rooms, portals]
+    let (zones, rooms) = placer.place_zones(&nodes, &plan.rooms, geometry);
+    let doors = DoorFitter::of(geometry, baker.get_parent().unwrap_or_else(|| placer.parent.clone()));
+    let portals = placer.place_portals(&nodes, &plan.openings, &zones, &doors);
+    placer.remove_obsolete();
+    placer.edits.commit();
+    BakeCounts { rooms, portals }
 }
 
-struct Site {
+struct Placer {
     parent: Gd<Node>,
-    /// From the bake's space to the baker's, and from the world's to the bake's.
+    /// From the bake's space to the baker's.
     to_baker: Affine3A,
+    /// From the world's space to the bake's.
     to_bake: Affine3A,
     names: BTreeSet<String>,
     /// The last bake's nodes that are not in this one.
-    leavers: Vec<Gd<Node>>,
+    obsolete: Vec<Gd<Node>>,
     edits: Edits,
 }
 
-impl Site {
+impl Placer {
     /// The nodes of a class that the last bake made, and then all the others.
-    fn sort<T: Inherits<Node3D>>(&self, nodes: &[Gd<Node3D>]) -> (Vec<Gd<T>>, Vec<Gd<T>>) {
+    fn split_by_origin<T: Inherits<Node3D>>(&self, nodes: &[Gd<Node3D>]) -> (Vec<Gd<T>>, Vec<Gd<T>>) {
         let is_own = |node: &Gd<T>| {
             let node = node.clone().upcast::<Node3D>();
             node.get_parent().as_ref() == Some(&self.parent) && is_baked(&node)
@@ -63,7 +70,7 @@ impl Site {
         rooms: &[Room],
         geometry: &Geometry,
     ) -> (Vec<Gd<AudioZone3D>>, usize) {
-        let (mut old, mut placed) = self.sort::<AudioZone3D>(nodes);
+        let (mut old, mut placed) = self.split_by_origin::<AudioZone3D>(nodes);
         if !old.iter().chain(&placed).any(|zone| zone.bind().outdoors) && !rooms.is_empty() {
             self.add::<AudioZone3D>("Outdoors", false).set("outdoors", &true.to_variant());
         }
@@ -78,7 +85,7 @@ impl Site {
         let wanted: Vec<_> =
             regions.iter().zip(&stand_ins).filter(|room| room.1.is_none()).map(|room| room.0).collect();
         let survivors = matching::surviving_zones(&wanted, &old_regions);
-        self.dismiss(&old, &survivors);
+        self.mark_obsolete(&old, &survivors);
 
         let (mut survivors, mut zones) = (survivors.into_iter(), Vec::new());
         for ((room, region), stand_in) in rooms.iter().zip(&regions).zip(stand_ins) {
@@ -96,7 +103,7 @@ impl Site {
                 (shape.clone(), if kept == pose { *place } else { kept.inverse() * pose * *place })
             });
             self.reshape(&zone.clone().upcast(), kept, &shapes.collect::<Vec<_>>());
-            self.line(&zone.clone().upcast(), room, geometry);
+            self.set_material(&zone.clone().upcast(), room, geometry);
             zones.push(zone);
         }
         (zones, wanted.len())
@@ -107,9 +114,9 @@ impl Site {
         nodes: &[Gd<Node3D>],
         openings: &[Opening],
         zones: &[Gd<AudioZone3D>],
-        doors: &Doors,
+        doors: &DoorFitter,
     ) -> usize {
-        let (old, placed) = self.sort::<AudioPortal3D>(nodes);
+        let (old, placed) = self.split_by_origin::<AudioPortal3D>(nodes);
         let box_of = |portal| self.to_bake * AudioPortal3D::box_transform(portal).unwrap_or(Affine3A::NAN);
         let [old_boxes, placed_boxes] = [&old, &placed].map(|portals| portals.iter().map(box_of).collect::<Vec<_>>());
         let sides = |opening: &Opening| opening.rooms.map(|room| room.map(|room| zones[room].clone()));
@@ -119,7 +126,7 @@ impl Site {
         };
         let wanted: Vec<_> = openings.iter().copied().filter(is_wanted).collect();
         let survivors = matching::surviving_portals(&wanted, &old_boxes);
-        self.dismiss(&old, &survivors);
+        self.mark_obsolete(&old, &survivors);
         for (opening, survivor) in wanted.iter().zip(survivors) {
             let mut names: Vec<_> =
                 sides(opening).into_iter().flatten().map(|zone| zone.get_name().to_string()).collect();
@@ -143,7 +150,7 @@ impl Site {
     fn link(&mut self, portal: &Gd<Node>, sides: [Option<Gd<AudioZone3D>>; 2]) {
         let fields = ["zone_a", "zone_b"];
         let is_chosen = |zone: Gd<AudioZone3D>| {
-            !zone.has_meta(marks::SHAPE) && zone.is_inside_tree() && !sides.contains(&Some(zone))
+            !zone.has_meta(checksum::SHAPE) && zone.is_inside_tree() && !sides.contains(&Some(zone))
         };
         if !fields.iter().filter_map(|field| portal.get(*field).try_to().ok()).any(is_chosen) {
             fields.into_iter().zip(sides).for_each(|(field, zone)| self.edits.set(portal, field, zone.to_variant()));
@@ -151,7 +158,7 @@ impl Site {
     }
 
     /// Gives a zone the mean of its surfaces' materials, unless the user has chosen or changed its material.
-    fn line(&mut self, zone: &Gd<Node>, room: &Room, geometry: &Geometry) {
+    fn set_material(&mut self, zone: &Gd<Node>, room: &Room, geometry: &Geometry) {
         let numbers = |material: Option<Material>| {
             material.into_iter().flat_map(|it| [it.absorption[0], it.absorption[1], it.scattering])
         };
@@ -161,15 +168,15 @@ impl Site {
         let now = zone.get("acoustic_material").try_to::<Gd<PropagationMaterial>>().ok();
         let [now_sum, sum] =
             [&now, &baked].map(|material| Checksum::of(numbers(material.as_ref().map(|it| it.bind().declare()))));
-        if now_sum.is_marked_on(zone, marks::MATERIAL).unwrap_or(now.is_none()) && sum != now_sum {
+        if now_sum.is_marked_on(zone, checksum::MATERIAL).unwrap_or(now.is_none()) && sum != now_sum {
             self.edits.set(zone, "acoustic_material", baked.to_variant());
-            sum.mark(zone, marks::MATERIAL, &mut self.edits);
+            sum.mark(zone, checksum::MATERIAL, &mut self.edits);
         }
     }
 
     fn reshape(&mut self, area: &Gd<Node>, pose: Affine3A, shapes: &[(Shape, Affine3A)]) {
         let sum = Checksum::of_shapes(pose, shapes);
-        if sum.is_marked_on(area, marks::SHAPE) == Some(true) {
+        if sum.is_marked_on(area, checksum::SHAPE) == Some(true) {
             return;
         }
         let mut spare: Vec<_> =
@@ -187,7 +194,7 @@ impl Site {
             self.edits.set(&child, "transform", to_transform(*place));
         }
         spare.iter().for_each(|child| self.edits.remove(child));
-        sum.mark(area, marks::SHAPE, &mut self.edits);
+        sum.mark(area, checksum::SHAPE, &mut self.edits);
         // A new shape sends no notification, and would not be noticed until its turn came.
         changes::mark(area);
     }
@@ -207,18 +214,18 @@ impl Site {
         node
     }
 
-    fn dismiss<T: Inherits<Node>>(&mut self, old: &[Gd<T>], survivors: &[Option<usize>]) {
+    fn mark_obsolete<T: Inherits<Node>>(&mut self, old: &[Gd<T>], survivors: &[Option<usize>]) {
         let kept: BTreeSet<_> = survivors.iter().flatten().collect();
-        let leavers = old.iter().enumerate().filter(|(index, _)| !kept.contains(index));
-        self.leavers.extend(leavers.map(|(_, node)| node.clone().upcast()));
+        let obsolete = old.iter().enumerate().filter(|(index, _)| !kept.contains(index));
+        self.obsolete.extend(obsolete.map(|(_, node)| node.clone().upcast()));
     }
 
     /// What the user has put under them goes to the baker.
-    fn remove_leavers(&mut self) {
+    fn remove_obsolete(&mut self) {
         // From the last, so that undoing puts each back in its place.
-        self.leavers.sort_by_key(|node| std::cmp::Reverse(node.get_index()));
-        for node in &self.leavers {
-            let is_users = |child: &Gd<Node>| !child.is_class("CollisionShape3D") && !child.has_meta(marks::DOOR);
+        self.obsolete.sort_by_key(|node| std::cmp::Reverse(node.get_index()));
+        for node in &self.obsolete {
+            let is_users = |child: &Gd<Node>| !child.is_class("CollisionShape3D") && !child.has_meta(checksum::DOOR);
             let children: Vec<_> = node.get_children().iter_shared().filter(is_users).collect();
             children.iter().rev().for_each(|child| self.edits.move_to(child, &self.parent));
             self.edits.remove(node);

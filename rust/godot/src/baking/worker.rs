@@ -14,12 +14,18 @@ pub(super) enum Failure {
     Broken,
 }
 
+/// What to tell the user about a failed bake.
+pub(super) struct FailureMessage {
+    /// Each topic is logged only once for a baker.
+    pub topic: &'static str,
+    pub text: String,
+}
+
 impl Failure {
-    /// What to tell the user, and a topic by which to tell it only once.
-    pub fn describe(&self) -> (&'static str, String) {
+    pub fn describe(&self) -> FailureMessage {
         let (cells, triangles) = (MOST_CELLS / 1_000_000, MOST_TRIANGLES / 1_000_000);
         let remedy = format!("bake the level in parts, or put scenery in the group {IGNORED_GROUP}.");
-        match self {
+        let (topic, text) = match self {
             Self::Refused(Refusal::Empty) => (
                 "bake empty",
                 "It found nothing to bake. Put it beside the level's static bodies, CSG, GridMaps or meshes, under the \
@@ -34,7 +40,8 @@ impl Failure {
             Self::Refused(Refusal::UnusableCell) | Self::Broken => {
                 ("bake fault", "The bake failed, which is a fault in the addon. Try another cell_size, and please report it.".to_owned())
             }
-        }
+        };
+        FailureMessage { topic, text }
     }
 }
 

@@ -7,7 +7,7 @@ use super::Level;
 impl Level {
     /// Each with the core's id of its node.
     pub(super) fn faults(&mut self) -> Vec<(u64, String)> {
-        let faults = if self.is_opaque { Vec::new() } else { level_faults(&mut self.scene) };
+        let faults = if self.has_unreadable_shape { Vec::new() } else { level_faults(&mut self.scene) };
         faults.into_iter().map(|fault| self.explain(fault)).collect()
     }
 

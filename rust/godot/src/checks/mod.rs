@@ -7,12 +7,11 @@ use std::collections::BTreeMap;
 
 use godot::prelude::*;
 use propagation_core::Scene;
-use propagation_core::scene::{PortalId, ZoneId};
-
-pub use nodes::{NO_BOX, NO_SHAPE, NO_STREAM};
+use propagation_core::scene::PortalId;
 
 use crate::convert::{alive, from_core_id, to_core_id, world_of};
-use crate::nodes::{AudioPortal3D, AudioZone3D};
+use crate::nodes::AudioZone3D;
+use crate::sync::Declared;
 
 /// The zones and portals of one world.
 #[derive(Default)]
@@ -21,7 +20,7 @@ struct Level {
     has_zones: bool,
     outdoors: Vec<Gd<AudioZone3D>>,
     /// A zone's shape is a script's secret, so nothing can be said about what lies in which zone.
-    is_opaque: bool,
+    has_unreadable_shape: bool,
 }
 
 /// Some nodes, read once to be checked.
@@ -52,19 +51,15 @@ impl Levels {
 
 impl Level {
     fn add(&mut self, node: &Gd<Node3D>) {
-        let id = to_core_id(node.instance_id());
-        match_class! { node.clone(),
-            zone @ AudioZone3D => {
-                self.has_zones = true;
-                self.is_opaque |= AudioZone3D::is_opaque(&zone);
-                self.outdoors.extend(zone.bind().outdoors.then(|| zone.clone()));
-                self.scene.set_zone(ZoneId(id), AudioZone3D::declare(&zone));
-            },
-            portal @ AudioPortal3D => {
-                if let Some(portal) = AudioPortal3D::declare(&portal) {
-                    self.scene.set_portal(PortalId(id), portal);
-                }
-            },
+        if let Ok(zone) = node.clone().try_cast::<AudioZone3D>() {
+            self.has_zones = true;
+            self.has_unreadable_shape |= AudioZone3D::has_unreadable_shape(&zone);
+            self.outdoors.extend(zone.bind().outdoors.then(|| zone.clone()));
+        }
+        // The checks need only the zones and portals.
+        let id = node.instance_id();
+        if let Some(declared) = node.is_class("Area3D").then(|| Declared::of(node)).flatten() {
+            declared.write_to(&mut self.scene, id);
         }
     }
 }

@@ -4,22 +4,18 @@ use godot::prelude::*;
 use propagation_core::scene::{PortalFault, PortalId, ZoneId};
 
 use super::Level;
+use crate::autoload;
 use crate::convert::{placement, to_core_id};
-use crate::manager;
+use crate::input::{NO_BOX, NO_SHAPE, NO_STREAM};
 use crate::nodes::{
     AmbientSource3D, AudioPortal3D, AudioZone3D, DOOR_METHOD, DOOR_SIGNAL, PortalDoorFollower3D, PropagatedSound3D,
 };
 
-pub const NO_SHAPE: &str = "It has no usable shape, so it holds nothing. Add a CollisionShape3D child with a box, \
-    sphere, cylinder, capsule or convex shape, or a CollisionPolygon3D; or turn on Outdoors.";
-pub const NO_BOX: &str = "It has no usable box, so no sound passes. Add a CollisionShape3D child with a BoxShape3D: \
-    X and Y span the opening, and Z passes through it.";
-pub const NO_STREAM: &str = "It has no audio to play. Set Stream to a WAV, Ogg Vorbis or MP3 file.";
 const NO_RADIUS: &str = "Activation Radius is 0 or less, so it carries sound only while the listener is inside it. \
     Raise it, or reset it to inf.";
 
 /// The messages whose condition holds.
-fn those<const N: usize>(checks: [(bool, &str); N]) -> Vec<String> {
+fn that_apply<const N: usize>(checks: [(bool, &str); N]) -> Vec<String> {
     checks.into_iter().filter(|(applies, _)| *applies).map(|(_, message)| message.to_owned()).collect()
 }
 
@@ -30,10 +26,13 @@ impl Level {
             portal @ AudioPortal3D => self.check_portal(&portal),
             source @ AmbientSource3D => self.check_source(&source),
             sound @ PropagatedSound3D => self.check_sound(&sound),
-            follower @ PortalDoorFollower3D => those([(follower.bind().progress().is_none(), PortalDoorFollower3D::UNUSABLE)]),
+            follower @ PortalDoorFollower3D => that_apply([(follower.bind().progress().is_none(), PortalDoorFollower3D::UNUSABLE)]),
             _ => Vec::new(),
         };
-        warnings.extend(those([(manager::running_node().is_none() && !manager::is_autoloaded(), manager::MISSING)]));
+        warnings.extend(that_apply([(
+            autoload::running_manager().is_none() && !autoload::is_autoloaded(),
+            autoload::MISSING,
+        )]));
         warnings
     }
 
@@ -46,8 +45,8 @@ impl Level {
         let is_custom = zone.bind().reverb_mode == AudioZone3D::REVERB_MODE_CUSTOM;
         let has_profile = zone.bind().reverb_profile.is_some();
         let region = self.scene.region(ZoneId(to_core_id(zone.instance_id())));
-        let region = region.filter(|_| !outdoors && !AudioZone3D::is_opaque(zone));
-        let mut warnings = those([
+        let region = region.filter(|_| !outdoors && !AudioZone3D::has_unreadable_shape(zone));
+        let mut warnings = that_apply([
             (region.is_some_and(|region| region.is_empty()), NO_SHAPE),
             (
                 region.is_some_and(|region| {
@@ -76,7 +75,7 @@ impl Level {
     fn check_portal(&self, portal: &Gd<AudioPortal3D>) -> Vec<String> {
         let id = PortalId(to_core_id(portal.instance_id()));
         let (door, source) = (portal.bind().door_at(1.0), portal.bind().get_door_source());
-        let mut warnings = those([
+        let mut warnings = that_apply([
             (self.scene.portal(id).is_none(), NO_BOX),
             (
                 door.closed_transmission > door.open_transmission,
@@ -95,7 +94,7 @@ impl Level {
                 source.get_name()
             ));
         }
-        if !self.is_opaque {
+        if !self.has_unreadable_shape {
             warnings.extend(self.scene.portal_faults(id).into_iter().map(|fault| self.describe(fault)));
         }
         warnings
@@ -129,10 +128,10 @@ impl Level {
     fn check_sound(&mut self, sound: &Gd<PropagatedSound3D>) -> Vec<String> {
         let is_zoned = self.scene.zone_of_sound(placement(sound).translation.into()).is_some();
         let sound = sound.bind();
-        those([
+        that_apply([
             (sound.autoplay && sound.stream.is_none(), NO_STREAM),
             (
-                sound.use_propagation && self.has_zones && !is_zoned && !self.is_opaque,
+                sound.use_propagation && self.has_zones && !is_zoned && !self.has_unreadable_shape,
                 "It is in no zone, so walls and doors do not affect it. Move it into an AudioZone3D, or add a zone \
                 with Outdoors on.",
             ),
@@ -142,10 +141,10 @@ impl Level {
     fn check_source(&self, source: &Gd<AmbientSource3D>) -> Vec<String> {
         let has_zone =
             source.bind().get_zone().is_some() || self.scene.zone_at(placement(source).translation.into()).is_some();
-        those([
+        that_apply([
             (source.bind().stream.is_none(), NO_STREAM),
             (
-                self.has_zones && !has_zone && !self.is_opaque,
+                self.has_zones && !has_zone && !self.has_unreadable_shape,
                 "It is in no zone, so it is heard everywhere at full volume. Move it into an AudioZone3D, set Zone, or \
                 add a zone with Outdoors on.",
             ),

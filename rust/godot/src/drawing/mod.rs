@@ -1,7 +1,7 @@
 //! Lines that are drawn through walls, for `debug_draw`, `show_zones` and the gizmos.
 
+mod lines;
 mod outline;
-mod sketch;
 
+pub use lines::{Instance, LineMesh, see_through_material};
 pub use outline::{Outline, color_of, edges_of, rectangle_of};
-pub use sketch::{Instance, Sketch, see_through_material};

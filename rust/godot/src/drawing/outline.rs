@@ -8,7 +8,7 @@ use godot::classes::{CollisionObject3D, Shape3D, World3D};
 use godot::prelude::*;
 use propagation_core::geometry::Shape;
 
-use super::Sketch;
+use super::LineMesh;
 use crate::convert::{placement, to_affine, to_vec3};
 use crate::nodes::{AudioPortal3D, AudioZone3D, shapes_of};
 
@@ -17,20 +17,24 @@ const PERIOD: Duration = Duration::from_millis(250);
 /// Half the length of the lines that cross at a zone's centre.
 const CROSS_METERS: f32 = 0.3;
 
-/// A node's place, and its shapes with theirs.
-type Figure = (Affine3A, Vec<(Option<Shape>, Affine3A)>);
+/// What an area's outline is made from.
+#[derive(PartialEq)]
+struct AreaShapes {
+    placement: Affine3A,
+    shapes: Vec<(Option<Shape>, Affine3A)>,
+}
 
 /// Draws each zone's shapes and centre in its colour, and each portal's opening in white.
 pub struct Outline {
-    sketch: Sketch,
+    lines: LineMesh,
     /// What was drawn last, so that a level at rest is not drawn again.
-    drawn: Vec<Figure>,
+    drawn: Vec<AreaShapes>,
     due: Instant,
 }
 
 impl Outline {
     pub fn new(world: &Gd<World3D>) -> Self {
-        Self { sketch: Sketch::new(world), drawn: Vec::new(), due: Instant::now() }
+        Self { lines: LineMesh::new(world), drawn: Vec::new(), due: Instant::now() }
     }
 
     pub fn follow(&mut self, nodes: impl FnOnce() -> Vec<Gd<Node3D>>) {
@@ -38,9 +42,10 @@ impl Outline {
             return;
         }
         let areas: Vec<_> = nodes().into_iter().filter(|node| node.is_class("Area3D")).collect();
-        let now: Vec<_> = areas.iter().map(|area| (placement(area), shapes_of(area))).collect();
+        let now: Vec<_> =
+            areas.iter().map(|area| AreaShapes { placement: placement(area), shapes: shapes_of(area) }).collect();
         if now != self.drawn {
-            self.sketch.draw(areas.iter().flat_map(lines_of));
+            self.lines.draw(areas.iter().flat_map(lines_of));
         }
         (self.drawn, self.due) = (now, Instant::now() + PERIOD);
     }

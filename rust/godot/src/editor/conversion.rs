@@ -20,12 +20,12 @@ struct Reference {
 }
 
 /// Converts the selected nodes of one class, in one step that can be undone.
-pub(super) fn convert_selection([from, to]: [&str; 2]) {
+pub(super) fn convert_selection(from: &str, to: &str) {
     let editor = EditorInterface::singleton();
     let Some((scene, mut history)) = edited_scene().zip(editor.get_editor_undo_redo()) else { return };
     let (mut pairs, mut references) = (Vec::new(), references_in(&scene));
     for old in selected_nodes().into_iter().filter(|node| node.is_class(from)) {
-        match obstacle(&old, &scene, &references, [from, to]) {
+        match reason_to_refuse(&old, &scene, &references, from, to) {
             Some(reason) => say(&format!("\"{}\" was not converted. {reason}", old.get_name()), Severity::WARNING),
             None => pairs.extend(copy_as(&old, to).map(|new| [old, new])),
         }
@@ -56,7 +56,13 @@ fn say(message: &str, severity: Severity) {
 }
 
 /// Why a node cannot be converted without losing something.
-fn obstacle(node: &Gd<Node>, scene: &Gd<Node>, references: &[Reference], [from, to]: [&str; 2]) -> Option<String> {
+fn reason_to_refuse(
+    node: &Gd<Node>,
+    scene: &Gd<Node>,
+    references: &[Reference],
+    from: &str,
+    to: &str,
+) -> Option<String> {
     let holds_as_old = |reference: &&Reference| reference.hint.ends_with(from) && reference.held().contains(node);
     if node == scene {
         Some("It is the scene's root. Use Change Type on it.".to_owned())

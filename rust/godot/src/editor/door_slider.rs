@@ -1,32 +1,26 @@
 //! A slider in a portal's inspector that tries its door, without changing the scene.
 
-use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use godot::classes::control::SizeFlags;
 use godot::classes::{CheckBox, EditorInspectorPlugin, HBoxContainer, HSlider, IEditorInspectorPlugin};
 use godot::prelude::*;
 
 use crate::convert::alive;
 use crate::nodes::AudioPortal3D;
+use crate::nodes::editor_state::{door_override, set_door_override};
 
-static TRIED: Mutex<BTreeMap<InstanceId, f64>> = Mutex::new(BTreeMap::new());
-
-fn tried() -> MutexGuard<'static, BTreeMap<InstanceId, f64>> {
-    TRIED.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// How far open a portal's door is being tried, if it is.
-pub fn tried_progress(portal: InstanceId) -> Option<f64> {
-    tried().get(&portal).copied()
+/// The controls of one portal that is being inspected.
+struct SliderRow {
+    portal: InstanceId,
+    switch: InstanceId,
+    slider: InstanceId,
+    last_value: f64,
 }
 
 /// Adds the slider.
 #[derive(GodotClass)]
 #[class(tool, init, internal, base = EditorInspectorPlugin)]
 pub(super) struct PropagationInspectorPlugin {
-    /// Each portal that is being inspected, with its check box, its slider and where that last stood.
-    rows: Vec<([InstanceId; 3], f64)>,
+    rows: Vec<SliderRow>,
     base: Base<EditorInspectorPlugin>,
 }
 
@@ -42,7 +36,7 @@ impl IEditorInspectorPlugin for PropagationInspectorPlugin {
         let (mut row, mut switch, mut slider) =
             (HBoxContainer::new_alloc(), CheckBox::new_alloc(), HSlider::new_alloc());
         switch.set_text("Try Door");
-        switch.set_pressed(tried_progress(portal.instance_id()).is_some());
+        switch.set_pressed(door_override(portal.instance_id()).is_some());
         slider.set_name("TryDoor");
         slider.set_max(1.0);
         slider.set_step(0.01);
@@ -52,7 +46,12 @@ impl IEditorInspectorPlugin for PropagationInspectorPlugin {
         switch.set_tooltip_text("From shut to open, for Listen and the Propagation panel. The scene is not changed.");
         row.add_child(&switch);
         row.add_child(&slider);
-        self.rows.push(([portal.instance_id(), switch.instance_id(), slider.instance_id()], slider.get_value()));
+        self.rows.push(SliderRow {
+            portal: portal.instance_id(),
+            switch: switch.instance_id(),
+            slider: slider.instance_id(),
+            last_value: slider.get_value(),
+        });
         self.base_mut().add_custom_control(&row);
     }
 }
@@ -60,19 +59,15 @@ impl IEditorInspectorPlugin for PropagationInspectorPlugin {
 impl PropagationInspectorPlugin {
     /// Moving a slider turns its check box on.
     pub fn read_sliders(&mut self) {
-        self.rows.retain_mut(|([portal, switch, slider], before)| {
+        self.rows.retain_mut(|SliderRow { portal, switch, slider, last_value }| {
             let Some((mut switch, slider)) = alive::<CheckBox>(Some(*switch)).zip(alive::<HSlider>(Some(*slider)))
             else {
                 return false;
             };
-            if std::mem::replace(before, slider.get_value()) != *before {
+            if std::mem::replace(last_value, slider.get_value()) != *last_value {
                 switch.set_pressed(true);
             }
-            if switch.is_pressed() {
-                tried().insert(*portal, *before)
-            } else {
-                tried().remove(portal)
-            };
+            set_door_override(*portal, switch.is_pressed().then_some(*last_value));
             true
         });
     }

@@ -6,8 +6,8 @@ use godot::classes::mesh::{ArrayType, PrimitiveType};
 use godot::classes::{ArrayMesh, Camera3D, EditorNode3DGizmo, EditorNode3DGizmoPlugin, IEditorNode3DGizmoPlugin};
 use godot::prelude::*;
 
+use super::appearance::{self, Appearance, WARNING_COLOR};
 use super::handles::{self, BoxChild};
-use super::looks::{self, Look, WRONG};
 use super::selected_nodes;
 use crate::convert::to_vector3;
 use crate::drawing::{edges_of, rectangle_of, see_through_material};
@@ -51,23 +51,23 @@ impl IEditorNode3DGizmoPlugin for PropagationGizmoPlugin {
     fn redraw(&mut self, gizmo: Option<Gd<EditorNode3DGizmo>>) {
         let Some((node, mut gizmo)) = gizmo.and_then(|gizmo| Some((gizmo.get_node_3d()?, gizmo))) else { return };
         gizmo.clear();
-        let Some(look) = looks::all().get(&node.instance_id()).cloned() else { return };
-        let (mut figure, is_selected) = (Figure::default(), selected_nodes().contains(&node.clone().upcast()));
+        let Some(appearance) = appearance::all().get(&node.instance_id()).cloned() else { return };
+        let (mut gizmo_mesh, is_selected) = (GizmoMesh::default(), selected_nodes().contains(&node.clone().upcast()));
         match_class! { node.clone(),
             zone @ AudioZone3D => if !zone.bind().outdoors {
-                let color = if look.warnings.is_empty() { look.zones[0].1 } else { WRONG };
-                edges_of(&zone).into_iter().for_each(|ends| figure.line(ends, if is_selected { BOLD } else { 2.0 * THIN }, color));
+                let color = if appearance.warnings.is_empty() { appearance.zones[0].1 } else { WARNING_COLOR };
+                edges_of(&zone).into_iter().for_each(|ends| gizmo_mesh.line(ends, if is_selected { BOLD } else { 2.0 * THIN }, color));
             },
             portal @ AudioPortal3D => {
-                AudioPortal3D::own_box(&portal).into_iter().for_each(|place| figure.portal(place, &look));
+                AudioPortal3D::own_box(&portal).into_iter().for_each(|place| gizmo_mesh.portal(place, &appearance));
             },
         }
-        if figure.corners.is_empty() {
+        if gizmo_mesh.corners.is_empty() {
             return;
         }
         let material = self.base().get_meta("material").try_to::<Gd<godot::classes::Material>>().ok();
-        gizmo.add_mesh_ex(&figure.mesh()).material(material.as_ref()).done();
-        gizmo.add_collision_segments(&figure.segments.into_iter().collect::<PackedVector3Array>());
+        gizmo.add_mesh_ex(&gizmo_mesh.mesh()).material(material.as_ref()).done();
+        gizmo.add_collision_segments(&gizmo_mesh.segments.into_iter().collect::<PackedVector3Array>());
         let material = self.base_mut().get_material_ex(HANDLES).gizmo(&gizmo).done();
         if let Some((child, material)) = BoxChild::of(&node).zip(material) {
             gizmo.add_handles(&child.handles(), &material, &PackedInt32Array::new());
@@ -96,7 +96,7 @@ impl IEditorNode3DGizmoPlugin for PropagationGizmoPlugin {
         pointer: Vector2,
     ) {
         if let Some((child, camera)) = box_of(gizmo).zip(camera) {
-            child.drag(handle, [camera.project_ray_origin(pointer), camera.project_ray_normal(pointer)]);
+            child.drag(handle, camera.project_ray_origin(pointer), camera.project_ray_normal(pointer));
         }
     }
 
@@ -113,19 +113,19 @@ fn box_of(gizmo: Option<Gd<EditorNode3DGizmo>>) -> Option<BoxChild> {
 
 /// Coloured triangles, and the lines that a click can pick.
 #[derive(Default)]
-struct Figure {
+struct GizmoMesh {
     corners: Vec<Vector3>,
     colors: Vec<Color>,
     segments: Vec<Vector3>,
 }
 
-impl Figure {
-    fn portal(&mut self, place: Affine3A, look: &Look) {
-        let color = if look.warnings.is_empty() { Color::WHITE } else { WRONG };
+impl GizmoMesh {
+    fn portal(&mut self, place: Affine3A, appearance: &Appearance) {
+        let color = if appearance.warnings.is_empty() { Color::WHITE } else { WARNING_COLOR };
         let opening = rectangle_of(place, 0.0);
         self.quad(opening.map(|side| side[0]), color.with_alpha(0.16));
-        for ((_, zone_color), depth) in look.zones.iter().zip([-0.5, 0.5]) {
-            let tint = if look.warnings.is_empty() { *zone_color } else { WRONG };
+        for ((_, zone_color), depth) in appearance.zones.iter().zip([-0.5, 0.5]) {
+            let tint = if appearance.warnings.is_empty() { *zone_color } else { WARNING_COLOR };
             for (side, middle) in rectangle_of(place, depth).into_iter().zip(opening) {
                 [side, [side[0], middle[0]]].into_iter().for_each(|ends| self.line(ends, THIN, tint.with_alpha(0.7)));
             }
@@ -136,8 +136,8 @@ impl Figure {
     }
 
     fn arrow(&mut self, [from, tip]: [Vec3; 2], color: Color) {
-        let Some(way) = (tip - from).try_normalize() else { return };
-        let (neck, across) = (tip - way * 0.3, way.any_orthonormal_pair());
+        let Some(direction) = (tip - from).try_normalize() else { return };
+        let (neck, across) = (tip - direction * 0.3, direction.any_orthonormal_pair());
         self.line([from, neck], BOLD, color);
         for side in [across.0, across.1].map(|side| side * 0.14) {
             self.quad([neck - side, tip, tip, neck + side], color);
@@ -146,7 +146,9 @@ impl Figure {
 
     /// Two crossed ribbons, so that it has a width from every side.
     fn line(&mut self, [from, to]: [Vec3; 2], width: f32, color: Color) {
-        let Some(across) = (to - from).try_normalize().map(|way| way.any_orthonormal_pair()) else { return };
+        let Some(across) = (to - from).try_normalize().map(|direction| direction.any_orthonormal_pair()) else {
+            return;
+        };
         for side in [across.0, across.1].map(|side| side * width / 2.0) {
             self.quad([from - side, to - side, to + side, from + side], color);
         }

@@ -16,7 +16,7 @@ fn axis_of(handle: i32) -> usize {
     (handle as usize / 2).min(2)
 }
 
-fn way_of(handle: i32) -> Vec3 {
+fn direction_of(handle: i32) -> Vec3 {
     Vec3::AXES[axis_of(handle)] * if handle % 2 == 0 { -1.0 } else { 1.0 }
 }
 
@@ -25,61 +25,67 @@ pub(super) fn name_of(handle: i32) -> &'static str {
 }
 
 /// The first box among an area's children that belongs to the open scene.
-pub(super) struct BoxChild(Gd<CollisionShape3D>, Gd<BoxShape3D>);
+pub(super) struct BoxChild {
+    node: Gd<CollisionShape3D>,
+    shape: Gd<BoxShape3D>,
+}
 
 impl BoxChild {
     pub fn of(area: &Gd<Node3D>) -> Option<Self> {
         let children: Vec<_> = area.get_children().iter_shared().collect();
         children.into_iter().filter(|child| child.get_owner() == edited_scene()).find_map(|child| {
             let child = child.try_cast::<CollisionShape3D>().ok().filter(|child| !child.is_disabled())?;
-            Some(Self(child.clone(), child.get_shape()?.try_cast().ok()?))
+            Some(Self { shape: child.get_shape()?.try_cast().ok()?, node: child })
         })
     }
 
     /// In the area's space.
     pub fn handles(&self) -> PackedVector3Array {
-        (0..6).map(|handle| self.0.get_transform() * (to_vector3(way_of(handle)) * self.1.get_size() / 2.0)).collect()
+        (0..6)
+            .map(|handle| self.node.get_transform() * (to_vector3(direction_of(handle)) * self.shape.get_size() / 2.0))
+            .collect()
     }
 
     pub fn extent(&self, handle: i32) -> f32 {
-        to_vec3(self.1.get_size())[axis_of(handle)]
+        to_vec3(self.shape.get_size())[axis_of(handle)]
     }
 
     pub fn state(&self) -> VarArray {
-        PROPERTIES.into_iter().map(|property| self.0.get(property)).collect()
+        PROPERTIES.into_iter().map(|property| self.node.get(property)).collect()
     }
 
     /// Moves a face to where its axis passes closest to a ray, and leaves the opposite face where it is.
-    pub fn drag(mut self, handle: i32, [origin, heading]: [Vector3; 2]) {
-        let (to_local, way, before) = (placement(&self.0).inverse(), way_of(handle), self.extent(handle));
+    pub fn drag(mut self, handle: i32, origin: Vector3, heading: Vector3) {
+        let (to_local, direction, before) =
+            (placement(&self.node).inverse(), direction_of(handle), self.extent(handle));
         let (origin, heading) =
             (to_local.transform_point3(to_vec3(origin)), to_local.transform_vector3(to_vec3(heading)));
-        let across = way.reject_from(heading);
-        let reach = origin.dot(across) / way.dot(across);
+        let across = direction.reject_from(heading);
+        let reach = origin.dot(across) / direction.dot(across);
         if !(-1e5..1e5).contains(&reach) {
             return;
         }
         let extent = ((reach + before / 2.0) * STEPS_PER_METER).round().max(1.0) / STEPS_PER_METER;
-        let mut size = to_vec3(self.1.get_size());
+        let mut size = to_vec3(self.shape.get_size());
         size[axis_of(handle)] = extent;
         // A duplicated node shares its box with the original, so each size gets a box of its own.
-        let mut shape = self.1.duplicate_resource();
+        let mut shape = self.shape.duplicate_resource();
         shape.set_size(to_vector3(size));
-        let position = self.0.get_transform() * to_vector3(way * (extent - before) / 2.0);
-        self.0.set_shape(&shape);
-        self.0.set_position(position);
-        self.0.get_parent_node_3d().into_iter().for_each(|mut area| area.update_gizmos());
+        let position = self.node.get_transform() * to_vector3(direction * (extent - before) / 2.0);
+        self.node.set_shape(&shape);
+        self.node.set_position(position);
+        self.node.get_parent_node_3d().into_iter().for_each(|mut area| area.update_gizmos());
     }
 
     pub fn commit(mut self, before: &VarArray, cancel: bool) {
         let changes = PROPERTIES.into_iter().zip(before.iter_shared());
         let Some(mut history) = EditorInterface::singleton().get_editor_undo_redo().filter(|_| !cancel) else {
-            return changes.for_each(|(property, before)| self.0.set(property, &before));
+            return changes.for_each(|(property, before)| self.node.set(property, &before));
         };
-        history.create_action_ex("Resize audio box").custom_context(&self.0).done();
+        history.create_action_ex("Resize audio box").custom_context(&self.node).done();
         for (property, before) in changes {
-            history.add_do_property(&self.0, property, &self.0.get(property));
-            history.add_undo_property(&self.0, property, &before);
+            history.add_do_property(&self.node, property, &self.node.get(property));
+            history.add_undo_property(&self.node, property, &before);
         }
         history.commit_action();
     }

@@ -1,15 +1,15 @@
 //! What the addon adds to the editor.
 
-mod audition;
+mod appearance;
 mod conversion;
 mod door_slider;
 mod gizmos;
 mod handles;
-mod looks;
+mod listen;
 mod overlay;
 mod panel;
+mod scene_model;
 mod starter_shapes;
-mod study;
 mod toolbar;
 mod tools;
 
@@ -20,10 +20,7 @@ use std::time::{Duration, Instant};
 use godot::classes::{Control, EditorInterface, EditorPlugin, IEditorPlugin, Script};
 use godot::prelude::*;
 
-pub use door_slider::tried_progress;
-pub use looks::warnings_of;
-
-use crate::manager;
+use crate::autoload;
 use tools::Tools;
 
 /// A large level is looked at less often, to keep the editor responsive.
@@ -31,12 +28,12 @@ const REST_PER_WORK: u32 = 20;
 
 /// Spaces out work that has to be repeated, since shapes and transforms change without a signal.
 #[derive(Default)]
-struct Pace {
+struct Throttle {
     next: Option<Instant>,
     last_work: Duration,
 }
 
-impl Pace {
+impl Throttle {
     fn run(&mut self, shortest_rest: Duration, work: impl FnOnce()) {
         let start = Instant::now();
         if self.next.is_none_or(|next| start >= next) {
@@ -52,7 +49,7 @@ impl Pace {
 #[derive(GodotClass)]
 #[class(tool, init, internal, base = EditorPlugin)]
 struct PropagationEditorPlugin {
-    pace: Pace,
+    throttle: Throttle,
     /// Shared, so that no borrow of the plugin is held while the editor calls back.
     tools: Rc<RefCell<Option<Tools>>>,
     base: Base<EditorPlugin>,
@@ -76,10 +73,10 @@ impl IEditorPlugin for PropagationEditorPlugin {
         let (tree, tools) = (this.get_tree(), this.bind().tools.clone());
         // A progress dialog runs frames from within whatever opened it.
         let Ok(mut tools) = tools.try_borrow_mut() else { return };
-        let mut pace = std::mem::take(&mut this.bind_mut().pace);
-        pace.run(Duration::from_millis(250), || looks::refresh(&tree));
-        this.bind_mut().pace = pace;
-        if manager::is_autoloaded() {
+        let mut throttle = std::mem::take(&mut this.bind_mut().throttle);
+        throttle.run(Duration::from_millis(250), || appearance::refresh(&tree));
+        this.bind_mut().throttle = throttle;
+        if autoload::is_autoloaded() {
             tools.get_or_insert_with(|| Tools::new(this.upcast())).process();
         } else {
             *tools = None;

@@ -5,18 +5,18 @@ use godot::classes::{Camera3D, Control, EditorInterface, Font};
 use godot::prelude::*;
 use propagation_core::solver::DrawnPath;
 
-use super::looks::{self, WRONG};
+use super::appearance::{self, WARNING_COLOR};
 use super::{scaled, selected_nodes};
 use crate::convert::{alive, to_vector3};
 
 const VIEWPORTS: i32 = 4;
 /// The nearest are named.
 const MOST_LABELS: usize = 40;
-const ROUTE: Color = Color::from_rgb(0.2, 1.0, 0.72);
+const PATH_COLOR: Color = Color::from_rgb(0.2, 1.0, 0.72);
 const SHADOW: Color = Color::from_rgba(0.0, 0.0, 0.0, 0.85);
 
 #[derive(Clone, PartialEq)]
-struct Label {
+struct NameLabel {
     anchor: Vector3,
     words: Vec<(String, Color)>,
 }
@@ -25,8 +25,8 @@ struct Label {
 #[derive(Default, PartialEq)]
 pub(super) struct Overlay {
     cameras: Vec<Transform3D>,
-    labels: Vec<Label>,
-    trails: Vec<DrawnPath>,
+    labels: Vec<NameLabel>,
+    paths: Vec<DrawnPath>,
 }
 
 pub(super) fn cameras() -> impl Iterator<Item = Gd<Camera3D>> {
@@ -36,11 +36,12 @@ pub(super) fn cameras() -> impl Iterator<Item = Gd<Camera3D>> {
 
 impl Overlay {
     /// `ends` are the places and names of the listener and the source.
-    pub fn of(shows_names: bool, trails: &[DrawnPath], ends: Vec<(Vec3, String)>) -> Self {
+    pub fn of(shows_names: bool, paths: &[DrawnPath], ends: Vec<(Vec3, String)>) -> Self {
         let cameras: Vec<_> = cameras().map(|camera| camera.get_global_transform()).collect();
-        let ends = ends.into_iter().map(|(at, name)| Label { anchor: to_vector3(at), words: vec![(name, ROUTE)] });
+        let ends =
+            ends.into_iter().map(|(at, name)| NameLabel { anchor: to_vector3(at), words: vec![(name, PATH_COLOR)] });
         let names = cameras.first().filter(|_| shows_names).map(|camera| labels_near(camera.origin));
-        Self { cameras, labels: ends.chain(names.into_iter().flatten()).collect(), trails: trails.to_vec() }
+        Self { cameras, labels: ends.chain(names.into_iter().flatten()).collect(), paths: paths.to_vec() }
     }
 
     pub fn draw(&self, mut canvas: Gd<Control>) {
@@ -50,14 +51,14 @@ impl Overlay {
         let zoom = canvas.get_size() / shrunk;
         let project =
             |point: Vector3| (!camera.is_position_behind(point)).then(|| camera.unproject_position(point) * zoom);
-        for (index, trail) in self.trails.iter().enumerate().rev() {
-            let (width, color) = if index == 0 { (4.0, ROUTE) } else { (2.0, ROUTE.with_alpha(0.6)) };
-            let legs = trail.points.windows(2).filter_map(|leg| in_front_of(&camera, [leg[0], leg[1]].map(to_vector3)));
+        for (index, path) in self.paths.iter().enumerate().rev() {
+            let (width, color) = if index == 0 { (4.0, PATH_COLOR) } else { (2.0, PATH_COLOR.with_alpha(0.6)) };
+            let legs = path.points.windows(2).filter_map(|leg| in_front_of(&camera, [leg[0], leg[1]].map(to_vector3)));
             let ends: PackedVector2Array =
                 legs.filter_map(|[a, b]| Some([project(a)?, project(b)?])).flatten().collect();
             for (width, color) in [(width + 3.0, SHADOW), (width, color)].into_iter().filter(|_| !ends.is_empty()) {
                 canvas.draw_multiline_ex(&ends, color).width(scaled(width)).antialiased(true).done();
-                for corner in trail.points.iter().filter_map(|&point| project(to_vector3(point))) {
+                for corner in path.points.iter().filter_map(|&point| project(to_vector3(point))) {
                     canvas.draw_circle_ex(corner, scaled(width / 2.0 + 2.5), color).antialiased(true).done();
                 }
             }
@@ -72,24 +73,28 @@ impl Overlay {
 }
 
 /// Every room has a label, and so has whatever is selected or wrong. Those come first, and then the nearest.
-fn labels_near(eye: Vector3) -> Vec<Label> {
-    let (looks, selected) = (looks::all(), selected_nodes().iter().map(Gd::instance_id).collect::<Vec<_>>());
-    let mut named: Vec<_> = (looks.iter())
-        .filter_map(|(&id, look)| {
-            let (anchor, stands_out) = (to_vector3(look.anchor?), !look.warnings.is_empty() || selected.contains(&id));
+fn labels_near(eye: Vector3) -> Vec<NameLabel> {
+    let (appearances, selected) = (appearance::all(), selected_nodes().iter().map(Gd::instance_id).collect::<Vec<_>>());
+    let mut named: Vec<_> = (appearances.iter())
+        .filter_map(|(&id, appearance)| {
+            let (anchor, stands_out) =
+                (to_vector3(appearance.anchor?), !appearance.warnings.is_empty() || selected.contains(&id));
             let rank = if stands_out { 0.0 } else { anchor.distance_to(eye) };
-            (stands_out || look.is_room).then_some((rank, anchor, id, look))
+            (stands_out || appearance.is_room).then_some((rank, anchor, id, appearance))
         })
         .collect();
     named.sort_by(|a, b| a.0.total_cmp(&b.0));
     named.truncate(MOST_LABELS);
     let is_shown = |id: InstanceId| alive::<Node3D>(Some(id)).is_some_and(|node| node.is_visible_in_tree());
-    let labels = named.into_iter().filter(|&(.., id, _)| is_shown(id)).map(|(_, anchor, _, look)| {
-        let mut words = look.zones.clone();
+    let labels = named.into_iter().filter(|&(.., id, _)| is_shown(id)).map(|(_, anchor, _, appearance)| {
+        let mut words = appearance.zones.clone();
         if words.len() == 2 {
-            words.insert(1, (" | ".to_owned(), if look.warnings.is_empty() { Color::WHITE } else { WRONG }));
+            words.insert(
+                1,
+                (" | ".to_owned(), if appearance.warnings.is_empty() { Color::WHITE } else { WARNING_COLOR }),
+            );
         }
-        Label { anchor, words }
+        NameLabel { anchor, words }
     });
     labels.collect()
 }
@@ -102,7 +107,7 @@ fn in_front_of(camera: &Gd<Camera3D>, ends: [Vector3; 2]) -> Option<[Vector3; 2]
     (a > 0.0 || b > 0.0).then(|| [if a > 0.0 { ends[0] } else { cut() }, if b > 0.0 { ends[1] } else { cut() }])
 }
 
-impl Label {
+impl NameLabel {
     /// It is left out if it would cover an area that is `taken`.
     fn draw(&self, canvas: &mut Gd<Control>, font: &Gd<Font>, middle: Vector2, taken: &mut Vec<Rect2>) {
         let size = scaled(15.0) as i32;

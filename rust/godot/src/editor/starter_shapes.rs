@@ -16,10 +16,15 @@ use crate::relay::Connection;
 const ROOM: Vector3 = Vector3::new(6.0, 3.0, 6.0);
 const DOORWAY: Vector3 = Vector3::new(1.0, 2.0, 1.0);
 
+struct EnteredArea {
+    id: InstanceId,
+    /// False for an area that has come back, as after an undo, or whose scene is being opened.
+    is_new: bool,
+}
+
 pub(super) struct StarterShapes {
     _connection: Connection,
-    /// The areas that have entered the tree for the first time, and those that have come back.
-    entered: Rc<RefCell<Vec<(InstanceId, bool)>>>,
+    entered: Rc<RefCell<Vec<EnteredArea>>>,
     /// The shape of each area that was given one.
     given: BTreeMap<InstanceId, InstanceId>,
 }
@@ -33,14 +38,14 @@ impl StarterShapes {
             if let Some(area) = node.filter(|node| node.is_class("AudioZone3D") || node.is_class("AudioPortal3D")) {
                 // In a scene that is being opened, the parent is not ready either.
                 let is_new = !area.is_node_ready() && area.get_parent().is_some_and(|parent| parent.is_node_ready());
-                queue.borrow_mut().push((area.instance_id(), is_new));
+                queue.borrow_mut().push(EnteredArea { id: area.instance_id(), is_new });
             }
         });
         Self { _connection: connection, entered, given: BTreeMap::new() }
     }
 
     pub fn process(&mut self) {
-        for (id, is_new) in self.entered.take() {
+        for EnteredArea { id, is_new } in self.entered.take() {
             let Some((mut area, scene)) = alive::<Node>(Some(id)).zip(edited_scene()) else { continue };
             // Undoing its creation takes the shape out of the scene, and redoing that knows nothing of the shape.
             if let Some(mut shape) = alive::<Node>(self.given.get(&id).copied()) {

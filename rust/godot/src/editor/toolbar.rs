@@ -14,16 +14,15 @@ use crate::relay::Connection;
 pub(super) enum Action {
     Explain,
     Check,
-    /// From the first class to the second.
-    Convert([&'static str; 2]),
+    Convert { from: &'static str, to: &'static str },
     ToggleNames,
 }
 
 const MENU: [(&str, Action); 5] = [
     ("Why Does It Sound Like This?", Action::Explain),
     ("Check Level", Action::Check),
-    ("Convert to PropagatedSound3D", Action::Convert([PLAYER, SOUND])),
-    ("Convert to AudioStreamPlayer3D", Action::Convert([SOUND, PLAYER])),
+    ("Convert to PropagatedSound3D", Action::Convert { from: PLAYER, to: SOUND }),
+    ("Convert to AudioStreamPlayer3D", Action::Convert { from: SOUND, to: PLAYER }),
     ("Show Zone Names", Action::ToggleNames),
 ];
 const NAMES: i32 = MENU.len() as i32 - 1;
@@ -68,7 +67,7 @@ impl Toolbar {
     /// What has been chosen since the last call.
     pub fn take_action(&mut self) -> Option<Action> {
         for (index, (_, action)) in (0..).zip(MENU).filter(|_| self.menu.is_visible()).collect::<Vec<_>>() {
-            if let Action::Convert([from, _]) = action {
+            if let Action::Convert { from, .. } = action {
                 self.menu.set_item_disabled(index, !selected_nodes().iter().any(|node| node.is_class(from)));
             }
         }

@@ -7,15 +7,15 @@ use godot::classes::editor_plugin::CustomControlContainer;
 use godot::prelude::*;
 use propagation_core::geometry::is_usable_point;
 
-use super::audition::Audition;
 use super::door_slider::PropagationInspectorPlugin;
 use super::gizmos::PropagationGizmoPlugin;
+use super::listen::Listen;
 use super::overlay::{self, Overlay};
 use super::panel::Panel;
+use super::scene_model::SceneModel;
 use super::starter_shapes::StarterShapes;
-use super::study::Study;
 use super::toolbar::{Action, Toolbar};
-use super::{Pace, conversion, edited_scene};
+use super::{Throttle, conversion, edited_scene};
 use crate::convert::head_of;
 
 const TOOLBAR: CustomControlContainer = CustomControlContainer::SPATIAL_EDITOR_MENU;
@@ -31,8 +31,9 @@ pub(super) struct Tools {
     panel: Panel,
     pub overlay: Overlay,
     /// There is one only while it is being listened to or looked at.
-    study: Option<(Study, Pace)>,
-    audition: Option<Audition>,
+    model: Option<SceneModel>,
+    throttle: Throttle,
+    listen: Option<Listen>,
     scene: Option<InstanceId>,
 }
 
@@ -44,47 +45,47 @@ impl Tools {
         plugin.add_inspector_plugin(&inspector);
         plugin.add_control_to_container(TOOLBAR, &toolbar.root);
         plugin.add_control_to_bottom_panel(&panel.root, "Propagation");
-        let (overlay, study, audition, scene) = Default::default();
-        Self { plugin, gizmos, inspector, starter_shapes, toolbar, panel, overlay, study, audition, scene }
+        let (overlay, model, throttle, listen, scene) = Default::default();
+        Self { plugin, gizmos, inspector, starter_shapes, toolbar, panel, overlay, model, throttle, listen, scene }
     }
 
     pub fn process(&mut self) {
         self.starter_shapes.process();
         self.inspector.bind_mut().read_sliders();
-        self.obey_menu();
+        self.handle_menu();
         let scene = edited_scene().filter(|scene| scene.is_inside_tree());
         if std::mem::replace(&mut self.scene, scene.as_ref().map(Gd::instance_id)) != self.scene {
-            (self.study, self.audition) = (None, None);
+            (self.model, self.listen) = (None, None);
             self.panel.forget_scene();
         }
         self.panel.findings.process();
-        self.switch_audition();
-        match scene.filter(|_| self.audition.is_some() || self.panel.why.is_shown()) {
-            Some(scene) => self.study(&scene),
+        self.switch_listen();
+        match scene.filter(|_| self.listen.is_some() || self.panel.why.is_shown()) {
+            Some(scene) => self.update_model(&scene),
             None => {
-                self.study = None;
+                self.model = None;
                 self.panel.why.hide_views();
             }
         }
-        let overlay = Overlay::of(self.toolbar.shows_names(), self.panel.why.trails(), self.panel.why.ends());
+        let overlay = Overlay::of(self.toolbar.shows_names(), self.panel.why.paths(), self.panel.why.endpoints());
         if std::mem::replace(&mut self.overlay, overlay) != self.overlay {
             self.plugin.update_overlays();
         }
     }
 
-    fn obey_menu(&mut self) {
+    fn handle_menu(&mut self) {
         match self.toolbar.take_action() {
             Some(action @ (Action::Explain | Action::Check)) => {
                 self.plugin.make_bottom_panel_item_visible(&self.panel.root);
                 if action == Action::Check { self.panel.show_findings() } else { self.panel.show_why() }
             }
-            Some(Action::Convert(classes)) => conversion::convert_selection(classes),
+            Some(Action::Convert { from, to }) => conversion::convert_selection(from, to),
             Some(Action::ToggleNames) | None => {}
         }
     }
 
     /// Each audition has a solver of its own, which starts with no voices.
-    fn switch_audition(&mut self) {
+    fn switch_listen(&mut self) {
         let requested = self.panel.why.take_play_request();
         if requested.is_some() {
             self.toolbar.listen.set_pressed(true);
@@ -92,24 +93,28 @@ impl Tools {
         // The game has the speakers while it runs.
         let is_wanted =
             self.toolbar.listen.is_pressed() && !godot::classes::EditorInterface::singleton().is_playing_scene();
-        if (is_wanted && self.scene.is_some()) != self.audition.is_some() {
-            self.audition = self.audition.is_none().then(|| Audition::new(&mut self.plugin)).flatten();
-            self.study = None;
+        if (is_wanted && self.scene.is_some()) != self.listen.is_some() {
+            self.listen = self.listen.is_none().then(|| Listen::new(&mut self.plugin)).flatten();
+            self.model = None;
         }
-        self.audition.iter_mut().for_each(|audition| audition.requested.extend(requested));
+        self.listen.iter_mut().for_each(|listen| listen.requested.extend(requested));
     }
 
-    fn study(&mut self, scene: &Gd<Node>) {
+    fn update_model(&mut self, scene: &Gd<Node>) {
         let Some(camera) = overlay::cameras().next() else { return };
         let (head, eye) = head_of(&camera);
-        let (study, pace) = self.study.get_or_insert_with(|| (Study::new(), Pace::default()));
-        pace.run(SHORTEST_REST, || study.follow(scene, self.audition.as_mut()));
+        if self.model.is_none() {
+            // A new model is empty, so it must be read at once.
+            self.throttle = Throttle::default();
+        }
+        let model = self.model.get_or_insert_with(SceneModel::new);
+        self.throttle.run(SHORTEST_REST, || model.refresh(scene, self.listen.as_mut()));
         let listener = self.panel.why.listener(eye);
-        if let Some(audition) = self.audition.as_mut().filter(|_| is_usable_point(listener)) {
-            audition.play(&mut study.core, listener, head);
+        if let Some(listen) = self.listen.as_mut().filter(|_| is_usable_point(listener)) {
+            listen.play(&mut model.core, listener, head);
         }
         if self.panel.why.is_shown() {
-            self.panel.why.show(&mut study.core, listener);
+            self.panel.why.show(&mut model.core, listener);
         } else {
             self.panel.why.hide_views();
         }

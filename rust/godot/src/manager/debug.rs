@@ -6,39 +6,39 @@ use godot::prelude::*;
 use propagation_core::Propagator;
 
 use crate::convert::world_of;
-use crate::drawing::{Outline, Sketch};
+use crate::drawing::{LineMesh, Outline};
 use crate::nodes;
 
 pub(super) const ZONES: i64 = 1;
-pub(super) const ROUTES: i64 = 2;
+pub(super) const PATHS: i64 = 2;
 pub(super) const VOICES: i64 = 4;
 pub(super) const RAYS: i64 = 8;
-pub(super) const EVERYTHING: i64 = ZONES | ROUTES | VOICES | RAYS;
+pub(super) const EVERYTHING: i64 = ZONES | PATHS | VOICES | RAYS;
 
 /// What is drawn in one world.
 pub(super) struct DebugView {
     world: Gd<World3D>,
-    lines: Sketch,
+    lines: LineMesh,
     zones: Option<Outline>,
 }
 
 impl DebugView {
     pub fn new(world: Gd<World3D>) -> Self {
-        Self { lines: Sketch::new(&world), zones: None, world }
+        Self { lines: LineMesh::new(&world), zones: None, world }
     }
 
-    pub fn draw(&mut self, (core, head): (&mut Propagator, Mat3), tree: &Gd<SceneTree>, layers: i64) {
-        let mut strokes = Vec::new();
+    pub fn draw(&mut self, core: &Propagator, head: Mat3, tree: &Gd<SceneTree>, layers: i64) {
+        let mut lines = Vec::new();
         if layers & VOICES != 0 {
-            strokes.extend(core.debug_voices());
+            lines.extend(core.debug_voices());
         }
-        if layers & ROUTES != 0 {
-            strokes.extend(core.debug_paths(head));
+        if layers & PATHS != 0 {
+            lines.extend(core.debug_paths(head));
         }
         if layers & RAYS != 0 {
-            strokes.extend(core.debug_rays());
+            lines.extend(core.debug_rays());
         }
-        self.lines.draw_strokes(&strokes);
+        self.lines.draw_debug_lines(&lines);
         if layers & ZONES == 0 {
             self.zones = None;
             return;

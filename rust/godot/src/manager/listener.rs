@@ -1,68 +1,104 @@
-//! Finds each world's listener.
+//! What the manager keeps of each world's listener from one tick to the next.
 
 use glam::{Mat3, Vec3};
-use godot::classes::camera_3d::DopplerTracking;
-use godot::classes::{SceneTree, Viewport};
+use godot::classes::Os;
+use godot::classes::node::{InternalMode, ProcessMode};
 use godot::prelude::*;
 use propagation_core::geometry::is_usable_point;
+use propagation_core::scene::ZoneId;
 
-use crate::convert::head_of;
+use crate::convert::{alive, placement, to_vector3};
+use crate::input::Subject;
+use crate::nodes::{AudioListenerZoneTracker3D, carriers_of, holders_of_listener};
+use crate::sync::{Listener, World, node_of, why_no_listener};
 
-/// The group that Godot keeps every viewport in.
-const VIEWPORTS: &str = "_viewports";
+/// A level may take this long to bring its camera before that counts as a mistake.
+const LISTENER_GRACE_SECONDS: f32 = 1.0;
 
-pub(super) struct Listener {
-    pub world: InstanceId,
-    pub viewport: Gd<Viewport>,
-    pub node: Gd<Node3D>,
-    pub position: Vec3,
+#[derive(Default)]
+pub(super) struct WorldListener {
+    /// Kept while there is no listener, so that voices fade out where they were.
     pub head: Mat3,
-    /// Whether its own motion shifts pitches.
-    pub doppler: bool,
-    pub is_camera: bool,
+    /// The zone that the game was last told about.
+    pub zone: Option<ZoneId>,
+    seconds_unheard: f32,
+    /// The tracker that the manager adds at the listener when the game has none, so that entering a zone forces a solve.
+    stand_in: Option<InstanceId>,
 }
 
-/// The usable listeners of the worlds in use, in order of precedence: an `AudioListener3D` before a camera, then by the
-/// viewport's path. So the main window comes first, and the order of nodes never matters.
-pub(super) fn find_all(tree: &Gd<SceneTree>, is_used: impl Fn(InstanceId) -> bool) -> Vec<Listener> {
-    let viewports = tree.get_nodes_in_group(VIEWPORTS);
-    let mut listeners: Vec<_> =
-        (viewports.iter_shared()).filter_map(|viewport| Listener::of(viewport.try_cast().ok()?, &is_used)).collect();
-    if listeners.len() > 1 {
-        listeners.sort_by_cached_key(|listener| (listener.is_camera, listener.viewport.get_path().to_string()));
-    }
-    listeners
-}
-
-impl Listener {
-    fn of(viewport: Gd<Viewport>, is_used: impl Fn(InstanceId) -> bool) -> Option<Self> {
-        let world = viewport.is_audio_listener_3d().then(|| viewport.find_world_3d())??.instance_id();
-        if !is_used(world) {
-            return None;
+impl WorldListener {
+    /// Takes up this tick's listener, and returns where it hears from: the game's tracker, or else its own place.
+    pub fn follow(
+        &mut self,
+        world: &mut World,
+        listener: Option<&Listener>,
+        tracker: Option<Gd<Node3D>>,
+    ) -> Option<Vec3> {
+        let tracked = tracker.as_ref().map(|tracker| placement(tracker).translation.into());
+        let tracked = tracked.filter(|&position| is_usable_point(position));
+        self.keep_tracker_at(listener.filter(|_| tracked.is_none() && world.core.stats().zones > 0));
+        let listener = listener?;
+        (self.head, world.core.listener_doppler) = (listener.head, listener.doppler);
+        if world.casts_rays() {
+            let tracker = tracker.filter(|_| tracked.is_some());
+            let camera = (!listener.is_camera).then(|| listener.viewport.get_camera_3d()).flatten();
+            let ears = [tracker.clone(), Some(listener.node.clone()), camera.map(Gd::upcast)];
+            world.core.listener_holders = holders_of_listener(ears.into_iter().flatten().map(Gd::upcast));
+            world.core.listener_carriers = carriers_of(tracker.unwrap_or_else(|| listener.node.clone()).upcast());
         }
-        let explicit = viewport.get_audio_listener_3d();
-        let is_camera = explicit.is_none();
-        let (doppler, node): (_, Gd<Node3D>) = match explicit {
-            // Godot 4.4's has no such property.
-            Some(listener) => (listener.get("doppler_tracking").booleanize(), listener.upcast()),
-            None => viewport
-                .get_camera_3d()
-                .map(|it| (it.get_doppler_tracking() != DopplerTracking::DISABLED, it.upcast()))?,
-        };
-        let (head, position) = head_of(&node);
-        is_usable_point(position).then_some(Self { world, viewport, node, position, head, doppler, is_camera })
+        Some(tracked.unwrap_or(listener.position))
+    }
+
+    /// Time counts only while a source is waiting to be heard, since it may start long after the level.
+    pub fn warn_if_unheard(&mut self, source: Option<Gd<Node>>, dt: f32) {
+        let before = self.seconds_unheard;
+        self.seconds_unheard = if source.is_some() { before + dt } else { 0.0 };
+        if let Some(source) = source.filter(|_| (before..self.seconds_unheard).contains(&LISTENER_GRACE_SECONDS)) {
+            Subject::of(&source).warn_once("listener", || why_no_listener(&source));
+        }
+    }
+
+    /// Keeps a tracker at the listener, if one is given.
+    fn keep_tracker_at(&mut self, listener: Option<&Listener>) {
+        let tracker = alive::<Node3D>(self.stand_in);
+        let wanted_in = listener.map(|listener| listener.viewport.instance_id());
+        let is_in = tracker.as_ref().and_then(|tracker| tracker.get_parent()).map(|parent| parent.instance_id());
+        match (tracker, listener) {
+            (Some(mut tracker), Some(listener)) if is_in == wanted_in => place(&mut tracker, listener.position),
+            (Some(mut tracker), _) => {
+                tracker.queue_free();
+                self.stand_in = None;
+            }
+            (None, Some(listener)) => {
+                let mut tracker = AudioListenerZoneTracker3D::new_alloc();
+                tracker.bind_mut().is_stand_in = true;
+                tracker.set_name("PropagationListenerTracker");
+                tracker.set_process_mode(ProcessMode::ALWAYS);
+                place(&mut tracker, listener.position);
+                // Deferred, since the game's `node_added` handlers may call the manager.
+                listener.viewport.clone().call_deferred("add_child", vslice![tracker, false, InternalMode::FRONT]);
+                self.stand_in = Some(tracker.instance_id());
+            }
+            (None, None) => {}
+        }
     }
 }
 
-/// Why the viewport that a node is in does not listen.
-pub(super) fn why_none(node: &Gd<Node>) -> String {
-    let Some(viewport) = node.get_viewport() else { return String::new() };
-    let remedy = if viewport.get_camera_3d().is_none() && viewport.get_audio_listener_3d().is_none() {
-        "has no current Camera3D or AudioListener3D. Add one"
-    } else if viewport.is_audio_listener_3d() {
-        "has a listener whose position is not a finite number. Correct its transform"
-    } else {
-        "does not listen. Turn on its audio_listener_enable_3d"
-    };
-    format!("It cannot be heard, because the viewport \"{}\" {remedy}.", viewport.get_path())
+impl Drop for WorldListener {
+    fn drop(&mut self) {
+        self.keep_tracker_at(None);
+    }
+}
+
+fn place(tracker: &mut Node3D, position: Vec3) {
+    if tracker.get_position() != to_vector3(position) {
+        tracker.set_position(to_vector3(position));
+    }
+}
+
+/// Any playing sound's node, unless sounds here may be meant for sensors alone, as on a server.
+pub(super) fn audible_sound_in(world: &World) -> Option<Gd<Node>> {
+    let sounds = world.core.sounds.iter().filter(|_| world.sensors.0.is_empty());
+    let node = sounds.filter_map(|(id, _)| node_of(id)).min_by_key(Gd::instance_id)?;
+    (!Os::singleton().has_feature("dedicated_server")).then(|| node.upcast())
 }

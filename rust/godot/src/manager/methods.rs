@@ -5,11 +5,10 @@ use godot::classes::{AudioStream, FileAccess, ProjectSettings};
 use godot::global::Error;
 use godot::prelude::*;
 
+use super::arguments;
 use super::node::PropagationManagerNode;
-use super::requests;
 use crate::input::Subject;
-use crate::nodes::AudioZone3D;
-use crate::result::{Heard, PropagationResult};
+use crate::nodes::{AudioZone3D, Heard, ManagerQueries, PropagationResult};
 use crate::{changes, checks, nodes};
 
 #[godot_api(secondary)]
@@ -30,10 +29,10 @@ impl PropagationManagerNode {
     /// listener or audio device, and ignores culling. A convex shape that holds either point does not hide it. Queries in a row from one `source` share a search.
     #[func(gd_self)]
     fn query(this: Gd<Self>, source: Vector3, listener: Vector3) -> Gd<PropagationResult> {
-        let [source, listener] = [source, listener].map(|point| requests::point("query", point, &Subject::Manager));
-        let ends = source.zip(listener);
-        let reception = ends.and_then(|(source, listener)| Self::runtime(&this)?.query(source, listener));
-        PropagationResult::of(Heard { reception, position: source.unwrap_or_default(), ..Heard::default() })
+        let [source, listener] = [source, listener].map(|point| arguments::point("query", point, &Subject::Manager));
+        let endpoints = source.zip(listener);
+        let result = endpoints.and_then(|(source, listener)| Self::runtime(&this)?.query(source, listener));
+        PropagationResult::of(Heard { result, position: source.unwrap_or_default(), ..Heard::default() })
     }
 
     /// Plays a stream once at a global point, as a `PropagatedSound3D` with default settings would. It pauses with the
@@ -48,7 +47,7 @@ impl PropagationManagerNode {
         #[opt(default = "")] category: StringName,
     ) {
         if let Some(runtime) = Self::runtime(&this)
-            && let Some(one_shot) = requests::one_shot(stream, position, volume_db, [bus, category])
+            && let Some(one_shot) = arguments::one_shot(stream, position, volume_db, bus, category)
         {
             runtime.play_at(one_shot);
         }
@@ -60,7 +59,7 @@ impl PropagationManagerNode {
     #[func(gd_self)]
     fn emit_noise(this: Gd<Self>, position: Vector3, loudness_db: f64, source: Option<Gd<Node3D>>) {
         if let Some(runtime) = Self::runtime(&this)
-            && let Some(noise) = requests::noise(position, loudness_db, source.as_ref())
+            && let Some(noise) = arguments::noise(position, loudness_db, source.as_ref())
         {
             runtime.emit_noise(noise, source);
         }
@@ -77,7 +76,7 @@ impl PropagationManagerNode {
     /// portals, and doorways where the level jumps. It takes too long to call in every frame.
     #[func(gd_self)]
     fn check_level(this: Gd<Self>) -> Array<VarDictionary> {
-        let tree = Self::may_answer().then(|| this.get_tree_or_null()).flatten();
+        let tree = Self::check_main_thread().then(|| this.get_tree_or_null()).flatten();
         let findings = tree.map(|tree| checks::findings(&nodes::all_in(&tree))).unwrap_or_default();
         findings.into_iter().map(|(node, message)| vdict! { "node" => &node, "message" => message }).collect()
     }

@@ -6,6 +6,9 @@ use std::time::Duration;
 
 use godot::classes::Performance;
 use godot::prelude::*;
+use propagation_core::Stats;
+
+use crate::sync::Registry;
 
 /// In the order of [`Monitors::shown`].
 const NAMES: [&str; 6] = ["Solve Time (ms)", "Slowest Solve (ms)", "Rays per Tick", "Voices", "Sounds", "Reverbs"];
@@ -34,11 +37,13 @@ impl Monitors {
         Self { shown, ticks: 0, spent: Duration::ZERO, slowest: Duration::ZERO, rays_before: 0 }
     }
 
-    /// `counts` gives the rays so far, and the voices, sounds and reverbs now.
-    pub fn add_tick(&mut self, spent: Duration, dt: f32, counts: impl FnOnce() -> [usize; 4]) {
+    pub fn add_tick(&mut self, spent: Duration, dt: f32, registry: &Registry) {
         (self.ticks, self.spent, self.slowest) = (self.ticks + 1, self.spent + spent, self.slowest.max(spent));
         if self.ticks as f32 * dt > 1.0 - dt / 2.0 {
-            let ([rays, voices, sounds, reverbs], ticks) = (counts(), std::mem::take(&mut self.ticks));
+            let total = |count: fn(Stats) -> usize| registry.total(count);
+            let (rays, ticks) = (total(|stats| stats.rays), std::mem::take(&mut self.ticks));
+            let [voices, sounds, reverbs] =
+                [total(|stats| stats.voices), total(|stats| stats.sounds), total(|stats| stats.reverbs)];
             let [mean, slowest] = [std::mem::take(&mut self.spent) / ticks, std::mem::take(&mut self.slowest)]
                 .map(|time| time.as_secs_f64() * 1000.0);
             let rays = rays.saturating_sub(std::mem::replace(&mut self.rays_before, rays)) as f64 / f64::from(ticks);

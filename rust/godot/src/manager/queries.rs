@@ -11,15 +11,12 @@ use propagation_core::solver::{Query, QueryResult};
 use propagation_core::voices::SoundArrival;
 use propagation_core::{Propagator, Snapshot, Stats};
 
-use super::hearing::Noise;
-use super::listener;
-use super::movers::Occasion;
-use super::registry::Registry;
+use super::hearing;
+use super::node::running_runtime;
 use super::runtime::{Runtime, zone_node};
-use super::world::World;
 use crate::convert::{to_core_id, to_vec3, to_vector3, world_of};
-use crate::nodes::{AudioZone3D, Declaration, HearingSensor3D};
-use crate::result::{Heard, portal_nodes};
+use crate::nodes::{AudioZone3D, Heard, HearingSensor3D, ManagerQueries, SoundDeclaration, portal_nodes};
+use crate::sync::{MoveCheck, Noise, Registry, World, find_listeners};
 
 impl Runtime {
     /// The given world, or else the listener's, brought up to date.
@@ -37,10 +34,10 @@ impl Runtime {
 
     /// The same, with the moves and doors that the nodes have not announced yet, and ready to cast rays.
     fn current_world(&self, world: Option<InstanceId>) -> Option<RefMut<'_, World>> {
-        let unannounced = self.registry()?.unannounced();
-        drop(self.read_nodes(unannounced));
+        let unreported = self.registry()?.unreported_changes();
+        drop(self.read_nodes(unreported));
         let (mut world, id) = self.world_and_id(world)?;
-        self.equip(id, &mut world);
+        self.lend_colliders(id, &mut world);
         Some(world)
     }
 
@@ -51,7 +48,7 @@ impl Runtime {
         if registry.worlds.keys().eq([&of_window]) {
             return Some(of_window);
         }
-        let listeners = listener::find_all(&tree, |_| true);
+        let listeners = find_listeners(&tree, |_| true);
         let of_game = listeners.iter().filter(|listener| listener.viewport.get_parent() != Some(self.manager.clone()));
         let listening = of_game.map(|listener| listener.world).min_by_key(|world| !registry.worlds.contains_key(world));
         let in_use = registry.worlds.keys().copied().min_by_key(|&world| world != of_window);
@@ -60,10 +57,6 @@ impl Runtime {
 
     pub fn listener_zone(&self) -> Option<Gd<AudioZone3D>> {
         zone_node(self.listener_zone.get())
-    }
-
-    pub fn zone_at(&self, world: Option<InstanceId>, point: Vector3) -> Option<Gd<AudioZone3D>> {
-        zone_node(self.world(world)?.core.scene.zone_at(to_vec3(point)))
     }
 
     pub fn query(&self, source: Vec3, listener: Vec3) -> Option<QueryResult> {
@@ -75,54 +68,25 @@ impl Runtime {
         let registry = if source.is_some() { self.registry() } else { self.read_nodes(Vec::new()) };
         let Some(mut registry) = registry else { return };
         if let Some(world) = source.as_ref().and_then(world_of).or_else(|| self.main_world(&registry)) {
-            registry.worlds.entry(world).or_default().sounds.news.push(noise);
+            registry.worlds.entry(world).or_default().sounds.pending_noises.push(noise);
             registry.has_noises = true;
         }
     }
 
-    pub fn sounds_at(&self, sensor: &Gd<HearingSensor3D>) -> Option<Vec<Heard>> {
-        let unusable = self.read_nodes(Vec::new())?.follow_sounds(Occasion::Question);
-        drop(self.read_nodes(unusable));
-        let mut world = self.current_world(Some(world_of(&sensor.clone().upcast())?))?;
-        world.spread_news(&mut self.deliveries.borrow_mut());
-        sensor.is_instance_valid().then(|| world.sounds_at(sensor.instance_id()))
-    }
-
-    pub fn play_at(&self, declaration: Declaration) {
+    pub fn play_at(&self, declaration: SoundDeclaration) {
         if let Some(mut world) = self.world(None) {
             let World { core, sounds, .. } = &mut *world;
-            sounds.add_stray(core, declaration, self.current_scene());
+            sounds.add_detached(core, declaration, self.current_scene());
         }
-    }
-
-    pub fn playback_position(&self, sound: InstanceId, play: PlayId) -> Option<f64> {
-        let sound = SoundId(to_core_id(sound));
-        self.registry()?.worlds.values().find_map(|world| world.core.sounds.position(sound, play))
-    }
-
-    pub fn playback_of(&self, play: PlayId) -> Option<Gd<AudioStreamPlayback>> {
-        self.pool.try_borrow().ok()?.as_ref()?.sounds.playback_of(play)
     }
 
     pub fn snapshot(&self) -> Option<String> {
         Snapshot::of(&self.world(None)?.core).to_json().ok()
     }
 
-    pub fn arrivals_of(&self, source: InstanceId) -> Option<Array<VarDictionary>> {
-        let (mut registry, id) = (self.registry()?, to_core_id(source));
-        let of_core = |core: &mut Propagator| {
-            let mut all: Vec<_> = core.arrivals(BedId(id)).map(|(arrival, path)| describe(arrival, path)).collect();
-            all.extend(core.sound_arrivals(SoundId(id)).iter().map(describe_sound));
-            all
-        };
-        Some(registry.worlds.values_mut().flat_map(|world| of_core(&mut world.core)).collect())
-    }
-
     pub fn stats(&self) -> Option<VarDictionary> {
         let registry = self.registry()?;
-        let sum = |count: fn(Stats) -> usize| {
-            registry.worlds.values().map(|world| count(world.core.stats())).sum::<usize>() as i64
-        };
+        let sum = |count: fn(Stats) -> usize| registry.total(count) as i64;
         Some(vdict! {
             "zones" => sum(|stats| stats.zones),
             "portals" => sum(|stats| stats.portals),
@@ -142,13 +106,59 @@ impl Runtime {
     }
 }
 
-fn describe_sound(SoundArrival { arrival, portals, occlusion: shade, .. }: &SoundArrival) -> VarDictionary {
+impl ManagerQueries for Runtime {
+    fn zone_at(&self, world: Option<InstanceId>, point: Vector3) -> Option<Gd<AudioZone3D>> {
+        zone_node(self.world(world)?.core.scene.zone_at(to_vec3(point)))
+    }
+
+    fn arrivals_of(&self, source: InstanceId) -> Option<Array<VarDictionary>> {
+        let (registry, id) = (self.registry()?, to_core_id(source));
+        let of_core = |core: &Propagator| {
+            let mut all: Vec<_> = core.arrivals(BedId(id)).map(|(arrival, path)| describe(arrival, path)).collect();
+            all.extend(core.sound_arrivals(SoundId(id)).iter().map(describe_sound));
+            all
+        };
+        Some(registry.worlds.values().flat_map(|world| of_core(&world.core)).collect())
+    }
+
+    fn playback_position(&self, sound: InstanceId, play: PlayId) -> Option<f64> {
+        let sound = SoundId(to_core_id(sound));
+        self.registry()?.worlds.values().find_map(|world| world.core.sounds.position(sound, play))
+    }
+
+    fn playback_of(&self, play: PlayId) -> Option<Gd<AudioStreamPlayback>> {
+        self.output.try_borrow().ok()?.as_ref()?.sounds.playback_of(play)
+    }
+
+    fn sounds_at(&self, sensor: &Gd<HearingSensor3D>) -> Option<Vec<Heard>> {
+        let unusable = self.read_nodes(Vec::new())?.move_sounds(MoveCheck::Query);
+        drop(self.read_nodes(unusable));
+        let mut world = self.current_world(Some(world_of(&sensor.clone().upcast())?))?;
+        hearing::broadcast_noises(&mut world, &self.heard_signals);
+        sensor.is_instance_valid().then(|| hearing::sounds_at(&mut world, sensor.instance_id()))
+    }
+}
+
+/// Calls `inspect` with the core of the world that a node is in, and with a function that gives each play's category.
+/// `None` while nothing in that world uses the addon.
+pub fn inspect_world<T>(
+    node: &Gd<Node3D>,
+    inspect: impl FnOnce(&Propagator, &dyn Fn(PlayId) -> StringName) -> T,
+) -> Option<T> {
+    let runtime = running_runtime()?;
+    let registry = runtime.registry()?;
+    let world = registry.worlds.get(&world_of(node)?)?;
+    let category_of = |play| world.sounds.plays.get(&play).map(|audio| audio.category.clone()).unwrap_or_default();
+    Some(inspect(&world.core, &category_of))
+}
+
+fn describe_sound(SoundArrival { arrival, portals, occlusion, .. }: &SoundArrival) -> VarDictionary {
     let mut described = describe(arrival, portals);
-    described.set("occlusion", shade.amount);
-    if let Some(gate) = shade.diffraction {
-        described.set("gate", to_vector3(gate.position));
-        described.set("dry_angle", gate.dry_angle);
-        described.set("wet_angle", gate.wet_angle);
+    described.set("occlusion", occlusion.amount);
+    if let Some(point) = occlusion.diffraction {
+        described.set("gate", to_vector3(point.position));
+        described.set("dry_angle", point.dry_angle);
+        described.set("wet_angle", point.wet_angle);
     }
     described
 }

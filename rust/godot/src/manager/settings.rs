@@ -1,35 +1,16 @@
-//! The manager's settings as they appear in Project Settings.
+//! The manager's settings and their entries in Project Settings, made from the table in the core's `settings.rs`.
 
 use std::ops::RangeInclusive;
 
 use godot::classes::ProjectSettings;
 use godot::prelude::*;
 use godot::register::info::PropertyHint;
-use propagation_core::{Decibels, OcclusionModel, Settings};
+use propagation_core::{Decibels, OcclusionModel, Settings, settings_table};
 
 use crate::input::Subject;
 use crate::nodes;
 
-/// A setting, with the way to its place in [`Values`].
-pub(super) struct Setting {
-    name: &'static str,
-    kind: VariantType,
-    /// `None` leaves it to the core.
-    range: Option<RangeInclusive<f64>>,
-    /// How the inspector edits it. A range there may be narrower.
-    hint: (PropertyHint, &'static str),
-    get: fn(&Values) -> f64,
-    set: fn(&mut Values, f64),
-}
-
-#[derive(Clone, Copy)]
-pub struct Values {
-    pub core: Settings,
-    pub physics_layer: i64,
-    pub occlusion_mask: u32,
-    pub debug_draw: bool,
-    pub debug_layers: i64,
-}
+const NO_HINT: (PropertyHint, &str) = (PropertyHint::NONE, "");
 
 /// Every setting passes through one check, as a float.
 pub(super) trait Number {
@@ -84,117 +65,86 @@ impl Number for OcclusionModel {
     }
 }
 
-macro_rules! setting {
-    ($name:ident) => { setting!(core.$name as $name, BOOL, None, NONE, "") };
-    ($name:ident, $kind:ident, $($hint:tt)+) => { setting!(core.$name as $name, $kind, None, $($hint)+) };
-    ($($path:ident).+ as $name:ident, $kind:ident, $range:expr, $hint:ident, $choices:literal) => {
-        Setting {
-            name: stringify!($name),
-            kind: VariantType::$kind,
-            range: $range,
-            hint: (PropertyHint::$hint, $choices),
-            get: |values| values.$($path).+.to_f64(),
-            set: |values, value| values.$($path).+ = Number::from_f64(value),
-        }
+/// Stores a value in a setting's field, brought into range. A setting with no range is a choice of two.
+fn store<T: Number + Copy>(name: &'static str, field: &mut T, value: f64, range: Option<RangeInclusive<f64>>) {
+    let mut accepted = field.to_f64();
+    Subject::Manager.set(name, &mut accepted, value, range.unwrap_or(0.0..=1.0));
+    *field = T::from_f64(accepted);
+}
+
+fn path_of(name: &str) -> String {
+    format!("audio_propagation/{name}")
+}
+
+/// NaN if the project holds something that is not a number, which [`store`] then warns of.
+fn read_project_setting(name: &str) -> f64 {
+    ProjectSettings::singleton().get_setting_with_override(&path_of(name)).try_to_relaxed().unwrap_or(f64::NAN)
+}
+
+/// Giving Godot the default keeps a setting out of `project.godot` until it is changed.
+fn register(name: &str, default: &Variant, hint: PropertyHint, hint_string: &str) {
+    let (mut project, path) = (ProjectSettings::singleton(), path_of(name));
+    if !project.has_setting(&path) {
+        project.set_setting(&path, default);
+    }
+    project.set_initial_value(&path, default);
+    project.set_as_basic(&path, true);
+    let info = vdict! {
+        "name" => path.as_str(), "type" => default.get_type().ord(), "hint" => hint.ord(), "hint_string" => hint_string,
     };
+    project.add_property_info(&info);
 }
 
-const SETTINGS: &[Setting] = &[
-    setting!(enabled),
-    setting!(solve_rate_hz, FLOAT, RANGE, "1,60,0.1,or_less,or_greater,suffix:Hz"),
-    setting!(smooth_speed, FLOAT, RANGE, "0.1,30,0.1,or_greater"),
-    setting!(max_paths_per_source, INT, RANGE, "1,6"),
-    setting!(max_ambient_emitters, INT, RANGE, "0,128"),
-    setting!(max_sound_voices, INT, RANGE, "0,96"),
-    setting!(max_reverbs, INT, RANGE, "0,16"),
-    setting!(
-        core.max_room_gain as max_room_gain_db,
-        FLOAT,
-        Some(0.0..=f64::INFINITY),
-        RANGE,
-        "0,24,0.1,or_greater,suffix:dB"
-    ),
-    setting!(speed_of_sound, FLOAT, RANGE, "1,1500,0.1,or_greater,suffix:m/s"),
-    setting!(air_absorption, FLOAT, RANGE, "0,4,0.01,or_greater"),
-    setting!(diffraction_strength, FLOAT, RANGE, "0,2,0.01,or_greater"),
-    setting!(silence_outside_graph),
-    setting!(direct_line_of_sight),
-    setting!(occlusion_model, INT, ENUM, "Detour,Path Length"),
-    setting!(occlusion_mask as occlusion_mask, INT, Some(0.0..=u32::MAX as f64), LAYERS_3D_PHYSICS, ""),
-    setting!(full_occlusion_detour_meters, FLOAT, RANGE, "0,20,0.1,or_greater,suffix:m"),
-    setting!(use_room_centers),
-    setting!(ray_count, INT, RANGE, "0,4096"),
-    setting!(ray_bounces, INT, RANGE, "1,16"),
-    setting!(rays_per_tick, INT, RANGE, "1,2048,1,or_greater"),
-    setting!(distance_penalty_db_per_meter, FLOAT, RANGE, "0,3,0.01,or_greater,suffix:dB/m"),
-    setting!(cull_check_frame_interval, INT, RANGE, "0,60,1,or_greater"),
-    setting!(max_active_zones, INT, RANGE, "0,256,1,or_greater"),
-    setting!(max_active_portals, INT, RANGE, "0,256,1,or_greater"),
-    setting!(physics_layer as physics_layer, INT, Some(1.0..=32.0), RANGE, "1,32"),
-];
+macro_rules! declare_manager_settings {
+    ($(
+        $(#[doc = $doc:tt])+
+        $name:ident: $script_type:ident {
+            $(core $core_field:ident: $core_type:ty = $core_default:expr $(, range $core_range:expr)?;)?
+            $(godot $field:ident: $type:ty = $default:expr $(, range $range:expr)?;)?
+            $(hint $hint:ident $hint_string:literal;)?
+            $(then $then:ident;)?
+        }
+        $(property $property:tt)?
+    )+) => { pastey::paste! {
+        /// The core's settings, and those that only this crate reads.
+        #[derive(Clone, Copy)]
+        pub struct ManagerSettings {
+            pub core: Settings,
+            $($(pub $field: $type,)?)+
+        }
 
-impl Setting {
-    fn path(&self) -> String {
-        format!("audio_propagation/{}", self.name)
-    }
+        impl ManagerSettings {
+            fn defaults() -> Self {
+                Self { core: Settings::default(), $($($field: $default,)?)+ }
+            }
+
+            pub fn from_project() -> Self {
+                let mut settings = Self::defaults();
+                $(settings.[<set_ $name>](read_project_setting(stringify!($name)));)+
+                settings
+            }
+
+            $(
+                pub(super) fn [<get_ $name>](&self) -> $script_type {
+                    Number::from_f64(self.$(core.$core_field)?$($field)?.to_f64())
+                }
+
+                pub(super) fn [<set_ $name>](&mut self, value: f64) {
+                    let range = $(Settings::range_of(stringify!($core_field)))?$(None$(.or(Some($range)))?)?;
+                    store(stringify!($name), &mut self.$(core.$core_field)?$($field)?, value, range);
+                }
+            )+
+        }
+
+        pub fn register_project_settings() {
+            let defaults = ManagerSettings::defaults();
+            $(
+                let (hint, hint_string) = None$(.or(Some((PropertyHint::$hint, $hint_string))))?.unwrap_or(NO_HINT);
+                register(stringify!($name), &defaults.[<get_ $name>]().to_variant(), hint, hint_string);
+            )+
+            nodes::set_physics_layer(ManagerSettings::from_project().physics_layer);
+        }
+    }};
 }
 
-impl Values {
-    fn defaults() -> Self {
-        Self {
-            core: Settings::default(),
-            physics_layer: 32,
-            occlusion_mask: 1,
-            debug_draw: false,
-            debug_layers: super::debug::EVERYTHING,
-        }
-    }
-
-    pub fn from_project() -> Self {
-        let mut values = Self::defaults();
-        for setting in SETTINGS {
-            let stored = ProjectSettings::singleton().get_setting_with_override(&setting.path());
-            values.set(setting.name, stored.try_to_relaxed().unwrap_or(f64::NAN));
-        }
-        values
-    }
-
-    pub fn get(&self, name: &str) -> f64 {
-        SETTINGS.iter().find(|setting| setting.name == name).map_or(f64::NAN, |setting| (setting.get)(self))
-    }
-
-    /// Stores a setting, brought into its range.
-    pub fn set(&mut self, name: &str, value: f64) {
-        if let Some(setting) = SETTINGS.iter().find(|setting| setting.name == name) {
-            let mut accepted = (setting.get)(self);
-            // What has no range of its own is a choice of two.
-            let range = setting.range.clone().or_else(|| Settings::range_of(name)).unwrap_or(0.0..=1.0);
-            Subject::Manager.set(setting.name, &mut accepted, value, range);
-            (setting.set)(self, accepted);
-        }
-    }
-}
-
-/// Declares the settings with their defaults, which keeps unchanged ones out of `project.godot`.
-pub fn register_project_settings() {
-    let mut project = ProjectSettings::singleton();
-    for setting in SETTINGS {
-        let (path, default) = (setting.path(), (setting.get)(&Values::defaults()));
-        let default = match setting.kind {
-            VariantType::BOOL => bool::from_f64(default).to_variant(),
-            VariantType::INT => i64::from_f64(default).to_variant(),
-            _ => default.to_variant(),
-        };
-        let (hint, choices) = setting.hint;
-        if !project.has_setting(&path) {
-            project.set_setting(&path, &default);
-        }
-        project.set_initial_value(&path, &default);
-        project.set_as_basic(&path, true);
-        let info = vdict! {
-            "name" => path.as_str(), "type" => setting.kind.ord(), "hint" => hint.ord(), "hint_string" => choices,
-        };
-        project.add_property_info(&info);
-    }
-    nodes::set_physics_layer(Values::from_project().physics_layer);
-}
+settings_table!(declare_manager_settings);

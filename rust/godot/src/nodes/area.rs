@@ -13,10 +13,17 @@ pub fn set_physics_layer(layer: i64) {
     LAYER_BIT.store(1 << (layer - 1), Ordering::Relaxed);
 }
 
-/// Zones and portals are on the layer and look for nothing; a tracker, which monitors, is the reverse.
-pub fn place_on_layer(mut area: Gd<Area3D>, is_tracker: bool) {
+#[derive(Clone, Copy, PartialEq)]
+pub enum AreaRole {
+    /// A zone or a portal, which is on the layer and monitors nothing.
+    Detected,
+    /// A tracker, which monitors the layer and is on none.
+    Detector,
+}
+
+pub fn place_on_layer(mut area: Gd<Area3D>, role: AreaRole) {
     let bit = LAYER_BIT.load(Ordering::Relaxed);
-    let (layer, mask) = if is_tracker { (0, bit) } else { (bit, 0) };
+    let (layer, mask) = if role == AreaRole::Detector { (0, bit) } else { (bit, 0) };
     // Setting either makes the physics engine pair the area again.
     if (area.get_collision_layer(), area.get_collision_mask()) != (layer, mask) {
         area.set_collision_layer(layer);
@@ -25,11 +32,11 @@ pub fn place_on_layer(mut area: Gd<Area3D>, is_tracker: bool) {
 }
 
 /// Sets up a new area before it can enter the tree. Under Jolt, one that monitors never sleeps.
-pub(super) fn init(mut area: Gd<Area3D>, is_tracker: bool) {
-    area.set_monitoring(is_tracker);
-    area.set_monitorable(!is_tracker);
+pub(super) fn init(mut area: Gd<Area3D>, role: AreaRole) {
+    area.set_monitoring(role == AreaRole::Detector);
+    area.set_monitorable(role == AreaRole::Detected);
     area.set_ray_pickable(false);
-    place_on_layer(area, is_tracker);
+    place_on_layer(area, role);
 }
 
 /// Hides what [`init`] sets, and keeps it out of saved scenes so that it follows the project. It also hides what an area

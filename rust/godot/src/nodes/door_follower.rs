@@ -5,9 +5,9 @@ use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
 use propagation_core::scene::DoorPoses;
 
-use super::{DOOR_SIGNAL, in_editor, track};
+use super::{DOOR_SIGNAL, editor_state, report_changes};
+use crate::autoload::in_editor;
 use crate::convert::{alive, to_affine};
-use crate::editor;
 use crate::input::Subject;
 
 /// Tells an `AudioPortal3D` how far open its door is, by watching the door move.
@@ -55,13 +55,13 @@ impl INode3D for PortalDoorFollower3D {
                 self.announce();
                 self.base_mut().set_physics_process_internal(true);
             }
-            Node3DNotification::ENTER_TREE => track(self, what),
+            Node3DNotification::ENTER_TREE => report_changes(self, what),
             _ => {}
         }
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        editor::warnings_of(self.base().instance_id())
+        editor_state::warnings_of(self.base().instance_id())
     }
 }
 

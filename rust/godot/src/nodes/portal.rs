@@ -11,9 +11,9 @@ use propagation_core::Hertz;
 use propagation_core::geometry::{Opening, Shape};
 use propagation_core::scene::{Door, Portal, ZoneId};
 
-use super::{AudioZone3D, DOOR_METHOD, area, in_editor, shapes, track};
+use super::{AreaRole, AudioZone3D, DOOR_METHOD, area, editor_state, report_changes, shapes};
+use crate::autoload::in_editor;
 use crate::convert::{alive, placement, to_core_id, to_radius, to_vec3};
-use crate::editor;
 use crate::input::{CUTOFFS, Subject};
 
 /// An opening between two zones: a window, a doorway, a hatch.
@@ -67,14 +67,14 @@ pub struct AudioPortal3D {
     zones: [Option<InstanceId>; 2],
     door: Option<InstanceId>,
     /// Ends the recursion when a door source asks the portal back.
-    asking_door: Cell<bool>,
+    is_calling_door: Cell<bool>,
     base: Base<Area3D>,
 }
 
 #[godot_api]
 impl IArea3D for AudioPortal3D {
     fn init(base: Base<Area3D>) -> Self {
-        area::init(base.to_init_gd(), false);
+        area::init(base.to_init_gd(), AreaRole::Detected);
         Self {
             zone_a: PhantomVar::default(),
             zone_b: PhantomVar::default(),
@@ -87,13 +87,13 @@ impl IArea3D for AudioPortal3D {
             activation_radius: f64::INFINITY,
             zones: [None; 2],
             door: None,
-            asking_door: Cell::new(false),
+            is_calling_door: Cell::new(false),
             base,
         }
     }
 
     fn on_notification(&mut self, what: Node3DNotification) {
-        track(self, what);
+        report_changes(self, what);
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
@@ -101,7 +101,7 @@ impl IArea3D for AudioPortal3D {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        editor::warnings_of(self.base().instance_id())
+        editor_state::warnings_of(self.base().instance_id())
     }
 }
 
@@ -110,7 +110,7 @@ impl AudioPortal3D {
     /// What `door_source` reports, from 0 (shut) to 1 (open). With no door, it is 1.
     #[func(gd_self)]
     pub(crate) fn get_open_progress(this: Gd<Self>) -> f64 {
-        if let Some(progress) = editor::tried_progress(this.instance_id()) {
+        if let Some(progress) = editor_state::door_override(this.instance_id()) {
             return progress;
         }
         // In the editor, a script without `@tool` cannot be asked.
@@ -121,14 +121,14 @@ impl AudioPortal3D {
                 || door.get_script().is_some_and(|script| script.is_tool() && door.has_method(DOOR_METHOD))
         };
         let Some(mut door) = this.bind().get_door_source().filter(can_answer) else { return 1.0 };
-        if this.bind().asking_door.replace(true) {
+        if this.bind().is_calling_door.replace(true) {
             return 1.0;
         }
         let answer = door.has_method(DOOR_METHOD).then(|| door.try_call(DOOR_METHOD, &[]).ok()).flatten();
         if !this.is_instance_valid() {
             return 1.0;
         }
-        this.bind().asking_door.set(false);
+        this.bind().is_calling_door.set(false);
         match answer.and_then(|answer| answer.try_to_relaxed::<f64>().ok()).filter(|progress| !progress.is_nan()) {
             Some(progress) => progress.clamp(0.0, 1.0),
             None => {
@@ -251,7 +251,7 @@ impl AudioPortal3D {
 
     /// The same in its own space.
     pub fn own_box(this: &Gd<Self>) -> Option<Affine3A> {
-        shapes::children_of(this).into_iter().find_map(|(shape, place)| match shape? {
+        shapes::shapes_of(this).into_iter().find_map(|(shape, place)| match shape? {
             Shape::Box { size } => Some(place * Affine3A::from_scale(size)),
             _ => None,
         })

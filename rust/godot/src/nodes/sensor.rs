@@ -9,46 +9,44 @@ use godot::prelude::*;
 use propagation_core::Decibels;
 use propagation_core::scene::Carriers;
 
-use super::{enrol, in_editor, track};
-use crate::colliders::carriers_of;
+use super::{Heard, PropagationResult, add_to_addon_group, carriers_of, editor_state, queries, report_changes};
+use crate::autoload::{self, in_editor};
 use crate::convert::to_level;
 use crate::input::{LOUDEST_NOISE_DB, Subject};
-use crate::result::{Heard, PropagationResult};
-use crate::{editor, manager};
 
 /// A sensor that is never polled must not grow without limit.
 const MOST_REMEMBERED: usize = 64;
 
 /// Counts the times that any sensor has come, gone, been paused or been resumed.
-static STIRRINGS: AtomicU64 = AtomicU64::new(0);
+static SENSOR_GENERATION: AtomicU64 = AtomicU64::new(0);
 
 /// A moment. While no sensor has stirred since then, what was known of them all holds without asking the engine.
 #[derive(Clone, Copy)]
-pub struct Calm(u64);
+pub struct SensorGeneration(u64);
 
-impl Calm {
-    pub fn begin() -> Self {
-        Self(STIRRINGS.load(Ordering::Relaxed))
+impl SensorGeneration {
+    pub fn now() -> Self {
+        Self(SENSOR_GENERATION.load(Ordering::Relaxed))
     }
 
-    pub fn holds(self) -> bool {
-        self.0 == Self::begin().0
+    pub fn is_current(self) -> bool {
+        self.0 == Self::now().0
     }
 }
 
 /// What a sensor has heard since it was last polled. The manager holds a clone, which is cheaper to reach than the node.
 #[derive(Clone, Default)]
-pub struct Unpolled(Arc<Mutex<VecDeque<Heard>>>);
+pub struct PollQueue(Arc<Mutex<VecDeque<Heard>>>);
 
-impl Unpolled {
+impl PollQueue {
     fn lock(&self) -> MutexGuard<'_, VecDeque<Heard>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Each sensor must come only once.
-    pub fn remember_each<'a>(news: impl Iterator<Item = (&'a Self, &'a Heard)>) {
+    pub fn push_each<'a>(hearings: impl Iterator<Item = (&'a Self, &'a Heard)>) {
         // A lock waits for the memory written before it. With all taken first, those waits overlap.
-        let mut locked: Vec<_> = news.map(|(unpolled, heard)| (unpolled.lock(), heard)).collect();
+        let mut locked: Vec<_> = hearings.map(|(poll_queue, heard)| (poll_queue.lock(), heard)).collect();
         for (all, heard) in &mut locked {
             if all.len() == MOST_REMEMBERED {
                 all.pop_front();
@@ -77,7 +75,7 @@ pub struct HearingSensor3D {
     #[init(val = true)]
     pub(crate) hear_sounds: bool,
     pub(crate) carriers: Carriers,
-    pub(crate) unpolled: Unpolled,
+    pub(crate) poll_queue: PollQueue,
     base: Base<Node3D>,
 }
 
@@ -86,22 +84,22 @@ impl INode3D for HearingSensor3D {
     fn on_notification(&mut self, what: Node3DNotification) {
         use Node3DNotification as N;
         if matches!(what, N::ENTER_TREE | N::PAUSED | N::UNPAUSED | N::EXIT_TREE) {
-            STIRRINGS.fetch_add(1, Ordering::Relaxed);
+            SENSOR_GENERATION.fetch_add(1, Ordering::Relaxed);
         }
         match what {
             // Its position is read when there is something to hear, so its moves need no notice.
-            N::ENTER_TREE => enrol(&mut self.to_gd().upcast()),
-            N::ENTER_WORLD | N::EXIT_WORLD => track(self, what),
+            N::ENTER_TREE => add_to_addon_group(&mut self.to_gd().upcast()),
+            N::ENTER_WORLD | N::EXIT_WORLD => report_changes(self, what),
             _ => {}
         }
         if what == N::ENTER_TREE && !in_editor() {
-            manager::warn_if_missing(self.base().clone().upcast());
+            autoload::warn_if_missing(self.base().clone().upcast());
             self.carriers = carriers_of(self.base().clone().upcast());
         }
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        editor::warnings_of(self.base().instance_id())
+        editor_state::warnings_of(self.base().instance_id())
     }
 }
 
@@ -116,8 +114,8 @@ impl HearingSensor3D {
     /// since the last call, up to the latest 64.
     #[func(gd_self)]
     fn poll(this: Gd<Self>) -> Array<Gd<PropagationResult>> {
-        let playing = manager::sounds_at(&this);
-        let mut past = std::mem::take(&mut *this.bind().unpolled.lock());
+        let playing = queries::manager().and_then(|manager| manager.sounds_at(&this)).unwrap_or_default();
+        let mut past = std::mem::take(&mut *this.bind().poll_queue.lock());
         past.retain(|past| past.sound.is_none() || playing.iter().all(|now| now.sound != past.sound));
         let mut all: Vec<_> = playing.into_iter().chain(past).collect();
         all.sort_by(|a, b| b.level().0.total_cmp(&a.level().0));

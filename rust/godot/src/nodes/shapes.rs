@@ -11,7 +11,7 @@ use propagation_core::geometry::Shape;
 use crate::convert::{to_affine, to_vec3};
 
 /// Each enabled shape child, with its transform. The shape is `None` if it is of a kind that has no inside.
-pub fn children_of(area: &Node) -> Vec<(Option<Shape>, Affine3A)> {
+pub fn shapes_of(area: &Node) -> Vec<(Option<Shape>, Affine3A)> {
     let shape_of = |child: Gd<Node>| {
         match_class! { child,
             child @ CollisionShape3D => {

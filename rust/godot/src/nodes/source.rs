@@ -7,11 +7,11 @@ use godot::register::info::PropertyInfo;
 use propagation_core::MAX_PATHS;
 use propagation_core::scene::{Bed, Playback, ZoneId};
 
-use super::{AudioZone3D, in_editor, list_buses, track};
+use super::bus::{AMBIENCE_BUS, list_buses};
+use super::{AudioZone3D, editor_state, queries, report_changes};
+use crate::autoload::{self, in_editor};
 use crate::convert::{alive, placement, to_core_id, to_level};
 use crate::input::Subject;
-use crate::voices::AMBIENCE_BUS;
-use crate::{editor, manager};
 
 /// A looping sound that fills a zone, such as rain, wind or machinery.
 ///
@@ -75,9 +75,9 @@ impl INode3D for AmbientSource3D {
     fn on_notification(&mut self, what: Node3DNotification) {
         if what == Node3DNotification::ENTER_TREE && !in_editor() {
             self.started.get_or_insert(self.autoplay);
-            manager::warn_if_missing(self.base().clone().upcast());
+            autoload::warn_if_missing(self.base().clone().upcast());
         }
-        track(self, what);
+        report_changes(self, what);
     }
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
@@ -85,7 +85,7 @@ impl INode3D for AmbientSource3D {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        editor::warnings_of(self.base().instance_id())
+        editor_state::warnings_of(self.base().instance_id())
     }
 }
 
@@ -109,7 +109,7 @@ impl AmbientSource3D {
     /// `portals` (the best route's `AudioPortal3D` nodes, from the source).
     #[func(gd_self)]
     fn get_arrivals(this: Gd<Self>) -> Array<VarDictionary> {
-        manager::arrivals_of(this.instance_id())
+        queries::arrivals_of(this.instance_id())
     }
 
     #[func]

@@ -5,8 +5,9 @@ use godot::classes::{Area3D, IArea3D, SphereShape3D};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
 
-use super::{area, in_editor, track};
-use crate::{changes, editor};
+use super::{AreaRole, area, editor_state, report_changes};
+use crate::autoload::in_editor;
+use crate::changes;
 
 const RADIUS_METERS: f32 = 0.1;
 
@@ -25,7 +26,7 @@ pub struct AudioListenerZoneTracker3D {
 #[godot_api]
 impl IArea3D for AudioListenerZoneTracker3D {
     fn init(base: Base<Area3D>) -> Self {
-        area::init(base.to_init_gd(), true);
+        area::init(base.to_init_gd(), AreaRole::Detector);
         Self { is_stand_in: false, base }
     }
 
@@ -35,7 +36,7 @@ impl IArea3D for AudioListenerZoneTracker3D {
             Node3DNotification::READY if !in_editor() => self.watch_areas(),
             // Its position is read every tick anyway.
             Node3DNotification::TRANSFORM_CHANGED | Node3DNotification::LOCAL_TRANSFORM_CHANGED => {}
-            _ => track(self, what),
+            _ => report_changes(self, what),
         }
     }
 
@@ -44,7 +45,7 @@ impl IArea3D for AudioListenerZoneTracker3D {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        editor::warnings_of(self.base().instance_id())
+        editor_state::warnings_of(self.base().instance_id())
     }
 }
 

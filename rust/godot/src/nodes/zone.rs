@@ -12,11 +12,11 @@ use propagation_core::Hertz;
 use propagation_core::geometry::{CustomGeometry, CustomShape};
 use propagation_core::scene::{ReverbMode, Zone};
 
-use super::{area, in_editor, shapes, track};
-use crate::convert::{alive, placement, to_level, to_radius, to_vec3, to_vector3};
+use super::{AreaRole, area, editor_state, queries, report_changes, shapes};
+use crate::autoload::in_editor;
+use crate::convert::{alive, placement, to_level, to_radius, to_vec3, to_vector3, world_of};
 use crate::input::{CUTOFFS, Subject};
 use crate::resources::{PropagationMaterial, PropagationReverbFormula, PropagationReverbProfile};
-use crate::{editor, manager};
 
 const CONTAINS_POINT: &str = "_contains_point";
 const CLOSEST_SURFACE_POINT: &str = "_get_closest_surface_point";
@@ -83,14 +83,14 @@ pub struct AudioZone3D {
     #[var(set, hint = NONE, hint_string = "suffix:m")]
     pub(crate) activation_radius: f64,
     /// While a script's override runs, the zone answers from its shapes, so the script can build on them.
-    asking_script: Cell<bool>,
+    is_in_override: Cell<bool>,
     base: Base<Area3D>,
 }
 
 #[godot_api]
 impl IArea3D for AudioZone3D {
     fn init(base: Base<Area3D>) -> Self {
-        area::init(base.to_init_gd(), false);
+        area::init(base.to_init_gd(), AreaRole::Detected);
         Self {
             outdoors: false,
             base_volume_db: 0.0,
@@ -103,13 +103,13 @@ impl IArea3D for AudioZone3D {
             acoustic_material: None,
             reverb_profile: None,
             reverb_formula: None,
-            asking_script: Cell::new(false),
+            is_in_override: Cell::new(false),
             base,
         }
     }
 
     fn on_notification(&mut self, what: Node3DNotification) {
-        track(self, what);
+        report_changes(self, what);
     }
 
     fn on_set(&mut self, property: StringName, _: Variant) -> bool {
@@ -124,7 +124,7 @@ impl IArea3D for AudioZone3D {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        editor::warnings_of(self.base().instance_id())
+        editor_state::warnings_of(self.base().instance_id())
     }
 }
 
@@ -155,7 +155,8 @@ impl AudioZone3D {
     #[func(gd_self)]
     fn contains_point(this: Gd<Self>, point: Vector3) -> bool {
         if this.bind().outdoors {
-            return manager::zone_at(&this.upcast(), point).is_none_or(|zone| zone.bind().outdoors);
+            let zone = queries::manager().and_then(|manager| manager.zone_at(Some(world_of(&this.upcast())?), point));
+            return zone.is_none_or(|zone| zone.bind().outdoors);
         }
         Self::declare(&this).region().contains(to_vec3(point))
     }
@@ -256,21 +257,22 @@ impl AudioZone3D {
     }
 
     /// Whether a script decides the shape but cannot be asked, as one without `@tool` in the editor.
-    pub fn is_opaque(this: &Gd<Self>) -> bool {
+    pub fn has_unreadable_shape(this: &Gd<Self>) -> bool {
         this.has_method(CONTAINS_POINT) && in_editor() && !this.get_script().is_some_and(|script| script.is_tool())
     }
 
     /// Whether a shape child is of a kind that has no inside, such as a triangle mesh.
     pub fn has_hollow_shape(this: &Gd<Self>) -> bool {
-        shapes::children_of(this).iter().any(|(shape, _)| shape.is_none())
+        shapes::shapes_of(this).iter().any(|(shape, _)| shape.is_none())
     }
 
     /// The zone as the core sees it. It may run the zone's script.
     pub fn declare(this: &Gd<Self>) -> Zone {
         let transform = placement(this);
         let mut shapes: Vec<_> =
-            shapes::children_of(this).into_iter().filter_map(|(shape, place)| Some((shape?, place))).collect();
-        let scripted = this.has_method(CONTAINS_POINT) && !Self::is_opaque(this) && !this.bind().asking_script.get();
+            shapes::shapes_of(this).into_iter().filter_map(|(shape, place)| Some((shape?, place))).collect();
+        let scripted =
+            this.has_method(CONTAINS_POINT) && !Self::has_unreadable_shape(this) && !this.bind().is_in_override.get();
         let custom = scripted.then(|| CustomShape(Rc::new(ScriptedShape(this.instance_id()))));
         if let Some(custom) = custom.as_ref().filter(|_| shapes.is_empty()) {
             shapes.push(custom.stand_in(transform));
@@ -306,11 +308,11 @@ struct ScriptedShape(InstanceId);
 
 impl ScriptedShape {
     /// Calls by name and not through the typed virtual, which would panic on a wrong return type.
-    fn ask<T: FromGodot>(&self, method: &'static str, point: Vec3, expected: &str) -> Option<T> {
+    fn call_override<T: FromGodot>(&self, method: &'static str, point: Vec3, expected: &str) -> Option<T> {
         let mut zone = alive::<AudioZone3D>(Some(self.0)).filter(|zone| zone.has_method(method))?;
-        zone.bind().asking_script.set(true);
+        zone.bind().is_in_override.set(true);
         let answer = zone.try_call(method, vslice![to_vector3(point)]).ok().and_then(|answer| answer.try_to().ok());
-        zone.is_instance_valid().then(|| zone.bind().asking_script.set(false))?;
+        zone.is_instance_valid().then(|| zone.bind().is_in_override.set(false))?;
         if answer.is_none() {
             Subject::of(&zone).warn_once(method, || format!("{method} must take a Vector3 and return a {expected}."));
         }
@@ -320,10 +322,10 @@ impl ScriptedShape {
 
 impl CustomGeometry for ScriptedShape {
     fn contains(&self, point: Vec3) -> bool {
-        self.ask(CONTAINS_POINT, point, "bool").unwrap_or(false)
+        self.call_override(CONTAINS_POINT, point, "bool").unwrap_or(false)
     }
 
     fn closest_surface_point(&self, point: Vec3) -> Option<Vec3> {
-        self.ask(CLOSEST_SURFACE_POINT, point, "Vector3").map(to_vec3)
+        self.call_override(CLOSEST_SURFACE_POINT, point, "Vector3").map(to_vec3)
     }
 }

@@ -6,6 +6,7 @@ use godot::prelude::*;
 use propagation_core::scene::{Formula, Profile, RayStatistics, ReverbFormula};
 
 use super::PropagationReverbProfile;
+use crate::autoload::in_editor;
 use crate::convert::to_core_id;
 use crate::input::Subject;
 
@@ -62,7 +63,7 @@ struct Scripted(Gd<PropagationReverbFormula>);
 impl ReverbFormula for Scripted {
     /// Calls by name and not through the typed virtual, which would panic on a wrong return type.
     fn profile(&self, rays: &RayStatistics, speed_of_sound: f32) -> Option<Profile> {
-        let can_run = !crate::nodes::in_editor() || self.0.get_script().is_some_and(|script| script.is_tool());
+        let can_run = !in_editor() || self.0.get_script().is_some_and(|script| script.is_tool());
         let mut formula = Some(self.0.clone()).filter(|formula| can_run && formula.has_method(OVERRIDE))?;
         let rays = vdict! {
             "mean_path" => rays.mean_path,

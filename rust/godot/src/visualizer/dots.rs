@@ -18,7 +18,8 @@ const MOST_DOTS: i32 = 8192;
 const LIFE_SECONDS: f32 = 1.0;
 /// Times wrap round after this long, since the Compatibility renderer keeps them in 16 bits.
 const PERIOD_SECONDS: f32 = 8.0;
-const WIDTHS_METERS: (f32, f32) = (0.07, 0.34);
+const SMALLEST_METERS: f32 = 0.07;
+const LARGEST_METERS: f32 = 0.34;
 
 pub(super) struct Dots {
     mesh: Gd<MultiMesh>,
@@ -55,7 +56,7 @@ impl Dots {
     }
 
     pub fn add(&mut self, style: Style, Dot { point, normal, size }: Dot) {
-        let width = WIDTHS_METERS.0 + (WIDTHS_METERS.1 - WIDTHS_METERS.0) * size;
+        let width = SMALLEST_METERS + (LARGEST_METERS - SMALLEST_METERS) * size;
         let up = if normal.y.abs() > 0.9 { Vec3::NEG_Z } else { Vec3::Y };
         let right = up.cross(normal).normalize();
         let place = Affine3A::from_mat3_translation(Mat3::from_cols(right, normal.cross(right), normal) * width, point);

@@ -7,8 +7,10 @@ use propagation_core::inspect::{ShownSound, edge_point};
 
 use super::style::{ARROW, Style, region_of};
 
-/// The widths of the quietest and the loudest, and their distance from the edge, as shares of the screen's shorter side.
-const WIDTHS: (f32, f32) = (0.025, 0.095);
+/// The widths of the quietest and the loudest indicator, as shares of the screen's shorter side.
+const SMALLEST_WIDTH: f32 = 0.025;
+const LARGEST_WIDTH: f32 = 0.095;
+/// Their distance from the edge, as a share of the same side.
 const INSET: f32 = 0.11;
 
 /// One sound's mark, in the viewport's canvas.
@@ -22,20 +24,20 @@ pub(super) struct Indicator {
 impl Indicator {
     /// None hides another: it is left out under a louder one of its own category, and moves in past any other.
     pub fn arrange(
-        glows: Vec<&ShownSound<StringName>>,
+        sounds: Vec<&ShownSound<StringName>>,
         head: Mat3,
         screen: Vector2,
     ) -> Vec<(&ShownSound<StringName>, Self)> {
         let mut placed: Vec<(&ShownSound<StringName>, Self)> = Vec::new();
-        'glows: for glow in glows {
-            let mut own = Self::of(glow, head, screen);
+        'sounds: for sound in sounds {
+            let mut own = Self::of(sound, head, screen);
             while let Some((louder, _)) = placed.iter().find(|(_, other)| other.overlaps(&own)) {
-                if louder.tag == glow.tag {
-                    continue 'glows;
+                if louder.tag == sound.tag {
+                    continue 'sounds;
                 }
                 own.position -= own.outwards * own.width / 8.0;
             }
-            placed.push((glow, own));
+            placed.push((sound, own));
         }
         placed
     }
@@ -44,14 +46,14 @@ impl Indicator {
         self.position.distance_to(other.position) < 0.45 * (self.width + other.width)
     }
 
-    fn of(glow: &ShownSound<StringName>, head: Mat3, screen: Vector2) -> Self {
+    fn of(sound: &ShownSound<StringName>, head: Mat3, screen: Vector2) -> Self {
         let (half, side) = (Vec2::new(screen.x, screen.y) / 2.0, screen.x.min(screen.y));
         let [position, outwards] = [
-            half + edge_point(glow.arrived.direction, head, half - side * INSET),
-            edge_point(glow.arrived.direction, head, Vec2::ONE).normalize(),
+            half + edge_point(sound.arrived.direction, head, half - side * INSET),
+            edge_point(sound.arrived.direction, head, Vec2::ONE).normalize(),
         ]
         .map(|point| Vector2::new(point.x, point.y));
-        Self { position, width: side * (WIDTHS.0 + (WIDTHS.1 - WIDTHS.0) * glow.size), outwards }
+        Self { position, width: side * (SMALLEST_WIDTH + (LARGEST_WIDTH - SMALLEST_WIDTH) * sound.size), outwards }
     }
 
     /// Its shape, and an arrowhead beyond that.

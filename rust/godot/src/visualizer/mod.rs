@@ -12,11 +12,11 @@ use godot::prelude::*;
 use propagation_core::Decibels;
 use propagation_core::inspect::{ShownSound, ShownSounds};
 
+use crate::autoload::{self, TICK_PRIORITY, in_editor};
 use crate::convert::{alive, head_of, to_vector3};
-use crate::editor;
 use crate::input::Subject;
-use crate::manager::{self, TICK_PRIORITY};
-use crate::nodes::{in_editor, track};
+use crate::manager;
+use crate::nodes::{editor_state, report_changes};
 use dots::Dots;
 use indicators::Indicator;
 use style::Style;
@@ -68,10 +68,12 @@ pub struct SoundVisualizer3D {
     colors: PackedColorArray,
     unlisted: Vec<StringName>,
     /// Each with its category.
-    glows: ShownSounds<StringName>,
+    sounds: ShownSounds<StringName>,
     sheet: Option<Gd<ImageTexture>>,
-    /// The dots, and the node that the indicators are drawn on.
-    stage: Option<(Dots, InstanceId)>,
+    /// `None` until it is ready, and in the editor.
+    dots: Option<Dots>,
+    /// The node that the indicators are drawn on.
+    canvas: Option<InstanceId>,
     base: Base<Node3D>,
 }
 
@@ -79,7 +81,7 @@ pub struct SoundVisualizer3D {
 impl INode3D for SoundVisualizer3D {
     fn on_notification(&mut self, what: Node3DNotification) {
         match what {
-            Node3DNotification::ENTER_TREE => track(self, what),
+            Node3DNotification::ENTER_TREE => report_changes(self, what),
             Node3DNotification::READY if !in_editor() => self.set_up(),
             Node3DNotification::INTERNAL_PHYSICS_PROCESS => self.follow_sounds(),
             Node3DNotification::INTERNAL_PROCESS => self.draw(),
@@ -90,7 +92,7 @@ impl INode3D for SoundVisualizer3D {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        editor::warnings_of(self.base().instance_id())
+        editor_state::warnings_of(self.base().instance_id())
     }
 }
 
@@ -101,12 +103,12 @@ impl SoundVisualizer3D {
     /// and `position` and `size` on the screen.
     #[func]
     fn get_indicators(&self) -> Array<VarDictionary> {
-        let describe = |(glow, indicator): (&ShownSound<StringName>, Indicator)| {
+        let describe = |(sound, indicator): (&ShownSound<StringName>, Indicator)| {
             vdict! {
-                "category" => &glow.tag,
-                "level_db" => glow.arrived.level.0,
-                "direction" => to_vector3(glow.arrived.direction),
-                "strength" => glow.strength,
+                "category" => &sound.tag,
+                "level_db" => sound.arrived.level.0,
+                "direction" => to_vector3(sound.arrived.direction),
+                "strength" => sound.strength,
                 "position" => indicator.position,
                 "size" => indicator.width,
             }
@@ -117,14 +119,14 @@ impl SoundVisualizer3D {
     /// A category's colour, for a legend.
     #[func]
     fn get_category_color(&mut self, category: StringName) -> Color {
-        self.meet(&category);
+        self.register_category(&category);
         self.style_of(&category).color
     }
 
     /// A category's shape, in white, for a legend.
     #[func]
     fn get_category_icon(&mut self, category: StringName) -> Option<Gd<Texture2D>> {
-        self.meet(&category);
+        self.register_category(&category);
         let (sheet, mut icon) = (self.sheet()?, AtlasTexture::new_gd());
         icon.set_atlas(&sheet);
         icon.set_region(style::region_of(&sheet, self.style_of(&category).cell));
@@ -154,12 +156,12 @@ impl SoundVisualizer3D {
     }
 
     fn set_up(&mut self) {
-        let Some(sheet) = self.stage.is_none().then(|| self.sheet()).flatten() else { return };
+        let Some(sheet) = self.dots.is_none().then(|| self.sheet()).flatten() else { return };
         let ((dots, mesh), mut layer, mut canvas) = (Dots::new(&sheet), CanvasLayer::new_alloc(), Node2D::new_alloc());
         layer.set_layer(CANVAS_LAYER);
         canvas.set_texture_filter(TextureFilter::LINEAR_WITH_MIPMAPS);
         layer.add_child(&canvas);
-        self.stage = Some((dots, canvas.instance_id()));
+        (self.dots, self.canvas) = (Some(dots), Some(canvas.instance_id()));
         let mut node = self.base_mut();
         for child in [mesh.upcast::<Node>(), layer.upcast()] {
             node.add_child_ex(&child).internal(InternalMode::BACK).done();
@@ -167,7 +169,7 @@ impl SoundVisualizer3D {
         node.set_physics_process_priority(TICK_PRIORITY + 1);
         node.set_physics_process_internal(true);
         node.set_process_internal(true);
-        manager::warn_if_missing(node.clone().upcast());
+        autoload::warn_if_missing(node.clone().upcast());
     }
 
     fn index_of(&self, category: &StringName) -> Option<usize> {
@@ -176,7 +178,7 @@ impl SoundVisualizer3D {
         listed.iter().position(|other| *other == name).or_else(unlisted)
     }
 
-    fn meet(&mut self, category: &StringName) {
+    fn register_category(&mut self, category: &StringName) {
         if !category.is_empty() && self.unlisted.len() < MOST_UNLISTED && self.index_of(category).is_none() {
             self.unlisted.push(category.clone());
         }
@@ -189,21 +191,21 @@ impl SoundVisualizer3D {
     fn follow_sounds(&mut self) {
         let (node, dt) = (self.base().clone(), (Engine::singleton().get_physics_ticks_per_second() as f32).recip());
         let (threshold, rays, mut bursts) = (Decibels(self.threshold_db as f32), self.ray_count as usize, Vec::new());
-        self.glows.fade(dt);
+        self.sounds.fade(dt);
         if node.is_visible_in_tree() {
-            manager::look_at(&node, |core, category_of| {
-                self.glows.follow(core, threshold, |sighting| category_of(sighting.play));
-                bursts = self.glows.cast(core, rays);
+            manager::inspect_world(&node, |core, category_of| {
+                self.sounds.follow(core, threshold, |sound| category_of(sound.play));
+                bursts = self.sounds.cast(core, rays);
             });
         }
         for (category, landed) in bursts {
-            self.meet(&category);
+            self.register_category(&category);
             let style = self.style_of(&category);
-            if let Some((dots, _)) = &mut self.stage {
+            if let Some(dots) = &mut self.dots {
                 landed.into_iter().for_each(|dot| dots.add(style, dot));
             }
         }
-        if let Some((dots, _)) = &mut self.stage {
+        if let Some(dots) = &mut self.dots {
             dots.advance(dt, self.opacity as f32);
         }
     }
@@ -214,12 +216,12 @@ impl SoundVisualizer3D {
             return Vec::new();
         };
         let ((head, _), screen) = (head_of(&camera), viewport.get_visible_rect().size);
-        Indicator::arrange(self.glows.loudest(MOST_INDICATORS), head, screen)
+        Indicator::arrange(self.sounds.loudest(MOST_INDICATORS), head, screen)
     }
 
     /// Returns the canvas item that it has cleared.
     fn clear(&self) -> Option<Rid> {
-        let canvas = alive::<Node2D>(Some(self.stage.as_ref()?.1))?.get_canvas_item();
+        let canvas = alive::<Node2D>(self.canvas)?.get_canvas_item();
         RenderingServer::singleton().canvas_item_clear(canvas);
         Some(canvas)
     }
@@ -228,8 +230,8 @@ impl SoundVisualizer3D {
         let Some((canvas, sheet)) = self.clear().zip(self.sheet.as_ref()).filter(|_| self.show_indicators) else {
             return;
         };
-        for (glow, indicator) in self.indicators() {
-            indicator.draw(canvas, sheet, self.style_of(&glow.tag), glow.strength * self.opacity as f32);
+        for (sound, indicator) in self.indicators() {
+            indicator.draw(canvas, sheet, self.style_of(&sound.tag), sound.strength * self.opacity as f32);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! The Propagation panel, at the bottom of the editor.
 
-mod findings;
-mod heat;
+mod check;
+mod heat_map;
 mod table;
 mod why;
 
@@ -15,18 +15,18 @@ use godot::prelude::*;
 use super::scaled;
 use crate::convert::alive;
 use crate::relay::Connection;
-use findings::Findings;
-use why::Why;
+use check::CheckTab;
+use why::WhyTab;
 
 pub(super) struct Panel {
     pub root: Gd<TabContainer>,
-    pub why: Why,
-    pub findings: Findings,
+    pub why: WhyTab,
+    pub findings: CheckTab,
 }
 
 impl Panel {
     pub fn new() -> Self {
-        let (mut root, why, findings) = (TabContainer::new_alloc(), Why::new(), Findings::new());
+        let (mut root, why, findings) = (TabContainer::new_alloc(), WhyTab::new(), CheckTab::new());
         root.set_name("PropagationPanel");
         root.set_custom_minimum_size(Vector2::new(0.0, scaled(240.0)));
         root.add_child(&why.root);
@@ -52,12 +52,12 @@ impl Panel {
 }
 
 /// Whether a button has been pressed since it was last asked.
-struct Presses {
+struct ButtonPresses {
     pressed: Rc<Cell<bool>>,
     _connection: Connection,
 }
 
-impl Presses {
+impl ButtonPresses {
     fn of(button: &mut BaseButton) -> Self {
         let pressed = Rc::new(Cell::new(false));
         let flag = pressed.clone();

@@ -11,11 +11,12 @@ use propagation_core::{Decibels, Hertz, Scene};
 
 use super::node_list;
 use crate::convert::from_core_id;
-use crate::editor::tried_progress;
+use crate::nodes::editor_state::door_override;
 use crate::relay::Connection;
 
 pub(super) struct Table {
     pub tree: Gd<Tree>,
+    /// Setting a cell makes the editor redraw, so the rows are set only when they differ from these.
     shown: Vec<Row>,
     _clicks: Connection,
 }
@@ -33,7 +34,7 @@ struct Row {
 
 impl Table {
     pub fn new() -> Self {
-        let columns = [("Along the loudest route", 200.0), ("Level", 80.0), ("Treble ends", 96.0)];
+        let columns = [("Along the loudest path", 200.0), ("Level", 80.0), ("Treble ends", 96.0)];
         let (mut tree, clicks) = node_list("Breakdown", &columns, 0);
         tree.add_theme_constant_override("v_separation", 0);
         for margin in ["inner_item_margin_top", "inner_item_margin_bottom"] {
@@ -42,8 +43,15 @@ impl Table {
         Self { tree, shown: Vec::new(), _clicks: clicks }
     }
 
-    pub fn show(&mut self, account: Option<(&Source, &Explanation)>, scene: &Scene) {
-        let rows = account.map_or_else(Vec::new, |(source, account)| rows_of(source, account, scene));
+    pub fn show(&mut self, source: &Source, explanation: Option<&Explanation>, scene: &Scene) {
+        self.set_rows(explanation.map_or_else(Vec::new, |explanation| rows_of(source, explanation, scene)));
+    }
+
+    pub fn clear(&mut self) {
+        self.set_rows(Vec::new());
+    }
+
+    fn set_rows(&mut self, rows: Vec<Row>) {
         if rows == self.shown {
             return;
         }
@@ -76,10 +84,10 @@ impl Table {
     }
 }
 
-fn rows_of(source: &Source, account: &Explanation, scene: &Scene) -> Vec<Row> {
+fn rows_of(source: &Source, explanation: &Explanation, scene: &Scene) -> Vec<Row> {
     let matters = |item: &&Loss| !matches!(item.cause, Cause::SourceZone(_)) || item.gain != Decibels::UNITY;
-    let worst = account.losses.iter().map(|item| item.gain).fold(Decibels(-3.0), Decibels::min);
-    let items = account.losses.iter().filter(matters).map(|&Loss { cause, gain, cutoff }| {
+    let worst = explanation.losses.iter().map(|item| item.gain).fold(Decibels(-3.0), Decibels::min);
+    let items = explanation.losses.iter().filter(matters).map(|&Loss { cause, gain, cutoff }| {
         let (words, node) = describe(cause, scene);
         Row { words, gain, cutoff, node, color: (gain == worst).then_some("warning_color") }
     });
@@ -87,7 +95,7 @@ fn rows_of(source: &Source, account: &Explanation, scene: &Scene) -> Vec<Row> {
         Source::Sound(_) => ["Total, as query() gives it", "Heard, with its volume and falloff"],
         Source::Bed(_) => ["Total, against its own zone", "Heard, with its volume"],
     };
-    let figures = [(account.total, account.cutoff), (account.heard, account.heard_cutoff)];
+    let figures = [(explanation.total, explanation.cutoff), (explanation.heard, explanation.heard_cutoff)];
     let sums = sums.into_iter().zip(figures).map(|(words, (gain, cutoff))| Row {
         words: words.to_owned(),
         gain,
@@ -121,7 +129,7 @@ fn describe(cause: Cause, scene: &Scene) -> (String, Option<u64>) {
                 0.0 => "shut".to_owned(),
                 share => format!("{:.0}% open", 100.0 * share),
             };
-            let trial = if from_core_id(id.0).and_then(tried_progress).is_some() { ", on trial" } else { "" };
+            let trial = if from_core_id(id.0).and_then(door_override).is_some() { ", on trial" } else { "" };
             return (format!("{} ({state}{trial})", portal_name(id)), Some(id.0));
         }
         Cause::Distance(meters) => format!("Distance, {meters:.1} m"),
@@ -131,7 +139,7 @@ fn describe(cause: Cause, scene: &Scene) -> (String, Option<u64>) {
         Cause::Occlusion(amount) => format!("Occlusion, {:.0}%", 100.0 * amount),
         Cause::Air => "Air".to_owned(),
         Cause::Cone => "Emission angle".to_owned(),
-        Cause::OtherPaths => "With the other routes".to_owned(),
+        Cause::OtherPaths => "With the other paths".to_owned(),
         Cause::Reverb(0.0) => "No reverb".to_owned(),
         Cause::Reverb(seconds) => format!("Reverb, {seconds:.2} s"),
         Cause::Shelter => "Shelter from the open air".to_owned(),
@@ -154,7 +162,7 @@ pub(super) fn reason_for(silence: Silence, scene: &Scene) -> String {
         Silence::Shut(portal) => {
             format!("\"{}\" lets nothing through. Open it, or raise its transmission.", portal_name(portal))
         }
-        Silence::OutOfRange(meters) => format!("Its route is longer than its Max Distance of {meters} m. Raise that."),
+        Silence::OutOfRange(meters) => format!("Its path is longer than its Max Distance of {meters} m. Raise that."),
         Silence::TooFaint => "It arrives below -100 dB. Listen from closer by, to see where its level goes.".to_owned(),
     }
 }

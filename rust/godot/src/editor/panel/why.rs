@@ -8,33 +8,33 @@ use propagation_core::Propagator;
 use propagation_core::inspect::{Silence, Source};
 use propagation_core::solver::{DrawnPath, Explanation};
 
-use super::heat::Heat;
+use super::heat_map::HeatMapView;
 use super::table::{Table, reason_for};
-use super::{Presses, expand, label};
+use super::{ButtonPresses, expand, label};
 use crate::convert::alive;
+use crate::editor::scene_model::source_of;
 use crate::editor::selected_nodes;
-use crate::editor::study::source_of;
 
 const NO_SOURCE: &str = "Select a PropagatedSound3D or an AmbientSource3D.";
 
-pub(in crate::editor) struct Why {
+pub(in crate::editor) struct WhyTab {
     pub(super) root: Gd<HSplitContainer>,
     heading: Gd<Label>,
-    play: Presses,
+    play: ButtonPresses,
     pin_switch: Gd<CheckBox>,
     table: Table,
-    heat: Heat,
+    heat_map: HeatMapView,
     node: Option<InstanceId>,
     pin: Option<Vec3>,
-    trails: Vec<DrawnPath>,
+    paths: Vec<DrawnPath>,
 }
 
-impl Why {
+impl WhyTab {
     pub(super) fn new() -> Self {
         let (mut root, mut left, mut row) =
             (HSplitContainer::new_alloc(), VBoxContainer::new_alloc(), HBoxContainer::new_alloc());
         let (mut heading, mut play, mut pin_switch) = (label(NO_SOURCE), Button::new_alloc(), CheckBox::new_alloc());
-        let (table, heat) = (Table::new(), Heat::new());
+        let (table, heat_map) = (Table::new(), HeatMapView::new());
         heading.set_name("Heading");
         heading.set_autowrap_mode(AutowrapMode::WORD_SMART);
         heading.set_h_size_flags(godot::classes::control::SizeFlags::EXPAND_FILL);
@@ -52,22 +52,22 @@ impl Why {
         left.add_child(&table.tree);
         expand(&mut left);
         root.add_child(&left);
-        root.add_child(&heat.root);
-        let (node, pin, trails) = Default::default();
-        Self { root, heading, play: Presses::of(&mut play), pin_switch, table, heat, node, pin, trails }
+        root.add_child(&heat_map.root);
+        let (node, pin, paths) = Default::default();
+        Self { root, heading, play: ButtonPresses::of(&mut play), pin_switch, table, heat_map, node, pin, paths }
     }
 
     pub fn is_shown(&self) -> bool {
         self.root.is_visible_in_tree()
     }
 
-    pub fn trails(&self) -> &[DrawnPath] {
-        &self.trails
+    pub fn paths(&self) -> &[DrawnPath] {
+        &self.paths
     }
 
     /// The places to name in the viewport. The pin stays in force while the panel is hidden, so it is named then too.
-    pub fn ends(&self) -> Vec<(Vec3, String)> {
-        let start = self.trails.first().and_then(|trail| trail.points.first());
+    pub fn endpoints(&self) -> Vec<(Vec3, String)> {
+        let start = self.paths.first().and_then(|path| path.points.first());
         let source = start.zip(alive::<Node>(self.node)).map(|(&start, node)| (start, node.get_name().to_string()));
         self.pin.map(|pin| (pin, "Listener".to_owned())).into_iter().chain(source).collect()
     }
@@ -83,8 +83,8 @@ impl Why {
     }
 
     pub fn hide_views(&mut self) {
-        self.trails.clear();
-        self.heat.hide();
+        self.paths.clear();
+        self.heat_map.hide();
     }
 
     pub(super) fn forget_scene(&mut self) {
@@ -99,34 +99,34 @@ impl Why {
         let is_new = std::mem::replace(&mut self.node, node.as_ref().map(Gd::instance_id)) != self.node;
         let Some((source, node)) = node.and_then(|node| Some((source_of(node.clone())?, node.cast::<Node3D>()))) else {
             self.heading.set_text(NO_SOURCE);
-            self.table.show(None, &core.scene);
+            self.table.clear();
             return self.hide_views();
         };
         if is_new {
-            self.heat.go_to_floor_of(&source, core);
+            self.heat_map.go_to_floor_of(&source, core);
         }
-        let account = core.inspector().explain(&source, listener);
-        self.heading.set_text(&heading(&node, &source, &account, core, listener));
-        self.table.show(account.as_ref().ok().map(|account| (&source, account)), &core.scene);
-        self.trails = account.map(|account| account.paths).unwrap_or_default();
-        node.get_world_3d().into_iter().for_each(|world| self.heat.show(&source, core, &world));
+        let explanation = core.inspector().explain(&source, listener);
+        self.heading.set_text(&heading(&node, &source, &explanation, core, listener));
+        self.table.show(&source, explanation.as_ref().ok(), &core.scene);
+        self.paths = explanation.map(|explanation| explanation.paths).unwrap_or_default();
+        node.get_world_3d().into_iter().for_each(|world| self.heat_map.show(&source, core, &world));
     }
 }
 
 fn heading(
     node: &Gd<Node3D>,
     source: &Source,
-    account: &Result<Explanation, Silence>,
+    explanation: &Result<Explanation, Silence>,
     core: &Propagator,
     listener: Vec3,
 ) -> String {
     let (name, scene) = (node.get_name(), &core.scene);
     let place = scene.zone_at(listener).and_then(|zone| scene.zone(zone)).map_or("no zone", |zone| &zone.name);
-    let is_routed = core.settings().enabled && !matches!(source, Source::Sound(sound) if !sound.propagated);
-    match account {
+    let is_propagated = core.settings().enabled && !matches!(source, Source::Sound(sound) if !sound.propagated);
+    match explanation {
         Err(silence) => format!("{name} is silent in {place}. {}", reason_for(*silence, scene)),
         Ok(_) if node.get("stream").is_nil() => format!("{name} is silent, as it has no Stream. With one, in {place}:"),
-        Ok(_) if !is_routed => format!("{name} has propagation turned off, so it is heard as in the open:"),
+        Ok(_) if !is_propagated => format!("{name} has propagation turned off, so it is heard as in the open:"),
         Ok(_) => format!("{name}, heard in {place}"),
     }
 }

@@ -3,8 +3,8 @@
 use godot::classes::AudioStreamPlayback;
 use godot::prelude::*;
 
-use super::{PropagatedSound3D, Started};
-use crate::manager;
+use super::{ActivePlay, PropagatedSound3D};
+use crate::nodes::queries;
 
 #[godot_api(secondary)]
 impl PropagatedSound3D {
@@ -34,24 +34,27 @@ impl PropagatedSound3D {
     /// How many seconds into the stream the latest play is, at the source. It is 0 when nothing plays.
     #[func]
     fn get_playback_position(&self) -> f64 {
-        self.plays.0.last().map_or(0.0, |Started { play, track, .. }| {
-            let heard = || manager::playback_position(self.base().instance_id(), play.id);
-            track.live_position().or_else(heard).unwrap_or(play.from)
+        self.plays.latest().map_or(0.0, |ActivePlay { play, prepared, .. }| {
+            let heard = || queries::manager()?.playback_position(self.base().instance_id(), play.id);
+            prepared.live_position().or_else(heard).unwrap_or(play.from)
         })
     }
 
     /// Whether `get_stream_playback` has something to return.
     #[func]
     fn has_stream_playback(&self) -> bool {
-        !self.plays.0.is_empty()
+        !self.plays.is_empty()
     }
 
     /// The latest play's playback, or null. That of a generator, polyphonic or interactive stream lasts for the whole
     /// play. That of a WAV, Ogg Vorbis or MP3 file runs only while the play has a voice, so do not keep it.
     #[func]
     fn get_stream_playback(&self) -> Option<Gd<AudioStreamPlayback>> {
-        let Started { play, track, .. } = self.plays.0.last()?;
-        track.live_playback().or_else(|| manager::playback_of(play.id)).or_else(|| track.idle_playback())
+        let ActivePlay { play, prepared, .. } = self.plays.latest()?;
+        prepared
+            .live_playback()
+            .or_else(|| queries::manager()?.playback_of(play.id))
+            .or_else(|| prepared.idle_playback())
     }
 
     /// How the dry sound reaches the listener, before smoothing: by its best route first, and then by the loudest through
@@ -61,6 +64,6 @@ impl PropagatedSound3D {
     /// listener), `dry_angle` and `wet_angle` (in degrees).
     #[func(gd_self)]
     fn get_arrivals(this: Gd<Self>) -> Array<VarDictionary> {
-        manager::arrivals_of(this.instance_id())
+        queries::arrivals_of(this.instance_id())
     }
 }

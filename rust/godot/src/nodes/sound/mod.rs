@@ -1,4 +1,4 @@
-//! `PropagatedSound3D`: what scripts and the inspector see of it.
+//! `PropagatedSound3D`: its properties, and its life in the tree.
 
 mod methods;
 mod parameters;
@@ -11,20 +11,16 @@ use godot::prelude::*;
 use godot::register::info::PropertyInfo;
 use propagation_core::scene::{Carriers, Holders};
 
-pub use playing::Declaration;
-pub use plays::Started;
+pub use playing::SoundDeclaration;
+pub use plays::ActivePlay;
 
-use super::{holders_of, in_editor, list_buses, track};
-use crate::colliders::carriers_of;
+use super::bus::list_buses;
+use super::{carriers_of, editor_state, holders_of, report_changes};
+use crate::autoload::{self, in_editor};
+use crate::changes;
 use crate::input::Subject;
-use crate::voices::Parameters;
-use crate::{changes, editor, manager};
+use crate::streams::Parameters;
 use plays::Plays;
-
-/// `max_db` keeps even this from being deafening.
-const LOUDEST_VOLUME_DB: f64 = 120.0;
-const MOST_POLYPHONY: i64 = 1024;
-const PLAYBACK_TYPE_STREAM: i64 = 1;
 
 /// A sound at a point that is heard round corners and through doorways. It stands in for an `AudioStreamPlayer3D`.
 ///
@@ -185,6 +181,9 @@ pub struct PropagatedSound3D {
     base: Base<Node3D>,
 }
 
+// This must come after the struct, since it uses a macro that `derive(GodotClass)` defines.
+mod accessors;
+
 #[godot_api]
 impl INode3D for PropagatedSound3D {
     fn on_notification(&mut self, what: Node3DNotification) {
@@ -193,7 +192,7 @@ impl INode3D for PropagatedSound3D {
             self.base_mut().set_disable_scale(true);
         }
         if what == Node3DNotification::ENTER_TREE && !in_editor() {
-            manager::warn_if_missing(self.base().clone().upcast());
+            autoload::warn_if_missing(self.base().clone().upcast());
             self.carriers = carriers_of(self.base().clone().upcast());
             self.holders = holders_of(self.base().clone().upcast());
             if self.autoplay {
@@ -201,8 +200,8 @@ impl INode3D for PropagatedSound3D {
             }
         }
         if !matches!(what, Node3DNotification::TRANSFORM_CHANGED | Node3DNotification::LOCAL_TRANSFORM_CHANGED) {
-            track(self, what);
-        } else if !self.plays.0.is_empty() {
+            report_changes(self, what);
+        } else if !self.plays.is_empty() {
             changes::mark_moved(self.base().instance_id());
         } else if self.base().get_script().is_none() {
             // A script may want these notifications for itself.
@@ -213,7 +212,7 @@ impl INode3D for PropagatedSound3D {
     fn on_set(&mut self, property: StringName, value: Variant) -> bool {
         let is_parameter = parameters::is_parameter(&property);
         if is_parameter {
-            self.plays.0.iter().for_each(|started| started.track.set_parameter(&property, &value));
+            self.plays.all().iter().for_each(|active| active.prepared.set_parameter(&property, &value));
             self.parameters.retain(|(name, _)| *name != property);
             self.parameters.push((property, value));
         }
@@ -234,243 +233,7 @@ impl INode3D for PropagatedSound3D {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        editor::warnings_of(self.base().instance_id())
-    }
-}
-
-#[godot_api]
-impl PropagatedSound3D {
-    /// For `attenuation_model`: 6 dB less for each doubling of the route, as in nature.
-    #[constant]
-    const ATTENUATION_INVERSE_DISTANCE: i64 = 0;
-    /// For `attenuation_model`: 12 dB less for each doubling.
-    #[constant]
-    const ATTENUATION_INVERSE_SQUARE_DISTANCE: i64 = 1;
-    /// For `attenuation_model`: 13.9 dB less for each doubling.
-    #[constant]
-    const ATTENUATION_LOGARITHMIC: i64 = 2;
-    /// For `attenuation_model`: only `max_distance` makes it fall with distance.
-    #[constant]
-    const ATTENUATION_DISABLED: i64 = 3;
-    /// For `doppler_tracking`: motion leaves the pitch alone.
-    #[constant]
-    const DOPPLER_TRACKING_DISABLED: i64 = 0;
-    /// For `doppler_tracking`: on, for a node that is moved in `_process`.
-    #[constant]
-    const DOPPLER_TRACKING_IDLE_STEP: i64 = 1;
-    /// For `doppler_tracking`: on, for a node that is moved in `_physics_process`.
-    #[constant]
-    const DOPPLER_TRACKING_PHYSICS_STEP: i64 = 2;
-
-    /// Emitted when a play reaches the end of the stream, heard or not. What is still on its way to the listener is
-    /// heard out, even if the node is freed now.
-    #[signal]
-    fn finished();
-
-    /// Always `AudioServer.PLAYBACK_TYPE_STREAM`, whatever `playback_type` has been set to.
-    #[func]
-    fn get_playback_type(&self) -> i64 {
-        PLAYBACK_TYPE_STREAM
-    }
-
-    #[func]
-    fn _get_chosen_playback_type(&self) -> i64 {
-        self.playback_type
-    }
-
-    #[func]
-    fn is_playing(&self) -> bool {
-        !self.plays.0.is_empty() && !self.is_paused()
-    }
-
-    #[func]
-    fn set_playing(&mut self, playing: bool) {
-        if playing { self.start(0.0) } else { self.stop() }
-    }
-
-    #[func]
-    fn get_stream_paused(&self) -> bool {
-        self.stream_paused || (!self.plays.0.is_empty() && self.is_paused())
-    }
-
-    #[func]
-    fn set_stream_paused(&mut self, paused: bool) {
-        if std::mem::replace(&mut self.stream_paused, paused) != paused {
-            changes::announce_pace();
-        }
-        self.subject().changed();
-    }
-
-    #[func]
-    fn set_stream(&mut self, stream: Option<Gd<AudioStream>>) {
-        self.stop();
-        self.stream = stream;
-        if in_editor() {
-            self.base_mut().notify_property_list_changed();
-        }
-    }
-
-    #[func]
-    fn set_attenuation_model(&mut self, value: i64) {
-        self.subject().set_count(
-            "attenuation_model",
-            &mut self.attenuation_model,
-            value,
-            0..=Self::ATTENUATION_DISABLED,
-        );
-    }
-
-    #[func]
-    fn set_attenuation_curve(&mut self, curve: Option<Gd<Curve>>) {
-        let resample = self.base().callable("_resample_curve");
-        if let Some(mut old) = self.attenuation_curve.take().filter(|old| old.is_connected("changed", &resample)) {
-            old.disconnect("changed", &resample);
-        }
-        self.attenuation_curve = curve;
-        // Reloading the library sets the curve again, and keeps its connections.
-        if let Some(curve) = self.attenuation_curve.as_mut().filter(|curve| !curve.is_connected("changed", &resample)) {
-            curve.connect("changed", &resample);
-        }
-        self._resample_curve();
-    }
-
-    #[func]
-    fn _resample_curve(&mut self) {
-        self.curve_gains = self.attenuation_curve.as_ref().map_or_else(Vec::new, playing::gains_of);
-        self.subject().changed();
-    }
-
-    #[func]
-    fn set_volume_db(&mut self, value: f64) {
-        self.subject().set_level_up_to("volume_db", &mut self.volume_db, value, LOUDEST_VOLUME_DB);
-    }
-
-    #[func]
-    fn get_volume_linear(&self) -> f64 {
-        10f64.powf(self.volume_db / 20.0)
-    }
-
-    #[func]
-    fn set_volume_linear(&mut self, value: f64) {
-        let mut linear = self.get_volume_linear();
-        self.subject().set("volume_linear", &mut linear, value, 0.0..=10f64.powf(LOUDEST_VOLUME_DB / 20.0));
-        self.volume_db = 20.0 * linear.log10();
-    }
-
-    #[func]
-    fn set_unit_size(&mut self, value: f64) {
-        self.subject().set("unit_size", &mut self.unit_size, value, 0.001..=1e6);
-    }
-
-    #[func]
-    fn set_max_db(&mut self, value: f64) {
-        self.subject().set_level("max_db", &mut self.max_db, value);
-    }
-
-    #[func]
-    fn set_pitch_scale(&mut self, value: f64) {
-        self.subject().set_pitch(&mut self.pitch_scale, value);
-    }
-
-    #[func]
-    fn is_autoplay_enabled(&self) -> bool {
-        self.autoplay
-    }
-
-    #[func]
-    fn set_max_distance(&mut self, value: f64) {
-        self.subject().set("max_distance", &mut self.max_distance, value, 0.0..=1e7);
-    }
-
-    #[func]
-    fn set_max_polyphony(&mut self, value: i64) {
-        self.subject().set_count("max_polyphony", &mut self.max_polyphony, value, 1..=MOST_POLYPHONY);
-        self.plays.limit_to(self.max_polyphony as usize);
-    }
-
-    #[func]
-    fn set_panning_strength(&mut self, value: f64) {
-        self.subject().set("panning_strength", &mut self.panning_strength, value, 0.0..=1000.0);
-    }
-
-    #[func]
-    fn set_bus(&mut self, bus: StringName) {
-        self.bus = bus;
-        self.subject().changed();
-    }
-
-    #[func]
-    fn set_use_propagation(&mut self, value: bool) {
-        self.use_propagation = value;
-        self.subject().changed();
-    }
-
-    #[func]
-    fn set_use_occlusion(&mut self, value: bool) {
-        self.use_occlusion = value;
-        self.subject().changed();
-    }
-
-    #[func]
-    fn set_allow_reverb_send(&mut self, value: bool) {
-        self.allow_reverb_send = value;
-        self.subject().changed();
-    }
-
-    #[func]
-    fn set_reverb_send_db(&mut self, value: f64) {
-        self.subject().set_level("reverb_send_db", &mut self.reverb_send_db, value);
-    }
-
-    #[func]
-    fn set_use_delay(&mut self, value: bool) {
-        self.use_delay = value;
-        self.subject().changed();
-    }
-
-    #[func]
-    fn set_priority(&mut self, value: i32) {
-        self.priority = value;
-        self.subject().changed();
-    }
-
-    #[func]
-    fn set_category(&mut self, category: StringName) {
-        self.category = category;
-        self.subject().changed();
-    }
-
-    #[func]
-    fn is_emission_angle_enabled(&self) -> bool {
-        self.emission_angle_enabled
-    }
-
-    #[func]
-    fn set_emission_angle_enabled(&mut self, value: bool) {
-        self.emission_angle_enabled = value;
-        self.subject().changed();
-    }
-
-    #[func]
-    fn get_emission_angle(&self) -> f64 {
-        self.emission_angle_degrees
-    }
-
-    #[func]
-    fn set_emission_angle(&mut self, degrees: f64) {
-        self.subject().set("emission_angle_degrees", &mut self.emission_angle_degrees, degrees, 0.0..=90.0);
-    }
-
-    #[func]
-    fn set_emission_angle_filter_attenuation_db(&mut self, value: f64) {
-        let property = "emission_angle_filter_attenuation_db";
-        self.subject().set(property, &mut self.emission_angle_filter_attenuation_db, value, -80.0..=0.0);
-    }
-
-    #[func]
-    fn set_doppler_tracking(&mut self, value: i64) {
-        let range = 0..=Self::DOPPLER_TRACKING_PHYSICS_STEP;
-        self.subject().set_count("doppler_tracking", &mut self.doppler_tracking, value, range);
+        editor_state::warnings_of(self.base().instance_id())
     }
 }
 

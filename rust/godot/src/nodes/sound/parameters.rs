@@ -4,24 +4,28 @@ use godot::classes::{AudioStream, AudioStreamPlayer};
 use godot::prelude::*;
 use godot::register::info::{PropertyHintInfo, PropertyInfo};
 
-use crate::voices::Parameters;
+use crate::streams::Parameters;
 
 pub(super) fn is_parameter(property: &StringName) -> bool {
     property.begins_with("parameters/")
 }
 
 /// Only a player can list a stream's parameters, and say which are at their defaults.
-fn ask_a_player<T>(stream: &Gd<AudioStream>, chosen: &Parameters, ask: impl FnOnce(&AudioStreamPlayer) -> T) -> T {
+fn with_scratch_player<T>(
+    stream: &Gd<AudioStream>,
+    chosen: &Parameters,
+    read: impl FnOnce(&AudioStreamPlayer) -> T,
+) -> T {
     let mut player = AudioStreamPlayer::new_alloc();
     player.set_stream(stream);
     chosen.iter().for_each(|(name, value)| player.set(name, value));
-    let answer = ask(&player);
+    let answer = read(&player);
     player.free();
     answer
 }
 
 pub(super) fn list(stream: &Gd<AudioStream>, chosen: &Parameters) -> Vec<PropertyInfo> {
-    let all = ask_a_player(stream, chosen, |player| player.get_property_list());
+    let all = with_scratch_player(stream, chosen, |player| player.get_property_list());
     all.iter_shared().filter_map(|property| describe(&property)).collect()
 }
 
@@ -36,5 +40,5 @@ fn describe(property: &VarDictionary) -> Option<PropertyInfo> {
 }
 
 pub(super) fn get(stream: &Gd<AudioStream>, chosen: &Parameters, name: &StringName) -> Variant {
-    ask_a_player(stream, chosen, |player| player.get(name))
+    with_scratch_player(stream, chosen, |player| player.get(name))
 }

@@ -6,20 +6,20 @@ use godot::prelude::*;
 use propagation_core::Decibels;
 use propagation_core::scene::{Attenuation, Cone, Falloff, PlayId, Sound};
 
-use super::{PropagatedSound3D, Started};
-use crate::checks::NO_STREAM;
+use super::{ActivePlay, PropagatedSound3D};
+use crate::autoload::in_editor;
 use crate::convert::{placement, to_level};
-use crate::nodes::in_editor;
-use crate::voices::Track;
+use crate::input::NO_STREAM;
+use crate::streams::PreparedStream;
 
 const CURVE_STEPS: usize = 128;
 /// Longer than any recording.
 const LATEST_START_SECONDS: f64 = 1e6;
 
 /// What a sound in the tree declares.
-pub struct Declaration {
+pub struct SoundDeclaration {
     pub sound: Sound,
-    pub plays: Vec<Started>,
+    pub plays: Vec<ActivePlay>,
     pub bus: StringName,
     pub category: StringName,
     pub panning_strength: f32,
@@ -34,15 +34,13 @@ impl PropagatedSound3D {
         // Godot starts a negative time from the beginning, without a word.
         subject.set("from_position", &mut seconds, if from < 0.0 { 0.0 } else { from }, 0.0..=LATEST_START_SECONDS);
         let (stream, parameters) = (self.stream.clone(), self.parameters.clone());
-        let track = {
+        let prepared = {
             let _unbound = self.base_mut();
-            stream.and_then(|stream| Track::of(&stream, seconds, &parameters, false))
+            stream.and_then(|stream| PreparedStream::of(&stream, seconds, &parameters, false))
         };
-        let Some(track) = track else { return subject.warn_once("stream", || NO_STREAM.to_owned()) };
-        // As in Godot. Copies that started together would only be louder.
-        self.plays.0.retain(|started| !started.is_news);
-        self.plays.limit_to(if track.is_monophonic { 0 } else { self.max_polyphony as usize - 1 });
-        self.plays.0.push(Started::new(track, seconds));
+        let Some(prepared) = prepared else { return subject.warn_once("stream", || NO_STREAM.to_owned()) };
+        let polyphony = if prepared.is_monophonic { 1 } else { self.max_polyphony as usize };
+        self.plays.start(ActivePlay::new(prepared, seconds), polyphony);
         self.stream_paused = false;
         self.report_moves(true);
         subject.changed();
@@ -56,8 +54,8 @@ impl PropagatedSound3D {
     }
 
     /// Its audio for one play in the editor, where no script runs and no stream is live.
-    pub fn track(&self) -> Option<Track> {
-        Track::of(self.stream.as_ref()?, 0.0, &self.parameters, false)
+    pub fn prepare_for_editor(&self) -> Option<PreparedStream> {
+        PreparedStream::of(self.stream.as_ref()?, 0.0, &self.parameters, false)
     }
 
     pub(super) fn is_paused(&self) -> bool {
@@ -65,9 +63,14 @@ impl PropagatedSound3D {
         self.stream_paused || if node.is_inside_tree() { !node.can_process() } else { node.is_node_ready() }
     }
 
-    pub fn declare(&mut self) -> Declaration {
-        let (plays, paused) = (self.plays.0.clone(), self.is_paused());
-        self.plays.0.iter_mut().for_each(|started| started.is_news &= paused);
+    /// Notes that the manager has read its new plays, so that sensors hear each start only once.
+    pub fn mark_plays_started(&mut self) {
+        self.plays.mark_started();
+    }
+
+    /// The sound as the core sees it.
+    pub fn declare(&self) -> SoundDeclaration {
+        let (plays, paused) = (self.plays.all().to_vec(), self.is_paused());
         let transform = placement(&self.base());
         let cone = self.emission_angle_enabled.then(|| Cone {
             forward: -Vec3::from(transform.z_axis).normalize_or(Vec3::Z),
@@ -88,13 +91,13 @@ impl PropagatedSound3D {
             reverb_send: to_level(self.reverb_send_db),
             carriers: self.carriers.clone(),
             holders: self.holders.clone(),
-            delayed: self.use_delay && !plays.iter().any(|started| started.track.is_live()),
+            delayed: self.use_delay && !plays.iter().any(|active| active.prepared.is_live()),
             doppler: self.doppler_tracking != Self::DOPPLER_TRACKING_DISABLED,
             paused,
-            plays: plays.iter().map(|started| started.play).collect(),
+            plays: plays.iter().map(|active| active.play).collect(),
         };
         let (bus, category) = (self.bus.clone(), self.category.clone());
-        Declaration { sound, plays, bus, category, panning_strength: self.panning_strength as f32 }
+        SoundDeclaration { sound, plays, bus, category, panning_strength: self.panning_strength as f32 }
     }
 
     fn attenuation(&self) -> Attenuation {

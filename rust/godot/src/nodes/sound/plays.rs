@@ -4,27 +4,51 @@ use std::rc::Rc;
 
 use propagation_core::scene::{Play, PlayId};
 
-use crate::voices::Track;
+use crate::streams::PreparedStream;
 
 #[derive(Clone)]
-pub struct Started {
+pub struct ActivePlay {
     pub play: Play,
-    pub track: Rc<Track>,
+    pub prepared: Rc<PreparedStream>,
     /// Sensors have not yet had the chance to hear it.
-    pub is_news: bool,
+    pub is_new: bool,
 }
 
-impl Started {
-    pub fn new(track: Track, from: f64) -> Self {
-        Self { play: track.play(from), track: Rc::new(track), is_news: true }
+impl ActivePlay {
+    pub fn new(prepared: PreparedStream, from: f64) -> Self {
+        Self { play: prepared.play(from), prepared: Rc::new(prepared), is_new: true }
     }
 }
 
 /// From the oldest.
 #[derive(Default)]
-pub struct Plays(pub Vec<Started>);
+pub struct Plays(Vec<ActivePlay>);
 
 impl Plays {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn all(&self) -> &[ActivePlay] {
+        &self.0
+    }
+
+    pub fn latest(&self) -> Option<&ActivePlay> {
+        self.0.last()
+    }
+
+    /// Adds a play, and cuts off the oldest so that at most `polyphony` remain.
+    pub fn start(&mut self, play: ActivePlay, polyphony: usize) {
+        // As in Godot, only the last start in a tick counts, since copies that start together would only be louder.
+        self.0.retain(|active| !active.is_new);
+        self.limit_to(polyphony - 1);
+        self.0.push(play);
+    }
+
+    pub fn mark_started(&mut self) {
+        self.0.iter_mut().for_each(|active| active.is_new = false);
+    }
+
     /// Cuts off the oldest.
     pub fn limit_to(&mut self, count: usize) {
         self.0.drain(..self.0.len().saturating_sub(count));
@@ -32,14 +56,14 @@ impl Plays {
 
     /// Returns whether it was still playing, and had not been stopped.
     pub fn finish(&mut self, play: PlayId) -> bool {
-        self.0.iter().position(|started| started.play.id == play).map(|index| self.0.remove(index)).is_some()
+        self.0.iter().position(|active| active.play.id == play).map(|index| self.0.remove(index)).is_some()
     }
 
     /// Has each go on from where it is when the node comes back, as a new play to the core.
     pub fn suspend(&mut self, position_of: impl Fn(PlayId) -> Option<f64>) {
-        for Started { play, track, .. } in &mut self.0 {
-            *play = track.resume(position_of(play.id).unwrap_or(play.from));
-            track.run(false, 1.0);
+        for ActivePlay { play, prepared, .. } in &mut self.0 {
+            *play = prepared.resume(position_of(play.id).unwrap_or(play.from));
+            prepared.run(false, 1.0);
         }
     }
 }

@@ -1,0 +1,188 @@
+//! One physics tick of the manager, from start to end.
+
+use std::time::Instant;
+
+use glam::Mat3;
+use godot::classes::{AudioServer, Engine};
+use godot::prelude::*;
+use propagation_core::scene::ZoneId;
+
+use super::debug::DebugView;
+use super::hearing;
+use super::listener::audible_sound_in;
+use super::runtime::{Runtime, zone_node};
+use crate::changes::{self, Requests};
+use crate::convert::alive;
+use crate::output::{Correction, Output};
+use crate::sync::{Listener, MoveCheck, Registry, World, find_listeners};
+
+/// A listener has left one zone for another. Either is `None` for no zone.
+pub(super) struct ZoneChange {
+    pub from: Option<ZoneId>,
+    pub to: Option<ZoneId>,
+}
+
+/// What a tick has to signal to the game, once nothing is borrowed.
+#[derive(Default)]
+struct TickEvents {
+    zone_changes: Vec<ZoneChange>,
+    finished_sounds: Vec<InstanceId>,
+}
+
+impl Runtime {
+    /// Returns the main listener's change of zone, if any, for the manager's node to signal.
+    pub fn tick(&self) -> Option<ZoneChange> {
+        // Godot's `delta` is not used, since `Engine.time_scale` scales it and does not scale audio.
+        let dt = (Engine::singleton().get_physics_ticks_per_second() as f32).recip();
+        let (start, requests) = (Instant::now(), changes::take_requests());
+        let correction = self.measure_mixer_drift(dt, &requests);
+        let playback_speed = AudioServer::singleton().get_playback_speed_scale();
+
+        // Sounds catch up with the mixer in two steps, since reading a node may pause it or change its pitch.
+        follow_mixer(&mut *self.registry()?, playback_speed, correction.at_old_speed);
+        self.sync_nodes(&requests, dt)?;
+        self.grow_voice_pools()?;
+        let mut registry = self.registry()?;
+        follow_mixer(&mut registry, playback_speed, correction.at_new_speed);
+
+        self.colliders.borrow_mut().tick(self.settings.get().occlusion_mask);
+        let listeners = self.find_listeners(&registry);
+        let events = self.tick_worlds(&mut registry, &listeners, dt);
+        let zone = listeners.first().and_then(|main| self.world_listeners.borrow().get(&main.world)?.zone);
+        registry.current_scene = self.current_scene();
+        self.monitors.borrow_mut().add_tick(start.elapsed(), dt, &registry);
+        drop(registry);
+
+        let before = self.listener_zone.replace(zone);
+        self.repair_buses();
+        self.emit_signals(events);
+        (before != zone).then_some(ZoneChange { from: before, to: zone })
+    }
+
+    fn measure_mixer_drift(&self, dt: f32, requests: &Requests) -> Correction {
+        let mut output = self.output.borrow_mut();
+        let reverbs = output.as_mut().and_then(|output| output.reverbs.as_mut());
+        reverbs.map_or_else(Correction::default, |reverbs| reverbs.follow_mixer(dt, requests.speed_changed))
+    }
+
+    /// Reads the nodes that have changed or may have, and moves the playing sounds.
+    fn sync_nodes(&self, requests: &Requests, dt: f32) -> Option<()> {
+        let mut registry = self.registry()?;
+        for world in registry.worlds.values_mut() {
+            if requests.solve {
+                world.core.request_solve();
+            }
+            if requests.door {
+                world.core.announce_door();
+            }
+        }
+        let is_solving = registry.worlds.values().any(|world| world.core.solve_is_due(dt));
+        let polled = registry.nodes_to_poll(is_solving);
+        drop(registry);
+        let unusable = self.read_nodes(polled)?.move_sounds(MoveCheck::Tick);
+        self.read_nodes(unusable).map(drop)
+    }
+
+    /// Making players and buses sends signals to the game, which may then query. So the registry is released first.
+    fn grow_voice_pools(&self) -> Option<()> {
+        let registry = self.registry()?;
+        let (for_beds, for_sounds) = (!registry.beds.is_empty(), registry.needs_sound_voices());
+        drop(registry);
+        if for_beds || for_sounds {
+            let (mut output, settings) = (self.output.borrow_mut(), self.settings.get().core);
+            let output = output.get_or_insert_with(|| Output::new(&mut self.manager.clone()));
+            if for_beds {
+                output.grow_beds(settings.max_ambient_emitters);
+            }
+            if for_sounds {
+                output.grow_sounds(settings.max_sound_voices);
+            }
+        }
+        Some(())
+    }
+
+    /// The listeners of the worlds that use the addon, the main one first.
+    fn find_listeners(&self, registry: &Registry) -> Vec<Listener> {
+        let tree = self.tree().filter(|_| !registry.worlds.is_empty());
+        tree.map_or_else(Vec::new, |tree| find_listeners(&tree, |world| registry.worlds.contains_key(&world)))
+    }
+
+    /// Ticks each world's core and plays its commands. Then drops the worlds that have nothing left in them.
+    fn tick_worlds(&self, registry: &mut Registry, listeners: &[Listener], dt: f32) -> TickEvents {
+        let mut events = TickEvents::default();
+        let mut worlds = std::mem::take(&mut registry.worlds);
+        let mut world_listeners = self.world_listeners.borrow_mut();
+        let tree_is_paused = self.tree().is_some_and(|tree| tree.is_paused());
+        for (&id, world) in &mut worlds {
+            let listener = listeners.iter().find(|listener| listener.world == id);
+            let world_listener = world_listeners.entry(id).or_default();
+            let position = world_listener.follow(world, listener, registry.tracker_in(id));
+            self.configure(world);
+            world.sounds.before_tick(&mut world.core.sounds, tree_is_paused, dt);
+            if world.casts_rays() {
+                self.lend_colliders(id, world);
+            }
+            if let Some(output) = self.output.borrow_mut().as_mut() {
+                output.sounds.report_positions(id, &mut world.core.sounds, dt);
+            }
+            hearing::broadcast_noises(world, &self.heard_signals);
+
+            let bed_commands = world.core.tick(position, dt);
+
+            if let Some(output) = self.output.borrow_mut().as_mut() {
+                output.beds.play(id, bed_commands, &registry.beds, world_listener.head);
+                if let Some(reverbs) = &mut output.reverbs {
+                    output.sounds.play(id, world, world_listener.head, reverbs);
+                }
+            }
+            self.draw_debug(id, world, world_listener.head);
+            world.sounds.after_tick(&mut world.core.sounds, &mut events.finished_sounds);
+
+            let zone = world.core.listener_zone();
+            if zone != world_listener.zone {
+                let from = std::mem::replace(&mut world_listener.zone, zone);
+                events.zone_changes.push(ZoneChange { from, to: zone });
+            }
+            let unheard =
+                listener.is_none().then(|| registry.playing_source_in(id).or_else(|| audible_sound_in(world)));
+            world_listener.warn_if_unheard(unheard.flatten(), dt);
+        }
+        if let Some(reverbs) = self.output.borrow_mut().as_mut().and_then(|output| output.reverbs.as_mut()) {
+            reverbs.finish_tick(dt);
+        }
+        worlds.retain(|_, world| world.is_in_use());
+        world_listeners.retain(|id, _| worlds.contains_key(id));
+        self.debug_views.borrow_mut().retain(|id, _| worlds.contains_key(id));
+        registry.worlds = worlds;
+        events
+    }
+
+    fn draw_debug(&self, id: InstanceId, world: &World, head: Mat3) {
+        let mut views = self.debug_views.borrow_mut();
+        match self.debug_layers.get().and_then(|layers| Some((layers, self.tree()?, alive(Some(id))?))) {
+            Some((layers, tree, world_3d)) => {
+                views.entry(id).or_insert_with(|| DebugView::new(world_3d)).draw(&world.core, head, &tree, layers);
+            }
+            None => drop(views.remove(&id)),
+        }
+    }
+
+    /// This runs the game's handlers, so nothing may be borrowed.
+    fn emit_signals(&self, events: TickEvents) {
+        for ZoneChange { from, to } in events.zone_changes {
+            for (zone, signal) in [(from, "listener_exited"), (to, "listener_entered")] {
+                if let Some(mut zone) = zone_node(zone) {
+                    zone.emit_signal(signal, &[]);
+                }
+            }
+        }
+        self.heard_signals.emit();
+        for mut sound in events.finished_sounds.into_iter().filter_map(|id| alive::<Node>(Some(id))) {
+            sound.emit_signal("finished", &[]);
+        }
+    }
+}
+
+fn follow_mixer(registry: &mut Registry, playback_speed: f32, extra_seconds: f32) {
+    registry.worlds.values_mut().for_each(|world| world.core.follow_mixer(playback_speed, extra_seconds));
+}

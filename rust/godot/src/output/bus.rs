@@ -1,0 +1,150 @@
+//! Audio buses. The game can delete, reorder or replace them at any time and without a signal,
+//! so they are looked up by name every time.
+
+use std::cell::RefCell;
+
+use godot::classes::{AudioEffect, AudioServer};
+use godot::prelude::*;
+
+use crate::nodes::AMBIENCE_BUS;
+
+pub fn ensure_ambience_bus() {
+    find_or_add(&AMBIENCE_BUS.into());
+}
+
+/// Godot adds and moves buses, and sets their sends, without the audio thread's lock. Each can crash a mix.
+fn between_mixes(change: impl FnOnce(&mut AudioServer)) {
+    let mut server = AudioServer::singleton();
+    server.lock();
+    change(&mut server);
+    server.unlock();
+}
+
+fn find_or_add(name: &StringName) -> i32 {
+    let server = AudioServer::singleton();
+    if server.get_bus_index(name) < 0 {
+        between_mixes(|server| {
+            let index = server.get_bus_count();
+            server.add_bus();
+            server.set_bus_name(index, &GString::from(name));
+            server.set_bus_send(index, "Master");
+        });
+    }
+    server.get_bus_index(name)
+}
+
+/// A bus that does not exist is Master.
+pub(super) fn is_solo(bus: &StringName) -> bool {
+    let server = AudioServer::singleton();
+    server.is_bus_solo(server.get_bus_index(bus).max(0))
+}
+
+/// A bus of the game's that one of the addon's sends to, as it is now.
+#[derive(Clone, PartialEq)]
+pub(super) struct Target {
+    pub name: StringName,
+    index: i32,
+    /// Godot's solo mutes the buses that feed the soloed one, so those must be soloed too.
+    pub solo: bool,
+}
+
+impl Target {
+    pub fn find(name: &StringName) -> Self {
+        Self { name: name.clone(), index: AudioServer::singleton().get_bus_index(name), solo: is_solo(name) }
+    }
+}
+
+/// Where a bus of the addon's was, and what it sent to, when it was last routed.
+struct Routing {
+    index: i32,
+    target: Target,
+}
+
+/// A bus of the addon's, with the effects that it keeps for life.
+pub(super) struct OwnBus {
+    pub name: StringName,
+    effects: Vec<Gd<AudioEffect>>,
+    /// Comparing with this spares several engine calls per voice per tick. It is stale when either bus has a new index.
+    routed: RefCell<Option<Routing>>,
+}
+
+impl OwnBus {
+    pub fn new(name: StringName, effects: Vec<Gd<AudioEffect>>) -> Self {
+        let bus = Self { name, effects, routed: RefCell::default() };
+        bus.ensure();
+        bus
+    }
+
+    /// Whether it and its target are where they were when it was routed. It is far quicker to ask than to route.
+    pub fn seems_routed_to(&self, target: &Target) -> bool {
+        let index = AudioServer::singleton().get_bus_index(&self.name);
+        self.routed.borrow().as_ref().is_some_and(|routed| routed.index == index && routed.target == *target)
+    }
+
+    /// Whether it still has its effects and its send, which a new layout would have taken from every bus.
+    pub fn is_intact(&self) -> bool {
+        let server = AudioServer::singleton();
+        self.routed.borrow().as_ref().is_none_or(|Routing { index, target }| {
+            server.get_bus_index(&self.name) == *index
+                && self.has_effects(*index)
+                && server.get_bus_send(*index) == target.name
+                && server.is_bus_solo(*index) == target.solo
+        })
+    }
+
+    /// Makes sure that the bus exists, has its effects and sends to `target`.
+    pub fn route_to(&self, target: &Target) {
+        let (mut server, name) = (AudioServer::singleton(), &target.name);
+        let target_index = if *name == AMBIENCE_BUS { find_or_add(name) } else { server.get_bus_index(name) };
+        let mut index = self.ensure();
+        // A bus can only send to an earlier one.
+        if target_index > index {
+            between_mixes(|server| server.move_bus(index, -1));
+            index = server.get_bus_index(&self.name);
+        }
+        if server.get_bus_send(index) != *name {
+            between_mixes(|server| server.set_bus_send(index, name));
+        }
+        server.set_bus_solo(index, target.solo);
+        self.routed.replace(Some(Routing { index, target: target.clone() }));
+    }
+
+    /// An idle bus that stayed soloed would keep the rest of the game silent.
+    pub fn end_solo(&self) {
+        self.routed.take();
+        let mut server = AudioServer::singleton();
+        let index = server.get_bus_index(&self.name);
+        if index > 0 {
+            server.set_bus_solo(index, false);
+        }
+    }
+
+    fn has_effects(&self, index: i32) -> bool {
+        let server = AudioServer::singleton();
+        let first = (server.get_bus_effect_count(index) > 0).then(|| server.get_bus_effect(index, 0)).flatten();
+        first.as_ref() == self.effects.first()
+    }
+
+    /// A saved layout may bring back a bus of this name with copies of the effects, which are replaced.
+    pub fn ensure(&self) -> i32 {
+        let mut server = AudioServer::singleton();
+        let index = find_or_add(&self.name);
+        if !self.has_effects(index) {
+            for effect in (0..server.get_bus_effect_count(index)).rev() {
+                server.remove_bus_effect(index, effect);
+            }
+            self.effects.iter().for_each(|effect| server.add_bus_effect(index, effect));
+        }
+        index
+    }
+}
+
+impl Drop for OwnBus {
+    fn drop(&mut self) {
+        let mut server = AudioServer::singleton();
+        let index = server.get_bus_index(&self.name);
+        if index > 0 {
+            server.remove_bus(index);
+        }
+    }
+}

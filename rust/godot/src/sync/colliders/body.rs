@@ -1,0 +1,122 @@
+//! Reads a node that has colliders as one of the core's bodies.
+
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
+
+use godot::classes::collision_object_3d::DisableMode;
+use godot::classes::node::ProcessMode;
+use godot::classes::{
+    AnimatableBody3D, CharacterBody3D, CollisionPolygon3D, CollisionShape3D, CsgShape3D, GridMap, PhysicalBone3D,
+    PhysicsBody3D, RigidBody3D, Shape3D,
+};
+use godot::prelude::*;
+use propagation_core::scene::{Body, BodyKind, Material, Part};
+use rustc_hash::FxBuildHasher;
+
+use super::shape_cache::{PlacedShape, ShapeCache};
+use crate::convert::to_affine;
+use crate::resources::PropagationMaterial;
+
+/// The node whose colliders change when this one comes or goes.
+pub(super) fn owner_of(node: Gd<Node3D>) -> Option<Gd<Node>> {
+    let parent = |node: &Gd<Node>| node.get_parent();
+    match_class! { node,
+        body @ PhysicsBody3D => Some(body.upcast()),
+        shape @ CollisionShape3D => shape.get_parent().filter(|parent| parent.is_class("PhysicsBody3D")),
+        shape @ CollisionPolygon3D => shape.get_parent().filter(|parent| parent.is_class("PhysicsBody3D")),
+        csg @ CsgShape3D => {
+            std::iter::successors(Some(csg.upcast()), parent).take_while(|node| node.is_class("CSGShape3D")).last()
+        },
+        grid @ GridMap => Some(grid.upcast()),
+        _ => None,
+    }
+}
+
+/// It has no parts while it is on none of the mask's layers.
+pub(super) fn read(node: &Gd<Node3D>, mask: u32, shape_cache: &mut ShapeCache) -> Body {
+    let material = || PropagationMaterial::of(node.clone().upcast());
+    let parts = match_class! { node.clone(),
+        body @ PhysicsBody3D => {
+            let counts = body.get_collision_layer() & mask != 0 && !is_out_of_space(&body);
+            counts.then(|| parts_of_body(&body, material(), shape_cache, |_| true))
+        },
+        mut csg @ CsgShape3D => {
+            let counts = csg.is_root_shape() && csg.is_using_collision() && csg.get_collision_layer() & mask != 0;
+            let converted = counts.then(|| shape_cache.of_csg(&mut csg)).flatten();
+            converted.map(|placed| vec![placed.into_part(material())])
+        },
+        grid @ GridMap => (grid.get_collision_layer() & mask != 0).then(|| parts_of_grid(&grid, material(), shape_cache)),
+        _ => None,
+    };
+    let kind = match_class! { node.clone(),
+        _ @ CharacterBody3D => BodyKind::Character,
+        _ @ PhysicalBone3D => BodyKind::Character,
+        _ @ AnimatableBody3D => BodyKind::Moving,
+        _ @ RigidBody3D => BodyKind::Moving,
+        _ => BodyKind::Static,
+    };
+    Body { parts: parts.unwrap_or_default(), kind }
+}
+
+fn is_out_of_space(body: &Gd<PhysicsBody3D>) -> bool {
+    let lineage = std::iter::successors(Some(body.clone().upcast::<Node>()), |node| node.get_parent());
+    let mut modes = lineage.map(|node| node.get_process_mode());
+    !body.can_process()
+        && body.get_disable_mode() == DisableMode::REMOVE
+        && modes.find(|&mode| mode != ProcessMode::INHERIT) == Some(ProcessMode::DISABLED)
+}
+
+/// Those of its shapes whose nodes are wanted.
+pub fn parts_of_body(
+    body: &Gd<PhysicsBody3D>,
+    material: Material,
+    shape_cache: &mut ShapeCache,
+    is_wanted: impl Fn(&Gd<Node>) -> bool,
+) -> Vec<Part> {
+    let mut parts = Vec::new();
+    let owners = body.get_shape_owners();
+    for owner in
+        owners.as_slice().iter().map(|&owner| owner as u32).filter(|&owner| !body.is_shape_owner_disabled(owner))
+    {
+        let node = body.shape_owner_get_owner(owner).and_then(|node| node.try_cast().ok());
+        if !node.as_ref().is_none_or(&is_wanted) {
+            continue;
+        }
+        let material = node.and_then(|node| PropagationMaterial::named_by(&node)).unwrap_or(material);
+        let place = to_affine(body.shape_owner_get_transform(owner));
+        let shapes =
+            (0..body.shape_owner_get_shape_count(owner)).filter_map(|index| body.shape_owner_get_shape(owner, index));
+        let shapes = shapes.filter_map(|shape| shape_cache.of_shape(shape));
+        parts.extend(shapes.map(|shape| shape.moved_by(place).into_part(material)));
+    }
+    parts
+}
+
+pub fn parts_of_grid(grid: &Gd<GridMap>, material: Material, shape_cache: &mut ShapeCache) -> Vec<Part> {
+    let Some(library) = grid.get_mesh_library() else { return Vec::new() };
+    let mut items = BTreeMap::<i32, Vec<PlacedShape>>::new();
+    for &item in library.get_item_list().as_slice() {
+        let listed: Vec<_> = library.get_item_shapes(item).iter_shared().collect();
+        let placed = listed.chunks_exact(2).filter_map(|pair| {
+            let shape = shape_cache.of_shape(pair[0].try_to::<Gd<Shape3D>>().ok()?)?;
+            Some(shape.moved_by(to_affine(pair[1].try_to().ok()?)))
+        });
+        items.insert(item, placed.collect());
+    }
+    let (mut parts, scale) = (Vec::new(), Vector3::splat(grid.get_cell_scale()));
+    for cell in grid.get_used_cells().iter_shared() {
+        let place = to_affine(Transform3D::new(grid.get_cell_item_basis(cell).scaled(scale), grid.map_to_local(cell)));
+        let shapes = items.get(&grid.get_cell_item(cell)).into_iter().flatten();
+        parts.extend(shapes.map(|shape| shape.clone().moved_by(place).into_part(material)));
+    }
+    parts
+}
+
+/// A number that changes with a GridMap's cells, which is far quicker to get than its parts.
+pub(super) fn grid_fingerprint(node: &Gd<Node3D>) -> Option<u64> {
+    let grid = node.clone().try_cast::<GridMap>().ok()?;
+    let library = grid.get_mesh_library().map(|library| library.instance_id());
+    let material = format!("{:?}", PropagationMaterial::of(node.clone().upcast()));
+    let [cells, cell_size] = [grid.get("data"), grid.get_cell_size().to_variant()].map(|value| value.hash_u32());
+    Some(FxBuildHasher.hash_one((cells, cell_size, grid.get_collision_layer(), library, material)))
+}

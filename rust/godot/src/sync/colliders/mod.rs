@@ -1,0 +1,73 @@
+//! The game's colliders and navigation meshes, as the core sees them.
+
+mod body;
+mod copies;
+mod navigation;
+mod physics;
+mod shape_cache;
+mod tree_watcher;
+
+use std::rc::Rc;
+
+use godot::classes::{Engine, ProjectSettings, SceneTree, World3D};
+use godot::prelude::*;
+use propagation_core::scene::{Navigation, Obstacles, RayCaster};
+
+pub use body::{parts_of_body, parts_of_grid};
+use copies::ColliderCopies;
+use navigation::NavigationMap;
+use physics::Physics;
+pub use shape_cache::ShapeCache;
+
+use crate::convert::alive;
+
+pub struct ColliderSync {
+    physics: Option<Rc<Physics>>,
+    /// The physics engine then answers only in its own step.
+    is_threaded: bool,
+    /// They are made when first needed, so a game with only zones and beds pays nothing.
+    copies: Option<ColliderCopies>,
+}
+
+impl Default for ColliderSync {
+    fn default() -> Self {
+        let threaded = ProjectSettings::singleton().get_setting_with_override("physics/3d/run_on_separate_thread");
+        Self { physics: Some(Rc::new(Physics::new())), is_threaded: threaded.booleanize(), copies: None }
+    }
+}
+
+impl ColliderSync {
+    /// For the editor, whose physics engine does not run.
+    pub fn without_physics() -> Self {
+        Self { physics: None, ..Self::default() }
+    }
+
+    pub fn tick(&mut self, mask: u32) {
+        if let Some(copies) = &mut self.copies {
+            let take_flagged = || self.physics.as_ref().map(|physics| physics.take_flagged()).unwrap_or_default();
+            copies.tick(Engine::singleton().get_physics_frames(), take_flagged);
+            copies.read_changed(mask);
+        }
+    }
+
+    /// Lets a world's core cast rays, until the game's code next runs or another world's turn comes.
+    pub fn lend_to(&mut self, obstacles: &mut Obstacles, tree: Gd<SceneTree>, world: InstanceId, mask: u32) {
+        let copies = self.copies.get_or_insert_with(|| ColliderCopies::start(tree, mask));
+        copies.read_changed(mask);
+        copies.follow_vehicles(world, &mut obstacles.vehicles);
+        obstacles.colliders = copies.worlds.entry(world).or_default().clone();
+        let world = alive::<World3D>(Some(world));
+        let physics = self.physics.clone().filter(|_| !self.is_threaded || Engine::singleton().is_in_physics_frame());
+        obstacles.live = physics.and_then(|physics| {
+            physics.begin(world.as_ref()?.get_direct_space_state()?, mask);
+            Some(physics as Rc<dyn RayCaster>)
+        });
+        if obstacles.live.is_none() {
+            copies.follow_movers();
+        }
+        if obstacles.navigation.is_none() {
+            let map = world.and_then(|world| NavigationMap::of(&world.upcast()));
+            obstacles.navigation = map.map(|map| Rc::new(map) as Rc<dyn Navigation>);
+        }
+    }
+}

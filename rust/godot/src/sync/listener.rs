@@ -1,0 +1,68 @@
+//! Finds each world's listener.
+
+use glam::{Mat3, Vec3};
+use godot::classes::camera_3d::DopplerTracking;
+use godot::classes::{SceneTree, Viewport};
+use godot::prelude::*;
+use propagation_core::geometry::is_usable_point;
+
+use crate::convert::head_of;
+
+/// The group that Godot keeps every viewport in.
+const VIEWPORTS: &str = "_viewports";
+
+pub struct Listener {
+    pub world: InstanceId,
+    pub viewport: Gd<Viewport>,
+    pub node: Gd<Node3D>,
+    pub position: Vec3,
+    pub head: Mat3,
+    /// Whether its own motion shifts pitches.
+    pub doppler: bool,
+    pub is_camera: bool,
+}
+
+/// The usable listeners of the worlds in use, in order of precedence: an `AudioListener3D` before a camera, then by the
+/// viewport's path. So the main window comes first, and the order of nodes never matters.
+pub fn find_listeners(tree: &Gd<SceneTree>, is_used: impl Fn(InstanceId) -> bool) -> Vec<Listener> {
+    let viewports = tree.get_nodes_in_group(VIEWPORTS);
+    let mut listeners: Vec<_> =
+        (viewports.iter_shared()).filter_map(|viewport| Listener::of(viewport.try_cast().ok()?, &is_used)).collect();
+    if listeners.len() > 1 {
+        listeners.sort_by_cached_key(|listener| (listener.is_camera, listener.viewport.get_path().to_string()));
+    }
+    listeners
+}
+
+impl Listener {
+    fn of(viewport: Gd<Viewport>, is_used: impl Fn(InstanceId) -> bool) -> Option<Self> {
+        let world = viewport.is_audio_listener_3d().then(|| viewport.find_world_3d())??.instance_id();
+        if !is_used(world) {
+            return None;
+        }
+        let explicit = viewport.get_audio_listener_3d();
+        let is_camera = explicit.is_none();
+        let (doppler, node): (_, Gd<Node3D>) = match explicit {
+            // Godot 4.4's has no such property.
+            Some(listener) => (listener.get("doppler_tracking").booleanize(), listener.upcast()),
+            None => viewport
+                .get_camera_3d()
+                .map(|it| (it.get_doppler_tracking() != DopplerTracking::DISABLED, it.upcast()))?,
+        };
+        let (head, position) = head_of(&node);
+        is_usable_point(position).then_some(Self { world, viewport, node, position, head, doppler, is_camera })
+    }
+}
+
+/// Why the viewport that a node is in does not listen.
+pub fn why_no_listener(node: &Gd<Node>) -> String {
+    let Some(viewport) = node.get_viewport() else { return String::new() };
+    let remedy = if viewport.get_camera_3d().is_none() && viewport.get_audio_listener_3d().is_none() {
+        "has no current Camera3D or AudioListener3D. Add one"
+    } else if viewport.is_audio_listener_3d() {
+        "has a listener whose position is not a finite number. Correct its transform"
+    } else {
+        "does not listen. Turn on its audio_listener_enable_3d"
+    };
+    format!("It cannot be heard, because the viewport \"{}\" {remedy}.", viewport.get_path())
+}

@@ -1,0 +1,22 @@
+//! Reads nodes and colliders into the core's scene, for the game and the editor alike.
+//!
+//! `reader` is the only code that turns a node into a part of the scene. A game calls it through the [`Registry`], which
+//! reads only the nodes that may have changed. The editor and the level checks call it for every node.
+
+mod areas;
+mod colliders;
+mod doors;
+mod listener;
+mod reader;
+mod registry;
+mod sensors;
+mod sounds;
+mod world;
+
+pub use colliders::{ColliderSync, ShapeCache, parts_of_body, parts_of_grid};
+pub use listener::{Listener, find_listeners, why_no_listener};
+pub use reader::{BedAudio, BedDeclaration, Declared, remove_from_scene};
+pub use registry::{MoveCheck, Reading, Registry};
+pub use sensors::Sensor;
+pub use sounds::{Noise, PlayAudio, node_of};
+pub use world::World;

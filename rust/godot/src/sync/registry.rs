@@ -1,0 +1,275 @@
+//! Keeps a game's worlds in step with its nodes, by reading again only the nodes that may have changed.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use glam::{Affine3A, Vec3};
+use godot::prelude::*;
+use propagation_core::geometry::{Region, is_usable_point};
+use propagation_core::scene::{BedId, Playback, PortalId, SoundId, ZoneId};
+use propagation_core::{Limited, Stats};
+use rustc_hash::FxHashMap;
+
+use super::areas::Areas;
+use super::doors::Doors;
+use super::reader::{BedAudio, Declared, remove_from_scene};
+use super::world::World;
+use crate::changes;
+use crate::convert::{alive, from_core_id, placement, to_core_id, world_of};
+use crate::input::{NO_BOX, NO_SHAPE, NO_STREAM, Subject, UNUSABLE_POSITION};
+use crate::nodes::{
+    AmbientSource3D, AreaRole, AudioListenerZoneTracker3D, AudioPortal3D, AudioZone3D, PropagatedSound3D,
+    place_on_layer, warn_if_no_bus,
+};
+use crate::streams::Loops;
+
+/// A node, and where it was when it was last looked at.
+struct NodeRecord {
+    node: Gd<Node3D>,
+    world: InstanceId,
+    placement: Affine3A,
+}
+
+/// A node as it has just been read, for [`Registry::apply`].
+pub struct Reading {
+    record: NodeRecord,
+    declared: Declared,
+}
+
+impl Reading {
+    /// `None` if the node has left its world. This runs the game's scripts, so the registry must not be borrowed.
+    pub fn of(id: InstanceId) -> Option<Self> {
+        let node = alive::<Node3D>(Some(id))?;
+        let (world, placement) = (world_of(&node)?, placement(&node));
+        let mut sound = None;
+        match_class! { node.clone(),
+            it @ PropagatedSound3D => sound = Some(it),
+            zone @ AudioZone3D => place_on_layer(zone.upcast(), AreaRole::Detected),
+            portal @ AudioPortal3D => place_on_layer(portal.upcast(), AreaRole::Detected),
+            tracker @ AudioListenerZoneTracker3D => place_on_layer(tracker.upcast(), AreaRole::Detector),
+        }
+        let declared = Declared::of(&node)?;
+        // A play that begins paused has not started until it resumes.
+        if let (Some(mut node), Declared::Sound(declaration)) = (sound, &declared)
+            && !declaration.sound.paused
+        {
+            node.bind_mut().mark_plays_started();
+        }
+        Some(Self { record: NodeRecord { node, world, placement }, declared })
+    }
+}
+
+/// Why moving sounds are being brought up to date.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum MoveCheck {
+    /// For the tick, after which a sound that has not moved is no longer watched.
+    Tick,
+    /// For a query between ticks. A sound that has not moved yet may still do so, and stays watched.
+    Query,
+}
+
+#[derive(Default)]
+pub struct Registry {
+    pub worlds: BTreeMap<InstanceId, World>,
+    /// The audio of each ambient source that has something to play.
+    pub beds: BTreeMap<InstanceId, BedAudio>,
+    /// The tree's current scene in the last tick.
+    pub current_scene: Option<InstanceId>,
+    /// A noise has been emitted since the last tick, so that tick must also pick up unreported changes.
+    pub has_noises: bool,
+    /// Every node that has been read, until it leaves its world. Comparing with its record shows that a node has moved.
+    records: FxHashMap<InstanceId, NodeRecord>,
+    areas: Areas,
+    trackers: BTreeSet<InstanceId>,
+    doors: Doors,
+    /// Nodes other than point sounds that have just moved, to be read again in the next tick. Godot reports a parent's
+    /// move a tick late, which would leave a train's room behind its passenger.
+    moving_nodes: BTreeSet<InstanceId>,
+    /// The same for point sounds, of which only the transform is read again.
+    moving_sounds: Vec<InstanceId>,
+    loops: Loops,
+    has_had_sound_node: bool,
+}
+
+impl Registry {
+    /// The nodes to read in this tick although they have reported no change.
+    pub fn nodes_to_poll(&mut self, is_solving: bool) -> Vec<InstanceId> {
+        // When the listener's own room starts to move or is teleported, the rest has probably gone with it.
+        let mut rooms = self.worlds.values().filter_map(|world| from_core_id(world.core.listener_zone()?.0));
+        if rooms.any(|room| !self.moving_nodes.contains(&room) && self.has_moved(room)) {
+            return self.records.keys().copied().collect();
+        }
+        let mut nodes: Vec<_> = std::mem::take(&mut self.moving_nodes).into_iter().collect();
+        if std::mem::take(&mut self.has_noises) {
+            nodes.extend(self.unreported_changes());
+        }
+        if is_solving {
+            nodes.extend(&self.doors.polled);
+            nodes.extend(self.areas.next_to_poll());
+        }
+        nodes
+    }
+
+    /// The zones and portals that have changed since the last tick, but that Godot or their door has not reported yet.
+    pub fn unreported_changes(&mut self) -> Vec<InstanceId> {
+        let moved = self.areas.with_moved_parent().into_iter().filter(|&id| self.has_moved(id));
+        moved.chain(self.doors.unreported_changes()).collect()
+    }
+
+    /// Moves the playing sounds without reading the rest of their nodes. Returns those whose transform is not usable,
+    /// which the caller must read in full so that they are warned about.
+    pub fn move_sounds(&mut self, check: MoveCheck) -> Vec<InstanceId> {
+        let mut unusable = Vec::new();
+        changes::take_moves(&mut self.moving_sounds);
+        self.moving_sounds.sort_unstable();
+        self.moving_sounds.dedup();
+        self.moving_sounds.retain(|&id| {
+            let Some(record) = self.records.get_mut(&id).filter(|record| record.node.is_instance_valid()) else {
+                return false;
+            };
+            let now = placement(&record.node);
+            if !is_usable(now) {
+                unusable.push(id);
+                return false;
+            }
+            let has_moved = std::mem::replace(&mut record.placement, now) != now;
+            if let Some(world) = self.worlds.get_mut(&record.world).filter(|_| has_moved) {
+                let forward = -Vec3::from(now.z_axis).normalize_or(Vec3::Z);
+                world.core.sounds.place(SoundId(to_core_id(id)), now.translation.into(), forward);
+            }
+            has_moved || check == MoveCheck::Query
+        });
+        unusable
+    }
+
+    /// It is true as soon as a sound node has entered the tree, so that its first play does not wait for voices.
+    pub fn needs_sound_voices(&self) -> bool {
+        self.has_had_sound_node || self.worlds.values().any(|world| !world.sounds.plays.is_empty())
+    }
+
+    /// One of the cores' counts, summed over all worlds.
+    pub fn total(&self, count: fn(Stats) -> usize) -> usize {
+        self.worlds.values().map(|world| count(world.core.stats())).sum()
+    }
+
+    /// The game's tracker in a world. Of several, the first by node path is used.
+    pub fn tracker_in(&self, world: InstanceId) -> Option<Gd<Node3D>> {
+        let here = self.trackers.iter().filter(|&&id| self.is_in(id, world));
+        let trackers = here.filter_map(|&id| alive::<Node3D>(Some(id))).filter(|tracker| tracker.is_inside_tree());
+        trackers.min_by(|a, b| a.get_path().to_string().cmp(&b.get_path().to_string()))
+    }
+
+    /// Any ambient source that is playing in a world.
+    pub fn playing_source_in(&self, world: InstanceId) -> Option<Gd<Node>> {
+        let here = self.beds.keys().filter(|&&id| self.is_in(id, world));
+        here.filter_map(|&id| alive::<AmbientSource3D>(Some(id)))
+            .find(|source| source.bind().is_playing())
+            .map(Gd::upcast)
+    }
+
+    /// Brings a node's world up to date with it, or forgets the node if there is no reading.
+    pub fn apply(&mut self, id: InstanceId, reading: Option<Reading>) {
+        let reading = reading.filter(|reading| reading.record.node.is_instance_valid());
+        let before = self.records.remove(&id);
+        let is_in_same_world = before.as_ref().map(|it| it.world) == reading.as_ref().map(|it| it.record.world);
+        if let Some(before) = before.as_ref().filter(|_| !is_in_same_world) {
+            self.forget(id, before.world);
+        }
+        let Some(Reading { record, declared }) = reading else { return };
+        let has_moved = before.is_some_and(|before| before.placement != record.placement);
+        match declared {
+            Declared::Sound(_) => self.moving_sounds.extend((has_moved && is_in_same_world).then_some(id)),
+            _ => self.moving_nodes.extend(has_moved.then_some(id)),
+        }
+        if matches!(declared, Declared::Zone(_) | Declared::Portal { .. }) {
+            self.areas.insert(&record.node, has_moved || !is_in_same_world);
+        }
+        let (subject, world, placement) = (Subject::of(&record.node), record.world, record.placement);
+        self.records.insert(id, record);
+        if !is_usable(placement) {
+            subject.warn_once("position", || UNUSABLE_POSITION.to_owned());
+            // A sound must keep its playback position wherever it is, and a sensor would not report moving back.
+            if !matches!(declared, Declared::Sound(_) | Declared::Sensor(_)) {
+                return remove_from_scene(&mut self.worlds.entry(world).or_default().core.scene, id);
+            }
+        }
+        self.write(id, world, declared, &subject);
+    }
+
+    /// Puts a node into its world, and warns of whatever keeps it from working.
+    fn write(&mut self, id: InstanceId, world: InstanceId, mut declared: Declared, subject: &Subject) {
+        if matches!(declared, Declared::Tracker) {
+            self.trackers.insert(id);
+            return;
+        }
+        let (World { core, sounds, sensors }, core_id) = (self.worlds.entry(world).or_default(), to_core_id(id));
+        let limited = match declared {
+            Declared::Zone(_) => Some(Limited::Zone(ZoneId(core_id))),
+            Declared::Portal { .. } => Some(Limited::Portal(PortalId(core_id))),
+            Declared::Bed(_) => Some(Limited::Bed(BedId(core_id))),
+            _ => None,
+        };
+        if let Some(Err(full)) = limited.map(|item| core.admit(item)) {
+            return subject.warn_once("limit", || {
+                format!("It is ignored, since {full}. Keep the far parts of the level out of the tree.")
+            });
+        }
+        let needs_shape = matches!(&declared, Declared::Zone(zone) if !zone.outdoors);
+        match declared {
+            Declared::Zone(_) | Declared::Tracker => {}
+            Declared::Portal { ref portal, ref mut door_source } => {
+                self.doors.set(id, door_source.take());
+                if portal.is_none() {
+                    subject.warn_once("box", || NO_BOX.to_owned());
+                }
+            }
+            Declared::Bed(ref mut declaration) => {
+                let Some(audio) = declaration.prepare_audio(id, &mut self.loops) else {
+                    if declaration.bed.playback != Playback::Stopped {
+                        subject.warn_once("stream", || NO_STREAM.to_owned());
+                    }
+                    self.beds.remove(&id);
+                    return remove_from_scene(&mut core.scene, id);
+                };
+                warn_if_no_bus(&audio.bus, subject);
+                self.beds.insert(id, audio);
+            }
+            Declared::Sound(declaration) => {
+                self.has_had_sound_node = true;
+                if !declaration.plays.is_empty() {
+                    warn_if_no_bus(&declaration.bus, subject);
+                }
+                return sounds.apply(core, SoundId(core_id), declaration, subject);
+            }
+            Declared::Sensor(sensor) => return sensors.set(sensor),
+        }
+        declared.write_to(&mut core.scene, id);
+        if needs_shape && core.scene.region(ZoneId(core_id)).is_some_and(Region::is_empty) {
+            subject.warn_once("shape", || NO_SHAPE.to_owned());
+        }
+    }
+
+    fn forget(&mut self, id: InstanceId, world: InstanceId) {
+        if let Some(world) = self.worlds.get_mut(&world) {
+            remove_from_scene(&mut world.core.scene, id);
+            world.sounds.forget(&mut world.core.sounds, SoundId(to_core_id(id)), self.current_scene);
+            world.sensors.remove(id);
+        }
+        self.doors.set(id, None);
+        self.beds.remove(&id);
+        self.areas.remove(id);
+        self.trackers.remove(&id);
+    }
+
+    fn is_in(&self, id: InstanceId, world: InstanceId) -> bool {
+        self.records.get(&id).is_some_and(|record| record.world == world)
+    }
+
+    fn has_moved(&self, id: InstanceId) -> bool {
+        let now = alive::<Node3D>(Some(id)).map(|node| placement(&node));
+        now.zip(self.records.get(&id)).is_some_and(|(now, record)| now.is_finite() && now != record.placement)
+    }
+}
+
+fn is_usable(placement: Affine3A) -> bool {
+    placement.is_finite() && is_usable_point(placement.translation.into())
+}

@@ -1,0 +1,197 @@
+//! One world's point sounds: the audio of each play, and the sounds that have no node.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use glam::Vec3;
+use godot::prelude::*;
+use propagation_core::scene::{Carriers, Extent, PlayId, Sound, SoundId};
+use propagation_core::voices::{PlayEvent, Sounds};
+use propagation_core::{Decibels, Limited, Propagator};
+
+use crate::convert::{alive, from_core_id};
+use crate::input::Subject;
+use crate::nodes::{ActivePlay, PropagatedSound3D, SoundDeclaration};
+use crate::streams::PreparedStream;
+
+/// No node's instance id has this bit.
+const NO_NODE: u64 = 1 << 63;
+
+/// What one play of a point sound plays, and how.
+#[derive(Clone)]
+pub struct PlayAudio {
+    pub sound: SoundId,
+    pub play: PlayId,
+    pub prepared: Rc<PreparedStream>,
+    pub bus: StringName,
+    pub category: StringName,
+    pub panning_strength: f32,
+    /// It changes each time that the sound is read.
+    pub revision: u64,
+}
+
+impl PlayAudio {
+    pub fn new(sound: SoundId, active: &ActivePlay, declaration: &SoundDeclaration) -> Self {
+        Self {
+            sound,
+            play: active.play.id,
+            prepared: active.prepared.clone(),
+            bus: declaration.bus.clone(),
+            category: declaration.category.clone(),
+            panning_strength: declaration.panning_strength,
+            revision: 0,
+        }
+    }
+}
+
+/// Something for sensors to hear: a call of `emit_noise`, or a point sound.
+pub struct Noise {
+    pub position: Vec3,
+    pub loudness: Decibels,
+    pub source: Option<InstanceId>,
+    /// The point sound that made it. `None` for `emit_noise`.
+    pub sound: Option<SoundId>,
+    /// The path length beyond which it is silent.
+    pub max_distance: Option<f32>,
+    /// The bodies that carry it, and so do not occlude it. `None` if occlusion is off.
+    pub carriers: Option<Carriers>,
+    pub is_reverberant: bool,
+}
+
+impl Noise {
+    pub fn of_sound(id: SoundId, sound: &Sound) -> Self {
+        Self {
+            position: sound.position,
+            loudness: sound.volume,
+            source: node_of(id).map(|node| node.instance_id()),
+            sound: Some(id),
+            max_distance: sound.attenuation.max_distance,
+            carriers: sound.occluded.then(|| sound.carriers.clone()),
+            is_reverberant: sound.reverberant,
+        }
+    }
+}
+
+/// A one-shot, or the tail of a node that has gone.
+struct DetachedSound {
+    /// The scene that it must not outlive.
+    scene: Option<InstanceId>,
+    /// A tail is too short to need this, and its node may have run through pauses.
+    pauses_with_tree: bool,
+}
+
+#[derive(Default)]
+pub struct PointSounds {
+    pub plays: BTreeMap<PlayId, PlayAudio>,
+    /// The plays whose end only their own player can tell.
+    open_ended: BTreeSet<PlayId>,
+    detached: BTreeMap<SoundId, DetachedSound>,
+    /// Starts and noises that the sensors have yet to hear.
+    pub pending_noises: Vec<Noise>,
+    /// Plays that there was no room for. They finish at once, so that a node which waits for that is not kept.
+    refused: Vec<(SoundId, PlayId)>,
+}
+
+impl PointSounds {
+    pub fn apply(&mut self, core: &mut Propagator, id: SoundId, declaration: SoundDeclaration, subject: &Subject) {
+        let SoundDeclaration { sound, plays, .. } = &declaration;
+        if let Some(Err(full)) = plays.first().map(|_| core.admit(Limited::Sound(id))) {
+            subject.warn_once("sounds", || format!("It is not played, since {full}. Stop those that are far away."));
+            return self.refused.extend(plays.iter().map(|active| (id, active.play.id)));
+        }
+        for active @ ActivePlay { play, prepared, is_new } in plays {
+            prepared.run(!sound.paused, sound.pitch);
+            if play.extent == Extent::Unknown {
+                self.open_ended.insert(play.id);
+            }
+            if *is_new && !sound.paused && !prepared.is_polyphonic() {
+                self.pending_noises.push(Noise::of_sound(id, sound));
+            }
+            let revision = self.plays.get(&play.id).map_or(0, |before| before.revision + 1);
+            self.plays.insert(play.id, PlayAudio { revision, ..PlayAudio::new(id, active, &declaration) });
+        }
+        self.detached.remove(&id);
+        core.sounds.set(id, declaration.sound);
+    }
+
+    /// Plays a sound that has no node, as a part of `scene`.
+    pub fn add_detached(&mut self, core: &mut Propagator, declaration: SoundDeclaration, scene: Option<InstanceId>) {
+        let Some(id) = declaration.plays.first().map(|active| SoundId(NO_NODE | active.play.id.0)) else { return };
+        self.apply(core, id, declaration, &Subject::Manager);
+        self.detached.insert(id, DetachedSound { scene, pauses_with_tree: true });
+    }
+
+    /// Lets go of a node that has left the world, which was a part of `scene`.
+    pub fn forget(&mut self, core: &mut Sounds, id: SoundId, scene: Option<InstanceId>) {
+        if let Some(mut node) = node_of(id) {
+            node.bind_mut().suspend(|play| core.position(id, play));
+        }
+        if core.contains(id) {
+            core.release(id);
+            self.detached.insert(id, DetachedSound { scene, pauses_with_tree: false });
+        }
+    }
+
+    /// Tells the core what has happened outside it. Strays pause and end with their scene.
+    pub fn before_tick(&mut self, core: &mut Sounds, tree_is_paused: bool, dt: f32) {
+        for audio in self.open_ended.iter().filter_map(|play| self.plays.get(play)) {
+            if audio.prepared.live_playback().is_none() {
+                core.follow(audio.sound, audio.play, None, dt);
+            }
+            if let Some(sound) = core.get(audio.sound).filter(|sound| sound.plays.iter().any(|it| it.id == audio.play))
+            {
+                // Godot starts a player that is out of range at a pitch of 1, and a voice leaves its Doppler behind.
+                audio.prepared.run(!sound.paused, sound.pitch);
+            }
+            core.set_idle(audio.sound, audio.play, audio.prepared.is_idle());
+            if let Some(sound) = core.get(audio.sound).filter(|_| audio.prepared.take_new_substream()) {
+                self.pending_noises.push(Noise::of_sound(audio.sound, sound));
+            }
+        }
+        self.detached.retain(|&id, &mut DetachedSound { scene, pauses_with_tree }| {
+            if scene.is_some() && !alive::<Node>(scene).is_some_and(|scene| scene.is_inside_tree()) {
+                core.cut(id);
+            } else if pauses_with_tree {
+                core.set_paused(id, tree_is_paused);
+                let plays = core.get(id).into_iter().flat_map(|sound| &sound.plays);
+                plays
+                    .filter_map(|play| self.plays.get(&play.id))
+                    .for_each(|audio| audio.prepared.run(!tree_is_paused, 1.0));
+            }
+            core.contains(id)
+        });
+    }
+
+    /// Whether a sensor could hear it now.
+    pub fn is_sounding(&self, sound: &Sound) -> bool {
+        !sound.paused
+            && sound.plays.iter().filter_map(|play| self.plays.get(&play.id)).any(|audio| !audio.prepared.is_idle())
+    }
+
+    /// Acts on the core's events, and adds the nodes that must emit `finished`.
+    pub fn after_tick(&mut self, core: &mut Sounds, finished: &mut Vec<InstanceId>) {
+        let mut finish = |node: Gd<PropagatedSound3D>, play| {
+            finished.extend(node.clone().bind_mut().finish(play).then(|| node.instance_id()));
+        };
+        self.refused
+            .drain(..)
+            .filter_map(|(id, play)| Some((node_of(id)?, play)))
+            .for_each(|(node, play)| finish(node, play));
+        for index in 0..core.events().len() {
+            match core.events()[index] {
+                (_, play, PlayEvent::Over) => {
+                    self.plays.remove(&play);
+                    self.open_ended.remove(&play);
+                }
+                (id, play, PlayEvent::Finished) => match node_of(id) {
+                    Some(node) => finish(node, play),
+                    None => core.release(id),
+                },
+            }
+        }
+    }
+}
+
+pub fn node_of(id: SoundId) -> Option<Gd<PropagatedSound3D>> {
+    alive(from_core_id(id.0).filter(|_| id.0 & NO_NODE == 0))
+}
