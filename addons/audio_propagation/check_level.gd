@@ -1,8 +1,8 @@
 extends SceneTree
-## Runs PropagationManager.check_level() on each scene that is named, for a game's own CI.
+## Runs PropagationManager.check_level() on each scene that it is given, for a game's own CI.
 ##
 ## godot --headless --script res://addons/audio_propagation/check_level.gd -- res://level.tscn
-## [br]It exits with 0 if nothing is wrong, 1 if something is, and 2 if it could not look.
+## [br]It exits with 0 if nothing is wrong, 1 if something is, and 2 if it could not check.
 
 const USAGE: String = "Name the scenes to check after --, as in: -- res://level.tscn"
 
@@ -21,7 +21,8 @@ func _run() -> void:
 	quit(worst)
 
 
-## Classes are not named here, so that it can say what is wrong while the library is not loaded.
+## Checks one scene and returns its exit code. The addon's classes are not named as types, so that
+## this script still parses, and can explain the problem, when the library is not loaded.
 func _check(path: String) -> int:
 	var manager: Node = root.get_node_or_null("PropagationManager")
 	if manager == null or not manager.has_method("check_level"):
@@ -40,7 +41,7 @@ func _check(path: String) -> int:
 	return mini(findings.size(), 1)
 
 
-## A level may make its rooms, or bake them, as it starts.
+## Waits for the level to settle, since it may generate or bake its rooms as it starts.
 func _let_it_build() -> void:
 	for _frame: int in 3:
 		await process_frame

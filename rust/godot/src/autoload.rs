@@ -34,7 +34,7 @@ pub fn is_autoloaded() -> bool {
     ProjectSettings::singleton().has_setting("autoload/PropagationManager")
 }
 
-/// Warns at the end of the frame, since the game may be about to add a manager of its own.
+/// Warns if no manager is running. It checks at the end of the frame, since the game may be about to add its own.
 pub fn warn_if_missing(source: Gd<Node>) {
     if running_manager().is_none() && !is_autoloaded() {
         Callable::from_fn("warn_if_missing", move |_| {

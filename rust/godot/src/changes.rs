@@ -1,6 +1,6 @@
 //! The queue through which nodes tell the manager that they have changed.
 //!
-//! Nodes never call the manager, so any of them can change from inside any callback.
+//! Setters only push here and never call the manager, so a node can be changed from inside any callback.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
@@ -10,7 +10,7 @@ use godot::prelude::*;
 #[derive(Default)]
 struct Queue {
     nodes: Vec<InstanceId>,
-    /// Sounds of which only the transform has changed.
+    /// Point sounds that have only moved, which are cheaper to update than to read again.
     moves: Vec<InstanceId>,
     requests: Requests,
 }
@@ -35,7 +35,7 @@ pub fn set_listening(listening: bool) {
     *queue() = listening.then(Queue::default);
 }
 
-/// Has the manager read a node again. One that is outside the tree is read when it enters.
+/// Queues a node to be read again. A node outside the tree is skipped, since it is read when it enters.
 pub fn mark(node: &Gd<Node>) {
     if node.is_inside_tree() {
         mark_id(node.instance_id());

@@ -1,4 +1,4 @@
-//! Between Godot's types and the core's.
+//! Conversions between Godot's types and the core's.
 
 use glam::{Affine3A, Mat3, Vec3};
 use godot::prelude::*;
@@ -54,17 +54,18 @@ pub fn from_core_id(id: u64) -> Option<InstanceId> {
     InstanceId::try_from_i64(id.cast_signed())
 }
 
-/// Nodes refer to each other by id, so that a freed one reads as empty.
+/// The object with this id, unless it has been freed. Nodes refer to each other by id, so that a freed one reads as
+/// empty.
 pub fn alive<T: GodotClass>(id: Option<InstanceId>) -> Option<Gd<T>> {
     Gd::try_from_instance_id(id?).ok()
 }
 
-/// Minus infinity becomes silence, which is finite, as a snapshot needs.
+/// Clamps minus infinity to the core's finite silence, since a snapshot's JSON cannot hold an infinity.
 pub fn to_level(decibels: f64) -> Decibels {
     Decibels(decibels as f32).max(Decibels::SILENT)
 }
 
-/// An infinite activation radius is none at all.
+/// An infinite activation radius becomes `None`, which is no limit.
 pub fn to_radius(meters: f64) -> Option<f32> {
     (meters < f64::from(f32::MAX)).then_some(meters.max(0.0) as f32)
 }

@@ -1,4 +1,4 @@
-//! Bad input gets one message that names the node and the remedy.
+//! Checks the values that users set. A bad one gets a single warning that names the node and the remedy.
 
 use std::ops::RangeInclusive;
 use std::sync::{Mutex, PoisonError};
@@ -11,9 +11,9 @@ use crate::changes;
 const MOST_NODES_PER_TOPIC: usize = 10;
 /// Louder than this is a mistake that would drown the rest of the mix.
 const LOUDEST_DB: f64 = 48.0;
-/// Noises are never mixed, so a game may give them in dB SPL.
+/// Noises for sensors are never mixed, so their limit is high enough for a game to give them in dB SPL.
 pub const LOUDEST_NOISE_DB: f64 = 200.0;
-/// Godot takes any pitch above 0. Below these its players stand still, and above them they stall the mixer.
+/// Godot accepts any pitch above 0, but its players stand still below this range and stall the mixer above it.
 pub const PITCHES: RangeInclusive<f64> = 1e-6..=1000.0;
 pub const CUTOFFS: RangeInclusive<f64> = 20.0..=96_000.0;
 
@@ -28,7 +28,7 @@ pub const NO_STREAM: &str = "It has no audio to play. Set Stream to a WAV, Ogg V
 /// The warnings given so far, each as its topic and its subject.
 static WARNED: Mutex<Vec<(&'static str, Option<InstanceId>)>> = Mutex::new(Vec::new());
 
-/// Whom a message is about.
+/// The object that a warning is about.
 pub enum Subject {
     Node(Gd<Node>),
     Resource(Gd<Resource>),
@@ -65,7 +65,7 @@ impl Subject {
         godot_warn!("{name}: {}{last}", message());
     }
 
-    /// Stores a number, brought into range. NaN leaves the field as it was.
+    /// Stores a number, clamped to its range. NaN leaves the field as it was.
     pub fn set(&self, property: &'static str, field: &mut f64, value: f64, range: RangeInclusive<f64>) {
         if !value.is_nan() {
             *field = value.clamp(*range.start(), *range.end());
@@ -79,14 +79,14 @@ impl Subject {
         self.changed();
     }
 
-    /// Stores a whole number, brought into range.
+    /// Stores a whole number, clamped to its range.
     pub fn set_count(&self, property: &'static str, field: &mut i64, value: i64, range: RangeInclusive<i64>) {
         let mut number = *field as f64;
         self.set(property, &mut number, value as f64, *range.start() as f64..=*range.end() as f64);
         *field = number as i64;
     }
 
-    /// Stores a level. An absurd one leaves the field as it was, since the nearest would deafen.
+    /// Stores a level. An absurdly high one is refused and not clamped, since even the limit would be deafening.
     pub fn set_level(&self, property: &'static str, field: &mut f64, value: f64) {
         self.set_level_up_to(property, field, value, LOUDEST_DB);
     }
@@ -120,7 +120,8 @@ impl Subject {
         self.changed();
     }
 
-    /// Stores an activation radius. Blending from the default of infinity gives NaN, which is refused.
+    /// Stores an activation radius. NaN is refused with a hint, since tweening from the default of infinity produces
+    /// it.
     pub fn set_radius(&self, field: &mut f64, value: f64) {
         if value.is_nan() {
             self.warn_once("activation_radius", || {
@@ -132,7 +133,7 @@ impl Subject {
         self.changed();
     }
 
-    /// Has the manager read the node again.
+    /// Queues the node to be read again.
     pub fn changed(&self) {
         if let Self::Node(node) = self {
             changes::mark(node);

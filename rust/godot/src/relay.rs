@@ -2,7 +2,8 @@
 
 use godot::prelude::*;
 
-/// Passes a signal on to the addon. A closure's own `Callable` would have gdext warn whenever the editor quits.
+/// Passes a signal on to a Rust closure. A `Callable` made from the closure would make gdext warn whenever the editor
+/// quits.
 #[derive(GodotClass)]
 #[class(tool, no_init, internal, base = RefCounted)]
 pub struct PropagationRelay {
@@ -22,7 +23,7 @@ impl PropagationRelay {
     }
 }
 
-/// Godot disconnects it when it is dropped.
+/// A signal connection. Dropping it frees the relay, which makes Godot disconnect it.
 pub struct Connection(#[expect(dead_code, reason = "it is only kept alive")] Gd<PropagationRelay>);
 
 impl Connection {
@@ -31,7 +32,7 @@ impl Connection {
         Self::to(emitter, signal, "_relay", Box::new(handler))
     }
 
-    /// For a signal with none.
+    /// For a signal with no arguments.
     pub fn bare(emitter: &mut Object, signal: &str, handler: impl Fn() + 'static) -> Self {
         Self::to(emitter, signal, "_relay_nothing", Box::new(move |_| handler()))
     }

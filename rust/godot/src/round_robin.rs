@@ -1,4 +1,4 @@
-//! Goes round a changing set of nodes, a few at a time.
+//! Visits a changing set of nodes in rotation, a few at a time, to spread polling over many ticks.
 
 use std::collections::BTreeMap;
 use std::ops::Bound;

@@ -11,12 +11,12 @@ pub const MOST_PAIRS: usize = 4;
 /// Added to what feeds back, so that it never decays into denormal numbers, which are slow.
 pub(crate) const DENORMAL_GUARD: f32 = 1e-20;
 
-/// Brings a control into its range. NaN becomes the low end.
+/// Clamps a parameter. NaN becomes the low end.
 pub(crate) fn within(value: f32, low: f32, high: f32) -> f32 {
     if value >= low { value.min(high) } else { low }
 }
 
-/// The values of a control that moves in a straight line over a block, from the step after `from` to `to`.
+/// The values of a linear ramp over a block, from one step after `from` up to `to`.
 pub(crate) fn ramp(from: f32, to: f32, frames: usize) -> impl Iterator<Item = f32> {
     let step = (to - from) / frames as f32;
     (1..=frames as u16).map(move |frame| from + step * f32::from(frame))

@@ -1,14 +1,14 @@
-//! The shelf that gives one delay line its two decay times.
+//! The shelf filter that gives one delay line separate decay times for bass and treble.
 
 use std::f32::consts::PI;
 
-/// The middles of the two bands.
+/// The centre frequencies of the bass and treble bands.
 const BANDS_HERTZ: [f32; 2] = [354.0, 2828.0];
-/// Where the shelf turns, unless the treble needs it lower.
+/// The shelf's corner frequency, unless a fast treble decay needs a lower one.
 const CORNER_HERTZ: f32 = 2200.0;
-/// One pole cannot part the bands by much more than this ratio of powers.
+/// The largest ratio of power between the bands that a one-pole shelf can achieve.
 const STEEPEST: f32 = 24.0;
-/// Beyond the bands, nothing rings for longer than the nearer band's time over this.
+/// Outside the two bands, no decay time exceeds that of the nearer band divided by this.
 const OVERSHOOT: f32 = 0.85;
 
 /// `high * x + (low - high) * lowpass(x)`.
@@ -28,8 +28,8 @@ impl Shelf {
         let [at_bass, at_treble] = BANDS_HERTZ.map(|hertz| warped(hertz).powi(2));
         // A shelf's power is (low² + high² x) / (1 + x), where x is the square of the frequency over the corner's.
         let bare_pole = (treble * at_treble - bass * at_bass) / (bass - treble);
-        let usual = warped(CORNER_HERTZ).powi(2);
-        let corner = if treble < bass { usual.min(bare_pole.max(1e-9)) } else { usual };
+        let default = warped(CORNER_HERTZ).powi(2);
+        let corner = if treble < bass { default.min(bare_pole.max(1e-9)) } else { default };
         let [x_bass, x_treble] = [at_bass / corner, at_treble / corner];
         let high = (treble * (1.0 + x_treble) - bass * (1.0 + x_bass)) / (x_treble - x_bass);
         let high = high.clamp(0.0, treble.powf(OVERSHOOT));

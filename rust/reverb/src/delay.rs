@@ -2,7 +2,8 @@
 
 use crate::block::ramp;
 
-/// The frames that are worked on at a time. No line is shorter, so a whole chunk can be read before any is written.
+/// How many frames are processed at a time. No delay is shorter, so a whole chunk can be read before any of it is
+/// written.
 pub(crate) const CHUNK: usize = 32;
 /// A change of length is a crossfade over this many chunks.
 const FADE_CHUNKS: u32 = 64;
@@ -32,12 +33,12 @@ impl Delay {
         self.fade_chunks_left > 0
     }
 
-    /// The length that it would take for a wish.
+    /// The nearest length to `frames` that this line can have.
     pub fn fit(&self, frames: f32) -> usize {
         (frames as usize).clamp(CHUNK, self.samples.len() - 1)
     }
 
-    /// Empties it, and gives it a length at once.
+    /// Empties the line, and sets its length without a crossfade.
     pub fn reset(&mut self, frames: f32) {
         self.samples.fill(0.0);
         (self.length, self.fade_chunks_left) = (self.fit(frames), 0);
@@ -49,14 +50,14 @@ impl Delay {
         self.fade_chunks_left = FADE_CHUNKS;
     }
 
-    /// What the next [`Self::write`] of this many frames pushes out.
+    /// Reads the samples that the next [`Self::write`] of this many frames pushes out.
     pub fn read(&mut self, frames: usize) -> Chunk {
         let mut chunk = self.read_at(self.length, frames);
         if self.is_fading() {
             let (old, left) = (self.read_at(self.old_length, frames), self.fade_chunks_left as f32);
             let shares = ramp(left / FADE_CHUNKS as f32, (left - 1.0) / FADE_CHUNKS as f32, frames);
             for ((new, old), share) in chunk.iter_mut().zip(old).zip(shares) {
-                // Nearly equal in power, with no steep end.
+                // This curve is close to an equal-power crossfade, without a steep end.
                 let gain = |share: f32| share * (1.5 - 0.5 * share * share);
                 *new = *new * gain(1.0 - share) + old * gain(share);
             }

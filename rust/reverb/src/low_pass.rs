@@ -4,7 +4,7 @@ use std::f32::consts::{PI, SQRT_2};
 
 use crate::block::{DENORMAL_GUARD, within};
 
-/// At this cutoff and above, it is all but flat in what can be heard.
+/// At this cutoff and above, the filter is practically flat over the audible range.
 pub(crate) const OPEN_HERTZ: f32 = 22_000.0;
 
 /// A state-variable filter for several channels.

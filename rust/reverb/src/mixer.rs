@@ -9,15 +9,16 @@ use crate::block::{Block, Frame, LONGEST_BLOCK, MOST_PAIRS, SpeakerPair};
 use crate::reverb::Reverb;
 use crate::slot::{Return, Slot};
 
-/// The most reverbs that a desk can hold.
+/// The most reverbs that a mixer can hold.
 pub const MOST_SLOTS: usize = 64;
 
-/// The audio thread only tries these locks, and so never waits. Another thread takes one only when the rate changes.
+/// What the main thread and the audio thread share. The audio thread only tries these locks, and so never waits. The
+/// main thread takes one only when the mix rate changes.
 pub(crate) struct SharedState {
-    /// The bits of the mix rate.
+    /// The mix rate, as the bits of an `f32`.
     rate: AtomicU32,
     slots: [OnceLock<Box<Mutex<Slot>>>; MOST_SLOTS],
-    /// The block that the first pair of speakers mixed for them all.
+    /// The returns for every pair of speakers. They are all mixed when the first pair is processed.
     mix: Mutex<Box<[Block; MOST_PAIRS]>>,
     blocks: AtomicU64,
     frames: AtomicU64,
@@ -40,10 +41,10 @@ pub struct Mixer {
 }
 
 impl Mixer {
-    /// It has no reverbs until they are set.
+    /// Makes a mixer with no reverbs. [`Self::set`] adds them.
     pub fn new(rate: f32) -> Self {
         let mix = Mutex::new(Box::new([[[0.0; 2]; LONGEST_BLOCK]; MOST_PAIRS]));
-        // Some systems allocate a lock when it is first taken.
+        // The lock is taken once here, since some systems allocate on first use and the audio thread must not.
         drop(mix.try_lock());
         Self {
             shared: Arc::new(SharedState {
@@ -57,7 +58,7 @@ impl Mixer {
         }
     }
 
-    /// Sets one reverb. The first use of a slot allocates it and those before it.
+    /// Sets the reverb in one slot. The first use of a slot allocates it and those before it.
     pub fn set(&mut self, index: usize, params: Return) {
         for unused in self.shared.slots.iter().take(index + 1).skip(self.controls.len()) {
             let (control, output) = triple_buffer(&Return::default());
@@ -92,7 +93,7 @@ impl Mixer {
         self.shared.blocks.load(Ordering::Relaxed)
     }
 
-    /// The audio thread's side.
+    /// The processor for the audio thread to run.
     pub fn returns(&self) -> ReturnProcessor {
         ReturnProcessor(self.shared.clone())
     }
@@ -103,7 +104,8 @@ impl Mixer {
 pub struct ReturnProcessor(Arc<SharedState>);
 
 impl ReturnProcessor {
-    /// Writes one block for one of `pairs` pairs of speakers. The first pair must come first, after the taps.
+    /// Writes one block of the returns for one pair of speakers. In each block, call it after every
+    /// `SendProcessor`, and for the first pair first.
     pub fn process(&self, pair: SpeakerPair, output: &mut [Frame]) {
         output.fill([0.0; 2]);
         let (Ok(mut mix), frames) = (self.0.mix.try_lock(), output.len().min(LONGEST_BLOCK)) else { return };
@@ -114,7 +116,7 @@ impl ReturnProcessor {
             mix.iter_mut().for_each(|block| block[..frames].fill([0.0; 2]));
             for index in 0..MOST_SLOTS {
                 let Some(mut slot) = self.0.try_lock_slot(index) else { break };
-                // The output is not needed yet, so it holds what one reverb feeds to another.
+                // `output` is not needed yet, so it serves as scratch space for what one reverb feeds to another.
                 let fed = &mut output[..frames];
                 if let Some(mut next) = slot.run(mix, fed).and_then(|next| self.0.try_lock_slot(next)) {
                     let sums = next.input(0).as_flattened_mut().iter_mut();

@@ -8,28 +8,30 @@ use crate::block::{DENORMAL_GUARD, Frame, within};
 use crate::damping::Shelf;
 use crate::delay::{CHUNK, Chunk, Delay};
 
-/// The times that it can take to fall by 60 dB.
+/// The range of decay times, which are the seconds to fall by 60 dB.
 pub const DECAY_SECONDS: RangeInclusive<f32> = 0.15..=15.0;
-/// The longest wait before it answers.
+/// The longest pre-delay.
 pub const LONGEST_PRE_DELAY_SECONDS: f32 = 0.5;
 
 pub(crate) const LINES: usize = 16;
-/// The lengths of the lines over their mean, spread unevenly so that few echoes coincide.
+/// The lengths of the lines relative to their mean, spread unevenly so that few echoes coincide.
 const LINE_SHARES: [f32; LINES] =
     [0.531, 0.587, 0.619, 0.683, 0.739, 0.787, 0.853, 0.929, 0.983, 1.069, 1.151, 1.229, 1.319, 1.427, 1.523, 1.657];
-/// The same for the all-passes of the left and the right input. Their sums are far apart, to keep the two unrelated.
+/// The lengths of the left and the right all-passes, relative to the same mean. Their sums are far apart, to
+/// decorrelate the two inputs.
 const DIFFUSER_SHARES: [[f32; 4]; 2] = [[0.097, 0.163, 0.241, 0.379], [0.059, 0.083, 0.131, 0.199]];
 /// The signs with which each input enters the lines. They are orthogonal, and unlike any row of the mixing matrix.
 const INPUT_SIGNS: [u16; 2] = [0b0111_1000_1000_1000, 0b0010_0010_1101_0010];
 /// The mean length of a line at the longest decay, and how much longer a density of 0 makes it.
 const LONGEST_MEAN_SECONDS: f32 = 0.09;
 const SPARSEST: f32 = 2.5;
-/// A line is given a new length only when it is this far from the one that it should have.
+/// A line changes its length only when that is off by more than this share.
 const LENGTH_TOLERANCE: f32 = 0.2;
 const MOST_ALL_PASS_GAIN: f32 = 0.7;
-/// A long tail has too few modes to hide any one of them, so the matrix turns, by up to this many radians a second.
+/// In a long tail, single modes would be heard to ring. So the mixing matrix rotates, by up to this many radians a
+/// second.
 const FASTEST_ROTATION: f32 = 2.4;
-/// It begins to at the first of these decay times, and is at full speed at the second.
+/// The rotation starts at the first of these decay times, and reaches full speed at the second.
 const ROTATION_DECAY_SECONDS: [f32; 2] = [0.8, 4.0];
 const SMOOTHING_SECONDS: f32 = 0.15;
 
@@ -38,7 +40,7 @@ const SMOOTHING_SECONDS: f32 = 0.15;
 pub struct Character {
     /// The seconds to fall 60 dB, at 250 to 500 Hz and at 2 to 4 kHz.
     pub decay: [f32; 2],
-    /// The seconds before it answers.
+    /// The seconds before the tail begins.
     pub pre_delay: f32,
     /// From 0 (the first echoes are distinct) to 1 (they are a wash).
     pub diffusion: f32,
@@ -71,7 +73,7 @@ impl Character {
 
 pub(crate) struct Reverb {
     pub rate: f32,
-    /// The character that it has been given, and the one that it has so far.
+    /// The character that was last set, and the one that smoothing has reached.
     goal: Character,
     now: Character,
     pre_delays: [Delay; 2],
@@ -81,7 +83,7 @@ pub(crate) struct Reverb {
     shelf_states: [f32; LINES],
     angles: [f32; LINES / 2],
     input_gain: f32,
-    /// Its lengths or coefficients have yet to catch up with the goal.
+    /// The delay lengths or coefficients have yet to catch up with the goal.
     is_changing: bool,
 }
 
@@ -103,7 +105,7 @@ impl Reverb {
         }
     }
 
-    /// Silences it, and gives it a character at once.
+    /// Empties the reverb, and sets its character without smoothing.
     pub fn reset(&mut self, character: Character) {
         (self.goal, self.now) = (character.in_range(), character.in_range());
         self.delays().for_each(|(delay, frames, _)| delay.reset(frames));
@@ -111,17 +113,17 @@ impl Reverb {
         self.tune();
     }
 
-    /// Has it move smoothly to a character.
+    /// Sets a character to move to smoothly.
     pub fn set(&mut self, character: Character) {
         self.is_changing |= std::mem::replace(&mut self.goal, character.in_range()) != self.goal;
     }
 
-    /// The frames for which it may be silent and still have something to come.
+    /// For how many frames the output can be silent while a signal is still in the delays.
     pub fn longest_silence(&self) -> usize {
         self.pre_delays[0].length() + 2 * self.lines[LINES - 1].length()
     }
 
-    /// Each delay, with the length that it should have and how far from that it may be.
+    /// Each delay, with its target length and the tolerance on that.
     fn delays(&mut self) -> impl Iterator<Item = (&mut Delay, f32, f32)> {
         let Character { decay: [bass, treble], pre_delay, .. } = self.goal;
         let mean = |decay: f32| self.goal.mean_line_seconds(decay) * self.rate;
@@ -139,7 +141,7 @@ impl Reverb {
         let follow = |now: f32, goal: f32| if (goal - now).abs() < 1e-4 { goal } else { now + (goal - now) * amount };
         let decay = from_fn(|band| follow(self.now.decay[band], goal.decay[band]));
         self.now = Character { decay, diffusion: follow(self.now.diffusion, goal.diffusion), ..goal };
-        // A few at a time, so that the tail as a whole never dips.
+        // Only a few delays crossfade at a time, so that the tail as a whole never dips.
         let (mut fading, mut waiting) = (self.delays().filter(|(delay, ..)| delay.is_fading()).count(), false);
         for (delay, frames, tolerance) in self.delays().filter(|(delay, ..)| !delay.is_fading()) {
             if (delay.fit(frames) as f32 / delay.length() as f32 - 1.0).abs() > tolerance {
@@ -161,11 +163,11 @@ impl Reverb {
             *shelf = Shelf::fitted(powers, self.rate);
             kept += powers[0] / LINES as f32;
         }
-        // Each pass keeps that share, so the passes add up to its inverse.
+        // Each pass round the loop keeps the share `kept`, so the passes sum to 1 / (1 - kept). This gain cancels that.
         self.input_gain = (1.0 - kept).sqrt();
     }
 
-    /// Gives sixteen unrelated outputs for up to a chunk of input. Each has the power of both inputs together.
+    /// Gives sixteen uncorrelated outputs for up to a chunk of input. Each has the power of both inputs together.
     pub fn process(&mut self, input: &[Frame]) -> [Chunk; LINES] {
         let frames = input.len();
         if self.is_changing {
@@ -181,7 +183,7 @@ impl Reverb {
             let [a, b] = INPUT_SIGNS.map(|signs| if signs >> index & 1 == 1 { -scale } else { scale });
             let fed: Chunk = from_fn(|frame| mixed[frame] * scale + a * left[frame] + b * right[frame]);
             line.write(&fed[..frames]);
-            // The input goes straight out too, so that the pre-delay alone says when it begins.
+            // The input also goes straight to the output, so that the pre-delay alone sets when the tail begins.
             let sign = if index % 2 == 0 { 1.0 } else { -1.0 };
             *mixed = from_fn(|frame| mixed[frame] + left[frame] + sign * right[frame]);
         }
@@ -212,7 +214,8 @@ impl Reverb {
         }
     }
 
-    /// Rotates pairs of lines into each other, which loses nothing and needs no interpolation.
+    /// Rotates pairs of lines into each other. Unlike modulating their lengths, this is lossless and needs no
+    /// interpolation.
     fn rotate(&mut self, lines: &mut [Chunk; LINES], frames: usize) {
         let [from, to] = ROTATION_DECAY_SECONDS;
         let step =

@@ -8,22 +8,23 @@ use crate::block::{Block, Frame, LONGEST_BLOCK, MOST_PAIRS, ramp, within};
 use crate::low_pass::{LowPass, OPEN_HERTZ};
 use crate::mixer::{MOST_SLOTS, Mixer, SharedState};
 
-/// No send is louder, so that one bad sample cannot ring on in a reverb that others share.
+/// A louder sample is dropped from the sends, so that one bad sample cannot ring on in a reverb that other voices
+/// share.
 const LOUDEST_SAMPLE: f32 = 1000.0;
 const MOST_GAIN: f32 = 1e9;
-/// The pair whose right speaker is the subwoofer, which gets a copy of everything.
+/// The pair whose right channel is the subwoofer. That holds a copy of everything, so it is not sent.
 const CENTER_PAIR: usize = 1;
 
-/// What one voice keeps and sends.
+/// One voice's dry gain and sends.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Sends {
-    /// The linear gain of what goes on.
+    /// The linear gain of the dry sound.
     pub dry: f32,
-    /// The linear gain into each slot of the desk. One that becomes 0 is cut off at once, as by a mute.
+    /// The linear gain into each slot of the mixer. A gain of 0 takes effect at once, like a mute.
     pub wet: [f32; MOST_SLOTS],
-    /// Where the treble of the sends ends, in hertz.
+    /// The low-pass cutoff of the sends, in hertz.
     pub cutoff: f32,
-    /// A change marks a new sound, which takes its gains at once.
+    /// Change this for a new sound, so that its gains apply at once and are not ramped from the last sound's.
     pub generation: u64,
 }
 
@@ -33,18 +34,18 @@ impl Default for Sends {
     }
 }
 
-/// The main thread's side of one voice's taps.
+/// The main thread's handle to one voice's sends.
 pub struct SendControl {
     input: Input<Sends>,
     factory: SendFactory,
 }
 
 impl SendControl {
-    /// It leaves the voice as it is until it is set.
+    /// The voice passes through unchanged until [`Self::set`] is called.
     pub fn new(mixer: &Mixer) -> Self {
         let (input, output) = triple_buffer(&Sends::default());
         let control = Arc::new(Mutex::new(output));
-        // Some systems allocate a lock when it is first taken.
+        // The lock is taken once here, since some systems allocate on first use and the audio thread must not.
         drop(control.try_lock());
         Self { input, factory: SendFactory { shared: mixer.shared.clone(), control } }
     }
@@ -54,13 +55,13 @@ impl SendControl {
         self.input.write(sends);
     }
 
-    /// What makes its taps.
+    /// The factory for this voice's processors.
     pub fn factory(&self) -> SendFactory {
         self.factory.clone()
     }
 }
 
-/// Makes the taps of one voice.
+/// Makes the [`SendProcessor`]s of one voice, whenever the host needs them.
 #[derive(Clone)]
 pub struct SendFactory {
     shared: Arc<SharedState>,
@@ -68,7 +69,7 @@ pub struct SendFactory {
 }
 
 impl SendFactory {
-    /// The tap for one pair of speakers.
+    /// A processor for the pair of speakers with this index.
     pub fn processor(&self, pair: usize) -> SendProcessor {
         let scratch = Box::new([[0.0; 2]; LONGEST_BLOCK]);
         SendProcessor {
@@ -81,7 +82,7 @@ impl SendFactory {
     }
 }
 
-/// The audio thread's side, for one pair of speakers.
+/// Runs one voice's sends on the audio thread, for one pair of speakers.
 pub struct SendProcessor {
     factory: SendFactory,
     pair: usize,
@@ -91,7 +92,7 @@ pub struct SendProcessor {
 }
 
 impl SendProcessor {
-    /// Sends a block of the voice, and writes what is left of it.
+    /// Adds a block of the voice to the reverbs' inputs, and writes its dry sound to `output`.
     pub fn process(&mut self, input: &[Frame], output: &mut [Frame]) {
         let now =
             self.factory.control.try_lock().map(|mut control| *control.read()).ok().or(self.last).unwrap_or_default();
@@ -122,7 +123,8 @@ impl SendProcessor {
         for (sent, &[left, right]) in self.scratch.iter_mut().zip(input) {
             *sent = [safe(left), safe(right) * right_gain];
         }
-        // While it is open, the filter follows only the end of each block, to be ready for when it is not.
+        // An open filter is bypassed. It still processes the end of each block, so that it does not click when it
+        // closes.
         let (is_open, sent) = (cutoff >= OPEN_HERTZ, &mut self.scratch[..input.len()]);
         self.filter.tune(cutoff, self.factory.shared.rate());
         for frame in sent.iter_mut().skip(if is_open { input.len().saturating_sub(16) } else { 0 }) {

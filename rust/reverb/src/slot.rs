@@ -1,4 +1,4 @@
-//! One reverb, with its input, its filter and its way to the speakers.
+//! One slot of the mixer: a reverb with its input, its filter and its return.
 
 use std::array::from_fn;
 
@@ -8,10 +8,10 @@ use crate::low_pass::{LowPass, OPEN_HERTZ};
 use crate::reverb::{Character, Reverb};
 use crate::speakers::Speakers;
 
-/// It stops working once its tail is below this.
+/// A slot goes idle once its tail is below this amplitude.
 const SILENCE: f32 = 1e-6;
 const MOST_GAIN: f32 = 1000.0;
-/// The outputs for the speakers, and then a pair that feeds another reverb.
+/// There is one output for each speaker, and then a pair that feeds another reverb.
 const OUTPUTS: usize = 2 * MOST_PAIRS + 2;
 
 /// A send from one reverb into another, as when a room rings through a doorway into the listener's.
@@ -23,22 +23,22 @@ pub struct Feed {
     pub gain: f32,
 }
 
-/// How one reverb rings and is heard.
+/// The parameters of one reverb and its return.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Return {
-    /// How it rings.
+    /// The reverb's decay and texture.
     pub character: Character,
-    /// Its linear gain.
+    /// The linear gain of the return.
     pub gain: f32,
-    /// How that is shared out.
+    /// The panning of the return.
     pub speakers: Speakers,
-    /// From 0 (every speaker plays the same, as for a point) to 1 (they are unrelated, as for a sound all round).
+    /// From 0 (every speaker plays the same, as for a point) to 1 (they are uncorrelated, as for a sound all round).
     pub width: f32,
-    /// Where its treble ends, in hertz.
+    /// The low-pass cutoff of the return, in hertz.
     pub cutoff: f32,
-    /// The slot of another reverb that it feeds, after its filter, and by what linear gain. That one must feed none.
+    /// A send to another reverb, taken after the filter.
     pub feed: Option<Feed>,
-    /// A change fades it out over one block, and empties it.
+    /// Change this to reuse the slot: the old tail fades out over one block, and the reverb is emptied.
     pub generation: u64,
 }
 
@@ -60,16 +60,16 @@ impl Return {
 
 pub(crate) struct Slot {
     pub control: triple_buffer::Output<Return>,
-    /// What has been sent since it last ran, by the pair of speakers that it came from.
+    /// The sum of the sends since the last block, for each pair of speakers.
     inputs: Box<[Block; MOST_PAIRS]>,
     pairs_sent: usize,
-    /// Makes up for the pairs of one voice adding in phase.
+    /// Makes up for one voice's pairs adding in phase when they are downmixed.
     downmix_gain: Option<f32>,
     reverb: Reverb,
     filter: LowPass<OUTPUTS>,
-    /// The control as of the end of the last block.
+    /// The parameters as of the end of the last block.
     last: Return,
-    /// How long it has been silent. `None` while it is idle.
+    /// For how many frames the slot has been silent. `None` while it is idle.
     silent_frames: Option<usize>,
 }
 
@@ -87,19 +87,20 @@ impl Slot {
         }
     }
 
-    /// Takes a reverb for another mix rate, and is idle until it is next fed.
+    /// Swaps in a reverb made for another mix rate. The slot is then idle until something is sent to it.
     pub fn swap_reverb(&mut self, reverb: &mut Reverb) {
         std::mem::swap(&mut self.reverb, reverb);
         self.silent_frames = None;
     }
 
-    /// What to add the next block's input to.
+    /// The buffer that sends from one pair of speakers add to.
     pub fn input(&mut self, pair: usize) -> &mut Block {
         self.pairs_sent = self.pairs_sent.max(pair + 1);
         &mut self.inputs[pair]
     }
 
-    /// Adds a block to `mix`, and overwrites `fed`. Returns the slot that `fed` is for, if any.
+    /// Adds a block of the return to `mix`, and writes the feed to `fed`. Returns the slot that the feed is for, if
+    /// any.
     pub fn run(&mut self, mix: &mut [Block], fed: &mut [Frame]) -> Option<usize> {
         let (now, frames) = (*self.control.read(), fed.len());
         let is_fed = self.downmix(frames);
@@ -126,7 +127,7 @@ impl Slot {
         feed.map(|feed| feed.slot)
     }
 
-    /// Runs one block, over which it moves to `now`. Returns the peak of its tail.
+    /// Renders one block while ramping the parameters to `now`. Returns the peak of the tail.
     fn render(&mut self, now: Return, is_fed: bool, mix: &mut [Block], fed: &mut [Frame]) -> f32 {
         let (before, frames) = (std::mem::replace(&mut self.last, now), fed.len());
         let (mut gains, goals, mut peak) = (before.gains(), now.gains(), 0f32);
@@ -157,7 +158,7 @@ impl Slot {
         peak
     }
 
-    /// Gathers every pair into the first, with the power that they had. Returns whether that is more than silence.
+    /// Downmixes every pair's input into the first, keeping their total power. Returns whether there is any signal.
     fn downmix(&mut self, frames: usize) -> bool {
         let power = |block: &Block| block[..frames].as_flattened().iter().map(|sample| sample * sample).sum::<f32>();
         let pairs = std::mem::take(&mut self.pairs_sent);

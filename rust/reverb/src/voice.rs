@@ -1,4 +1,4 @@
-//! A whole voice, for a host that has no mixer of its own to lend.
+//! A complete voice, for a host that cannot use buses of its own, such as the editor.
 
 use std::sync::Arc;
 
@@ -19,18 +19,18 @@ pub struct StereoVoiceParams {
     pub sends: Sends,
 }
 
-/// Pans a voice in stereo, sends it to a desk's reverbs, filters what is left and adds that to a mix.
+/// Pans a voice in stereo, sends it to a mixer's reverbs, and adds its filtered dry sound to a mix.
 pub struct StereoVoice {
     control: SendControl,
     send: SendProcessor,
     filter: LowPass<2>,
     shared: Arc<SharedState>,
-    /// The gain of each ear at the end of the last block.
+    /// The left and right gains at the end of the last block.
     pan_gains: Option<Frame>,
 }
 
 impl StereoVoice {
-    /// A strip for one sound, from its start to its end.
+    /// Makes a voice for one sound, from its start to its end.
     pub fn new(mixer: &Mixer) -> Self {
         let control = SendControl::new(mixer);
         Self {
@@ -42,7 +42,7 @@ impl StereoVoice {
         }
     }
 
-    /// Mixes one block. It must come before the desk's returns.
+    /// Mixes one block. Call it before the mixer's returns are processed.
     pub fn mix(&mut self, input: &mut [Frame], params: StereoVoiceParams, output: &mut [Frame]) {
         let StereoVoiceParams { speakers, cutoff, sends } = params;
         let (pan_gains, frames) = (speakers.0[0], input.len().min(LONGEST_BLOCK));

@@ -1,4 +1,4 @@
-//! The desk, driven as a host drives it.
+//! Tests of the mixer, driven as a host drives it.
 
 use assert_no_alloc::{AllocDisabler, assert_no_alloc, violation_count};
 use propagation_harness::audio::Clip;

@@ -1,7 +1,7 @@
-//! Tells what a bake made from what the user has placed or changed since.
+//! Tells what a bake made apart from what the user has placed or changed since.
 //!
-//! A bake leaves a checksum of each thing that it set in the node's hidden metadata. Scenes store these, so the names and
-//! the sum are a saved format.
+//! A bake stores a checksum of each thing that it set in the node's hidden metadata. Saved scenes contain these, so
+//! neither the keys nor the sum may change.
 
 use glam::Affine3A;
 use godot::prelude::*;
@@ -11,14 +11,14 @@ use super::edits::Edits;
 use crate::convert::to_affine;
 use crate::nodes::shapes_of;
 
-/// A node's transform and shapes.
+/// The metadata key for the checksum of a node's transform and shapes.
 pub(super) const SHAPE: &str = "_baked_shape";
-/// A zone's material, or what a shut portal lets through.
+/// The metadata key for the checksum of a zone's material, or of what a shut portal lets through.
 pub(super) const MATERIAL: &str = "_baked_material";
-/// On the door sources that a bake made.
+/// The metadata key that marks a door source as made by a bake.
 pub(super) const DOOR: &str = "_baked_door";
 
-/// Stands for some numbers, closely enough that saving them as text makes no difference.
+/// A weighted sum of some numbers. It is compared with a tolerance, since saving a scene as text rounds them.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Checksum {
     sum: f64,
@@ -53,7 +53,7 @@ impl Checksum {
         Self::of_shapes(to_affine(area.get_transform()), &shapes)
     }
 
-    /// `None` if the node has no such mark.
+    /// Whether a node stores this checksum under the key `mark`. `None` if it stores none there.
     pub fn is_marked_on(self, node: &Gd<Node>, mark: &str) -> Option<bool> {
         let sum = node.has_meta(mark).then(|| node.get_meta(mark))?.try_to_relaxed::<f64>().ok()?;
         Some((sum - self.sum).abs() <= 0.001 + 5e-6 * self.size)

@@ -33,7 +33,7 @@ impl Dialog {
         alive::<ProgressBar>(Some(self.bar)).into_iter().for_each(|mut bar| bar.set_value(done.into()));
     }
 
-    /// Says how the bake went, in the corner of the editor.
+    /// Closes the window, and reports the result in a toast.
     pub fn close(self, message: &str, is_good: bool) {
         if let Some(mut toaster) = EditorInterface::singleton().get_editor_toaster() {
             toaster.push_toast_ex(message).severity(if is_good { Severity::INFO } else { Severity::WARNING }).done();

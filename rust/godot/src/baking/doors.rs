@@ -15,7 +15,7 @@ use crate::nodes::{AudioPortal3D, PortalDoorFollower3D, PortalDoorSource};
 /// What fills an opening.
 enum Filling {
     Glazing(Material),
-    /// A door that has a source of its own.
+    /// A door that already has a door source.
     Source(Gd<Node>),
     /// A door leaf, for a new follower to watch.
     Leaf(Gd<Node3D>, DoorPoses),
@@ -35,7 +35,8 @@ impl<'a> DoorFitter<'a> {
         Self { panes: panes.collect(), movers: movers.collect(), root }
     }
 
-    /// A source that the user chose stays, and so does one that a bake made while its door or pane is there.
+    /// Sets a portal's door source. One that the user chose is kept, and so is one from an earlier bake whose door or
+    /// pane still exists.
     pub fn fit(&self, portal: &Gd<AudioPortal3D>, opening: &Opening, edits: &mut Edits) {
         let (node, filling) = (portal.clone().upcast::<Node>(), self.filling(opening));
         let source = portal.bind().get_door_source();
@@ -77,7 +78,7 @@ impl<'a> DoorFitter<'a> {
         });
         let unsourced = || self.movers.iter().filter(|(_, mover)| mover.source.is_none());
         let glazed = || self.panes.iter().filter_map(|(pane, material)| Some((pane.share_filled(opening)?, *material)));
-        // A follower that a bake made goes with its own portal.
+        // A follower from an earlier bake is not reused, since it is removed along with its own portal.
         let source = sourced.find(|(source, ..)| !source.has_meta(checksum::DOOR));
         source
             .map(|(source, ..)| Filling::Source(source))
@@ -92,7 +93,7 @@ impl<'a> DoorFitter<'a> {
             })
     }
 
-    /// The poses that a baked follower of this opening's leaf has, which the user may have corrected.
+    /// The leaf and poses of an earlier bake's follower for this opening. The user may have corrected those poses.
     fn followed_before(&self, opening: &Opening) -> Option<Filling> {
         self.movers.iter().filter(|(leaf, _)| leaf.share_filled(opening).is_some()).find_map(|(_, mover)| {
             let follower = alive::<PortalDoorFollower3D>(mover.source)?;
@@ -104,7 +105,7 @@ impl<'a> DoorFitter<'a> {
         })
     }
 
-    /// The hinge is the body's origin, or that of a parent that holds no other body.
+    /// Tries the leaf as a hinged door. The hinge is the body's origin, or that of a parent that holds no other body.
     fn hinged(&self, leaf: &Fitting, mover: &Mover, opening: &Opening) -> Option<Filling> {
         let swing = |level: usize| leaf.swing([mover.place, mover.parent_place][level].translation.into(), opening);
         let (level, swing) = (0..2).find_map(|level| Some((level, swing(level)?)))?;
@@ -127,7 +128,7 @@ impl<'a> DoorFitter<'a> {
     }
 }
 
-/// A node's own transforms at the ends of a swing about the world's upright.
+/// A node's local transforms at the two ends of a swing about the world's vertical axis.
 fn poses(pose: Affine3A, place: Affine3A, swing: Swing) -> DoorPoses {
     let up = place.inverse().transform_vector3(Vec3::Y).normalize_or(Vec3::Y) * place.matrix3.determinant().signum();
     let turned = |angle: f32| Affine3A::from_axis_angle(pose.transform_vector3(up).normalize_or(Vec3::Y), angle) * pose;
@@ -136,7 +137,8 @@ fn poses(pose: Affine3A, place: Affine3A, swing: Swing) -> DoorPoses {
     DoorPoses { closed, open }
 }
 
-/// A rigid leaf turns on a joint. Any other slides, and which way only the user knows: its follower asks.
+/// For a shut leaf with no hinge in sight. A rigid body is taken to turn on a joint. Any other is taken to slide, in a
+/// direction that only the user knows, so its follower gets two equal poses and warns about them.
 fn unhinged(mover: &Mover) -> Option<Filling> {
     let body = alive::<Node3D>(Some(mover.node))?;
     let is_jointed = body.is_class("RigidBody3D");
@@ -157,13 +159,13 @@ fn add_source(portal: &Gd<Node>, mut source: Gd<Node>, name: &str, edits: &mut E
     source
 }
 
-/// Has a shut portal pass what its pane does, unless the user has said what it passes.
+/// Gives a glazed portal the transmission and cutoff of its pane, unless the user has changed them.
 fn set_glass(portal: &Gd<AudioPortal3D>, material: Material, edits: &mut Edits) {
     let (node, door) = (portal.clone().upcast::<Node>(), portal.bind().door_at(0.0));
     let (now, glass) = ([door.closed_transmission, door.closed_cutoff.0], [material.transmission, material.cutoff.0]);
-    let usual = propagation_core::scene::Door::default();
-    let is_usual = now == [usual.closed_transmission, usual.closed_cutoff.0];
-    if glass != now && Checksum::of(now).is_marked_on(&node, checksum::MATERIAL).unwrap_or(is_usual) {
+    let default = propagation_core::scene::Door::default();
+    let is_default = now == [default.closed_transmission, default.closed_cutoff.0];
+    if glass != now && Checksum::of(now).is_marked_on(&node, checksum::MATERIAL).unwrap_or(is_default) {
         edits.set(&node, "closed_transmission", crate::resources::exact(glass[0]));
         edits.set(&node, "closed_low_pass_hz", crate::resources::exact(glass[1]));
         Checksum::of(glass).mark(&node, checksum::MATERIAL, edits);

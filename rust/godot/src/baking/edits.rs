@@ -10,10 +10,10 @@ struct MethodCall<'a> {
     arguments: &'a [Variant],
 }
 
-/// In a game each change is made at once. In the editor none is made until they are committed.
+/// In a game each change is made at once. In the editor they are collected into one undo step, and made on `commit`.
 pub(super) struct Edits {
     history: Option<Gd<EditorUndoRedoManager>>,
-    /// What new nodes belong to, so that they are saved.
+    /// The owner for new nodes, without which they would not be saved.
     owner: Option<Gd<Node>>,
 }
 
@@ -63,7 +63,7 @@ impl Edits {
         };
         history.add_do_method(&parent, "remove_child", vslice![*node]);
         history.add_undo_reference(node);
-        // These are undone from the last to the first.
+        // Undo runs these in reverse order.
         for member in node.find_children_ex("*").owned(false).done().iter_shared().chain([node.clone()]) {
             history.add_undo_method(&member, "set_owner", vslice![member.get_owner()]);
         }

@@ -27,9 +27,9 @@ pub(super) enum GeometrySource {
 /// A node that may be a door leaf, with all that moves with it.
 pub(super) struct Mover {
     pub node: InstanceId,
-    /// The door source that already speaks for it.
+    /// The door source that already reports its progress, if any.
     pub source: Option<InstanceId>,
-    /// If a follower knows where it is when shut, they are there.
+    /// Its shapes. If a follower knows the door's shut pose, they are placed in that pose.
     pub parts: Vec<Part>,
     /// Its transform and its parent's, in the bake's space.
     pub place: Affine3A,
@@ -38,7 +38,7 @@ pub(super) struct Mover {
     pub pose: Affine3A,
 }
 
-/// Everything is placed in the bake's space.
+/// What a bake reads. All transforms are in the bake's space, which has the world's axes and the baker's origin.
 #[derive(Default)]
 pub(super) struct Geometry {
     pub solids: Vec<Part>,
@@ -46,7 +46,7 @@ pub(super) struct Geometry {
     pub movers: Vec<Mover>,
 }
 
-/// A part's triangles where it stands.
+/// A part's triangles, with its transform applied.
 pub(super) fn faces_of(part: &Part) -> impl Iterator<Item = [Vec3; 3]> {
     let is_mirrored = part.transform.matrix3.determinant() < 0.0;
     let faces = part.shape.faces().map(|face| face.map(|corner| part.transform.transform_point3(corner)));
@@ -57,7 +57,7 @@ struct Reader {
     shape_cache: ShapeCache,
     mask: u32,
     to_bake: Affine3A,
-    /// The nodes that door sources speak for, and those sources.
+    /// Each door that a follower watches, with that follower.
     doors: BTreeMap<InstanceId, Gd<Node>>,
     geometry: Geometry,
 }
@@ -76,7 +76,7 @@ pub(super) fn read(root: &Gd<Node>, kind: GeometrySource, mask: u32, to_bake: Af
             reader.doors.extend(door.map(|door| (door.instance_id(), follower.upcast())));
         }
     }
-    // The root is the level, even if it is a ship that moves.
+    // The root always counts as static, so that the inside of a moving ship can be baked.
     let mut solids = reader.parts_of(root, kind);
     let mut waiting: Vec<_> = children(root).collect();
     while let Some(node) = waiting.pop() {
@@ -173,7 +173,7 @@ impl Reader {
             },
             mut csg @ CsgShape3D => {
                 let counts = csg.is_root_shape() && (shows || (csg.is_using_collision() && collides(csg.get_collision_layer())));
-                // CSG that has just changed is otherwise built at the end of the frame.
+                // Godot would otherwise rebuild changed CSG only at the end of the frame.
                 if counts && csg.has_method("_update_shape") {
                     csg.call("_update_shape", &[]);
                 }

@@ -36,17 +36,17 @@ pub struct AudioZoneBaker3D {
     /// An inspector button that bakes, with a progress bar. The bake can be cancelled, and undone.
     #[var(no_set, get, usage_flags = [EDITOR], hint = TOOL_BUTTON, hint_string = "Bake,Bake")]
     bake_button: PhantomVar<Callable>,
-    /// How finely the level is sampled. Openings need three times this, and gaps narrower than it are shut. Half the
-    /// size takes up to eight times the time and memory.
+    /// The size of the cells that the level is sampled in. An opening must be three cells wide, and a gap narrower than
+    /// one cell counts as shut. Halving the size takes up to eight times the time and memory.
     #[export(range = (0.05, 2.0, 0.01, suffix = "m"))]
     #[var(set)]
     #[init(val = exact(DEFAULT_CELL_METERS))]
     cell_size: f64,
-    /// What it reads: one of the `GEOMETRY_SOURCE_` constants.
+    /// Which geometry the bake reads: one of the `GEOMETRY_SOURCE_` constants.
     #[export(enum = (Automatic, Colliders, Meshes, Both))]
     #[var(set)]
     geometry_source: i64,
-    /// The physics layers whose colliders it reads.
+    /// The physics layers whose colliders the bake reads.
     #[export(flags_3d_physics)]
     #[init(val = u32::MAX)]
     collision_mask: u32,
@@ -72,7 +72,7 @@ struct Bake {
 struct BakeJob {
     worker: Worker,
     geometry: Geometry,
-    /// From the bake's space to the baker's, as they were when the level was read. It may have moved since.
+    /// From the bake's space to the baker's, as of when the level was read. The baker may have moved since.
     to_baker: Affine3A,
 }
 
@@ -111,7 +111,7 @@ impl AudioZoneBaker3D {
     #[constant]
     const GEOMETRY_SOURCE_BOTH: i64 = 3;
 
-    /// Emitted in each frame in which `bake_async` has got further. `done` is from 0 to 1.
+    /// Emitted in each frame in which `bake_async` has made progress. `done` is from 0 to 1.
     #[signal]
     fn bake_progress(done: f64);
 
@@ -120,7 +120,7 @@ impl AudioZoneBaker3D {
     #[signal]
     fn bake_finished(succeeded: bool);
 
-    /// Bakes, and returns when that is done, with whether it succeeded. It replaces a bake that is under way.
+    /// Bakes now, blocking until it is done, and returns whether it succeeded. It replaces a bake that is under way.
     #[func(gd_self)]
     fn bake(this: Gd<Self>) -> bool {
         Self::start(this.clone(), 0);
@@ -131,8 +131,9 @@ impl AudioZoneBaker3D {
         }
     }
 
-    /// Reads the level now and bakes it on a worker thread, while the old zones go on working. `bake_finished` always
-    /// follows, and never before this returns. A call while it is baking starts again, and they share one signal.
+    /// Reads the level now and bakes it on a worker thread, while the old zones keep working. `bake_finished` always
+    /// follows, and never before this returns. Calling it during a bake restarts the bake, and the signal comes only
+    /// once.
     #[func(gd_self)]
     fn bake_async(mut this: Gd<Self>) {
         Self::start(this.clone(), 1);
@@ -203,7 +204,7 @@ impl AudioZoneBaker3D {
 }
 
 impl AudioZoneBaker3D {
-    /// A signal of the tree goes on while the game is paused for a loading screen.
+    /// Polls from the tree's `process_frame` signal, which keeps coming while the game is paused for a loading screen.
     fn keep_polling(&self) {
         let (mut tree, poll) = (self.base().get_tree(), self.base().callable("_poll"));
         if !tree.is_connected("process_frame", &poll) {
@@ -237,7 +238,8 @@ impl AudioZoneBaker3D {
         Some(BakeJob { worker: Worker::start(geometry.solids.clone(), cell, spare_threads), geometry, to_baker })
     }
 
-    /// Waits for the worker and applies its plan. `None` if it has gone on to the meshes.
+    /// Waits for the worker, applies its plan and returns whether that succeeded. `None` if the colliders held no room
+    /// and a second bake has started on the meshes.
     fn finish(mut this: Gd<Self>, spare_threads: usize) -> Option<bool> {
         let Some(Bake { job, has_fallback, reported_progress }) = this.bind_mut().bake.take() else {
             return Some(false);
@@ -269,7 +271,7 @@ impl AudioZoneBaker3D {
     }
 
     fn end(mut this: Gd<Self>, report: Result<BakeCounts, FailureMessage>) -> bool {
-        // A script that heard of the new nodes may have freed the baker.
+        // A script that was notified of the new nodes may have freed the baker.
         if this.is_instance_valid() {
             let message = match &report {
                 Ok(BakeCounts { rooms, portals }) => format!("Baked {rooms} zones and {portals} portals."),

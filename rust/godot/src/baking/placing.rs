@@ -54,7 +54,7 @@ struct Placer {
 }
 
 impl Placer {
-    /// The nodes of a class that the last bake made, and then all the others.
+    /// Splits the nodes of one class into those that the last bake made, and all the others.
     fn split_by_origin<T: Inherits<Node3D>>(&self, nodes: &[Gd<Node3D>]) -> (Vec<Gd<T>>, Vec<Gd<T>>) {
         let is_own = |node: &Gd<T>| {
             let node = node.clone().upcast::<Node3D>();
@@ -63,7 +63,7 @@ impl Placer {
         nodes.iter().filter_map(|node| node.clone().try_cast().ok()).partition(is_own)
     }
 
-    /// Each room's zone, and how many of those are the baker's.
+    /// Returns each room's zone, and how many of those zones the baker made.
     fn place_zones(
         &mut self,
         nodes: &[Gd<Node3D>],
@@ -95,7 +95,8 @@ impl Placer {
             }
             let survivor = survivors.next().flatten().map(|index| old[index].clone());
             let pose = self.to_baker * room.transform;
-            // A zone stays where it is if it can, or the user's nodes under it would move.
+            // A surviving zone keeps its transform if that is still inside the room, so that the user's nodes under it
+            // do not move.
             let is_inside = |pose: &Affine3A| region.contains((self.to_baker.inverse() * *pose).translation.into());
             let kept = survivor.as_ref().map(|zone| to_affine(zone.get_transform())).filter(is_inside).unwrap_or(pose);
             let zone = survivor.unwrap_or_else(|| self.add(if room.is_corridor { "Corridor" } else { "Room" }, true));
@@ -145,8 +146,8 @@ impl Placer {
         wanted.len()
     }
 
-    /// The outdoors is left unnamed, so that the portal finds a room that loads there later. A portal that the user has
-    /// led to a zone of their own stays so.
+    /// Sets a portal's two zones. The outdoor side is left empty, so that the portal can find a room that loads there
+    /// later. A portal that the user has linked to a zone of their own is left alone.
     fn link(&mut self, portal: &Gd<Node>, sides: [Option<Gd<AudioZone3D>>; 2]) {
         let fields = ["zone_a", "zone_b"];
         let is_chosen = |zone: Gd<AudioZone3D>| {
@@ -195,11 +196,12 @@ impl Placer {
         }
         spare.iter().for_each(|child| self.edits.remove(child));
         sum.mark(area, checksum::SHAPE, &mut self.edits);
-        // A new shape sends no notification, and would not be noticed until its turn came.
+        // A new shape sends no notification, so the manager would not notice it until it next polled this area.
         changes::mark(area);
     }
 
-    /// Adds a child with the first free name from a stem. A name that this bake frees is not free yet.
+    /// Adds a child, with the first unused name made from `stem`. Names of nodes that this bake removes still count as
+    /// used.
     fn add<T: NewAlloc + Inherits<Node>>(&mut self, stem: &str, is_numbered: bool) -> Gd<T> {
         let name = |number: usize| match number {
             _ if is_numbered => format!("{stem}{number}"),
@@ -220,9 +222,9 @@ impl Placer {
         self.obsolete.extend(obsolete.map(|(_, node)| node.clone().upcast()));
     }
 
-    /// What the user has put under them goes to the baker.
+    /// Removes the last bake's leftover nodes. Any children that the user added to them move to the baker.
     fn remove_obsolete(&mut self) {
-        // From the last, so that undoing puts each back in its place.
+        // The last is removed first, so that undo puts each back at its old index.
         self.obsolete.sort_by_key(|node| std::cmp::Reverse(node.get_index()));
         for node in &self.obsolete {
             let is_users = |child: &Gd<Node>| !child.is_class("CollisionShape3D") && !child.has_meta(checksum::DOOR);

@@ -8,7 +8,7 @@ use propagation_core::scene::Part;
 
 use super::geometry::{IGNORED_GROUP, faces_of};
 
-/// Why there is no plan.
+/// Why a bake produced no plan.
 pub(super) enum Failure {
     Refused(Refusal),
     Broken,
@@ -52,7 +52,7 @@ pub(super) struct Worker {
 }
 
 impl Worker {
-    /// The plan's linings name the parts by their places here.
+    /// Starts a bake. The plan's `lining` entries refer to `parts` by index.
     pub fn start(parts: Vec<Part>, cell: f32, spare_threads: usize) -> Self {
         let (progress, cores) =
             (Arc::new(Progress::default()), std::thread::available_parallelism().map_or(1, usize::from));
@@ -82,7 +82,7 @@ impl Worker {
 }
 
 impl Drop for Worker {
-    /// It waits, since the library may be about to unload.
+    /// Waits for the thread to end, since the library may be about to unload.
     fn drop(&mut self) {
         self.progress.cancel();
         drop(self.thread.take().map(JoinHandle::join));

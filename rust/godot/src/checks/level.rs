@@ -1,11 +1,11 @@
-//! Words for the mistakes that only a whole level shows.
+//! The messages for mistakes that only show in the level as a whole.
 
 use propagation_core::inspect::{LevelFault, level_faults};
 
 use super::Level;
 
 impl Level {
-    /// Each with the core's id of its node.
+    /// Each fault's message, with the core's id of the node at fault.
     pub(super) fn faults(&mut self) -> Vec<(u64, String)> {
         let faults = if self.has_unreadable_shape { Vec::new() } else { level_faults(&mut self.scene) };
         faults.into_iter().map(|fault| self.explain(fault)).collect()

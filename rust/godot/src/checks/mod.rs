@@ -1,4 +1,4 @@
-//! What is wrong with a level, and how to put it right.
+//! Finds what is wrong with a level and says how to fix it, for the inspector's warnings and for `check_level`.
 
 mod level;
 mod nodes;
@@ -19,11 +19,11 @@ struct Level {
     scene: Scene,
     has_zones: bool,
     outdoors: Vec<Gd<AudioZone3D>>,
-    /// A zone's shape is a script's secret, so nothing can be said about what lies in which zone.
+    /// A script that cannot run here defines some zone's shape, so checks of what lies in which zone are skipped.
     has_unreadable_shape: bool,
 }
 
-/// Some nodes, read once to be checked.
+/// The level of each world that some nodes are in, read once for all the checks.
 pub struct Levels(BTreeMap<Option<InstanceId>, Level>);
 
 impl Levels {
@@ -36,7 +36,7 @@ impl Levels {
         Self(levels)
     }
 
-    /// What the inspector warns of.
+    /// The configuration warnings that the inspector shows for a node.
     pub fn warnings_of(&mut self, node: &Gd<Node3D>) -> Vec<String> {
         self.0.entry(world_of(node)).or_default().warnings_of(node)
     }
@@ -64,7 +64,7 @@ impl Level {
     }
 }
 
-/// Every warning of these nodes, and what only their whole level shows, in the order of the nodes.
+/// Every node's configuration warnings, followed by its faults in the level as a whole, in the order of `nodes`.
 pub fn findings(nodes: &[Gd<Node3D>]) -> Vec<(Gd<Node3D>, String)> {
     let (mut levels, mut findings) = (Levels::of(nodes), Vec::new());
     let mut faults = BTreeMap::<_, Vec<_>>::new();

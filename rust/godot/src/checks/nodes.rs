@@ -26,7 +26,9 @@ impl Level {
             portal @ AudioPortal3D => self.check_portal(&portal),
             source @ AmbientSource3D => self.check_source(&source),
             sound @ PropagatedSound3D => self.check_sound(&sound),
-            follower @ PortalDoorFollower3D => that_apply([(follower.bind().progress().is_none(), PortalDoorFollower3D::UNUSABLE)]),
+            follower @ PortalDoorFollower3D => {
+                that_apply([(follower.bind().progress().is_none(), PortalDoorFollower3D::UNUSABLE)])
+            },
             _ => Vec::new(),
         };
         warnings.extend(that_apply([(
@@ -124,7 +126,8 @@ impl Level {
         }
     }
 
-    /// A script often sets the stream, and a prop's own scene has no zones, so neither is a mistake in itself.
+    /// A missing stream is allowed without autoplay, since scripts often set it. So is a scene with no zones, such as a
+    /// prop's.
     fn check_sound(&mut self, sound: &Gd<PropagatedSound3D>) -> Vec<String> {
         let is_zoned = self.scene.zone_of_sound(placement(sound).translation.into()).is_some();
         let sound = sound.bind();

@@ -10,7 +10,7 @@ use propagation_core::occlusion::{DebugLine, DebugLineKind};
 
 use crate::convert::to_vector3;
 
-/// Unlit, with the vertices' colours, and drawn over everything.
+/// An unlit material that uses vertex colours and is drawn over everything.
 pub fn see_through_material() -> Gd<StandardMaterial3D> {
     let mut material = StandardMaterial3D::new_gd();
     material.set_shading_mode(ShadingMode::UNSHADED);
@@ -23,7 +23,7 @@ pub fn see_through_material() -> Gd<StandardMaterial3D> {
     material
 }
 
-/// A mesh in a world. It needs no node, so the tree is left as it is.
+/// A mesh shown in a world through the rendering server, so that no node is added to the user's tree.
 pub struct Instance(Rid);
 
 impl Instance {
@@ -58,7 +58,7 @@ impl LineMesh {
     }
 
     pub fn draw_debug_lines(&mut self, lines: &[DebugLine]) {
-        // Bounced rays come last, and belong underneath.
+        // The order is reversed because bounced rays come last and should be drawn underneath.
         self.draw(lines.iter().rev().map(|line| (line.ends, color_of(line.kind))));
     }
 
@@ -77,7 +77,7 @@ impl LineMesh {
     }
 }
 
-/// These stay apart for the colour-blind.
+/// These colours can be told apart with colour blindness.
 fn color_of(kind: DebugLineKind) -> Color {
     match kind {
         DebugLineKind::Clear => Color::from_rgb(0.35, 0.75, 1.0),

@@ -12,7 +12,7 @@ use super::LineMesh;
 use crate::convert::{placement, to_affine, to_vec3};
 use crate::nodes::{AudioPortal3D, AudioZone3D, shapes_of};
 
-/// Shapes change without a signal, so they are looked at this often.
+/// Shapes change without a signal, so they are polled this often.
 const PERIOD: Duration = Duration::from_millis(250);
 /// Half the length of the lines that cross at a zone's centre.
 const CROSS_METERS: f32 = 0.3;
@@ -27,7 +27,8 @@ struct AreaShapes {
 /// Draws each zone's shapes and centre in its colour, and each portal's opening in white.
 pub struct Outline {
     lines: LineMesh,
-    /// What was drawn last, so that a level at rest is not drawn again.
+    /// The shapes that the mesh was last built from. It is built again only when they differ, which spares several
+    /// engine calls for each edge.
     drawn: Vec<AreaShapes>,
     due: Instant,
 }
@@ -67,7 +68,7 @@ fn lines_of(area: &Gd<Node3D>) -> Vec<([Vec3; 2], Color)> {
     }
 }
 
-/// A zone's own colour. Those of neighbouring siblings are far apart, and none is the red of a mistake.
+/// A zone's colour. Neighbouring siblings get very different hues, and none gets the red that marks a warning.
 pub fn color_of(zone: &Gd<AudioZone3D>) -> Color {
     if zone.bind().outdoors {
         return Color::from_rgb(0.8, 0.85, 0.9);
@@ -77,7 +78,7 @@ pub fn color_of(zone: &Gd<AudioZone3D>) -> Color {
     Color::from_hsv(0.09 + 0.78 * turns.rem_euclid(1.0), 0.68, 1.0)
 }
 
-/// The sides of a slice through a unit cube that has been placed. `depth` is from -0.5 to 0.5.
+/// The four edges of a slice through a unit cube under the transform `place`. `depth` is from -0.5 to 0.5.
 pub fn rectangle_of(place: Affine3A, depth: f32) -> [[Vec3; 2]; 4] {
     let corners = [[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]];
     let corners = corners.map(|[x, y]| place.transform_point3(Vec3::new(x, y, depth)));

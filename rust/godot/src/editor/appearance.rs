@@ -15,11 +15,17 @@ use crate::nodes::{self, AudioPortal3D, AudioZone3D, editor_state, shapes_of};
 
 pub(super) const WARNING_COLOR: Color = Color::from_rgb(1.0, 0.25, 0.2);
 
+#[derive(Clone, PartialEq)]
+pub(super) struct ColoredText {
+    pub text: String,
+    pub color: Color,
+}
+
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Appearance {
     pub warnings: Vec<String>,
     /// A zone's name and colour, or those of the zones on a portal's -Z and +Z sides.
-    pub zones: Vec<(String, Color)>,
+    pub zones: Vec<ColoredText>,
     /// Where its label goes, if it has one.
     pub anchor: Option<Vec3>,
     pub is_room: bool,
@@ -28,12 +34,12 @@ pub(super) struct Appearance {
 
 static APPEARANCES: Mutex<BTreeMap<InstanceId, Appearance>> = Mutex::new(BTreeMap::new());
 
-/// As of the last refresh.
+/// Each node's appearance. Gizmos and labels are drawn from this, and [`refresh`] replaces all of it.
 pub(super) fn all() -> MutexGuard<'static, BTreeMap<InstanceId, Appearance>> {
     APPEARANCES.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Checks the whole open scene, since a portal's look depends on other nodes.
+/// Updates every node's warnings and gizmo. It takes the whole scene, since a portal's appearance depends on its zones.
 pub(super) fn refresh(tree: &Gd<SceneTree>) {
     let nodes = nodes::all_in(tree);
     nodes.iter().for_each(silence_shape_warning);
@@ -56,7 +62,7 @@ pub(super) fn refresh(tree: &Gd<SceneTree>) {
 
 impl Appearance {
     fn of(node: &Gd<Node3D>, levels: &mut Levels) -> Self {
-        let named = |zone: &Gd<AudioZone3D>| (zone.get_name().to_string(), color_of(zone));
+        let named = |zone: &Gd<AudioZone3D>| ColoredText { text: zone.get_name().to_string(), color: color_of(zone) };
         let (warnings, shapes) = (levels.warnings_of(node), shapes_of(node));
         let (zones, anchor) = match_class! { node.clone(),
             zone @ AudioZone3D => {
@@ -64,7 +70,8 @@ impl Appearance {
                 (vec![named(&zone)], Some(placement(node).transform_point3(middle)))
             },
             portal @ AudioPortal3D => {
-                let sides = levels.sides_of(node).map(|side| side.as_ref().map_or(("no zone".to_owned(), WARNING_COLOR), named));
+                let missing = || ColoredText { text: "no zone".to_owned(), color: WARNING_COLOR };
+                let sides = levels.sides_of(node).map(|side| side.as_ref().map_or_else(missing, named));
                 let top = AudioPortal3D::box_transform(&portal).map(|place| place.transform_point3(Vec3::Y * 0.5));
                 (sides.into(), top.map(|top| top + Vec3::Y * 0.1))
             },

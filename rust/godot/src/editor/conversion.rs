@@ -15,7 +15,7 @@ pub(super) const SOUND: &str = "PropagatedSound3D";
 struct Reference {
     holder: Gd<Node>,
     property: StringName,
-    /// The class that it is declared with, among other things.
+    /// The property's hint string, which ends with the class that it is declared as.
     hint: String,
 }
 
@@ -94,7 +94,8 @@ fn name_of(property: &VarDictionary) -> StringName {
     property.get_or_nil("name").try_to_relaxed().unwrap_or_default()
 }
 
-/// `replace_by` then moves its children, its groups and the signals that it receives.
+/// Copies a node's properties and outgoing connections to a new node of another class. `replace_by` later moves its
+/// children, its groups and its incoming connections.
 fn copy_as(old: &Gd<Node>, class: &str) -> Option<Gd<Node>> {
     let mut new = ClassDb::singleton().instantiate(class).try_to::<Gd<Node>>().ok()?;
     new.set_name(&GString::from(&old.get_name()));

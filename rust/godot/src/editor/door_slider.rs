@@ -1,4 +1,4 @@
-//! A slider in a portal's inspector that tries its door, without changing the scene.
+//! The Try Door slider in a portal's inspector, which previews the door's progress without changing the scene.
 
 use godot::classes::control::SizeFlags;
 use godot::classes::{CheckBox, EditorInspectorPlugin, HBoxContainer, HSlider, IEditorInspectorPlugin};
@@ -16,7 +16,7 @@ struct SliderRow {
     last_value: f64,
 }
 
-/// Adds the slider.
+/// Adds the Try Door slider to the inspector of an `AudioPortal3D`.
 #[derive(GodotClass)]
 #[class(tool, init, internal, base = EditorInspectorPlugin)]
 pub(super) struct PropagationInspectorPlugin {
@@ -57,7 +57,7 @@ impl IEditorInspectorPlugin for PropagationInspectorPlugin {
 }
 
 impl PropagationInspectorPlugin {
-    /// Moving a slider turns its check box on.
+    /// Passes each slider's value on to its portal. Moving a slider also turns its check box on.
     pub fn read_sliders(&mut self) {
         self.rows.retain_mut(|SliderRow { portal, switch, slider, last_value }| {
             let Some((mut switch, slider)) = alive::<CheckBox>(Some(*switch)).zip(alive::<HSlider>(Some(*slider)))

@@ -55,8 +55,9 @@ impl IEditorNode3DGizmoPlugin for PropagationGizmoPlugin {
         let (mut gizmo_mesh, is_selected) = (GizmoMesh::default(), selected_nodes().contains(&node.clone().upcast()));
         match_class! { node.clone(),
             zone @ AudioZone3D => if !zone.bind().outdoors {
-                let color = if appearance.warnings.is_empty() { appearance.zones[0].1 } else { WARNING_COLOR };
-                edges_of(&zone).into_iter().for_each(|ends| gizmo_mesh.line(ends, if is_selected { BOLD } else { 2.0 * THIN }, color));
+                let color = if appearance.warnings.is_empty() { appearance.zones[0].color } else { WARNING_COLOR };
+                let width = if is_selected { BOLD } else { 2.0 * THIN };
+                edges_of(&zone).into_iter().for_each(|ends| gizmo_mesh.line(ends, width, color));
             },
             portal @ AudioPortal3D => {
                 AudioPortal3D::own_box(&portal).into_iter().for_each(|place| gizmo_mesh.portal(place, &appearance));
@@ -124,13 +125,13 @@ impl GizmoMesh {
         let color = if appearance.warnings.is_empty() { Color::WHITE } else { WARNING_COLOR };
         let opening = rectangle_of(place, 0.0);
         self.quad(opening.map(|side| side[0]), color.with_alpha(0.16));
-        for ((_, zone_color), depth) in appearance.zones.iter().zip([-0.5, 0.5]) {
-            let tint = if appearance.warnings.is_empty() { *zone_color } else { WARNING_COLOR };
+        for (zone, depth) in appearance.zones.iter().zip([-0.5, 0.5]) {
+            let tint = if appearance.warnings.is_empty() { zone.color } else { WARNING_COLOR };
             for (side, middle) in rectangle_of(place, depth).into_iter().zip(opening) {
                 [side, [side[0], middle[0]]].into_iter().for_each(|ends| self.line(ends, THIN, tint.with_alpha(0.7)));
             }
             let (center, reach) = (Vec3::from(place.translation), place.transform_vector3(Vec3::Z * depth));
-            self.arrow([center, center + reach + reach.normalize_or_zero() * ARROW_METERS], *zone_color);
+            self.arrow([center, center + reach + reach.normalize_or_zero() * ARROW_METERS], zone.color);
         }
         opening.into_iter().for_each(|ends| self.line(ends, BOLD, color));
     }
@@ -144,7 +145,7 @@ impl GizmoMesh {
         }
     }
 
-    /// Two crossed ribbons, so that it has a width from every side.
+    /// Draws a line as two crossed ribbons, so that it has width from every side.
     fn line(&mut self, [from, to]: [Vec3; 2], width: f32, color: Color) {
         let Some(across) = (to - from).try_normalize().map(|direction| direction.any_orthonormal_pair()) else {
             return;

@@ -39,7 +39,7 @@ impl BoxChild {
         })
     }
 
-    /// In the area's space.
+    /// The positions of the six handles, in the area's space.
     pub fn handles(&self) -> PackedVector3Array {
         (0..6)
             .map(|handle| self.node.get_transform() * (to_vector3(direction_of(handle)) * self.shape.get_size() / 2.0))

@@ -1,4 +1,4 @@
-//! Plays the open scene to the editor's camera.
+//! The Listen button: plays the open scene as heard from the editor's camera.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -27,7 +27,7 @@ pub(super) struct Listen {
     beds: BTreeMap<BedId, BedAudio>,
     plays: BTreeMap<PlayId, PlayAudio>,
     sounds: BTreeMap<InstanceId, SoundState>,
-    /// The sources that the user has asked for. A point sound leaves when it has been started.
+    /// The sources for which the user has pressed Play. A point sound is removed once it has started.
     pub requested: BTreeSet<InstanceId>,
 }
 
@@ -48,7 +48,7 @@ impl Listen {
         if node.bind().autoplay || self.requested.contains(&id) {
             declaration.bed.playback = Playback::Playing;
         } else {
-            // The panel explains a silent source in the same way whether Listen is on or off.
+            // The panel explains a silent source alike whether Listen is on or off.
             declaration.bed.max_paths = max_paths;
         }
     }
@@ -84,7 +84,7 @@ impl Listen {
         Some(active.play)
     }
 
-    /// Ticks the solver once for each block that the speakers need.
+    /// Ticks the core and mixes once for each block that the output needs.
     pub fn play(&mut self, core: &mut Propagator, listener: Vec3, head: Mat3) {
         self.preview.follow_mix_rate();
         for _ in 0..self.preview.blocks_wanted() {

@@ -23,7 +23,7 @@ use godot::prelude::*;
 use crate::autoload;
 use tools::Tools;
 
-/// A large level is looked at less often, to keep the editor responsive.
+/// Throttled work rests this many times as long as it took, so that a large level does not slow the editor.
 const REST_PER_WORK: u32 = 20;
 
 /// Spaces out work that has to be repeated, since shapes and transforms change without a signal.
@@ -38,14 +38,14 @@ impl Throttle {
         let start = Instant::now();
         if self.next.is_none_or(|next| start >= next) {
             work();
-            // One slow run, as the first is, says nothing of the next.
-            let usual = std::mem::replace(&mut self.last_work, start.elapsed()).min(self.last_work);
-            self.next = Some(Instant::now() + shortest_rest.max(usual * REST_PER_WORK));
+            // The shorter of the last two runs is used, since a single slow run, such as the first, is not typical.
+            let typical = std::mem::replace(&mut self.last_work, start.elapsed()).min(self.last_work);
+            self.next = Some(Instant::now() + shortest_rest.max(typical * REST_PER_WORK));
         }
     }
 }
 
-/// Keeps the warnings up to date, and has the tools while the addon is enabled.
+/// Keeps the configuration warnings up to date, and owns the editor's tools while the addon is enabled.
 #[derive(GodotClass)]
 #[class(tool, init, internal, base = EditorPlugin)]
 struct PropagationEditorPlugin {
@@ -71,7 +71,7 @@ impl IEditorPlugin for PropagationEditorPlugin {
     #[func(gd_self)]
     fn process(mut this: Gd<Self>, _: f64) {
         let (tree, tools) = (this.get_tree(), this.bind().tools.clone());
-        // A progress dialog runs frames from within whatever opened it.
+        // This can be re-entered, since a progress dialog runs frames from inside the call that opened it.
         let Ok(mut tools) = tools.try_borrow_mut() else { return };
         let mut throttle = std::mem::take(&mut this.bind_mut().throttle);
         throttle.run(Duration::from_millis(250), || appearance::refresh(&tree));
@@ -99,7 +99,7 @@ fn selected_nodes() -> Vec<Gd<Node>> {
     selection.map_or_else(Vec::new, |selection| selection.get_selected_nodes().iter_shared().collect())
 }
 
-/// A length in the editor's own scale.
+/// Scales a length in pixels by the editor's display scale.
 fn scaled(pixels: f32) -> f32 {
     pixels * EditorInterface::singleton().get_editor_scale()
 }

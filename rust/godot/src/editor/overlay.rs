@@ -1,16 +1,16 @@
-//! Names and routes, drawn flat over the viewport so that they are sharp at any distance.
+//! Names and paths, drawn flat over the viewport so that they are sharp at any distance.
 
 use glam::Vec3;
 use godot::classes::{Camera3D, Control, EditorInterface, Font};
 use godot::prelude::*;
 use propagation_core::solver::DrawnPath;
 
-use super::appearance::{self, WARNING_COLOR};
+use super::appearance::{self, ColoredText, WARNING_COLOR};
 use super::{scaled, selected_nodes};
 use crate::convert::{alive, to_vector3};
 
 const VIEWPORTS: i32 = 4;
-/// The nearest are named.
+/// Beyond this many, only the nearest nodes get a label.
 const MOST_LABELS: usize = 40;
 const PATH_COLOR: Color = Color::from_rgb(0.2, 1.0, 0.72);
 const SHADOW: Color = Color::from_rgba(0.0, 0.0, 0.0, 0.85);
@@ -18,10 +18,10 @@ const SHADOW: Color = Color::from_rgba(0.0, 0.0, 0.0, 0.85);
 #[derive(Clone, PartialEq)]
 struct NameLabel {
     anchor: Vector3,
-    words: Vec<(String, Color)>,
+    words: Vec<ColoredText>,
 }
 
-/// It is drawn again whenever any of this changes.
+/// The overlay is redrawn whenever any of these fields changes.
 #[derive(Default, PartialEq)]
 pub(super) struct Overlay {
     cameras: Vec<Transform3D>,
@@ -38,8 +38,10 @@ impl Overlay {
     /// `ends` are the places and names of the listener and the source.
     pub fn of(shows_names: bool, paths: &[DrawnPath], ends: Vec<(Vec3, String)>) -> Self {
         let cameras: Vec<_> = cameras().map(|camera| camera.get_global_transform()).collect();
-        let ends =
-            ends.into_iter().map(|(at, name)| NameLabel { anchor: to_vector3(at), words: vec![(name, PATH_COLOR)] });
+        let ends = ends.into_iter().map(|(at, name)| NameLabel {
+            anchor: to_vector3(at),
+            words: vec![ColoredText { text: name, color: PATH_COLOR }],
+        });
         let names = cameras.first().filter(|_| shows_names).map(|camera| labels_near(camera.origin));
         Self { cameras, labels: ends.chain(names.into_iter().flatten()).collect(), paths: paths.to_vec() }
     }
@@ -72,7 +74,8 @@ impl Overlay {
     }
 }
 
-/// Every room has a label, and so has whatever is selected or wrong. Those come first, and then the nearest.
+/// Labels every room, and any node that is selected or has a warning. The latter come first, and then the nearest
+/// rooms.
 fn labels_near(eye: Vector3) -> Vec<NameLabel> {
     let (appearances, selected) = (appearance::all(), selected_nodes().iter().map(Gd::instance_id).collect::<Vec<_>>());
     let mut named: Vec<_> = (appearances.iter())
@@ -89,17 +92,15 @@ fn labels_near(eye: Vector3) -> Vec<NameLabel> {
     let labels = named.into_iter().filter(|&(.., id, _)| is_shown(id)).map(|(_, anchor, _, appearance)| {
         let mut words = appearance.zones.clone();
         if words.len() == 2 {
-            words.insert(
-                1,
-                (" | ".to_owned(), if appearance.warnings.is_empty() { Color::WHITE } else { WARNING_COLOR }),
-            );
+            let color = if appearance.warnings.is_empty() { Color::WHITE } else { WARNING_COLOR };
+            words.insert(1, ColoredText { text: " | ".to_owned(), color });
         }
         NameLabel { anchor, words }
     });
     labels.collect()
 }
 
-/// The part of a line that the camera has in front of it.
+/// Clips a line to the part that is in front of the camera.
 fn in_front_of(camera: &Gd<Camera3D>, ends: [Vector3; 2]) -> Option<[Vector3; 2]> {
     let eye = camera.get_global_transform();
     let [a, b] = ends.map(|end| (eye.origin - end).dot(eye.basis.col_c()) - 2.0 * camera.get_near());
@@ -108,17 +109,17 @@ fn in_front_of(camera: &Gd<Camera3D>, ends: [Vector3; 2]) -> Option<[Vector3; 2]
 }
 
 impl NameLabel {
-    /// It is left out if it would cover an area that is `taken`.
+    /// Draws the label and adds its area to `taken`, unless it would overlap an area already there.
     fn draw(&self, canvas: &mut Gd<Control>, font: &Gd<Font>, middle: Vector2, taken: &mut Vec<Rect2>) {
         let size = scaled(15.0) as i32;
         let width_of = |text: &str| font.get_string_size_ex(text).font_size(size).done().x;
-        let mut pen = middle + Vector2::LEFT * self.words.iter().map(|(text, _)| width_of(text)).sum::<f32>() / 2.0;
+        let mut pen = middle + Vector2::LEFT * self.words.iter().map(|word| width_of(&word.text)).sum::<f32>() / 2.0;
         let area = Rect2::new(pen, Vector2::new(2.0 * (middle.x - pen.x), size as f32));
         if taken.iter().any(|other| other.intersects(area)) {
             return;
         }
         taken.push(area);
-        for (text, color) in &self.words {
+        for ColoredText { text, color } in &self.words {
             canvas.draw_string_outline_ex(font, pen, text).font_size(size).size(size / 2).modulate(SHADOW).done();
             canvas.draw_string_ex(font, pen, text).font_size(size).modulate(*color).done();
             pen.x += width_of(text);

@@ -12,7 +12,7 @@ use crate::convert::alive;
 use crate::nodes::AudioZone3D;
 use crate::relay::Connection;
 
-/// Each stands on its node's origin.
+/// The sizes of a new zone's and a new portal's box. The bottom of each is at its node's origin.
 const ROOM: Vector3 = Vector3::new(6.0, 3.0, 6.0);
 const DOORWAY: Vector3 = Vector3::new(1.0, 2.0, 1.0);
 
@@ -47,7 +47,8 @@ impl StarterShapes {
     pub fn process(&mut self) {
         for EnteredArea { id, is_new } in self.entered.take() {
             let Some((mut area, scene)) = alive::<Node>(Some(id)).zip(edited_scene()) else { continue };
-            // Undoing its creation takes the shape out of the scene, and redoing that knows nothing of the shape.
+            // Undoing an area's creation clears its shape's owner, and redo does not restore that, so it is restored
+            // here.
             if let Some(mut shape) = alive::<Node>(self.given.get(&id).copied()) {
                 if shape.get_owner().is_none() && scene.is_ancestor_of(&shape) {
                     shape.set_owner(&scene);

@@ -64,7 +64,7 @@ impl Toolbar {
         self.menu.is_item_checked(NAMES)
     }
 
-    /// What has been chosen since the last call.
+    /// The menu item that has been chosen since the last call.
     pub fn take_action(&mut self) -> Option<Action> {
         for (index, (_, action)) in (0..).zip(MENU).filter(|_| self.menu.is_visible()).collect::<Vec<_>>() {
             if let Action::Convert { from, .. } = action {

@@ -19,7 +19,7 @@ use super::{Throttle, conversion, edited_scene};
 use crate::convert::head_of;
 
 const TOOLBAR: CustomControlContainer = CustomControlContainer::SPATIAL_EDITOR_MENU;
-/// Often enough for a door that is being tried.
+/// The scene is read at most this often, which is enough for the Try Door slider to sound smooth.
 const SHORTEST_REST: Duration = Duration::from_millis(50);
 
 pub(super) struct Tools {
@@ -30,7 +30,7 @@ pub(super) struct Tools {
     toolbar: Toolbar,
     panel: Panel,
     pub overlay: Overlay,
-    /// There is one only while it is being listened to or looked at.
+    /// It exists only while Listen is on or the Why tab is shown.
     model: Option<SceneModel>,
     throttle: Throttle,
     listen: Option<Listen>,
@@ -58,7 +58,7 @@ impl Tools {
             (self.model, self.listen) = (None, None);
             self.panel.forget_scene();
         }
-        self.panel.findings.process();
+        self.panel.check.process();
         self.switch_listen();
         match scene.filter(|_| self.listen.is_some() || self.panel.why.is_shown()) {
             Some(scene) => self.update_model(&scene),
@@ -77,20 +77,20 @@ impl Tools {
         match self.toolbar.take_action() {
             Some(action @ (Action::Explain | Action::Check)) => {
                 self.plugin.make_bottom_panel_item_visible(&self.panel.root);
-                if action == Action::Check { self.panel.show_findings() } else { self.panel.show_why() }
+                if action == Action::Check { self.panel.show_check() } else { self.panel.show_why() }
             }
             Some(Action::Convert { from, to }) => conversion::convert_selection(from, to),
             Some(Action::ToggleNames) | None => {}
         }
     }
 
-    /// Each audition has a solver of its own, which starts with no voices.
+    /// Starts or stops Listen. Each start gets a new core, since the new mixer has none of the old core's voices.
     fn switch_listen(&mut self) {
         let requested = self.panel.why.take_play_request();
         if requested.is_some() {
             self.toolbar.listen.set_pressed(true);
         }
-        // The game has the speakers while it runs.
+        // Listen is silent while the game runs, so that the two do not play over each other.
         let is_wanted =
             self.toolbar.listen.is_pressed() && !godot::classes::EditorInterface::singleton().is_playing_scene();
         if (is_wanted && self.scene.is_some()) != self.listen.is_some() {

@@ -12,7 +12,7 @@ use crate::nodes::{ActivePlay, SoundDeclaration, carriers_of, warn_if_no_bus};
 use crate::streams::{Parameters, PreparedStream};
 use crate::sync::Noise;
 
-/// `None`, with a warning, for a point that is nowhere.
+/// Returns `None`, with a warning, for a point that is not finite or is too far out.
 pub(super) fn point(method: &'static str, point: Vector3, caller: &Subject) -> Option<Vec3> {
     let usable = Some(to_vec3(point)).filter(|&point| is_usable_point(point));
     if usable.is_none() {

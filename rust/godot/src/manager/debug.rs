@@ -1,4 +1,4 @@
-//! `debug_draw`.
+//! Draws what the manager's `debug_draw` property asks for.
 
 use glam::Mat3;
 use godot::classes::World3D;

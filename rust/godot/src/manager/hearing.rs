@@ -43,7 +43,8 @@ impl HeardSignals {
     }
 }
 
-/// Gives a world's pending noises to its sensors, with one search for each noise. The nearest sensor is signalled first.
+/// Gives a world's pending noises to its sensors, with one search for each noise. The nearest sensor is signalled
+/// first.
 pub(super) fn broadcast_noises(world: &mut World, signals: &HeardSignals) {
     let noises = std::mem::take(&mut world.sounds.pending_noises);
     if noises.is_empty() {

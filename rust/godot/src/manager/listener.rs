@@ -12,22 +12,24 @@ use crate::input::Subject;
 use crate::nodes::{AudioListenerZoneTracker3D, carriers_of, holders_of_listener};
 use crate::sync::{Listener, World, node_of, why_no_listener};
 
-/// A level may take this long to bring its camera before that counts as a mistake.
+/// A source may play this long with no listener before it is warned about, since a level may add its camera late.
 const LISTENER_GRACE_SECONDS: f32 = 1.0;
 
 #[derive(Default)]
 pub(super) struct WorldListener {
-    /// Kept while there is no listener, so that voices fade out where they were.
+    /// The listener's orientation. It is kept when the listener goes, so that voices fade out in the same direction.
     pub head: Mat3,
     /// The zone that the game was last told about.
     pub zone: Option<ZoneId>,
     seconds_unheard: f32,
-    /// The tracker that the manager adds at the listener when the game has none, so that entering a zone forces a solve.
+    /// The tracker that the manager adds at the listener when the game has none, so that entering a zone forces a
+    /// solve.
     stand_in: Option<InstanceId>,
 }
 
 impl WorldListener {
-    /// Takes up this tick's listener, and returns where it hears from: the game's tracker, or else its own place.
+    /// Gives this tick's listener to the core. Returns the position to hear from, which is the game's tracker if there
+    /// is one.
     pub fn follow(
         &mut self,
         world: &mut World,
@@ -49,7 +51,8 @@ impl WorldListener {
         Some(tracked.unwrap_or(listener.position))
     }
 
-    /// Time counts only while a source is waiting to be heard, since it may start long after the level.
+    /// Warns once `source` has played for too long with no listener. Only that time counts, since a source may start
+    /// long after the level.
     pub fn warn_if_unheard(&mut self, source: Option<Gd<Node>>, dt: f32) {
         let before = self.seconds_unheard;
         self.seconds_unheard = if source.is_some() { before + dt } else { 0.0 };
@@ -58,7 +61,7 @@ impl WorldListener {
         }
     }
 
-    /// Keeps a tracker at the listener, if one is given.
+    /// Keeps the stand-in tracker at the listener, or removes it if none is given.
     fn keep_tracker_at(&mut self, listener: Option<&Listener>) {
         let tracker = alive::<Node3D>(self.stand_in);
         let wanted_in = listener.map(|listener| listener.viewport.instance_id());
@@ -96,7 +99,8 @@ fn place(tracker: &mut Node3D, position: Vec3) {
     }
 }
 
-/// Any playing sound's node, unless sounds here may be meant for sensors alone, as on a server.
+/// The node of any playing sound. `None` if the sounds may be meant only for sensors, as on a server, and so need no
+/// listener.
 pub(super) fn audible_sound_in(world: &World) -> Option<Gd<Node>> {
     let sounds = world.core.sounds.iter().filter(|_| world.sensors.0.is_empty());
     let node = sounds.filter_map(|(id, _)| node_of(id)).min_by_key(Gd::instance_id)?;

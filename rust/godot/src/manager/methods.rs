@@ -25,8 +25,9 @@ impl PropagationManagerNode {
         Self::runtime(&this)?.zone_at(None, point)
     }
 
-    /// How a sound made at one global point arrives at another, in the listener's world as it is now. It needs no
-    /// listener or audio device, and ignores culling. A convex shape that holds either point does not hide it. Queries in a row from one `source` share a search.
+    /// Returns how a sound made at one global point arrives at another, in the listener's world as it is now. It needs
+    /// no listener or audio device, and ignores culling. A convex collider that contains either point does not occlude
+    /// the sound. Consecutive queries from the same `source` are cheaper, since they share one search.
     #[func(gd_self)]
     fn query(this: Gd<Self>, source: Vector3, listener: Vector3) -> Gd<PropagationResult> {
         let [source, listener] = [source, listener].map(|point| arguments::point("query", point, &Subject::Manager));
@@ -53,9 +54,10 @@ impl PropagationManagerNode {
         }
     }
 
-    /// Makes a noise that only `HearingSensor3D` nodes hear. `loudness_db` is its level at 1 m, on the scale of their
-    /// `threshold_db`. `source` is passed on to them, and may be null. The noise is in its world, or else the listener's.
-    /// It is carried at the end of the physics tick, or when a sensor is polled before then.
+    /// Makes a noise that only `HearingSensor3D` nodes hear. `loudness_db` is its level at 1 m, on the same scale as
+    /// their `threshold_db`. `source` is passed on to the sensors, and may be null. The noise is made in the world of
+    /// `source`, or else in the listener's. It reaches the sensors at the end of the physics tick, or sooner if one is
+    /// polled.
     #[func(gd_self)]
     fn emit_noise(this: Gd<Self>, position: Vector3, loudness_db: f64, source: Option<Gd<Node3D>>) {
         if let Some(runtime) = Self::runtime(&this)
@@ -65,15 +67,15 @@ impl PropagationManagerNode {
         }
     }
 
-    /// Polls the doors and solves in the next physics tick, without waiting for `solve_rate_hz`.
+    /// Makes the next physics tick poll the doors and solve the paths, without waiting for `solve_rate_hz`.
     #[func]
     fn request_solve(&self) {
         changes::request_solve();
     }
 
     /// Checks every node of the addon that is in the tree, and returns a dictionary with `node` and `message` for each
-    /// mistake. These are the inspector's warnings, and also rooms with no opening, gaps between joined zones, duplicate
-    /// portals, and doorways where the level jumps. It takes too long to call in every frame.
+    /// mistake. These are the inspector's warnings, and also rooms with no opening, gaps between joined zones,
+    /// duplicate portals, and doorways where the level jumps. It takes too long to call in every frame.
     #[func(gd_self)]
     fn check_level(this: Gd<Self>) -> Array<VarDictionary> {
         let tree = Self::check_main_thread().then(|| this.get_tree_or_null()).flatten();
@@ -81,10 +83,11 @@ impl PropagationManagerNode {
         findings.into_iter().map(|(node, message)| vdict! { "node" => &node, "message" => message }).collect()
     }
 
-    /// Counts over all worlds: `zones`, `portals`, `sources` (ambient), `sounds` (point sounds, playing or on their way),
-    /// `active_zones`, `active_portals`, `voices`, `sound_voices` (those that point sounds have) and `reverbs`. And so far:
-    /// `solves`, `searches` (the solves that could not reuse the last result), `hearing_searches`, `rays` (what counts
-    /// against `rays_per_tick`) and `bounced_rays`.
+    /// Returns counts summed over all worlds. These describe the present: `zones`, `portals`, `sources` (ambient),
+    /// `sounds` (point sounds that are playing or still travelling), `active_zones`, `active_portals`, `voices`,
+    /// `sound_voices` (those of point sounds) and `reverbs`. These are running totals: `solves`, `searches` (the solves
+    /// that could not reuse the last result), `hearing_searches`, `rays` (those that count against `rays_per_tick`) and
+    /// `bounced_rays`.
     #[func(gd_self)]
     fn get_stats(this: Gd<Self>) -> VarDictionary {
         Self::runtime(&this).and_then(|runtime| runtime.stats()).unwrap_or_default()

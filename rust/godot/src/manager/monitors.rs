@@ -10,10 +10,10 @@ use propagation_core::Stats;
 
 use crate::sync::Registry;
 
-/// In the order of [`Monitors::shown`].
+/// The monitors' names, in the order of [`Monitors::shown`].
 const NAMES: [&str; 6] = ["Solve Time (ms)", "Slowest Solve (ms)", "Rays per Tick", "Voices", "Sounds", "Reverbs"];
 
-/// Godot reads a monitor once a second, so times and rays are taken over that long.
+/// Godot reads a monitor once a second, so times and ray counts are gathered over a second.
 pub(super) struct Monitors {
     shown: Rc<Cell<[f64; 6]>>,
     ticks: u32,

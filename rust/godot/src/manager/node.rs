@@ -31,9 +31,9 @@ macro_rules! declare_manager_class {
     )+) => { pastey::paste! {
         /// Runs sound propagation. Reach it as the autoload `PropagationManager`.
         ///
-        /// Enabling the plugin adds it. Its properties start from the project settings under `audio_propagation/` and can be
-        /// changed while the game runs. The listener is the current `AudioListener3D`, or else the current camera. Call it
-        /// from the main thread only.
+        /// Enabling the plugin adds it. Its properties start from the project settings under `audio_propagation/` and
+        /// can be changed while the game runs. The listener is the current `AudioListener3D`, or else the current
+        /// camera. Call it from the main thread only.
         #[derive(GodotClass)]
         #[class(init, base = Node)]
         pub struct PropagationManagerNode {
@@ -43,11 +43,11 @@ macro_rules! declare_manager_class {
                 $name: PhantomVar<$script_type>,
                 $($($property)+)?
             )+
-            /// Draws what `debug_layers` chooses, through walls. It has no project setting.
+            /// Draws the layers in `debug_layers` over the game, visible through walls. It has no project setting.
             #[var(get, set, usage_flags = [EDITOR])]
             debug_draw: PhantomVar<bool>,
-            /// What `debug_draw` draws: a sum of the `DEBUG_LAYER_` constants, and at first all of them. It has no project
-            /// setting.
+            /// What `debug_draw` draws, as a sum of the `DEBUG_LAYER_` constants. All are on by default. It has no
+            /// project setting.
             #[var(get, set, usage_flags = [EDITOR], hint = FLAGS, hint_string = "Zones,Routes,Voices,Rays")]
             debug_layers: PhantomVar<i64>,
             is_debug_drawn: bool,
@@ -62,25 +62,25 @@ macro_rules! declare_manager_class {
 
         #[godot_api]
         impl PropagationManagerNode {
-            /// For `occlusion_model`: a sound is as occluded as the way round is longer than the straight line, over
-            /// `full_occlusion_detour_meters`.
+            /// For `occlusion_model`: occlusion grows with how much longer the detour round an obstacle is than the
+            /// straight line. It is full at `full_occlusion_detour_meters`.
             #[constant]
             const OCCLUSION_MODEL_DETOUR: i64 = 0;
-            /// For `occlusion_model`: a sound is as occluded as the way round is long, over its `max_distance`, or
-            /// 25 m while that is 0.
+            /// For `occlusion_model`: occlusion grows with the whole length of the detour. It is full at the sound's
+            /// `max_distance`, or at 25 m while that is 0.
             #[constant]
             const OCCLUSION_MODEL_PATH_LENGTH: i64 = 1;
             /// For `debug_layers`: each zone in its own colour, and each portal's opening in white.
             #[constant]
             const DEBUG_LAYER_ZONES: i64 = debug::ZONES;
-            /// For `debug_layers`: the routes of whatever has a voice, in green.
+            /// For `debug_layers`: the paths of every source that has a voice, in green.
             #[constant]
             const DEBUG_LAYER_ROUTES: i64 = debug::PATHS;
             /// For `debug_layers`: a pink diamond at each voice, and a grey cross at each sound that has none.
             #[constant]
             const DEBUG_LAYER_VOICES: i64 = debug::VOICES;
-            /// For `debug_layers`: the rays of each voiced sound, blue if clear and orange if blocked, its way round and
-            /// gate in yellow, and the listener's bounced rays in faint white.
+            /// For `debug_layers`: the rays of each sound that has a voice, blue if clear and orange if blocked; its
+            /// detour and diffraction point, in yellow; and the listener's bounced rays, in faint white.
             #[constant]
             const DEBUG_LAYER_RAYS: i64 = debug::RAYS;
 
@@ -155,7 +155,7 @@ impl INode for PropagationManagerNode {
 }
 
 impl PropagationManagerNode {
-    /// The runtime, with the settings as they are now.
+    /// The runtime, updated with this node's properties. `None` if this manager is not running, or off the main thread.
     pub(super) fn runtime(this: &Gd<Self>) -> Option<Rc<Runtime>> {
         let this = Self::check_main_thread().then(|| this.bind())?;
         this.runtime.clone().inspect(|runtime| {
@@ -198,7 +198,7 @@ impl PropagationManagerNode {
         self.reread_all_nodes();
     }
 
-    /// Has every node in the tree read, which also puts it on the physics layer.
+    /// Queues every node of the addon to be read, which also moves zones, portals and trackers to the physics layer.
     fn reread_all_nodes(&self) {
         if self.runtime.is_none() {
             return;
@@ -213,7 +213,7 @@ impl PropagationManagerNode {
         if let Some(runtime) = self.runtime.take() {
             set_running_manager(None);
             changes::set_listening(false);
-            // Removing buses signals the game, which may call back in.
+            // Removing buses sends signals to the game, which may call this node, so the node is unbound meanwhile.
             let _unbound = self.base_mut();
             drop(runtime);
         }

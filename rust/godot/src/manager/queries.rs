@@ -19,7 +19,7 @@ use crate::nodes::{AudioZone3D, Heard, HearingSensor3D, ManagerQueries, SoundDec
 use crate::sync::{MoveCheck, Noise, Registry, World, find_listeners};
 
 impl Runtime {
-    /// The given world, or else the listener's, brought up to date.
+    /// The given world, or else the listener's, after reading the nodes that have reported a change.
     fn world(&self, world: Option<InstanceId>) -> Option<RefMut<'_, World>> {
         self.world_and_id(world).map(|(world, _)| world)
     }
@@ -32,7 +32,7 @@ impl Runtime {
         Some((world, id))
     }
 
-    /// The same, with the moves and doors that the nodes have not announced yet, and ready to cast rays.
+    /// Like [`Self::world`], but it also picks up moves and doors that have not been reported yet, and can cast rays.
     fn current_world(&self, world: Option<InstanceId>) -> Option<RefMut<'_, World>> {
         let unreported = self.registry()?.unreported_changes();
         drop(self.read_nodes(unreported));
@@ -41,7 +41,8 @@ impl Runtime {
         Some(world)
     }
 
-    /// A world with a listener comes first, then one that uses the addon, and then the main window's.
+    /// The world that a call refers to when it names none. One with a listener is preferred, then one that uses the
+    /// addon, and then the main window's.
     fn main_world(&self, registry: &Registry) -> Option<InstanceId> {
         let tree = self.tree()?;
         let of_window = tree.get_root()?.find_world_3d()?.instance_id();
@@ -64,7 +65,7 @@ impl Runtime {
     }
 
     pub fn emit_noise(&self, noise: Noise, source: Option<Gd<Node3D>>) {
-        // With no source, it is in the world that the nodes so far make the main one.
+        // A noise with no source goes to the main world, and finding that needs the latest nodes to have been read.
         let registry = if source.is_some() { self.registry() } else { self.read_nodes(Vec::new()) };
         let Some(mut registry) = registry else { return };
         if let Some(world) = source.as_ref().and_then(world_of).or_else(|| self.main_world(&registry)) {

@@ -58,7 +58,7 @@ impl Runtime {
         }
     }
 
-    /// `None` if the game has called back in from the middle of a solve.
+    /// Borrows the registry. `None`, with a warning, if the game has called back in from the middle of a solve.
     pub fn registry(&self) -> Option<RefMut<'_, Registry>> {
         let registry = self.registry.try_borrow_mut().ok();
         if registry.is_none() {
@@ -69,7 +69,8 @@ impl Runtime {
         registry
     }
 
-    /// Brings the core scenes up to date with the nodes that have changed, and with `others`.
+    /// Reads the nodes that have reported a change, and `others`. The registry is released while each node is asked,
+    /// since that can run the game's scripts.
     pub fn read_nodes(&self, mut others: Vec<InstanceId>) -> Option<RefMut<'_, Registry>> {
         drop(self.registry()?);
         others.append(&mut changes::take_nodes());
@@ -88,15 +89,12 @@ impl Runtime {
         world.core.set_formula(self.formula.borrow().clone());
     }
 
-    /// Lets a world cast rays, until another does.
+    /// Lets a world's core cast rays. The worlds share one query object, so this lasts only until it is lent to
+    /// another.
     pub fn lend_colliders(&self, id: InstanceId, world: &mut World) {
         if let Some(tree) = self.tree() {
-            self.colliders.borrow_mut().lend_to(
-                &mut world.core.obstacles,
-                tree,
-                id,
-                self.settings.get().occlusion_mask,
-            );
+            let mask = self.settings.get().occlusion_mask;
+            self.colliders.borrow_mut().lend_to(&mut world.core.obstacles, tree, id, mask);
         }
     }
 
@@ -104,12 +102,14 @@ impl Runtime {
         self.manager.get_tree_or_null()
     }
 
-    /// A scene that is being freed by hand stays current while the next one gets ready.
+    /// The tree's current scene. One that is queued for deletion does not count, although Godot keeps it current while
+    /// the next one gets ready.
     pub fn current_scene(&self) -> Option<InstanceId> {
         Some(self.tree()?.get_current_scene().filter(|scene| !scene.is_queued_for_deletion())?.instance_id())
     }
 
-    /// It also runs each frame: a layout swapped in after the tick would otherwise play a block unfiltered.
+    /// This also runs in each frame, since a bus layout that is swapped in after the tick would otherwise play a block
+    /// unfiltered.
     pub fn repair_buses(&self) {
         if let Some(output) = self.output.borrow().as_ref() {
             output.repair_buses();

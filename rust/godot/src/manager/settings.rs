@@ -10,9 +10,7 @@ use propagation_core::{Decibels, OcclusionModel, Settings, settings_table};
 use crate::input::Subject;
 use crate::nodes;
 
-const NO_HINT: (PropertyHint, &str) = (PropertyHint::NONE, "");
-
-/// Every setting passes through one check, as a float.
+/// Converts a setting's type to and from a float, so that one range check serves them all.
 pub(super) trait Number {
     fn to_f64(self) -> f64;
     fn from_f64(value: f64) -> Self;
@@ -44,7 +42,7 @@ impl Number for bool {
     }
 }
 
-/// A limit, of which infinity is none.
+/// A limit in decibels, where infinity stands for no limit.
 impl Number for Option<Decibels> {
     fn to_f64(self) -> f64 {
         self.map_or(f64::INFINITY, |limit| limit.0.into())
@@ -65,7 +63,7 @@ impl Number for OcclusionModel {
     }
 }
 
-/// Stores a value in a setting's field, brought into range. A setting with no range is a choice of two.
+/// Stores a value in a setting's field, clamped to its range. A setting with no range is a choice of two.
 fn store<T: Number + Copy>(name: &'static str, field: &mut T, value: f64, range: Option<RangeInclusive<f64>>) {
     let mut accepted = field.to_f64();
     Subject::Manager.set(name, &mut accepted, value, range.unwrap_or(0.0..=1.0));
@@ -95,6 +93,14 @@ fn register(name: &str, default: &Variant, hint: PropertyHint, hint_string: &str
     project.add_property_info(&info);
 }
 
+/// The first of its arguments, for giving a default to an optional part of a row.
+macro_rules! first {
+    ($first:expr $(, $rest:expr)*) => {
+        $first
+    };
+}
+
+/// Declares [`ManagerSettings`] and `register_project_settings` from the table.
 macro_rules! declare_manager_settings {
     ($(
         $(#[doc = $doc:tt])+
@@ -130,7 +136,7 @@ macro_rules! declare_manager_settings {
                 }
 
                 pub(super) fn [<set_ $name>](&mut self, value: f64) {
-                    let range = $(Settings::range_of(stringify!($core_field)))?$(None$(.or(Some($range)))?)?;
+                    let range = first!($(Settings::range_of(stringify!($core_field)),)? $($(Some($range),)?)? None);
                     store(stringify!($name), &mut self.$(core.$core_field)?$($field)?, value, range);
                 }
             )+
@@ -139,7 +145,7 @@ macro_rules! declare_manager_settings {
         pub fn register_project_settings() {
             let defaults = ManagerSettings::defaults();
             $(
-                let (hint, hint_string) = None$(.or(Some((PropertyHint::$hint, $hint_string))))?.unwrap_or(NO_HINT);
+                let (hint, hint_string) = first!($((PropertyHint::$hint, $hint_string),)? (PropertyHint::NONE, ""));
                 register(stringify!($name), &defaults.[<get_ $name>]().to_variant(), hint, hint_string);
             )+
             nodes::set_physics_layer(ManagerSettings::from_project().physics_layer);

@@ -24,14 +24,15 @@ pub enum AreaRole {
 pub fn place_on_layer(mut area: Gd<Area3D>, role: AreaRole) {
     let bit = LAYER_BIT.load(Ordering::Relaxed);
     let (layer, mask) = if role == AreaRole::Detector { (0, bit) } else { (bit, 0) };
-    // Setting either makes the physics engine pair the area again.
+    // They are compared first, since setting either makes the physics engine find the area's overlaps again.
     if (area.get_collision_layer(), area.get_collision_mask()) != (layer, mask) {
         area.set_collision_layer(layer);
         area.set_collision_mask(mask);
     }
 }
 
-/// Sets up a new area before it can enter the tree. Under Jolt, one that monitors never sleeps.
+/// Sets up a new area before it can enter the tree. Only trackers monitor, since under Jolt a monitoring area never
+/// sleeps.
 pub(super) fn init(mut area: Gd<Area3D>, role: AreaRole) {
     area.set_monitoring(role == AreaRole::Detector);
     area.set_monitorable(role == AreaRole::Detected);
@@ -39,8 +40,9 @@ pub(super) fn init(mut area: Gd<Area3D>, role: AreaRole) {
     place_on_layer(area, role);
 }
 
-/// Hides what [`init`] sets, and keeps it out of saved scenes so that it follows the project. It also hides what an area
-/// does to bodies and to Godot's own players, such as the reverb bus, which would be taken for the addon's.
+/// Hides the properties that [`init`] sets, and keeps them out of saved scenes so that they follow the project
+/// settings. It also hides an area's effects on bodies and on Godot's own players, such as the reverb bus, which users
+/// would mistake for the addon's.
 pub(super) fn hide_managed(property: &mut PropertyInfo) {
     const MANAGED: [&str; 5] = ["collision_layer", "collision_mask", "monitoring", "monitorable", "input_ray_pickable"];
     if MANAGED.iter().any(|name| property.property_name == *name) {

@@ -17,7 +17,7 @@ pub fn warn_if_no_bus(bus: &StringName, subject: &Subject) {
     }
 }
 
-/// Makes a `bus` property a choice of the project's buses, and of one that may not exist yet.
+/// Turns a `bus` property into a choice of the project's buses, plus `extra`, which may not exist yet.
 pub(super) fn list_buses(property: &mut PropertyInfo, extra: Option<&str>) {
     if property.property_name == "bus" {
         let server = AudioServer::singleton();

@@ -1,4 +1,4 @@
-//! The bodies that a node rides on.
+//! Finds the physics bodies that carry a node. They never occlude it.
 
 use godot::classes::{CsgShape3D, PhysicsBody3D};
 use godot::prelude::*;
@@ -6,7 +6,7 @@ use propagation_core::scene::{BodyId, Carriers};
 
 use crate::convert::to_core_id;
 
-/// The node itself and its ancestors, as far as they are bodies.
+/// The bodies among the node and its ancestors, nearest first.
 pub fn carriers_of(node: Gd<Node>) -> Carriers {
     let carries = |node: &Gd<Node>| {
         node.is_dynamic_class_of::<PhysicsBody3D>()

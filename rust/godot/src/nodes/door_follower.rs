@@ -35,9 +35,9 @@ pub struct PortalDoorFollower3D {
     #[export]
     #[var(set)]
     open_transform: Transform3D,
-    named_door: Option<InstanceId>,
-    announced: Option<f32>,
-    /// The door's transform at that time.
+    chosen_door: Option<InstanceId>,
+    last_progress: Option<f32>,
+    /// The door's transform when the progress was last computed. While it is unchanged, the progress is too.
     pose: Option<Transform3D>,
     has_untaken_move: bool,
     base: Base<Node3D>,
@@ -48,11 +48,11 @@ impl INode3D for PortalDoorFollower3D {
     fn on_notification(&mut self, what: Node3DNotification) {
         match what {
             Node3DNotification::READY => self.wake(),
-            Node3DNotification::INTERNAL_PHYSICS_PROCESS if !self.announce() && self.rides_on_door() => {
+            Node3DNotification::INTERNAL_PHYSICS_PROCESS if !self.check_door() && self.rides_on_door() => {
                 self.base_mut().set_physics_process_internal(false);
             }
             Node3DNotification::TRANSFORM_CHANGED if !in_editor() && !self.base().is_physics_processing_internal() => {
-                self.announce();
+                self.check_door();
                 self.base_mut().set_physics_process_internal(true);
             }
             Node3DNotification::ENTER_TREE => report_changes(self, what),
@@ -71,7 +71,8 @@ impl PortalDoorFollower3D {
     #[signal]
     fn open_progress_changed();
 
-    /// From 0 (shut) to 1 (open). With no door, or two poses that are alike, it is 1.
+    /// How far open the door is, from 0 (shut) to 1 (open). It is 1 if there is no door, or if the two poses are the
+    /// same.
     #[func]
     fn get_open_progress(&self) -> f32 {
         self.progress().unwrap_or(1.0)
@@ -79,12 +80,12 @@ impl PortalDoorFollower3D {
 
     #[func]
     fn get_door(&self) -> Option<Gd<Node3D>> {
-        alive(self.named_door)
+        alive(self.chosen_door)
     }
 
     #[func]
     fn set_door(&mut self, door: Option<Gd<Node3D>>) {
-        self.named_door = door.map(|door| door.instance_id());
+        self.chosen_door = door.map(|door| door.instance_id());
         self.wake();
     }
 
@@ -129,9 +130,10 @@ impl PortalDoorFollower3D {
     pub const UNUSABLE: &str = "It cannot tell shut from open. Make it a child of the node that moves, or set Door. Then \
         shut the door and press Store Closed Pose, and open it and press Store Open Pose.";
 
-    /// A door that was named and then freed is gone, and the parent does not take its place.
+    /// The door: the `door` property, or else the parent. If `door` was set and has been freed, the parent does not
+    /// replace it.
     pub fn watched(&self) -> Option<Gd<Node3D>> {
-        match self.named_door {
+        match self.chosen_door {
             Some(_) => self.get_door(),
             None => self.base().get_parent()?.try_cast().ok(),
         }
@@ -142,27 +144,29 @@ impl PortalDoorFollower3D {
         poses.progress(to_affine(self.watched()?.get_transform()))
     }
 
-    /// Has it look at the door in each tick, until that rests.
+    /// Starts polling the door in each tick, until it comes to rest.
     fn wake(&mut self) {
         self.pose = None;
-        // The internal callback goes on when an attached script has a `_physics_process` of its own.
+        // Internal processing is used, since an attached script's `_physics_process` would replace ours.
         self.base_mut().set_physics_process_internal(!in_editor());
     }
 
-    /// Whether Godot will say when the door moves, so that it need not be watched at rest.
+    /// Whether this node is a descendant of the door. Godot then notifies it of moves, so it need not poll a door at
+    /// rest.
     fn rides_on_door(&self) -> bool {
         let mut carriers = std::iter::successors(self.base().get_parent_node_3d(), |node| node.get_parent_node_3d());
         self.watched().is_some_and(|door| carriers.any(|carrier| carrier == door))
     }
 
-    /// Whether the door has moved since the last call. The signal comes too late for a question in the same tick.
+    /// Whether the door has moved since the last call. Queries use this, since the signal comes too late for one in the
+    /// same tick.
     pub fn take_move(&mut self) -> bool {
-        self.announce();
+        self.check_door();
         std::mem::take(&mut self.has_untaken_move)
     }
 
-    /// Returns whether the door has moved since the last time.
-    fn announce(&mut self) -> bool {
+    /// Emits the signal if the progress has changed, and returns whether it has.
+    fn check_door(&mut self) -> bool {
         let pose = self.watched().map(|door| door.get_transform());
         if std::mem::replace(&mut self.pose, pose) == pose && pose.is_some() {
             return false;
@@ -171,7 +175,7 @@ impl PortalDoorFollower3D {
         if progress.is_none() && self.watched().is_some() {
             Subject::of(&self.to_gd()).warn_once("poses", || Self::UNUSABLE.to_owned());
         }
-        let has_moved = std::mem::replace(&mut self.announced, progress) != progress;
+        let has_moved = std::mem::replace(&mut self.last_progress, progress) != progress;
         if has_moved {
             self.has_untaken_move = true;
             // Deferred, since this node is bound now and a handler may free it.

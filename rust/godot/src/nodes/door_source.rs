@@ -1,12 +1,12 @@
-//! `PortalDoorSource`, and the interface that it is named for.
+//! `PortalDoorSource`, and the method and signal that make any node a door source.
 
 use godot::prelude::*;
 
 use crate::input::Subject;
 
-/// What makes any node a door source.
+/// Any node with this method can be a portal's door source.
 pub const DOOR_METHOD: &str = "get_open_progress";
-/// What saves a door source from being polled.
+/// A door source with this signal does not need to be polled.
 pub const DOOR_SIGNAL: &str = "open_progress_changed";
 
 /// Tells an `AudioPortal3D` how far open its door is, from a property that a tween or an animation can drive.
@@ -16,7 +16,7 @@ pub const DOOR_SIGNAL: &str = "open_progress_changed";
 #[derive(GodotClass)]
 #[class(tool, init, base = Node)]
 pub struct PortalDoorSource {
-    /// From 0 (shut) to 1 (open). Values past either end are clamped.
+    /// How far open the door is, from 0 (shut) to 1 (open). Values outside that range are clamped.
     #[export(range = (0.0, 1.0, 0.001))]
     #[var(set)]
     open_progress: f64,
@@ -39,8 +39,8 @@ impl PortalDoorSource {
 
 #[godot_api]
 impl INode for PortalDoorSource {
-    // A handler that freed the door while it is bound would abort the game. A setter is always
-    // bound and must defer the signal, so assignments are caught here, where it can go at once.
+    // A signal handler that freed this node while it is bound would abort the game. A setter always runs bound, and so
+    // has to defer the signal. Assignments are intercepted here instead, where the signal can be emitted at once.
     #[func(gd_self)]
     fn on_set(mut this: Gd<Self>, property: StringName, value: Variant) -> bool {
         let Some(value) = value.try_to_relaxed().ok().filter(|_| property == "open_progress") else { return false };
@@ -55,7 +55,7 @@ impl PortalDoorSource {
     /// Returns whether the progress changed.
     fn store(&mut self, value: f64) -> bool {
         let before = self.open_progress;
-        // A springy tween overshoots, which is no mistake.
+        // The value is clamped first so that it is not warned about, since an elastic tween overshoots on purpose.
         Subject::of(&self.to_gd()).set("open_progress", &mut self.open_progress, value.clamp(0.0, 1.0), 0.0..=1.0);
         self.open_progress != before
     }

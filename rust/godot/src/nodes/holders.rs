@@ -1,4 +1,5 @@
-//! Tells which sounds the listener carries, such as the player's own gun.
+//! Finds a node's holders: the listeners and characters above it. A sound that shares one with the listener, such as
+//! the player's own gun, is never occluded.
 
 use godot::classes::{AudioListener3D, Camera3D, CharacterBody3D};
 use godot::prelude::*;

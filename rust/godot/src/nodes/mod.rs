@@ -40,7 +40,7 @@ pub use zone::AudioZone3D;
 
 use crate::changes;
 
-/// Holds the addon's nodes, so that a manager or the editor can find those already in the tree.
+/// The group of the addon's nodes, so that a manager or the editor can find those already in the tree.
 const GROUP: &str = "_audio_propagation";
 
 /// Every node of the addon that is in the tree.
@@ -52,13 +52,13 @@ fn add_to_addon_group(node: &mut Gd<Node3D>) {
     node.add_to_group(GROUP);
 }
 
-/// Passes on the notifications that change what a node declares.
+/// Queues a node to be read again after any notification that changes what it declares.
 pub fn report_changes<T>(this: &T, what: Node3DNotification)
 where
     T: WithBaseField + Inherits<Node3D>,
 {
     use Node3DNotification as N;
-    // Some notifications come while the node is being built or freed, when it cannot be reached.
+    // This is lazy, since some notifications come while the node is being built or freed, when `to_gd` would panic.
     let node = || this.to_gd().upcast::<Node3D>();
     match what {
         N::ENTER_TREE => {

@@ -18,17 +18,18 @@ use crate::input::{CUTOFFS, Subject};
 
 /// An opening between two zones: a window, a doorway, a hatch.
 ///
-/// It needs one `CollisionShape3D` with a `BoxShape3D`, which the editor gives a new one. The box's X and Y span the opening. Its Z axis passes through
-/// the opening and should reach into both zones: the sound of the two sides blends over that depth, and 1 m suits
-/// a doorway.
+/// It needs one `CollisionShape3D` with a `BoxShape3D`, which the editor gives a new one. The box's X and Y span the
+/// opening. Its Z axis passes through the opening and should reach into both zones: the sound of the two sides blends
+/// over that depth, and 1 m suits a doorway.
 #[derive(GodotClass)]
 #[class(tool, base = Area3D)]
 pub struct AudioPortal3D {
-    /// One of the two zones that it joins, on either side. Left empty, it is whichever zone the box reaches.
+    /// One of the two zones that the portal joins, on either side. If empty, the zone that the box reaches into is
+    /// used.
     #[export]
     #[var(get, set)]
     zone_a: PhantomVar<Option<Gd<AudioZone3D>>>,
-    /// The other zone that it joins. Left empty, it is whichever zone the box reaches.
+    /// The other zone that the portal joins. If empty, the zone that the box reaches into is used.
     #[export]
     #[var(get, set)]
     zone_b: PhantomVar<Option<Gd<AudioZone3D>>>,
@@ -55,18 +56,18 @@ pub struct AudioPortal3D {
     #[export(range = (20.0, 22000.0, 1.0, exp, suffix = "Hz"))]
     #[var(set)]
     closed_low_pass_hz: f64,
-    /// Maps the door's progress to how open it sounds, both from 0 to 1. With none, they are the same.
+    /// Maps the door's progress to how open the portal sounds, both from 0 to 1. With no curve, they are equal.
     #[export]
     #[var(set)]
     open_curve: Option<Gd<Curve>>,
-    /// The portal carries sound only while the listener is within this distance of its box. `INF` is always.
+    /// The portal carries sound only while the listener is within this distance of its box. `INF` is no limit.
     #[export_group(name = "Culling")]
     #[export]
     #[var(set, hint = NONE, hint_string = "suffix:m")]
     pub(crate) activation_radius: f64,
     zones: [Option<InstanceId>; 2],
     door: Option<InstanceId>,
-    /// Ends the recursion when a door source asks the portal back.
+    /// Stops the recursion when a door source's script calls the portal back.
     is_calling_door: Cell<bool>,
     base: Base<Area3D>,
 }
@@ -107,13 +108,13 @@ impl IArea3D for AudioPortal3D {
 
 #[godot_api]
 impl AudioPortal3D {
-    /// What `door_source` reports, from 0 (shut) to 1 (open). With no door, it is 1.
+    /// The progress that `door_source` reports, from 0 (shut) to 1 (open). With no door source, it is 1.
     #[func(gd_self)]
     pub(crate) fn get_open_progress(this: Gd<Self>) -> f64 {
         if let Some(progress) = editor_state::door_override(this.instance_id()) {
             return progress;
         }
-        // In the editor, a script without `@tool` cannot be asked.
+        // In the editor, a script without `@tool` does not run.
         let can_answer = |door: &Gd<Node>| {
             !in_editor()
                 || door.is_class("PortalDoorSource")
@@ -140,13 +141,13 @@ impl AudioPortal3D {
         }
     }
 
-    /// The linear gain through the portal now.
+    /// The linear gain through the portal, with its door as it is now.
     #[func(gd_self)]
     fn get_transmission(this: Gd<Self>) -> f32 {
         Self::door_now(&this).transmission()
     }
 
-    /// The low-pass cutoff through the portal now.
+    /// The low-pass cutoff through the portal, with its door as it is now.
     #[func(gd_self)]
     fn get_low_pass_hz(this: Gd<Self>) -> f32 {
         Self::door_now(&this).cutoff().0
@@ -230,7 +231,7 @@ impl AudioPortal3D {
         Subject::of(&self.to_gd())
     }
 
-    /// The portal as the core sees it, or `None` without a usable box. It asks the door.
+    /// The portal as the core sees it, or `None` without a usable box. It may run the door source's script.
     pub fn declare(this: &Gd<Self>) -> Option<Portal> {
         let transform = Self::box_transform(this).filter(|&transform| Opening::of(transform).is_some())?;
         let door = Self::door_now(this);
@@ -244,12 +245,12 @@ impl AudioPortal3D {
         })
     }
 
-    /// What makes its box of a unit cube.
+    /// The global transform that maps a unit cube onto the portal's box.
     pub fn box_transform(this: &Gd<Self>) -> Option<Affine3A> {
         Self::own_box(this).map(|own| placement(this) * own)
     }
 
-    /// The same in its own space.
+    /// Like [`Self::box_transform`], but relative to the portal.
     pub fn own_box(this: &Gd<Self>) -> Option<Affine3A> {
         shapes::shapes_of(this).into_iter().find_map(|(shape, place)| match shape? {
             Shape::Box { size } => Some(place * Affine3A::from_scale(size)),

@@ -18,7 +18,7 @@ pub struct Heard {
     pub loudness: Decibels,
     pub position: Vec3,
     pub source: Option<InstanceId>,
-    /// Set if it was played, and not merely declared as a noise.
+    /// The point sound that was heard. `None` for `emit_noise` and for a query.
     pub sound: Option<SoundId>,
 }
 
@@ -34,48 +34,51 @@ pub fn portal_nodes(ids: &[PortalId]) -> Array<Gd<AudioPortal3D>> {
 
 /// How a sound at one point arrives at another.
 ///
-/// `PropagationManager.query` and `HearingSensor3D` give these. They cannot be changed, and do not follow later
-/// changes to the level. When `audible` is false, the levels are -200, the cutoff is 500, the occlusion is 1 and the
-/// route is empty.
+/// `PropagationManager.query` and `HearingSensor3D` give these. They cannot be changed, and do not follow later changes
+/// to the level. When `audible` is false, the levels are -200, the cutoff is 500, the occlusion is 1 and the list of
+/// portals is empty.
 #[derive(GodotClass, Default)]
 #[class(init, base = RefCounted)]
 pub struct PropagationResult {
-    /// Whether anything arrives, down to a `total_db` of -100.
+    /// Whether the sound arrives at all, which is down to a `total_db` of -100.
     #[var(no_set, get = is_audible)]
     audible: PhantomVar<bool>,
-    /// The dry level of the loudest route, relative to the same sound at 1 m in the open: 6 dB less for each doubling of
-    /// its length beyond 1 m, less every door, bend, wall, obstacle and muffling, plus the `base_volume_db` of the
-    /// source's zone.
+    /// The dry level by the loudest path, relative to the same sound at 1 m in the open. It falls 6 dB for each
+    /// doubling of the path's length beyond 1 m, and further for every door, bend, wall, obstacle and muffling zone. It
+    /// includes the `base_volume_db` of the source's zone.
     #[var(no_set, get)]
     gain_db: PhantomVar<f64>,
-    /// `gain_db` together with the reverb. Beyond a doorway, that is usually most of what is heard.
+    /// `gain_db` together with the reverb. Beyond a doorway, the reverb is usually most of what is heard.
     #[var(no_set, get)]
     total_db: PhantomVar<f64>,
-    /// The seconds that the reverb takes to fall 60 dB, as it is heard here, at 250 to 500 Hz. It is 0 if there is none.
+    /// The seconds that the reverb takes to fall 60 dB, as it is heard here, at 250 to 500 Hz. It is 0 if there is
+    /// none.
     #[var(no_set, get)]
     decay_time: PhantomVar<f64>,
-    /// How loud it arrives: the loudness of the noise or sound, plus `total_db`. For a query the loudness is 0 dB.
+    /// How loud the sound arrives: the loudness of the noise or sound, plus `total_db`. For a query the loudness is 0
+    /// dB.
     #[var(no_set, get)]
     level_db: PhantomVar<f64>,
-    /// Where its treble ends.
+    /// The low-pass cutoff of the sound as it arrives.
     #[var(no_set, get)]
     cutoff_hz: PhantomVar<f64>,
-    /// Metres along the best route.
+    /// The length of the best path, in metres.
     #[var(no_set, get)]
     distance: PhantomVar<f64>,
-    /// Seconds along the best route.
+    /// The seconds that the sound takes to travel the best path.
     #[var(no_set, get)]
     delay: PhantomVar<f64>,
-    /// A global unit vector from the listener towards the best route's last bend or gate, or else the source.
+    /// A global unit vector from the listener towards the best path's last bend or diffraction point, or towards the
+    /// source if the path is straight.
     #[var(no_set, get)]
     direction: PhantomVar<Vector3>,
-    /// From 0 (a point) to 1 (all round). It grows as routes arrive from different sides.
+    /// How wide the sound is, from 0 (a point) to 1 (all round). It grows as paths arrive from different sides.
     #[var(no_set, get)]
     spread: PhantomVar<f64>,
-    /// The best route's portals, from the source.
+    /// The portals on the best path, in order from the source.
     #[var(no_set, get)]
     portals: PhantomVar<Array<Gd<AudioPortal3D>>>,
-    /// How far colliders hide the best route: from 0 (clear) to 1 (heard as through the obstacle).
+    /// How much colliders occlude the best path, from 0 (clear) to 1 (heard only through the obstacle).
     #[var(no_set, get)]
     occlusion: PhantomVar<f64>,
     /// The node that made the sound, or null.
@@ -175,8 +178,8 @@ fn lock(heard: &Mutex<Heard>) -> MutexGuard<'_, Heard> {
     heard.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Emits one `heard` signal after another. It keeps the same result object until a script keeps that,
-/// since making one costs as much as the signal.
+/// Emits `heard` signals. Making a result object costs as much as the signal, which shows in the hearing benchmark, so
+/// one is reused until a script keeps a reference to it.
 pub struct HeardEmitter {
     result: Gd<PropagationResult>,
     heard: Arc<Mutex<Heard>>,
@@ -186,7 +189,7 @@ pub struct HeardEmitter {
 }
 
 impl HeardEmitter {
-    /// Those of `result` and `arguments`.
+    /// The references that `result` and `arguments` hold. Any more belong to a script.
     const OWN_REFERENCES: i32 = 2;
 
     pub fn new() -> Self {

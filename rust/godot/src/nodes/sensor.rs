@@ -14,13 +14,14 @@ use crate::autoload::{self, in_editor};
 use crate::convert::to_level;
 use crate::input::{LOUDEST_NOISE_DB, Subject};
 
-/// A sensor that is never polled must not grow without limit.
+/// The size of a poll queue, so that a sensor that is never polled does not grow without limit.
 const MOST_REMEMBERED: usize = 64;
 
-/// Counts the times that any sensor has come, gone, been paused or been resumed.
+/// Advances whenever any sensor enters or leaves the tree, or is paused or resumed.
 static SENSOR_GENERATION: AtomicU64 = AtomicU64::new(0);
 
-/// A moment. While no sensor has stirred since then, what was known of them all holds without asking the engine.
+/// A reading of [`SENSOR_GENERATION`]. While it is current, a sensor that was active then still is, which spares three
+/// engine calls per sensor for each noise.
 #[derive(Clone, Copy)]
 pub struct SensorGeneration(u64);
 
@@ -34,7 +35,8 @@ impl SensorGeneration {
     }
 }
 
-/// What a sensor has heard since it was last polled. The manager holds a clone, which is cheaper to reach than the node.
+/// What a sensor has heard since it was last polled. The manager holds a clone, which is cheaper to reach than the
+/// node.
 #[derive(Clone, Default)]
 pub struct PollQueue(Arc<Mutex<VecDeque<Heard>>>);
 
@@ -43,9 +45,10 @@ impl PollQueue {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Each sensor must come only once.
+    /// Adds one entry to each queue. No queue may appear twice, or this deadlocks.
     pub fn push_each<'a>(hearings: impl Iterator<Item = (&'a Self, &'a Heard)>) {
-        // A lock waits for the memory written before it. With all taken first, those waits overlap.
+        // Taking a lock stalls until earlier writes have reached memory. Taking all the locks before any write lets
+        // those stalls overlap.
         let mut locked: Vec<_> = hearings.map(|(poll_queue, heard)| (poll_queue.lock(), heard)).collect();
         for (all, heard) in &mut locked {
             if all.len() == MOST_REMEMBERED {
@@ -56,10 +59,10 @@ impl PollQueue {
     }
 }
 
-/// An ear for a guard, a trap or a microphone. It hears by the same routes as the player.
+/// An ear for a guard, a trap or a microphone. It hears by the same paths as the player.
 ///
-/// It hears `PropagationManager.emit_noise`, and sounds as they start. Connect `heard`, or call `poll`. It needs no
-/// listener or audio device, and does not depend on culling or voices. It hears nothing while it is paused.
+/// It hears `PropagationManager.emit_noise`, and point sounds as they start. Connect `heard`, or call `poll`. It needs
+/// no listener or audio device, and does not depend on culling or voices. It hears nothing while it is paused.
 #[derive(GodotClass)]
 #[class(tool, init, base = Node3D)]
 pub struct HearingSensor3D {
@@ -87,7 +90,7 @@ impl INode3D for HearingSensor3D {
             SENSOR_GENERATION.fetch_add(1, Ordering::Relaxed);
         }
         match what {
-            // Its position is read when there is something to hear, so its moves need no notice.
+            // Moves are not reported, since a sensor's position is read whenever there is something to hear.
             N::ENTER_TREE => add_to_addon_group(&mut self.to_gd().upcast()),
             N::ENTER_WORLD | N::EXIT_WORLD => report_changes(self, what),
             _ => {}
@@ -110,8 +113,8 @@ impl HearingSensor3D {
     #[signal]
     fn heard(source: Option<Gd<Node3D>>, result: Gd<PropagationResult>);
 
-    /// What it hears, loudest first: each sound that is playing now, and each noise or sound that has come and gone
-    /// since the last call, up to the latest 64.
+    /// Returns what the sensor hears, loudest first: each sound that is playing now, and up to the latest 64 noises and
+    /// sounds that have come and gone since the last call.
     #[func(gd_self)]
     fn poll(this: Gd<Self>) -> Array<Gd<PropagationResult>> {
         let playing = queries::manager().and_then(|manager| manager.sounds_at(&this)).unwrap_or_default();

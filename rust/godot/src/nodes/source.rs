@@ -20,11 +20,11 @@ use crate::input::Subject;
 #[derive(GodotClass)]
 #[class(tool, init, base = Node3D)]
 pub struct AmbientSource3D {
-    /// The sound. WAV, Ogg Vorbis and MP3 streams are looped whatever their import settings say.
+    /// The audio to loop. WAV, Ogg Vorbis and MP3 streams are looped whatever their import settings say.
     #[export]
     #[var(set)]
     pub(crate) stream: Option<Gd<AudioStream>>,
-    /// The level in its own zone, where it matches an `AudioStreamPlayer` with the same value.
+    /// The level in the source's own zone, where it is as loud as an `AudioStreamPlayer` with the same value.
     #[export(range = (-80.0, 24.0, 0.1, suffix = "dB"))]
     #[var(set)]
     volume_db: f64,
@@ -37,15 +37,15 @@ pub struct AmbientSource3D {
     #[export]
     #[init(val = true)]
     pub(crate) autoplay: bool,
-    /// Whether it is playing, heard or not. Setting it calls `play` or `stop`. It is not saved.
+    /// Whether the source is playing, even if it is inaudible. Setting it calls `play` or `stop`. It is not saved.
     #[var(get = is_playing, set, usage_flags = [EDITOR])]
     playing: PhantomVar<bool>,
-    /// The audio bus that it plays on. `Ambience` is created if the project lacks it.
+    /// The audio bus that the source plays on. `Ambience` is created if the project lacks it.
     #[export]
     #[var(set)]
     #[init(val = AMBIENCE_BUS.into())]
     pub(crate) bus: StringName,
-    /// The zone to fill. Left empty, it is the zone that the node stands in.
+    /// The zone to fill. If empty, the zone that the node is in is used.
     #[export_group(name = "Propagation")]
     #[export]
     #[var(get, set)]
@@ -55,17 +55,18 @@ pub struct AmbientSource3D {
     #[var(set)]
     #[init(val = 1.0)]
     falloff: f64,
-    /// The most openings that it is heard from at once, each on its own voice. 0 follows the manager's
-    /// `max_paths_per_source`. It changes direction and not loudness. Use 1 for anything with a rhythm or words.
+    /// The most openings that the source is heard from at once, each on its own voice. 0 follows the manager's
+    /// `max_paths_per_source`. This affects its direction and not its loudness. Use 1 for anything with a rhythm or
+    /// words.
     #[export(range = (0.0, 6.0))]
     #[var(set)]
     max_paths: i64,
-    /// When there are more sources than voices, those with a higher priority are kept, however quiet.
+    /// When there are more sources than voices, those with a higher priority keep their voices, however quiet they are.
     #[export]
     #[var(set)]
     priority: i32,
     named_zone: Option<InstanceId>,
-    /// `None` until `play`, `stop` or `autoplay` has decided.
+    /// Whether it is playing. `None` until `play`, `stop` or `autoplay` has set that.
     started: Option<bool>,
     base: Base<Node3D>,
 }
@@ -103,10 +104,10 @@ impl AmbientSource3D {
         self.set_playing(false);
     }
 
-    /// How the source reached the listener in the last physics tick, before smoothing: one dictionary for each
-    /// voice, and none if it is not heard. The keys are `volume_db`, `cutoff_hz`, `direction` (a global unit vector
-    /// from the listener), `spread` (0 for a point, 1 for all round), `distance` (metres from its zone) and
-    /// `portals` (the best route's `AudioPortal3D` nodes, from the source).
+    /// How the source reached the listener in the last physics tick, before smoothing: one dictionary for each voice,
+    /// and none if it is not heard. The keys are `volume_db`, `cutoff_hz`, `direction` (a global unit vector from the
+    /// listener), `spread` (0 for a point, 1 for all round), `distance` (metres from its zone) and `portals` (the best
+    /// path's `AudioPortal3D` nodes, in order from the source).
     #[func(gd_self)]
     fn get_arrivals(this: Gd<Self>) -> Array<VarDictionary> {
         queries::arrivals_of(this.instance_id())

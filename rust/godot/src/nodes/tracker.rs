@@ -18,7 +18,7 @@ const RADIUS_METERS: f32 = 0.1;
 #[derive(GodotClass)]
 #[class(tool, base = Area3D)]
 pub struct AudioListenerZoneTracker3D {
-    /// The one that the manager keeps at the listener when the game has none.
+    /// True for the tracker that the manager keeps at the listener when the game has none.
     pub(crate) is_stand_in: bool,
     base: Base<Area3D>,
 }
@@ -32,9 +32,9 @@ impl IArea3D for AudioListenerZoneTracker3D {
 
     fn on_notification(&mut self, what: Node3DNotification) {
         match what {
-            // Not `ready`, which an attached script's `_ready` would replace.
+            // The notification is used, since an attached script's `_ready` would replace a `ready` method here.
             Node3DNotification::READY if !in_editor() => self.watch_areas(),
-            // Its position is read every tick anyway.
+            // Moves are not reported, since a tracker's position is read in every tick.
             Node3DNotification::TRANSFORM_CHANGED | Node3DNotification::LOCAL_TRANSFORM_CHANGED => {}
             _ => report_changes(self, what),
         }

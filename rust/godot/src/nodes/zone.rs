@@ -39,8 +39,8 @@ pub struct AudioZone3D {
     #[export(range = (-80.0, 24.0, 0.1, suffix = "dB"))]
     #[var(set)]
     base_volume_db: f64,
-    /// How far inside the zone a source must stand for `base_volume_db` to apply in full, and a source or a listener
-    /// for its reverb to. Floors count as surfaces.
+    /// How far inside the zone a source must be for `base_volume_db` to apply in full. The zone's reverb fades in over
+    /// the same depth, for both sources and the listener. The floor counts as a surface too.
     #[export(range = (0.0, 10.0, 0.01, or_greater, suffix = "m"))]
     #[var(set)]
     entry_fade_meters: f64,
@@ -49,40 +49,42 @@ pub struct AudioZone3D {
     #[export(range = (-3.0, 6.0, 0.01, or_greater, or_less, suffix = "dB/m"))]
     #[var(set)]
     muffling_db_per_meter: f64,
-    /// The linear gain of a point sound that comes straight through this zone's walls, in or out. If both its zone and
-    /// the listener's set one, the lower counts. With both at 0, only portals carry it.
+    /// The linear gain of a point sound that passes straight through this zone's walls, in or out. If the sound's zone
+    /// and the listener's both set one, the lower is used. With both at 0, sound passes only through portals.
     #[export_group(name = "Walls", prefix = "wall_")]
     #[export(range = (0.0, 1.0, 0.001))]
     #[var(set)]
     wall_transmission: f64,
-    /// The cutoff of what `wall_transmission` lets through.
+    /// The low-pass cutoff of what `wall_transmission` lets through.
     #[export(range = (20.0, 22000.0, 1.0, exp, suffix = "Hz"))]
     #[var(set)]
     wall_low_pass_hz: f64,
-    /// Where its reverb comes from: one of the `REVERB_MODE_` constants.
+    /// Where the zone's reverb comes from: one of the `REVERB_MODE_` constants.
     #[export_group(name = "Reverb")]
     #[export(enum = (FromShape, Measured, Custom, Off))]
     #[var(set)]
     pub(crate) reverb_mode: i64,
-    /// What its surfaces are like on average, furniture included. Its absorption also sets how far an ambient source
-    /// fills the room. When empty, it is a furnished room.
+    /// The average material of the zone's surfaces, furniture included. Its absorption also sets how far an ambient
+    /// source fills the room. If empty, that of a furnished room is used.
     #[export]
     #[var(set)]
     acoustic_material: Option<Gd<PropagationMaterial>>,
-    /// How it rings under `REVERB_MODE_CUSTOM`.
+    /// The zone's reverb under `REVERB_MODE_CUSTOM`.
     #[export]
     #[var(set)]
     pub(crate) reverb_profile: Option<Gd<PropagationReverbProfile>>,
-    /// Turns what rays find into its reverb under `REVERB_MODE_MEASURED`. When empty, the manager's does.
+    /// Turns ray measurements into the zone's reverb under `REVERB_MODE_MEASURED`. If empty, the manager's formula is
+    /// used.
     #[export]
     #[var(set)]
     reverb_formula: Option<Gd<PropagationReverbFormula>>,
-    /// The zone carries sound only while the listener is within this distance of its surface. `INF` is always.
+    /// The zone carries sound only while the listener is within this distance of its surface. `INF` is no limit.
     #[export_group(name = "Culling")]
     #[export]
     #[var(set, hint = NONE, hint_string = "suffix:m")]
     pub(crate) activation_radius: f64,
-    /// While a script's override runs, the zone answers from its shapes, so the script can build on them.
+    /// True while a script's override runs. The zone then answers from its shape children, so that the script can build
+    /// on them.
     is_in_override: Cell<bool>,
     base: Base<Area3D>,
 }
@@ -130,16 +132,18 @@ impl IArea3D for AudioZone3D {
 
 #[godot_api]
 impl AudioZone3D {
-    /// For `reverb_mode`: its volume, surface, openings and `acoustic_material` decide. The outdoors has a faint tail.
+    /// For `reverb_mode`: the reverb is computed from the zone's volume, surface, openings and `acoustic_material`. The
+    /// outdoors gets a faint tail.
     #[constant]
     const REVERB_MODE_FROM_SHAPE: i64 = 0;
-    /// For `reverb_mode`: rays that bounce off the colliders in it decide. With none to hit, its shape does.
+    /// For `reverb_mode`: the reverb is measured by bouncing rays off the colliders in the zone. If there are none, its
+    /// shape is used.
     #[constant]
     const REVERB_MODE_MEASURED: i64 = 1;
-    /// For `reverb_mode`: it rings as `reverb_profile` says.
+    /// For `reverb_mode`: the reverb is that of `reverb_profile`.
     #[constant]
     pub(crate) const REVERB_MODE_CUSTOM: i64 = 2;
-    /// For `reverb_mode`: it does not ring, and takes up the reverb that comes in from other rooms.
+    /// For `reverb_mode`: the zone has no reverb, and absorbs the reverb that comes in from other rooms.
     #[constant]
     const REVERB_MODE_OFF: i64 = 3;
 
@@ -161,7 +165,8 @@ impl AudioZone3D {
         Self::declare(&this).region().contains(to_vec3(point))
     }
 
-    /// 0 outside the zone and at its surface, rising to 1 at `entry_fade_meters` inside. The point is global.
+    /// How far inside the zone a global point is: 0 outside and at the surface, rising to 1 at `entry_fade_meters`
+    /// inside.
     #[func(gd_self)]
     fn get_membership(this: Gd<Self>, point: Vector3) -> f32 {
         let zone = Self::declare(&this);
@@ -184,8 +189,8 @@ impl AudioZone3D {
         Self::contains_point(this, point)
     }
 
-    /// Override this beside `_contains_point`: return the surface point nearest to the global point. It gives the
-    /// zone its size and its entry fade.
+    /// Override this together with `_contains_point`: return the surface point nearest to the global point. It gives
+    /// the zone its size and its entry fade.
     #[func(virtual, gd_self, rename = _get_closest_surface_point)]
     fn overridable_closest_surface_point(this: Gd<Self>, point: Vector3) -> Vector3 {
         Self::get_closest_surface_point(this, point)
@@ -256,7 +261,7 @@ impl AudioZone3D {
         Subject::of(&self.to_gd())
     }
 
-    /// Whether a script decides the shape but cannot be asked, as one without `@tool` in the editor.
+    /// Whether a script defines the shape but cannot run, such as one without `@tool` in the editor.
     pub fn has_unreadable_shape(this: &Gd<Self>) -> bool {
         this.has_method(CONTAINS_POINT) && in_editor() && !this.get_script().is_some_and(|script| script.is_tool())
     }

@@ -14,7 +14,8 @@ use crate::convert::from_core_id;
 use crate::streams::Loop;
 use crate::sync::BedAudio;
 
-/// A centred 3D player is this much quieter in each ear than a plain one, which a bed is to match.
+/// A centred 3D player is this much quieter in each ear than an `AudioStreamPlayer`. Beds are raised by it, to match
+/// the latter.
 pub(super) const CENTER_LOSS: Decibels = Decibels(3.0103);
 
 impl VoicePool<BedAudio> {
@@ -40,7 +41,8 @@ impl VoicePool<BedAudio> {
         }
         let strength = self.highest_strength.min(1.0);
         for (voice, bed) in self.sounding_in(world) {
-            // A voice whose stream the source has dropped fades out on the bus where it was.
+            // A voice follows its source's bus, unless the source has changed its stream. It then fades out on the old
+            // bus.
             if let Some(now) = beds.get(&bed.source).filter(|now| Rc::ptr_eq(&now.looped, &bed.looped)) {
                 bed.bus.clone_from(&now.bus);
             }
@@ -52,7 +54,7 @@ impl VoicePool<BedAudio> {
         }
     }
 
-    /// Where a new voice should start, to be clear of the others that play this loop.
+    /// Where in a loop a new voice should start, so that it does not comb-filter with the others that play it.
     fn start_position(&self, looped: &Rc<Loop>, playhead: f64) -> f64 {
         let copies = self.sounding().filter(|(_, bed)| Rc::ptr_eq(&bed.looped, looped));
         let mut playing: Vec<_> = copies.map(|(voice, _)| f64::from(voice.player().get_playback_position())).collect();

@@ -12,7 +12,8 @@ pub fn ensure_ambience_bus() {
     find_or_add(&AMBIENCE_BUS.into());
 }
 
-/// Godot adds and moves buses, and sets their sends, without the audio thread's lock. Each can crash a mix.
+/// Makes a change while holding the audio thread's lock. Godot adds buses, moves them and sets their sends without it,
+/// and any of those can crash a mix.
 fn between_mixes(change: impl FnOnce(&mut AudioServer)) {
     let mut server = AudioServer::singleton();
     server.lock();
@@ -33,13 +34,13 @@ fn find_or_add(name: &StringName) -> i32 {
     server.get_bus_index(name)
 }
 
-/// A bus that does not exist is Master.
+/// A bus that does not exist counts as Master.
 pub(super) fn is_solo(bus: &StringName) -> bool {
     let server = AudioServer::singleton();
     server.is_bus_solo(server.get_bus_index(bus).max(0))
 }
 
-/// A bus of the game's that one of the addon's sends to, as it is now.
+/// The current state of a game's bus that one of the addon's buses sends to.
 #[derive(Clone, PartialEq)]
 pub(super) struct Target {
     pub name: StringName,
@@ -60,7 +61,7 @@ struct Routing {
     target: Target,
 }
 
-/// A bus of the addon's, with the effects that it keeps for life.
+/// A bus that the addon owns, with its effects. Dropping it removes the bus.
 pub(super) struct OwnBus {
     pub name: StringName,
     effects: Vec<Gd<AudioEffect>>,
@@ -75,13 +76,14 @@ impl OwnBus {
         bus
     }
 
-    /// Whether it and its target are where they were when it was routed. It is far quicker to ask than to route.
+    /// A quick check that this bus and its target are unchanged since it was routed.
     pub fn seems_routed_to(&self, target: &Target) -> bool {
         let index = AudioServer::singleton().get_bus_index(&self.name);
         self.routed.borrow().as_ref().is_some_and(|routed| routed.index == index && routed.target == *target)
     }
 
-    /// Whether it still has its effects and its send, which a new layout would have taken from every bus.
+    /// A thorough check that the bus still has its effects and its send. Loading a bus layout would take those from
+    /// every bus.
     pub fn is_intact(&self) -> bool {
         let server = AudioServer::singleton();
         self.routed.borrow().as_ref().is_none_or(|Routing { index, target }| {
@@ -109,7 +111,7 @@ impl OwnBus {
         self.routed.replace(Some(Routing { index, target: target.clone() }));
     }
 
-    /// An idle bus that stayed soloed would keep the rest of the game silent.
+    /// Clears the bus's solo, since an idle bus that stayed soloed would keep the rest of the game silent.
     pub fn end_solo(&self) {
         self.routed.take();
         let mut server = AudioServer::singleton();
@@ -125,7 +127,8 @@ impl OwnBus {
         first.as_ref() == self.effects.first()
     }
 
-    /// A saved layout may bring back a bus of this name with copies of the effects, which are replaced.
+    /// Makes sure that the bus exists with its own effects, and returns its index. A saved layout may bring back a bus
+    /// of this name with copies of the effects, which are replaced.
     pub fn ensure(&self) -> i32 {
         let mut server = AudioServer::singleton();
         let index = find_or_add(&self.name);

@@ -8,7 +8,7 @@ use std::time::Instant;
 use godot::classes::Engine;
 use godot::prelude::*;
 
-/// The mixer works in bursts, so a small difference is averaged over this long before it is believed.
+/// The mixer works in bursts, so a small difference is averaged over this long before it is corrected.
 const AVERAGING_SECONDS: f32 = 0.5;
 /// A smaller mean difference than this is left alone.
 const TOLERANCE_SECONDS: f32 = 0.01;
@@ -38,7 +38,8 @@ pub(super) struct MixerClock {
 }
 
 impl MixerClock {
-    /// What to add to a tick of `dt`, given the frames mixed so far. It is nearly always 0, and at least `-dt`.
+    /// The time to add to a tick of `dt`, given the frames mixed so far. It is nearly always 0, and never less than
+    /// `-dt`.
     pub fn correction(&mut self, frames: u64, rate: f32, dt: f32, speed_changed: Option<Instant>) -> Correction {
         let now = Instant::now();
         let Some(ClockSample { frames_mixed: before, time: then }) =
@@ -56,7 +57,8 @@ impl MixerClock {
         if self.ticks_ahead > allowance && self.lead < 0.0 {
             (self.lead, self.mean_lead) = (0.0, 0.0);
         }
-        // A pause menu often loads in the frame that pauses, and the audio has had a different pace on each side of that.
+        // A pause menu often loads in the same long frame that pauses the game. The audio ran at different speeds
+        // before and after the pause, so the correction is split there.
         if let Some(changed) = speed_changed.filter(|_| elapsed.min(self.lead) > allowance) {
             let (lead, share) = (std::mem::take(&mut self.lead), (changed - then).as_secs_f32() / elapsed);
             return Correction { at_old_speed: lead * share, at_new_speed: lead * (1.0 - share) };

@@ -10,7 +10,7 @@ use propagation_reverb::{Frame, ReturnProcessor, SendFactory, SendProcessor, Spe
 
 use super::low_pass::LowPass;
 
-/// The pairs of speakers that each bus has.
+/// How many pairs of speakers each bus has.
 pub(super) fn speaker_pairs() -> usize {
     AudioServer::singleton().get_bus_channels(0).max(1) as usize
 }
@@ -20,7 +20,7 @@ pub(super) fn speaker_pairs() -> usize {
 pub(super) enum Role {
     #[default]
     Nothing,
-    /// Tunes the filter that follows it. For a point sound, it also sends to the reverbs.
+    /// Sets the cutoff of the filter that follows it. For a point sound, it also feeds the reverb sends.
     Voice {
         filter: LowPass,
         sends: Option<SendFactory>,
@@ -28,7 +28,7 @@ pub(super) enum Role {
     Return(ReturnProcessor),
 }
 
-/// Prepares a voice, or returns the reverbs. The manager puts it on buses of its own, and it is of no other use.
+/// Runs a voice's sends, or the reverbs' returns. The manager puts it on its own buses, and it has no other use.
 #[derive(GodotClass)]
 #[class(init, internal, base = AudioEffect)]
 pub(super) struct PropagationReverbEffect {
@@ -45,7 +45,8 @@ impl PropagationReverbEffect {
 
 #[godot_api]
 impl IAudioEffect for PropagationReverbEffect {
-    /// Godot makes one for each pair of speakers in turn, and does not say which.
+    /// Godot makes one instance for each pair of speakers, in order, without saying which pair it is for. So they are
+    /// counted.
     fn instantiate(&mut self) -> Option<Gd<AudioEffectInstance>> {
         let count = speaker_pairs();
         let index = self.next_pair.filter(|next| next.count == count).map_or(0, |next| next.index);
@@ -108,7 +109,8 @@ mod process {
             }
         }
 
-        /// A tail must run out even after Godot has put its bus to sleep, or it would come back with the next sound.
+        /// The reverbs keep running after Godot has put their bus to sleep, or an old tail would come back with the
+        /// next sound.
         fn process_silence(&self) -> bool {
             matches!(self.processor, Processor::Return { .. })
         }

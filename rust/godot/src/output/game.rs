@@ -1,4 +1,4 @@
-//! The voices that every world shares.
+//! A game's output: the voice pools and the reverbs, which every world shares.
 
 use std::cell::Cell;
 use std::time::{Duration, Instant};
@@ -16,11 +16,11 @@ pub struct Output {
     viewport: Gd<Node>,
     pub beds: VoicePool<BedAudio>,
     pub sounds: VoicePool<PlayAudio>,
-    /// They come with the point sounds' voices.
+    /// `None` until the point sounds' voices are made.
     pub reverbs: Option<Reverbs>,
     /// The project's `3d_panning_strength`.
     strength: f32,
-    /// Chooses the voice whose bus is looked at closely.
+    /// Picks the one voice whose bus gets the thorough check in the next repair.
     next_to_inspect: Cell<usize>,
 }
 
@@ -36,13 +36,15 @@ impl Output {
         self.beds.grow_to(count, None);
     }
 
-    /// The reverbs' bus comes first, since Godot mixes the last bus first.
+    /// The reverbs' bus is made before the voices' buses. Godot mixes from the last bus to the first, and the sends
+    /// must run before the returns.
     pub fn grow_sounds(&mut self, count: usize) {
         let reverbs = self.reverbs.get_or_insert_with(|| Reverbs::new(&mut self.viewport, self.strength));
         self.sounds.grow_to(count, Some(&reverbs.mixer));
     }
 
-    /// Keeps each sounding voice's bus in the layout and sending to its source's, whatever the game has done.
+    /// Makes sure that each playing voice's bus exists and sends to its source's bus, whatever the game has done to the
+    /// layout.
     pub fn repair_buses(&self) {
         self.reverbs.iter().for_each(Reverbs::repair_bus);
         let beds = || self.beds.sounding().map(|(voice, bed)| (voice.bus(), &bed.bus));
@@ -79,9 +81,10 @@ impl Drop for Output {
     }
 }
 
-/// Godot lets go of a stopped stream only when it next mixes. A game that quit sooner would report leaks.
+/// Waits until Godot has mixed a whole block. Only then does it release a stopped stream, so a game that quit sooner
+/// would report leaks.
 pub(super) fn wait_for_mix() {
-    /// A driver may ask for less than a block at a time, so one request is not enough.
+    /// A driver may request less than a block at a time, so it is not enough to see one request.
     const BLOCK_FRAMES: f64 = 512.0;
     const LONGEST_WAIT: Duration = Duration::from_millis(300);
     let (mut server, start) = (AudioServer::singleton(), Instant::now());
@@ -89,7 +92,7 @@ pub(super) fn wait_for_mix() {
     while start.elapsed() < LONGEST_WAIT && start.elapsed().as_secs_f64() - server.get_time_since_last_mix() < block {
         std::thread::sleep(Duration::from_millis(2));
     }
-    // The mix that has begun holds the lock until it is done.
+    // Taking the lock waits for a mix that is in progress.
     server.lock();
     server.unlock();
 }

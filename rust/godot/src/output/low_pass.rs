@@ -15,11 +15,11 @@ use propagation_core::Hertz;
 
 const HIGHEST_CUTOFF_PER_MIX_RATE: f64 = 0.45;
 
-/// Its clones share one filter.
+/// Clones share one filter, so that the main thread and the audio thread can each hold it.
 #[derive(Clone)]
 pub(super) struct LowPass {
     filter: Gd<AudioEffectLowPassFilter>,
-    /// The bits of the cutoff that the main thread wants.
+    /// The cutoff that the main thread wants, as the bits of an `f32`.
     wanted: Arc<AtomicU32>,
     get_mix_rate: Method,
     set_cutoff: Method,
@@ -48,7 +48,7 @@ impl LowPass {
         self.wanted.store(cutoff.0.to_bits(), Ordering::Relaxed);
     }
 
-    /// For the audio thread to call before each block.
+    /// Applies the wanted cutoff. The audio thread calls this before each block.
     #[expect(unsafe_code, reason = "see `Method`")]
     pub fn tune(&self) {
         let mut rate = 0f64;
@@ -64,7 +64,8 @@ impl LowPass {
     }
 }
 
-/// One object's method, for the audio thread. A call through gdext first checks the object, which takes a lock.
+/// A raw handle to one object's method, for the audio thread. A call through gdext would first validate the object,
+/// which takes a lock.
 #[derive(Clone, Copy)]
 struct Method {
     object: sys::GDExtensionObjectPtr,

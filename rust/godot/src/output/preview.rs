@@ -1,7 +1,7 @@
-//! Sounds the core's voices in the editor.
+//! Plays the core's voices in the editor, for Listen.
 //!
-//! The editor saves every change to the buses, so this adds none. It mixes on the main thread, a little ahead, into one
-//! generator.
+//! The editor saves every change to the buses, so this adds none. It mixes on the main thread, a little ahead of time,
+//! into one `AudioStreamGenerator`.
 
 use std::collections::BTreeMap;
 
@@ -23,7 +23,7 @@ use crate::streams::Audio;
 use crate::sync::{BedAudio, PlayAudio};
 
 const BLOCK_FRAMES: usize = 512;
-/// An editor that has lost the focus sleeps for 0.1 s at a time.
+/// How far ahead to mix. An editor that has lost the focus sleeps for 0.1 s at a time, and this must outlast that.
 const LEAD_SECONDS: f32 = 0.16;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,14 +45,14 @@ pub struct PreviewMixer {
     player: Gd<AudioStreamPlayer>,
     generator: Gd<AudioStreamGenerator>,
     output: Gd<AudioStreamGeneratorPlayback>,
-    /// The frames that the generator holds.
+    /// How many frames the generator's buffer holds.
     capacity: i32,
     rate: f32,
     mixer: Mixer,
-    /// How many of its reverbs have been used. Each takes memory.
+    /// How many of the mixer's slots have been used. The rest are never set, since setting one allocates it.
     slots: usize,
     voices: BTreeMap<VoiceKey, PreviewVoice>,
-    /// Those that have been stopped, and fade out over the next block.
+    /// Stopped voices, which fade out over the next block.
     ending: Vec<(VoiceKey, PreviewVoice)>,
 }
 
@@ -70,7 +70,8 @@ impl PreviewMixer {
         Some(Self { player, generator, output, capacity, rate, mixer, slots: 0, voices, ending })
     }
 
-    /// Godot's playbacks give their frames at the mix rate as it is now, which a change of device can change.
+    /// Follows the mix rate, which changes with the audio device. Godot's playbacks always produce frames at the
+    /// current rate.
     pub fn follow_mix_rate(&mut self) {
         self.rate = AudioServer::singleton().get_mix_rate();
         self.generator.set_mix_rate(self.rate);
@@ -178,7 +179,8 @@ impl Drop for PreviewMixer {
     fn drop(&mut self) {
         if self.player.is_instance_valid() {
             self.player.stop();
-            // The generator's playback reads its stream for one more block, and does not own it.
+            // The generator's playback reads its stream for one more block without owning it, so the stream must
+            // outlive that block.
             wait_for_mix();
             self.player.queue_free();
         }

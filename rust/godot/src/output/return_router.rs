@@ -1,6 +1,7 @@
-//! Chooses the bus that the reverbs return into, so that they follow the faders of the sounds that ring in them.
+//! Chooses the bus that the reverbs return into, so that they follow the faders of the sounds that are sent to them.
 //!
-//! It is the first bus that all of those sounds pass through. What each passes before that scales its sends.
+//! That is the first bus that all of those sounds pass through. The faders that a sound passes before that bus scale
+//! its sends instead.
 
 use godot::classes::AudioServer;
 use godot::prelude::*;
@@ -8,14 +9,15 @@ use propagation_core::Decibels;
 
 use super::bus::is_solo;
 
-/// The tails are turned down for this many blocks before they move, so that they dip and do not burst.
+/// Before the return moves to another bus, it is turned down for this many blocks. The tails then dip briefly, and
+/// never jump up.
 const BLOCKS_TO_MOVE: u64 = 2;
-/// A bus is forgotten once its tail has fallen to this.
+/// A sender is forgotten once its tail has decayed to this level.
 const FORGOTTEN: Decibels = Decibels(-70.0);
-/// A mute drops the tails if they are at least this much the muted bus's.
+/// Muting a bus empties the reverbs if more than this share of their power came from that bus.
 const MUTED_SHARE_TO_CLEAR: f32 = 0.5;
 
-/// The buses from one to Master, as Godot follows them: a send to a missing or a later bus goes to Master.
+/// The indices of the buses from `bus` to Master. As in Godot, a send to a missing or a later bus goes to Master.
 fn chain(bus: &StringName) -> impl Iterator<Item = i32> + use<> {
     let next = |&index: &i32| {
         let server = AudioServer::singleton();
@@ -25,12 +27,12 @@ fn chain(bus: &StringName) -> impl Iterator<Item = i32> + use<> {
     std::iter::successors(Some(AudioServer::singleton().get_bus_index(bus).max(0)), next)
 }
 
-/// The first bus that two pass through.
+/// The index of the first bus that both `a` and `b` pass through.
 fn common_bus(a: &StringName, b: &StringName) -> i32 {
     chain(a).find(|&index| chain(b).any(|other| other == index)).unwrap_or(0)
 }
 
-/// The linear gain of the buses from one up to, and not including, another.
+/// The combined linear gain of the buses from `bus` up to, but not including, the one at index `end`.
 pub(super) fn gain_before(bus: &StringName, end: i32) -> f32 {
     let server = AudioServer::singleton();
     let gain = |index: i32| {
@@ -39,30 +41,31 @@ pub(super) fn gain_before(bus: &StringName, end: i32) -> f32 {
     chain(bus).take_while(|&index| index != end).map(gain).product()
 }
 
-/// A bus whose sounds are ringing.
+/// A bus whose sounds have been sent to the reverbs.
 struct Sender {
     bus: StringName,
-    /// About the power that the reverbs hold of it.
+    /// An estimate of how much of its power is still in the reverbs.
     power: f32,
-    /// What scales its sends, once that has been found in this tick.
+    /// The factor for its sends. It is found once in a tick, which spares several engine calls for each further voice
+    /// on the bus.
     gain: Option<f32>,
 }
 
 struct PendingMove {
     from: StringName,
     trim: f32,
-    /// The count of blocks at which it is made.
+    /// The count of mixed blocks at which the move happens.
     block: u64,
 }
 
 pub(super) struct ReturnRouter {
     senders: Vec<Sender>,
-    /// `None` until a sound sends.
+    /// The bus to return into. `None` until a sound sends.
     bus: Option<StringName>,
-    /// The gain of the buses that the return has left behind, which it makes up for.
+    /// Makes up for the faders that the return has gained or lost by moving, so that a tail keeps its level.
     trim: f32,
     moving: Option<PendingMove>,
-    /// It changes when the tails must be dropped.
+    /// Advances when the reverbs must be emptied.
     pub generation: u64,
     /// Whether any sender is soloed.
     pub is_solo: bool,
@@ -108,7 +111,8 @@ impl ReturnRouter {
         }
     }
 
-    /// Ends a tick, in which the longest tail kept `left` of its power. Returns whether anything was sent.
+    /// Ends a tick. `left` is the share of its power that the longest tail kept during it. Returns whether anything was
+    /// sent.
     pub fn tick(&mut self, left: f32, blocks: u64) -> bool {
         self.blocks = blocks;
         self.moving.take_if(|moving| blocks >= moving.block);
@@ -139,12 +143,12 @@ impl ReturnRouter {
         has_sent
     }
 
-    /// Whether any tail will still be ringing once it has kept `left` of its power.
+    /// Whether any tail will still be audible once it has decayed to the share `left` of its power.
     pub fn rings_after(&self, left: f32) -> bool {
         self.senders.iter().any(|sender| sender.power * left > FORGOTTEN.power())
     }
 
-    /// Starts afresh, while there is no tail to keep.
+    /// Forgets the senders and the bus. Call it only while no tail is ringing.
     pub fn reset(&mut self) {
         *self = Self { generation: self.generation, blocks: self.blocks, ..Self::default() };
     }
@@ -154,7 +158,8 @@ impl ReturnRouter {
         self.moving.as_ref().map(|moving| &moving.from).or(self.bus.as_ref())
     }
 
-    /// What to scale the return by. While it moves, that is the lesser of the two, so it is too loud on neither bus.
+    /// The factor for the return's gain. During a move it is the lower of the old and the new, so that it is too loud
+    /// on neither bus.
     pub fn trim(&self) -> f32 {
         self.moving.as_ref().map_or(self.trim, |moving| moving.trim.min(self.trim))
     }

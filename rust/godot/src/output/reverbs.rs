@@ -1,4 +1,4 @@
-//! Carries out what every world asks of its reverbs, on one desk and one bus.
+//! Runs the reverbs of every world, in one mixer on one bus.
 
 use std::collections::BTreeMap;
 use std::time::Instant;
@@ -22,7 +22,14 @@ const BUS: &str = "PropagationReverb";
 /// Godot goes on mixing a quiet bus for this long after its last player stops.
 const AWAKE_SECONDS: f32 = 2.0;
 
-/// One of a world's reverbs, and its place on the desk.
+/// One of a world's reverbs, by the index that the world's core gives it.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct WorldReverb {
+    world: InstanceId,
+    index: usize,
+}
+
+/// The slot of the mixer that one of a world's reverbs has.
 struct SlotAssignment {
     slot: usize,
     /// The generations that the core and the return router last gave. A change of either empties the slot.
@@ -32,13 +39,14 @@ struct SlotAssignment {
     sent: Return,
 }
 
-/// `strength` is the whole of Godot's panning strength.
+/// Pans a voice or a return. `strength` is the sound's panning strength times the project's.
 pub(super) fn speakers_for(params: &VoiceParams, head: Mat3, pairs: usize, strength: f32) -> Speakers {
     let panning = Panning::of(params, head);
     Speakers::panned(pairs, [panning.azimuth.x, panning.azimuth.z], panning.strength * strength)
 }
 
-/// A reverb as it is on a desk whose slots are the core's.
+/// Converts the core's reverb to a return. Its feed and generation are right only if the mixer's slots are the core's
+/// indices.
 pub(super) fn return_of(params: &ReverbParams, speakers: Speakers) -> Return {
     let &ReverbParams { character, heard: VoiceParams { gain, spread, cutoff, .. }, feed, generation } = params;
     let feed = feed.map(|(slot, gain)| Feed { slot, gain });
@@ -50,12 +58,11 @@ pub struct Reverbs {
     bus: OwnBus,
     /// Godot does not mix a bus that nothing plays into, so this plays silence into it while a tail needs it.
     keep_alive: Gd<AudioStreamPlayer>,
-    /// By world, and by the core's index of the reverb in that world.
-    assignments: BTreeMap<(InstanceId, usize), SlotAssignment>,
+    assignments: BTreeMap<WorldReverb, SlotAssignment>,
     /// The latest generation that any slot has been given.
     last_generation: u64,
     router: ReturnRouter,
-    /// It counts on the effect of this bus, which Godot runs for every block.
+    /// It counts the frames that this bus's effect has processed, since Godot runs that effect for every block.
     clock: MixerClock,
     /// The project's `3d_panning_strength`.
     strength: f32,
@@ -79,29 +86,29 @@ impl Reverbs {
         Self { mixer, bus, keep_alive, assignments, last_generation: 0, router, clock, strength }
     }
 
-    /// Takes up the mix rate. Returns what the mixer has played beyond this tick's `dt`.
+    /// Follows the mix rate, and returns how much more than this tick's `dt` Godot's mixer has played.
     pub fn follow_mixer(&mut self, dt: f32, speed_changed: Option<Instant>) -> Correction {
         let rate = AudioServer::singleton().get_mix_rate();
         self.mixer.set_rate(rate);
         self.clock.correction(self.mixer.frames_mixed(), rate, dt, speed_changed)
     }
 
-    /// Finds room on the desk for a world's reverbs.
+    /// Gives a slot to each of a world's new reverbs, and frees the slots of those that have ended.
     pub fn assign_slots(&mut self, world: InstanceId, reverbs: &[Option<ReverbParams>; MAX_REVERBS]) {
         for (index, params) in reverbs.iter().enumerate() {
-            match (params, self.assignments.contains_key(&(world, index))) {
+            match (params, self.assignments.contains_key(&WorldReverb { world, index })) {
                 (Some(_), false) => {
                     let free = (0..MOST_SLOTS)
                         .find(|&slot| self.assignments.values().all(|assignment| assignment.slot != slot));
                     self.assignments.extend(free.map(|slot| {
                         (
-                            (world, index),
+                            WorldReverb { world, index },
                             SlotAssignment { slot, core_generation: 0, router_generation: 0, sent: Return::default() },
                         )
                     }));
                 }
                 (None, true) => {
-                    let ended = self.assignments.remove(&(world, index));
+                    let ended = self.assignments.remove(&WorldReverb { world, index });
                     ended.into_iter().for_each(|assignment| self.mixer.set(assignment.slot, Return::default()));
                 }
                 _ => {}
@@ -109,7 +116,8 @@ impl Reverbs {
         }
     }
 
-    /// A voice's sends, by the slots of the desk, and as the bus that it plays on lets them through.
+    /// Maps a voice's sends from the core's indices to the mixer's slots, scaled by the faders between its bus and the
+    /// return.
     pub(super) fn sends(
         &mut self,
         world: InstanceId,
@@ -120,7 +128,9 @@ impl Reverbs {
         let power: f32 = sends.iter().map(|send| send * send).sum();
         if power > 0.0 {
             let gain = self.router.note_send(bus, power);
-            for (&(_, index), assignment) in self.assignments.range((world, 0)..(world, MAX_REVERBS)) {
+            for (&WorldReverb { index, .. }, assignment) in
+                self.assignments.range(WorldReverb { world, index: 0 }..WorldReverb { world, index: MAX_REVERBS })
+            {
                 by_slot[assignment.slot] = sends[index] * gain;
             }
         }
@@ -131,10 +141,10 @@ impl Reverbs {
     pub fn play(&mut self, world: InstanceId, reverbs: &[Option<ReverbParams>; MAX_REVERBS], head: Mat3) {
         for (index, params) in reverbs.iter().enumerate().filter_map(|(index, params)| Some((index, params.as_ref()?)))
         {
-            let feed = params
-                .feed
-                .and_then(|(fed, gain)| Some(Feed { slot: self.assignments.get(&(world, fed))?.slot, gain }));
-            let Some(assignment) = self.assignments.get_mut(&(world, index)) else { continue };
+            let feed = params.feed.and_then(|(fed, gain)| {
+                Some(Feed { slot: self.assignments.get(&WorldReverb { world, index: fed })?.slot, gain })
+            });
+            let Some(assignment) = self.assignments.get_mut(&WorldReverb { world, index }) else { continue };
             let is_new = assignment.core_generation != params.generation
                 || assignment.router_generation != self.router.generation;
             (assignment.core_generation, assignment.router_generation) = (params.generation, self.router.generation);
@@ -151,7 +161,7 @@ impl Reverbs {
         }
     }
 
-    /// Follows what every world has sent in this tick.
+    /// Updates the return's routing from this tick's sends, and keeps its bus awake for as long as a tail needs that.
     pub fn finish_tick(&mut self, dt: f32) {
         let longest =
             self.assignments.values().flat_map(|assignment| assignment.sent.character.decay).fold(0.0, f32::max);

@@ -12,7 +12,7 @@ use super::voice_pool::VoicePool;
 use crate::streams::Audio;
 use crate::sync::{PlayAudio, World};
 
-/// A loop has no end to catch, so its voice is asked only to correct drift.
+/// A looping voice reports its position only this often, since it has no end to detect and only drift to correct.
 const TICKS_PER_LOOP_REPORT: u64 = 8;
 
 impl VoicePool<PlayAudio> {
@@ -49,7 +49,7 @@ impl VoicePool<PlayAudio> {
         reverbs.play(world, sounds.reverbs(), head);
     }
 
-    /// Tells the core where one world's voices have got to.
+    /// Tells the core the playback position of each of a world's voices.
     pub fn report_positions(&mut self, world: InstanceId, sounds: &mut Sounds, dt: f32) {
         let tick = Engine::singleton().get_physics_frames();
         let is_due =

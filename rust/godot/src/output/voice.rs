@@ -14,21 +14,24 @@ use crate::convert::{alive, to_vector3};
 use crate::streams::{LOOPING, new_player, playable_pitch, silence, unsilence};
 
 const BUS_PREFIX: &str = "PropagationVoice";
-/// A player stands this far above its level unit vector. In surround, Godot raises `1 + cos(angle to a speaker)` to a
-/// fractional power. Exactly opposite a speaker, rounding makes that negative, and the NaN silences the whole game.
+/// How far above the horizontal plane a player is placed. In surround, Godot raises `1 + cos(angle to a speaker)` to a
+/// fractional power. Exactly opposite a speaker, rounding makes the base negative, and the resulting NaN silences the
+/// whole game.
 const ELEVATION_METERS: f32 = 0.01;
-/// A player with a tap stays at this volume, and the tap applies every gain, since two ramps would multiply. It is low,
-/// so that a voice whose bus has been deleted is not heard before that is put right.
+/// The fixed volume of a player whose voice has sends. The send effect applies every gain itself, since its ramp and
+/// the player's would multiply. The volume is low, so that a voice whose bus has been deleted is not heard before the
+/// bus is repaired.
 const VOLUME_WITH_SENDS: Decibels = Decibels(-60.0);
 
-/// Godot lists the nodes to process before each tick, so an idle player would start a tick after it is told to.
+/// Keeps an idle player processing. Godot lists the nodes to process before each tick, so it would otherwise start a
+/// tick late.
 fn stand_by(player: &mut AudioStreamPlayer3D) {
     player.set_physics_process_internal(true);
 }
 
 pub(super) struct Voice {
     own_player: Gd<AudioStreamPlayer3D>,
-    /// A live stream's player, which plays through this voice's bus in place of its own.
+    /// A live stream's player, which plays through this voice's bus in place of `own_player`.
     live_player: Option<InstanceId>,
     bus: OwnBus,
     filter: LowPass,
@@ -60,7 +63,7 @@ impl Voice {
         alive(self.live_player).unwrap_or_else(|| self.own_player.clone())
     }
 
-    /// The player begins later in this tick, with what it has been set to by then.
+    /// Starts a file. The player begins later in this tick, with the parameters that it has by then.
     pub fn start(&mut self, stream: &Gd<AudioStream>, looping: Option<bool>, seconds: f64) {
         self.own_player.set_stream(stream);
         if let Some(looping) = looping {
@@ -84,7 +87,8 @@ impl Voice {
         self.own_player.set_stream(Gd::<AudioStream>::null_arg());
         stand_by(&mut self.own_player);
         (self.params, self.panning) = (None, None);
-        // The tap keeps its gains for the last block, and takes the next sound's without a ramp.
+        // The sends keep their gains for this sound's last block. The new generation makes them jump to the next
+        // sound's.
         self.generation += 1;
     }
 
@@ -92,7 +96,7 @@ impl Voice {
         &self.bus
     }
 
-    /// Shares what the player plays between the dry sound and the desk's reverbs, which are to get these gains.
+    /// Sets the dry gain, and these gains for the sends to the mixer's slots.
     pub fn send(&mut self, wet: [f32; MOST_SLOTS]) {
         let Some((control, params)) = self.sends.as_mut().zip(self.params.as_ref()) else { return };
         let scale = VOLUME_WITH_SENDS.amplitude().recip();
@@ -106,7 +110,7 @@ impl Voice {
             let volume = if self.sends.is_some() { VOLUME_WITH_SENDS } else { Decibels::from_amplitude(params.gain) };
             self.player().set_volume_db((volume + trim).max(Decibels::SILENT).0);
         }
-        // A guest's owner sets its pitch too.
+        // A live player's pitch is set every time, since its `PreparedStream` sets it too.
         if before.is_none_or(|before| before.pitch != params.pitch) || self.live_player.is_some() {
             self.player().set_pitch_scale(playable_pitch(params.pitch));
         }
@@ -120,9 +124,9 @@ impl Voice {
         self.params.is_some_and(|params| params.paused)
     }
 
-    /// Follows the head. `strength` is Godot's `panning_strength` for a point at the side.
+    /// Pans the voice for the listener's orientation. `strength` is Godot's `panning_strength` for a point source.
     pub fn update(&mut self, head: Mat3, strength: f32) {
-        // Every tick, since Godot forgets a pause that comes before the player has begun.
+        // This is repeated in every tick, since Godot forgets a pause that comes before the player has begun.
         if self.is_paused() {
             self.player().set_stream_paused(true);
         }

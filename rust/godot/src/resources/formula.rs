@@ -12,12 +12,12 @@ use crate::input::Subject;
 
 const OVERRIDE: &str = "_get_profile";
 
-/// Turns what bounced rays find in a room into its reverb. Extend it and override `_get_profile`.
+/// Turns the measurements of bounced rays in a room into its reverb. Extend it and override `_get_profile`.
 ///
-/// Give one to an `AudioZone3D` whose `reverb_mode` is Measured, or to `PropagationManager.reverb_formula`. The rays
-/// come as a dictionary: `mean_path` and `path_deviation` (metres from one surface to the next), `returned` (the share
-/// of bounces that see where the rays began), `escaped` (the share of rays that left, within `bounces` flights), and
-/// the mean `absorption_low`, `absorption_high` and `scattering` of what they hit.
+/// Give one to an `AudioZone3D` whose `reverb_mode` is Measured, or to `PropagationManager.reverb_formula`. The
+/// measurements come as a dictionary: `mean_path` and `path_deviation` (metres from one surface to the next),
+/// `returned` (the share of bounces that see where the rays began), `escaped` (the share of rays that left, within
+/// `bounces` straight segments), and the mean `absorption_low`, `absorption_high` and `scattering` of what they hit.
 #[derive(GodotClass)]
 #[class(tool, init, base = Resource)]
 pub struct PropagationReverbFormula {
@@ -26,8 +26,9 @@ pub struct PropagationReverbFormula {
 
 #[godot_api]
 impl PropagationReverbFormula {
-    /// The usual formula, as a new profile. Its decay is Eyring's, with escaped rays counted as absorbed. Its diffusion
-    /// is 1, less 0.4 of the smoothness and 0.5 of the escaped share. A missing key counts as 0.
+    /// Returns a new profile made by the default formula. Its decay time is Eyring's, with escaped rays counted as
+    /// absorbed. Its diffusion is 1, less 0.4 times the smoothness (1 - `scattering`) and 0.5 times `escaped`. A
+    /// missing key counts as 0.
     #[func]
     fn get_default_profile(rays: VarDictionary, speed_of_sound: f64) -> Gd<PropagationReverbProfile> {
         let number = |key: &str| rays.get_or_nil(key).try_to_relaxed::<f32>().ok().filter(|value| value.is_finite());

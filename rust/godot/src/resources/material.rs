@@ -12,9 +12,8 @@ const METADATA: &str = "acoustic_material";
 /// What a collider, or the surfaces of a room, do to sound.
 ///
 /// Give a collider, one of its shapes or any ancestor a metadata entry named `acoustic_material` that holds one of
-/// these. The nearest counts, and a collider with none has this resource's defaults. An `AudioZone3D` has a property of
-/// that name, for its reverb. There are presets in
-/// `res://addons/audio_propagation/materials/`.
+/// these. The nearest such entry is used, and a collider with none has this resource's defaults. An `AudioZone3D` has a
+/// property of that name, for its reverb. There are presets in `res://addons/audio_propagation/materials/`.
 #[derive(GodotClass)]
 #[class(tool, base = Resource)]
 pub struct PropagationMaterial {
@@ -30,11 +29,11 @@ pub struct PropagationMaterial {
     #[export(range = (0.0, 1.0, 0.001))]
     #[var(set)]
     scattering: f64,
-    /// The linear gain of a sound that is fully hidden behind it. 0.1 is -20 dB.
+    /// The linear gain of a sound that the collider fully occludes. 0.1 is -20 dB.
     #[export(range = (0.0, 1.0, 0.0001))]
     #[var(set)]
     transmission: f64,
-    /// The cutoff of a sound that is fully hidden behind it.
+    /// The low-pass cutoff of a sound that the collider fully occludes.
     #[export(range = (20.0, 22000.0, 1.0, exp, suffix = "Hz"))]
     #[var(set)]
     low_pass_hz: f64,
@@ -98,7 +97,7 @@ impl PropagationMaterial {
         }
     }
 
-    /// A new one with a material's absorption and scattering, to three places.
+    /// A new resource with a material's absorption and scattering, rounded to three decimal places.
     pub fn reflecting_as(material: Material) -> Gd<Self> {
         let (mut resource, round) = (Self::new_gd(), |share: f32| (f64::from(share) * 1000.0).round() / 1000.0);
         let mut own = resource.bind_mut();
@@ -108,7 +107,7 @@ impl PropagationMaterial {
         resource
     }
 
-    /// The material that a node names itself.
+    /// The material in a node's own metadata.
     pub fn named_by(node: &Gd<Node>) -> Option<Material> {
         let named = node.has_meta(METADATA).then(|| node.get_meta(METADATA))?.try_to::<Gd<Self>>().ok();
         if named.is_none() {
@@ -122,7 +121,7 @@ impl PropagationMaterial {
         named.map(|material| material.bind().declare())
     }
 
-    /// The material that a node names or inherits.
+    /// The material in the metadata of a node or of its nearest ancestor that has one.
     pub fn of(node: Gd<Node>) -> Material {
         let mut lineage = std::iter::successors(Some(node), |node| node.get_parent());
         lineage.find_map(|node| Self::named_by(&node)).unwrap_or_default()

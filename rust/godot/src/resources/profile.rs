@@ -11,7 +11,7 @@ use crate::input::Subject;
 /// Louder than this, a reverb would drown the mix.
 const LOUDEST_DB: f64 = 24.0;
 
-/// How a room rings.
+/// The settings of a room's reverb.
 ///
 /// Give one to an `AudioZone3D` whose `reverb_mode` is Custom, or return one from a `PropagationReverbFormula`. There
 /// are presets in `res://addons/audio_propagation/reverbs/`.
@@ -22,7 +22,7 @@ pub struct PropagationReverbProfile {
     #[export(range = (0.15, 15.0, 0.01, exp, suffix = "s"))]
     #[var(set)]
     decay_time: f64,
-    /// The decay time at 2 to 4 kHz, over `decay_time`. Below 1, the tail grows duller as it fades.
+    /// The decay time at 2 to 4 kHz, as a multiple of `decay_time`. Below 1, the tail grows duller as it fades.
     #[export(range = (0.05, 2.0, 0.01))]
     #[var(set)]
     high_frequency_ratio: f64,
@@ -30,11 +30,11 @@ pub struct PropagationReverbProfile {
     #[export(range = (0.0, 0.5, 0.001, suffix = "s"))]
     #[var(set)]
     pre_delay: f64,
-    /// From 0 (the first echoes are distinct) to 1 (they are a wash).
+    /// How smooth the first echoes are, from 0 (distinct) to 1 (a wash).
     #[export(range = (0.0, 1.0, 0.01))]
     #[var(set)]
     diffusion: f64,
-    /// From 0 (sparse, fluttering echoes) to 1 (dense ones).
+    /// How closely the echoes follow each other, from 0 (sparse and fluttering) to 1 (dense).
     #[export(range = (0.0, 1.0, 0.01))]
     #[var(set)]
     density: f64,

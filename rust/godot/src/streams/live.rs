@@ -1,6 +1,7 @@
-//! A player for a stream that cannot be put down and picked up again, such as a generator or interactive music.
+//! The player of a live stream: one that cannot be stopped and resumed, such as a generator or interactive music.
 //!
-//! It runs for as long as the stream plays. Without a voice it is out of range, where Godot mixes it into no bus.
+//! The player runs for as long as the stream plays. While it has no voice it is put out of range, where Godot keeps it
+//! running but mixes it into no bus.
 
 use godot::classes::node::ProcessMode;
 use godot::classes::{AudioStream, AudioStreamPlayer3D};
@@ -11,13 +12,14 @@ use super::player::{new_player, playable_pitch, player_viewport};
 use crate::autoload::running_manager;
 use crate::convert::alive;
 
-/// Players stand 1 m from the stage's camera.
+/// A `max_distance` that silences a player, since players are 1 m from their viewport's camera.
 const OUT_OF_RANGE_METERS: f32 = 0.5;
 
 pub struct LivePlayer(InstanceId);
 
 impl LivePlayer {
-    /// It has its playback at once, and begins when it is set running. This runs the game's code.
+    /// The player has its playback at once, but stays paused until [`Self::run`]. Adding it to the tree runs the game's
+    /// code.
     pub fn new(stream: &Gd<AudioStream>, from: f64, parameters: &Parameters) -> Option<Self> {
         let (mut viewport, mut player) = (player_viewport(&mut *running_manager()?), new_player());
         player.set_process_mode(ProcessMode::DISABLED);
@@ -35,7 +37,7 @@ impl LivePlayer {
         alive(Some(self.0))
     }
 
-    /// A voice, while it has one, decides its pitch.
+    /// Pauses or resumes the player. The pitch applies only while it has no voice, since a voice sets its own.
     pub fn run(&self, running: bool, pitch: f32) {
         let Some(mut player) = self.player() else { return };
         player.set_process_mode(if running { ProcessMode::INHERIT } else { ProcessMode::DISABLED });

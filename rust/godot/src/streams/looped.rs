@@ -1,4 +1,4 @@
-//! Looping copies of the user's streams, which stay as they were.
+//! Makes looping copies of the user's streams, so that the originals are never changed.
 
 use std::rc::{Rc, Weak};
 
@@ -10,24 +10,24 @@ use godot::prelude::*;
 use propagation_core::voices::copies_interfere;
 use rustc_hash::FxHashMap;
 
-/// How much of a stream is listened to, to tell a hum from noise.
+/// How much of a stream is analysed to tell a tonal sound from noise.
 const SAMPLED_SECONDS: f32 = 1.0;
 
 pub struct Loop {
     pub stream: Gd<AudioStream>,
-    /// Seconds, if playback can start anywhere in it.
+    /// The length in seconds. `None` if the stream cannot be started from an arbitrary position.
     pub length: Option<f64>,
-    /// A second copy would be heard as an echo, or would cancel the first.
+    /// True if a second voice would be heard as an echo of the first, or would cancel it.
     pub needs_single_voice: bool,
 }
 
 /// One [`Loop`] for each stream in use.
 #[derive(Default)]
 pub struct Loops {
-    /// A cache by the original stream, since a new loop costs a copy and a second of mixing. An entry lasts while a source
-    /// or a voice holds its loop.
+    /// A cache by the original stream, since a new loop costs a copy and a second of mixing. An entry lasts while a
+    /// source or a voice holds its loop.
     known: FxHashMap<InstanceId, Weak<Loop>>,
-    /// Godot logs an error for each attempt to play one of these.
+    /// Streams that gave no playback. They are not tried again, since Godot logs an error for each attempt.
     unplayable: Vec<InstanceId>,
 }
 
@@ -55,7 +55,8 @@ impl Loops {
     }
 }
 
-/// Streams of other kinds cannot be told to loop, so their voice starts them again when they end.
+/// Returns a looping copy and its [`Loop::length`]. Only WAV, Ogg Vorbis and MP3 can be made to loop, so any other
+/// stream is returned as it is, and its voice restarts it.
 fn looping_copy(stream: &Gd<AudioStream>) -> (Gd<AudioStream>, Option<f64>) {
     let length = || stream.get_length();
     match_class! { stream.clone(),
@@ -86,7 +87,7 @@ fn looping_copy(stream: &Gd<AudioStream>) -> (Gd<AudioStream>, Option<f64>) {
     }
 }
 
-/// Listens in the middle, since a recording may begin with silence or a start-up noise.
+/// Analyses the middle of the stream, since a recording may begin with silence or a start-up noise.
 fn is_tonal(mut playback: Gd<AudioStreamPlayback>, length: f64) -> bool {
     playback.start_ex().from_pos(length / 2.0).done();
     let frames = playback.mix_audio(1.0, (SAMPLED_SECONDS * AudioServer::singleton().get_mix_rate()) as i32);

@@ -1,8 +1,7 @@
-//! Players that do only as they are told, and the stage that they stand on.
+//! Makes players that apply no attenuation or filtering of their own, and the viewport that holds them.
 //!
-//! The stage is a viewport and world of its own, round a camera that never moves. So the game's
-//! areas cannot capture the players, a change of scene cannot cut them off, and split screen cannot
-//! make Godot pan them for another listener than the one they were solved for.
+//! The viewport has its own world, with a camera that never moves. So the game's areas cannot capture the players, a
+//! change of scene cannot cut them off, and split screen cannot make Godot pan them for the wrong listener.
 
 use std::sync::atomic::{AtomicI64, Ordering};
 
@@ -17,12 +16,12 @@ use crate::autoload::TICK_PRIORITY;
 use crate::convert::alive;
 use crate::input::PITCHES;
 
-/// So far down that Godot's treble shelf gets a gain of exactly 0, which it takes to mean no filter.
+/// Low enough that Godot's treble shelf gets a gain of exactly 0, which Godot takes to mean no filter.
 const SHELF_OFF_DB: f32 = -10_000.0;
 
 static VIEWPORT: AtomicI64 = AtomicI64::new(0);
 
-/// The stage, which is made under the manager when it is first needed.
+/// The players' viewport, which is made under the manager when it is first needed.
 pub fn player_viewport(manager: &mut Node) -> Gd<SubViewport> {
     let known = alive::<SubViewport>(InstanceId::try_from_i64(VIEWPORT.load(Ordering::Relaxed)));
     known.filter(|viewport| viewport.is_inside_tree() && !viewport.is_queued_for_deletion()).unwrap_or_else(|| {
@@ -47,7 +46,8 @@ pub fn new_player() -> Gd<AudioStreamPlayer3D> {
     player.set_max_db(f32::MAX);
     player.set_area_mask(0);
     player.set_playback_type(PlaybackType::STREAM);
-    // Even a flat shelf blunts the first 10 ms of a sound. Facing up, the player always has the camera outside its cone.
+    // Even a flat shelf softens the first 10 ms of a sound, so the emission cone is used to turn the shelf off. The
+    // player faces up, which always leaves the camera outside the cone.
     player.set_emission_angle_enabled(true);
     player.set_emission_angle(1.0);
     player.set_emission_angle_filter_attenuation_db(SHELF_OFF_DB);
@@ -55,12 +55,13 @@ pub fn new_player() -> Gd<AudioStreamPlayer3D> {
         Basis::from_cols(Vector3::RIGHT, Vector3::FORWARD, Vector3::UP),
         Vector3::FORWARD,
     ));
-    // After the manager, so that a change reaches the mixer in the same tick.
+    // Players process after the manager, so that a change reaches the mixer in the same tick.
     player.set_physics_process_priority(TICK_PRIORITY + 1);
     player
 }
 
-/// Doppler and a randomizer multiply a sound's pitch. Godot refuses one of 0, and a huge one stalls its mixer.
+/// Clamps a pitch that Doppler or a randomizer may have pushed out of range. Godot refuses 0, and a huge one stalls its
+/// mixer.
 pub fn playable_pitch(pitch: f32) -> f32 {
     pitch.clamp(*PITCHES.start() as f32, *PITCHES.end() as f32)
 }

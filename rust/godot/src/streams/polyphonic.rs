@@ -1,19 +1,21 @@
-//! Follows the streams that are played through a polyphonic playback, as an animation's audio track plays its keys.
+//! Detects the streams that are started on a polyphonic playback, which is how an animation's audio track plays its
+//! keys.
 //!
-//! Godot does not announce them. But each one's id is its slot, then a count from 1, and an id can be asked about.
+//! Godot does not announce them. But a stream's id is its slot in the high bits and a count from 1 in the low bits, so
+//! the next id can be predicted and tested.
 
 use godot::classes::AudioStreamPlaybackPolyphonic;
 use godot::prelude::*;
 
 const SLOT_SHIFT: u32 = 32;
-/// Streams that came and went between two looks leave a gap in the count.
+/// How many counts ahead to test, since streams that came and went between two polls leave a gap.
 const LONGEST_GAP: i64 = 8;
 
 #[derive(Default)]
 pub(super) struct PolyphonicStreams {
     playing: Vec<i64>,
     count: i64,
-    /// One has started since this was last taken.
+    /// A stream has started since this was last cleared.
     pub has_new_stream: bool,
 }
 

@@ -1,4 +1,4 @@
-//! The audio of one play of a point sound.
+//! A point sound's stream, prepared for one play: its random choices are made, and its length and loop are known.
 
 use std::cell::{RefCell, RefMut};
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -17,7 +17,7 @@ use super::randomizer;
 
 /// Overrides an Ogg Vorbis or MP3 stream's own loop setting.
 pub const LOOPING: &str = "parameters/looping";
-/// A randomizer can hold itself.
+/// Limits how deep randomizers are followed, since one can contain itself.
 const DEEPEST_NESTING: usize = 8;
 
 /// The `parameters/` properties that a player has been given for its stream.
@@ -36,7 +36,7 @@ pub enum Audio {
 
 pub struct PreparedStream {
     pub audio: Audio,
-    /// It cannot sound twice at once.
+    /// The stream cannot play twice at once.
     pub is_monophonic: bool,
     substreams: RefCell<PolyphonicStreams>,
     extent: Extent,
@@ -45,7 +45,7 @@ pub struct PreparedStream {
 }
 
 impl PreparedStream {
-    /// `None` for a stream with nothing to play. With `once`, it does not loop. This runs the game's code.
+    /// `None` for a stream with nothing to play. `once` turns off any loop. This may run the game's code.
     pub fn of(stream: &Gd<AudioStream>, from: f64, parameters: &Parameters, once: bool) -> Option<Self> {
         let (mut stream, mut pitch, mut gain) = (stream.clone(), 1.0, Decibels::UNITY);
         for depth in 0.. {
@@ -86,19 +86,20 @@ impl PreparedStream {
         })
     }
 
-    /// A new play of it, for a call of `play`.
+    /// A new play for the core, for a call of `play`.
     pub fn play(&self, from: f64) -> Play {
         self.resume(self.start_for(from))
     }
 
-    /// A new play of it, which goes on from where an earlier one was.
+    /// A new play for the core, which continues from where an earlier one was.
     pub fn resume(&self, from: f64) -> Play {
         static LAST_ID: AtomicU64 = AtomicU64::new(0);
         let id = PlayId(LAST_ID.fetch_add(1, Ordering::Relaxed) + 1);
         Play { id, from, extent: self.extent, pitch: self.pitch, gain: self.gain }
     }
 
-    /// Asked to start past its end, Godot starts a WAV a millisecond before that, and the others from the beginning.
+    /// Copies what Godot does with a start past the end: a WAV starts a millisecond before its end, and other files
+    /// from the beginning.
     fn start_for(&self, from: f64) -> f64 {
         match &self.audio {
             Audio::File { stream, .. } if from > 0.0 && from >= stream.get_length() => {
@@ -115,7 +116,7 @@ impl PreparedStream {
         }
     }
 
-    /// Whether it has a player of its own, which cannot be made to wait for a delay.
+    /// Whether it has a player of its own. Such a stream runs in real time, so it cannot be delayed.
     pub fn is_live(&self) -> bool {
         self.live().is_some()
     }
@@ -124,7 +125,7 @@ impl PreparedStream {
         matches!(self.extent, Extent::Loop { .. })
     }
 
-    /// Starts, pauses or resumes a live track.
+    /// Starts, pauses or resumes a live stream.
     pub fn run(&self, running: bool, pitch: f32) {
         self.live().inspect(|live| live.run(running, pitch * self.pitch));
     }
@@ -135,12 +136,12 @@ impl PreparedStream {
         }
     }
 
-    /// Where a live track has got to.
+    /// A live stream's playback position.
     pub fn live_position(&self) -> Option<f64> {
         Some(self.live()?.player()?.get_playback_position().into())
     }
 
-    /// A live track's playback, until it ends.
+    /// A live stream's playback, until it ends.
     pub fn live_playback(&self) -> Option<Gd<AudioStreamPlayback>> {
         self.live()?.player().filter(|player| player.has_stream_playback())?.get_stream_playback()
     }
@@ -152,12 +153,12 @@ impl PreparedStream {
         Some(substreams)
     }
 
-    /// Whether it is polyphonic, and has begun another stream since it was last asked.
+    /// Whether it is polyphonic, and has started another stream since the last call.
     pub fn take_new_substream(&self) -> bool {
         self.substreams().is_some_and(|mut substreams| std::mem::take(&mut substreams.has_new_stream))
     }
 
-    /// Whether it is polyphonic, and so runs on, but has no stream to play.
+    /// Whether it is polyphonic and has no stream playing. Such a playback keeps running, silently.
     pub fn is_idle(&self) -> bool {
         self.substreams().is_some_and(|substreams| substreams.is_empty())
     }
@@ -166,7 +167,7 @@ impl PreparedStream {
         self.substreams().is_some()
     }
 
-    /// A playback of a file that no player is running.
+    /// A new playback of a file, for a script that asks while the play has no voice.
     pub fn idle_playback(&self) -> Option<Gd<AudioStreamPlayback>> {
         match &self.audio {
             Audio::File { stream, .. } => stream.clone().instantiate_playback(),
@@ -175,7 +176,7 @@ impl PreparedStream {
     }
 }
 
-/// Godot cannot seek in IMA ADPCM, or start a WAV on the way back through its loop.
+/// Godot cannot seek in IMA ADPCM, or start a WAV in the backward part of its loop.
 fn cannot_resume(wav: &AudioStreamWav, once: bool) -> bool {
     let turns_back = [LoopMode::PINGPONG, LoopMode::BACKWARD].contains(&wav.get_loop_mode())
         && wav.get_loop_end() > wav.get_loop_begin().max(0);

@@ -12,7 +12,7 @@ use godot::global::randf_range;
 use godot::prelude::*;
 use propagation_core::Decibels;
 
-/// Each randomizer's last choice, as its place in the pool.
+/// The index of each randomizer's last choice, for the modes that depend on it.
 static LAST_CHOICES: Mutex<BTreeMap<InstanceId, i32>> = Mutex::new(BTreeMap::new());
 
 pub(super) struct Choice {

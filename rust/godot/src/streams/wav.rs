@@ -1,13 +1,13 @@
-//! Makes a WAV stream loop to the sample.
+//! Makes a WAV stream loop with sample accuracy.
 //!
-//! Godot plays the frame at `loop_end` in place of the one at `loop_begin`. So a loop of the whole
-//! file either skips its first frame or reads past its last, unless the first is added at the end.
+//! Godot plays the frame at `loop_end` in place of the one at `loop_begin`. So a loop of the whole file either skips
+//! its first frame or reads past its last, unless the first frame is repeated at the end.
 
 use godot::classes::AudioStreamWav;
 use godot::classes::audio_stream_wav::{Format, LoopMode};
 
-/// Unpacking Godot's default compression takes time and five times the memory, so a longer loop
-/// skips a frame instead, as it would with Godot's own loop setting.
+/// The longest QOA stream that is decoded so that a frame can be added. Decoding takes time and five times the memory,
+/// so a longer loop skips a frame instead, as it would with Godot's own loop setting.
 const LONGEST_UNPACKED_SECONDS: f64 = 30.0;
 
 /// Loops the whole of a stream, unless it has loop points of its own.
@@ -35,7 +35,7 @@ fn unpack(wav: &mut AudioStreamWav) {
     }
 }
 
-/// Returns false for a compressed stream, which cannot be added to.
+/// Appends the first frame. Returns false for a compressed stream, where that is not possible.
 fn repeat_first_frame(wav: &mut AudioStreamWav) -> bool {
     let sample_bytes = match wav.get_format() {
         Format::FORMAT_8_BITS => 1,

@@ -1,4 +1,4 @@
-//! Finds the zones and portals that may have changed without saying so.
+//! Finds the zones and portals that may have changed without a notification.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -8,27 +8,27 @@ use godot::prelude::*;
 use crate::convert::{alive, placement};
 use crate::round_robin::RoundRobin;
 
-/// Shapes and curves change without telling their area, so this many areas are read again at each solve.
+/// Shapes and curves change without notifying their area, so this many areas are polled at each solve.
 const AREAS_PER_SOLVE: usize = 4;
 
-/// The areas that have one parent.
+/// The areas that share a parent. Checking that one parent spares each query an engine call per area.
 #[derive(Default)]
 struct Siblings {
     areas: BTreeSet<InstanceId>,
-    /// Where the parent was when all of them were last known to be in place.
+    /// The parent's transform at the last check. It is cleared when an area is added or moves.
     placement: Option<Affine3A>,
 }
 
 #[derive(Default)]
 pub(super) struct Areas {
-    /// Each with its parent, if that can move it.
+    /// Each area's parent, if that is a `Node3D` and so can move it.
     parents: BTreeMap<InstanceId, Option<InstanceId>>,
     by_parent: BTreeMap<InstanceId, Siblings>,
     round_robin: RoundRobin,
 }
 
 impl Areas {
-    /// Takes note of an area that has just been read.
+    /// Records an area that has just been read.
     pub fn insert(&mut self, area: &Gd<Node3D>, has_moved: bool) {
         let (id, parent) = (area.instance_id(), area.get_parent_node_3d().map(|parent| parent.instance_id()));
         if !has_moved && self.parents.get(&id) == Some(&parent) {
@@ -55,8 +55,8 @@ impl Areas {
         self.round_robin.next(&self.parents, AREAS_PER_SOLVE)
     }
 
-    /// Those whose parent may have moved since the last call. An area reports a move of its own at once, and Godot
-    /// reports a parent's late.
+    /// The areas whose parent may have moved since the last call. Godot reports an area's own move at once, but a
+    /// parent's late.
     pub fn with_moved_parent(&mut self) -> Vec<InstanceId> {
         let mut areas = Vec::new();
         for (&parent, siblings) in &mut self.by_parent {

@@ -1,4 +1,4 @@
-//! Keeps up with each portal's door: by its signal if it has one, and otherwise by polling.
+//! Follows each portal's door source: by its signal if it has one, and otherwise by polling.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,8 +16,8 @@ pub(super) struct Doors {
 }
 
 impl Doors {
-    /// The portals whose door may have moved without a signal yet: those that have none, and followers, which
-    /// signal only once a tick.
+    /// The portals whose door may have moved with no signal yet: those whose door source has no signal, and those with
+    /// a follower, which signals only once a tick.
     pub fn unreported_changes(&self) -> impl Iterator<Item = InstanceId> {
         let followers =
             self.connected.values().filter_map(|connection| alive::<PortalDoorFollower3D>(Some(connection.door)));
@@ -43,7 +43,7 @@ impl Doors {
     }
 }
 
-/// A door's signal, connected for as long as this lives.
+/// A connection to a door source's signal. Dropping it disconnects.
 struct DoorConnection {
     door: InstanceId,
     callable: Callable,

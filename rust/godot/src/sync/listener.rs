@@ -17,13 +17,13 @@ pub struct Listener {
     pub node: Gd<Node3D>,
     pub position: Vec3,
     pub head: Mat3,
-    /// Whether its own motion shifts pitches.
+    /// Whether the listener's own motion causes a Doppler shift.
     pub doppler: bool,
     pub is_camera: bool,
 }
 
 /// The usable listeners of the worlds in use, in order of precedence: an `AudioListener3D` before a camera, then by the
-/// viewport's path. So the main window comes first, and the order of nodes never matters.
+/// viewport's path. That puts the main window first, whatever the order of the nodes.
 pub fn find_listeners(tree: &Gd<SceneTree>, is_used: impl Fn(InstanceId) -> bool) -> Vec<Listener> {
     let viewports = tree.get_nodes_in_group(VIEWPORTS);
     let mut listeners: Vec<_> =
@@ -43,7 +43,7 @@ impl Listener {
         let explicit = viewport.get_audio_listener_3d();
         let is_camera = explicit.is_none();
         let (doppler, node): (_, Gd<Node3D>) = match explicit {
-            // Godot 4.4's has no such property.
+            // The property is read by name, since `AudioListener3D` lacks it in Godot 4.4.
             Some(listener) => (listener.get("doppler_tracking").booleanize(), listener.upcast()),
             None => viewport
                 .get_camera_3d()
@@ -54,7 +54,7 @@ impl Listener {
     }
 }
 
-/// Why the viewport that a node is in does not listen.
+/// The warning for a node whose viewport has no usable listener, with the remedy.
 pub fn why_no_listener(node: &Gd<Node>) -> String {
     let Some(viewport) = node.get_viewport() else { return String::new() };
     let remedy = if viewport.get_camera_3d().is_none() && viewport.get_audio_listener_3d().is_none() {

@@ -1,7 +1,7 @@
 //! Reads nodes and colliders into the core's scene, for the game and the editor alike.
 //!
-//! `reader` is the only code that turns a node into a part of the scene. A game calls it through the [`Registry`], which
-//! reads only the nodes that may have changed. The editor and the level checks call it for every node.
+//! `reader` is the only code that turns a node into a part of the scene. A game calls it through the [`Registry`],
+//! which reads only the nodes that may have changed. The editor and the level checks call it for every node.
 
 mod areas;
 mod colliders;

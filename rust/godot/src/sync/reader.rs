@@ -43,7 +43,8 @@ impl Declared {
             },
             source @ AmbientSource3D => {
                 let source = source.bind();
-                Self::Bed(BedDeclaration { bed: source.declare(), stream: source.stream.clone(), bus: source.bus.clone() })
+                let (stream, bus) = (source.stream.clone(), source.bus.clone());
+                Self::Bed(BedDeclaration { bed: source.declare(), stream, bus })
             },
             sensor @ HearingSensor3D => Self::Sensor(Sensor::of(sensor)),
             tracker @ AudioListenerZoneTracker3D => (!tracker.bind().is_stand_in).then_some(Self::Tracker)?,
@@ -92,7 +93,7 @@ impl BedDeclaration {
     }
 }
 
-/// What an ambient source plays, and where to.
+/// What an ambient source plays, and on which bus.
 #[derive(Clone)]
 pub struct BedAudio {
     pub source: InstanceId,

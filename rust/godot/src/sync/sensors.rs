@@ -10,7 +10,8 @@ use crate::convert::to_vec3;
 use crate::input::{Subject, UNUSABLE_POSITION};
 use crate::nodes::{HearingSensor3D, PollQueue, SensorGeneration};
 
-/// A sensor as it was last read.
+/// A copy of a sensor's properties, which spares binding its node for each noise. It is replaced when the node reports
+/// a change.
 pub struct Sensor {
     id: InstanceId,
     pub node: Gd<HearingSensor3D>,
@@ -18,9 +19,9 @@ pub struct Sensor {
     pub hears_sounds: bool,
     pub carriers: Carriers,
     pub poll_queue: PollQueue,
-    /// When it was last found awake.
+    /// The generation in which it was last found to be active.
     last_active: Option<SensorGeneration>,
-    /// Where it was last found, if it was awake.
+    /// Its position as of [`Self::update_position`]. `None` if it was not active.
     pub position: Option<Vec3>,
 }
 
@@ -39,7 +40,7 @@ impl Sensor {
         }
     }
 
-    /// A zone's script may have freed it while it was asked what it contains.
+    /// Whether it is in the tree and not paused. It may even have been freed, by a zone's script during a search.
     pub fn is_active(&self) -> bool {
         self.last_active.is_some_and(SensorGeneration::is_current)
             || (self.node.is_instance_valid() && self.node.is_inside_tree() && self.node.can_process())
@@ -54,7 +55,7 @@ impl Sensor {
     }
 }
 
-/// In the order of their ids, and side by side in memory, since each noise visits them all.
+/// The sensors, sorted by id. They are in a vector because each noise visits them all.
 #[derive(Default)]
 pub struct Sensors(pub Vec<Sensor>);
 

@@ -14,7 +14,7 @@ use crate::input::Subject;
 use crate::nodes::{ActivePlay, PropagatedSound3D, SoundDeclaration};
 use crate::streams::PreparedStream;
 
-/// No node's instance id has this bit.
+/// Marks the id of a one-shot from `play_at`. No node's instance id has this bit.
 const NO_NODE: u64 = 1 << 63;
 
 /// What one play of a point sound plays, and how.
@@ -26,7 +26,7 @@ pub struct PlayAudio {
     pub bus: StringName,
     pub category: StringName,
     pub panning_strength: f32,
-    /// It changes each time that the sound is read.
+    /// Advances each time that the sound is read, so that a voice can tell when its copy of this is stale.
     pub revision: u64,
 }
 
@@ -72,23 +72,25 @@ impl Noise {
     }
 }
 
-/// A one-shot, or the tail of a node that has gone.
+/// A sound with no node: a one-shot from `play_at`, or what is still travelling from a node that has left.
 struct DetachedSound {
-    /// The scene that it must not outlive.
+    /// The sound is cut off when this scene leaves the tree.
     scene: Option<InstanceId>,
-    /// A tail is too short to need this, and its node may have run through pauses.
+    /// True for a one-shot. What a node leaves behind is too short to need pausing, and the node may have ignored
+    /// pauses.
     pauses_with_tree: bool,
 }
 
 #[derive(Default)]
 pub struct PointSounds {
     pub plays: BTreeMap<PlayId, PlayAudio>,
-    /// The plays whose end only their own player can tell.
+    /// The plays of unknown length, whose end only their own player can detect.
     open_ended: BTreeSet<PlayId>,
     detached: BTreeMap<SoundId, DetachedSound>,
-    /// Starts and noises that the sensors have yet to hear.
+    /// The noises and starts of sounds that the sensors have yet to hear.
     pub pending_noises: Vec<Noise>,
-    /// Plays that there was no room for. They finish at once, so that a node which waits for that is not kept.
+    /// Plays that were refused because the world is full. They finish at once, so that a node which frees itself on
+    /// `finished` does not leak.
     refused: Vec<(SoundId, PlayId)>,
 }
 
@@ -114,14 +116,14 @@ impl PointSounds {
         core.sounds.set(id, declaration.sound);
     }
 
-    /// Plays a sound that has no node, as a part of `scene`.
+    /// Plays a one-shot, which ends with `scene` at the latest.
     pub fn add_detached(&mut self, core: &mut Propagator, declaration: SoundDeclaration, scene: Option<InstanceId>) {
         let Some(id) = declaration.plays.first().map(|active| SoundId(NO_NODE | active.play.id.0)) else { return };
         self.apply(core, id, declaration, &Subject::Manager);
         self.detached.insert(id, DetachedSound { scene, pauses_with_tree: true });
     }
 
-    /// Lets go of a node that has left the world, which was a part of `scene`.
+    /// Detaches a node that has left the world. What is still travelling plays out, until `scene` ends at the latest.
     pub fn forget(&mut self, core: &mut Sounds, id: SoundId, scene: Option<InstanceId>) {
         if let Some(mut node) = node_of(id) {
             node.bind_mut().suspend(|play| core.position(id, play));
@@ -132,7 +134,8 @@ impl PointSounds {
         }
     }
 
-    /// Tells the core what has happened outside it. Strays pause and end with their scene.
+    /// Tells the core about live streams that have ended or fallen idle, and pauses or cuts off detached sounds along
+    /// with their scene.
     pub fn before_tick(&mut self, core: &mut Sounds, tree_is_paused: bool, dt: f32) {
         for audio in self.open_ended.iter().filter_map(|play| self.plays.get(play)) {
             if audio.prepared.live_playback().is_none() {
@@ -140,7 +143,8 @@ impl PointSounds {
             }
             if let Some(sound) = core.get(audio.sound).filter(|sound| sound.plays.iter().any(|it| it.id == audio.play))
             {
-                // Godot starts a player that is out of range at a pitch of 1, and a voice leaves its Doppler behind.
+                // The pitch is set again in every tick, since Godot starts an out-of-range player at a pitch of 1, and
+                // a lost voice leaves its Doppler shift behind.
                 audio.prepared.run(!sound.paused, sound.pitch);
             }
             core.set_idle(audio.sound, audio.play, audio.prepared.is_idle());
@@ -162,13 +166,13 @@ impl PointSounds {
         });
     }
 
-    /// Whether a sensor could hear it now.
+    /// Whether a sound is making any noise now, for a sensor that polls.
     pub fn is_sounding(&self, sound: &Sound) -> bool {
         !sound.paused
             && sound.plays.iter().filter_map(|play| self.plays.get(&play.id)).any(|audio| !audio.prepared.is_idle())
     }
 
-    /// Acts on the core's events, and adds the nodes that must emit `finished`.
+    /// Handles the plays that have ended, and adds the nodes that must emit `finished` to `finished`.
     pub fn after_tick(&mut self, core: &mut Sounds, finished: &mut Vec<InstanceId>) {
         let mut finish = |node: Gd<PropagatedSound3D>, play| {
             finished.extend(node.clone().bind_mut().finish(play).then(|| node.instance_id()));

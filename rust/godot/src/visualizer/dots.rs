@@ -24,14 +24,14 @@ const LARGEST_METERS: f32 = 0.34;
 pub(super) struct Dots {
     mesh: Gd<MultiMesh>,
     material: Gd<ShaderMaterial>,
-    /// When each living dot was born, from the oldest. The last is in the slot before `next`.
+    /// When each visible dot was added, oldest first. The newest is the instance just before `next`.
     births: VecDeque<f64>,
     next: i32,
     now: f64,
 }
 
 impl Dots {
-    /// With the node that draws them.
+    /// Also returns the node that draws the dots, for the caller to add to the tree.
     pub fn new(sheet: &Gd<ImageTexture>) -> (Self, Gd<MultiMeshInstance3D>) {
         let (mut shader, mut material) = (Shader::new_gd(), ShaderMaterial::new_gd());
         shader.set_code(include_str!("dots.gdshader"));
@@ -62,7 +62,7 @@ impl Dots {
         let place = Affine3A::from_mat3_translation(Mat3::from_cols(right, normal.cross(right), normal) * width, point);
         self.mesh.set_instance_transform(self.next, to_transform(place));
         self.mesh.set_instance_color(self.next, style.color);
-        // A little early, so that rounding never puts its birth in the future.
+        // The time is set slightly early, so that rounding never puts it in the future.
         let birth = (self.now - 0.01).rem_euclid(PERIOD_SECONDS.into()) as f32;
         self.mesh.set_instance_custom_data(self.next, Color::from_rgba(birth, style.cell as f32, 0.0, 0.0));
         self.next = (self.next + 1) % MOST_DOTS;
@@ -70,7 +70,8 @@ impl Dots {
         self.births.drain(..self.births.len().saturating_sub(MOST_DOTS as usize));
     }
 
-    /// Takes away those that have faded, which would otherwise come back when the time wraps round.
+    /// Advances the time and removes the dots that have faded, which would otherwise reappear when the time wraps
+    /// round.
     pub fn advance(&mut self, dt: f32, opacity: f32) {
         self.now += f64::from(dt);
         while self.births.front().is_some_and(|birth| self.now - birth > LIFE_SECONDS.into()) {

@@ -1,4 +1,4 @@
-//! The marks at the screen's edge.
+//! The indicators at the screen's edge.
 
 use glam::{Mat3, Vec2};
 use godot::classes::{ImageTexture, RenderingServer};
@@ -13,7 +13,7 @@ const LARGEST_WIDTH: f32 = 0.095;
 /// Their distance from the edge, as a share of the same side.
 const INSET: f32 = 0.11;
 
-/// One sound's mark, in the viewport's canvas.
+/// One sound's indicator, in the viewport's canvas.
 pub(super) struct Indicator {
     pub position: Vector2,
     pub width: f32,
@@ -22,7 +22,8 @@ pub(super) struct Indicator {
 }
 
 impl Indicator {
-    /// None hides another: it is left out under a louder one of its own category, and moves in past any other.
+    /// Places indicators so that none overlaps another. One that would overlap a louder one is dropped if they share a
+    /// category, and otherwise moves inwards.
     pub fn arrange(
         sounds: Vec<&ShownSound<StringName>>,
         head: Mat3,
@@ -56,7 +57,7 @@ impl Indicator {
         Self { position, width: side * (SMALLEST_WIDTH + (LARGEST_WIDTH - SMALLEST_WIDTH) * sound.size), outwards }
     }
 
-    /// Its shape, and an arrowhead beyond that.
+    /// Draws the category's shape, with an arrowhead on its outer side.
     pub fn draw(&self, canvas: Rid, sheet: &Gd<ImageTexture>, style: Style, alpha: f32) {
         let (mut server, tip) = (RenderingServer::singleton(), self.position + self.outwards * self.width * 0.72);
         let parts = [(style.cell, self.position, 0.0, 1.0), (ARROW, tip, self.outwards.angle(), 0.55)];

@@ -23,15 +23,15 @@ use style::Style;
 
 const MOST_RAYS: i64 = 1024;
 const MOST_INDICATORS: usize = 32;
-/// Any further names are shown as no category.
+/// The most categories to remember beyond those in `categories`. Any more are shown as having no category.
 const MOST_UNLISTED: usize = 256;
-/// Under a game's own interface, which starts at 1.
+/// The indicators go under a game's own interface, whose canvas layers start at 1.
 const CANVAS_LAYER: i32 = 0;
 
 /// Shows point sounds to players who cannot hear them.
 ///
-/// Add one anywhere in the level. Dots appear where a sound's rays land, and an indicator at the screen's edge points to
-/// where the sound arrives from: the top is ahead, and the bottom behind. Both are larger the louder it arrives, and
+/// Add one anywhere in the level. Dots appear where a sound's rays land, and an indicator at the screen's edge points
+/// to where the sound arrives from: the top is ahead, and the bottom behind. Both are larger the louder it arrives, and
 /// have the colour and shape of its `category`. It works while the audio is muted. Turn it on and off with `visible`.
 #[derive(GodotClass)]
 #[class(tool, init, base = Node3D)]
@@ -42,32 +42,34 @@ pub struct SoundVisualizer3D {
     #[var(set)]
     #[init(val = 64)]
     ray_count: i64,
-    /// Of the dots and the indicators.
+    /// The opacity of the dots and the indicators.
     #[export(range = (0.0, 1.0, 0.01))]
     #[var(set)]
     #[init(val = 0.9)]
     opacity: f64,
-    /// A sound that arrives quieter than this is not shown. Marks grow from here to their full size at 0 dB.
+    /// A sound that arrives quieter than this is not shown. Dots and indicators grow from this level to their full size
+    /// at 0 dB.
     #[export(range = (-100.0, -1.0, 0.1, suffix = "dB"))]
     #[var(set)]
     #[init(val = -50.0)]
     threshold_db: f64,
-    /// Whether it draws the indicators. `get_indicators` works either way, for an interface of your own.
+    /// Whether the indicators are drawn. `get_indicators` works either way, for an interface of your own.
     #[export]
     #[init(val = true)]
     show_indicators: bool,
-    /// These take a star, a diamond, a disc, a square, a triangle and a cross in turn, and `colors` in turn. Any other
-    /// category comes after them, in the order that they are met. A sound with none is a white ring.
+    /// The categories, in the order in which they are styled. They get a star, a diamond, a disc, a square, a triangle
+    /// and a cross in turn, and `colors` in turn. Any other category follows them, in the order in which it is first
+    /// seen. A sound with no category is a white ring.
     #[export_group(name = "Style")]
     #[export]
     #[init(val = ["gunfire", "impacts", "footsteps", "building"].into_iter().map(GString::from).collect())]
     categories: PackedStringArray,
-    /// The categories' colours. The usual ones stay apart for the colour-blind.
+    /// The categories' colours. The defaults can be told apart with colour blindness.
     #[export]
-    #[init(val = style::usual_colors())]
+    #[init(val = style::default_colors())]
     colors: PackedColorArray,
     unlisted: Vec<StringName>,
-    /// Each with its category.
+    /// The sounds on show, each tagged with its category.
     sounds: ShownSounds<StringName>,
     sheet: Option<Gd<ImageTexture>>,
     /// `None` until it is ready, and in the editor.
@@ -85,7 +87,8 @@ impl INode3D for SoundVisualizer3D {
             Node3DNotification::READY if !in_editor() => self.set_up(),
             Node3DNotification::INTERNAL_PHYSICS_PROCESS => self.follow_sounds(),
             Node3DNotification::INTERNAL_PROCESS => self.draw(),
-            // A paused one does not draw, and must not keep its indicators when it is hidden.
+            // The canvas is cleared here, since a paused visualizer does not redraw and would keep its indicators when
+            // hidden.
             Node3DNotification::VISIBILITY_CHANGED => drop(self.clear()),
             _ => {}
         }
@@ -98,9 +101,9 @@ impl INode3D for SoundVisualizer3D {
 
 #[godot_api]
 impl SoundVisualizer3D {
-    /// The indicators as they are now, from the loudest. Sounds of one category from one side share one. The keys are `category`, `level_db` (how loud it
-    /// arrives), `direction` (a global unit vector from the listener), `strength` (1 while it sounds, then fading to 0),
-    /// and `position` and `size` on the screen.
+    /// Returns the current indicators, loudest first. Sounds of one category from one side share an indicator. The keys
+    /// are `category`, `level_db` (how loud the sound arrives), `direction` (a global unit vector from the listener),
+    /// `strength` (1 while it sounds, then fading to 0), and `position` and `size` on the screen.
     #[func]
     fn get_indicators(&self) -> Array<VarDictionary> {
         let describe = |(sound, indicator): (&ShownSound<StringName>, Indicator)| {
@@ -219,7 +222,7 @@ impl SoundVisualizer3D {
         Indicator::arrange(self.sounds.loudest(MOST_INDICATORS), head, screen)
     }
 
-    /// Returns the canvas item that it has cleared.
+    /// Clears the indicators, and returns their canvas item.
     fn clear(&self) -> Option<Rid> {
         let canvas = alive::<Node2D>(self.canvas)?.get_canvas_item();
         RenderingServer::singleton().canvas_item_clear(canvas);

@@ -1,4 +1,4 @@
-//! The results of checking the level.
+//! The Check Level tab.
 
 use godot::classes::text_server::AutowrapMode;
 use godot::classes::{Button, HBoxContainer, Label, Tree, VBoxContainer};

@@ -20,10 +20,10 @@ use crate::editor::scaled;
 
 /// The level at the dark end of the scale. The bright end is 0 dB.
 const QUIETEST_DB: f32 = -60.0;
-/// From dark to bright, and ever lighter, so that it reads without colour vision.
+/// The colour scale. It gets steadily lighter, so that it can be read without colour vision.
 const SCALE: [&str; 6] = ["120b33", "4f1a7c", "9c2e7f", "e0505f", "fb9a48", "fcf6a8"];
 const OPACITY: f32 = 0.78;
-/// Between these, a frame's work takes as long as the editor's own did.
+/// In each frame the map gets as much time as the editor's own work took, clamped to these bounds.
 const WORK_PER_FRAME: [Duration; 2] = [Duration::from_millis(12), Duration::from_millis(150)];
 
 /// What a map was computed from. It starts again when any of this changes.
@@ -109,7 +109,7 @@ impl HeatMapView {
         self.plan.set_texture(Gd::null_arg());
     }
 
-    /// Works on the map for a part of this frame.
+    /// Refines the map for part of this frame, and shows what there is so far.
     pub fn show(&mut self, source: &Source, core: &mut Propagator, world: &Gd<World3D>) {
         if !self.switch.is_pressed() {
             return self.hide();

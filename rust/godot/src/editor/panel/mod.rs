@@ -21,37 +21,37 @@ use why::WhyTab;
 pub(super) struct Panel {
     pub root: Gd<TabContainer>,
     pub why: WhyTab,
-    pub findings: CheckTab,
+    pub check: CheckTab,
 }
 
 impl Panel {
     pub fn new() -> Self {
-        let (mut root, why, findings) = (TabContainer::new_alloc(), WhyTab::new(), CheckTab::new());
+        let (mut root, why, check) = (TabContainer::new_alloc(), WhyTab::new(), CheckTab::new());
         root.set_name("PropagationPanel");
         root.set_custom_minimum_size(Vector2::new(0.0, scaled(240.0)));
         root.add_child(&why.root);
-        root.add_child(&findings.root);
+        root.add_child(&check.root);
         root.set_tab_title(0, "Why Does It Sound Like This?");
         root.set_tab_title(1, "Check Level");
-        Self { root, why, findings }
+        Self { root, why, check }
     }
 
     pub fn show_why(&mut self) {
         self.root.set_current_tab(0);
     }
 
-    pub fn show_findings(&mut self) {
+    pub fn show_check(&mut self) {
         self.root.set_current_tab(1);
-        self.findings.check();
+        self.check.check();
     }
 
     pub fn forget_scene(&mut self) {
         self.why.forget_scene();
-        self.findings.clear();
+        self.check.clear();
     }
 }
 
-/// Whether a button has been pressed since it was last asked.
+/// Remembers a button's press until it is polled.
 struct ButtonPresses {
     pressed: Rc<Cell<bool>>,
     _connection: Connection,
@@ -80,7 +80,8 @@ fn label(text: &str) -> Gd<Label> {
     label
 }
 
-/// Each column has a title and a least width. A click on a row selects the node whose id is its first metadata.
+/// Makes a table from each column's title and minimum width. Clicking a row selects the node whose instance id is the
+/// metadata of its first cell.
 fn node_list(name: &str, columns: &[(&str, f32)], widest: i32) -> (Gd<Tree>, Connection) {
     let mut tree = Tree::new_alloc();
     tree.set_name(name);

@@ -1,4 +1,4 @@
-//! The table of where each decibel and hertz went.
+//! The table that itemises a sound's loss of level and of treble.
 
 use godot::classes::Tree;
 use godot::global::HorizontalAlignment;
@@ -26,7 +26,7 @@ struct Row {
     words: String,
     gain: Decibels,
     cutoff: Hertz,
-    /// The core's id of the node that it is about.
+    /// The core's id of the node that a click on the row selects.
     node: Option<u64>,
     /// The name of one of the editor's colours.
     color: Option<&'static str>,
@@ -55,7 +55,7 @@ impl Table {
         if rows == self.shown {
             return;
         }
-        // Rows are kept, and with them the scroll and the selection.
+        // The items are reused when possible, which keeps the scroll position and the selection.
         if rows.len() != self.shown.len() {
             self.tree.clear();
             (0..=rows.len()).for_each(|_| drop(self.tree.create_item()));
@@ -147,7 +147,7 @@ fn describe(cause: Cause, scene: &Scene) -> (String, Option<u64>) {
     (words, None)
 }
 
-/// With what to do about it.
+/// Says why a source is silent, and what to do about it.
 pub(super) fn reason_for(silence: Silence, scene: &Scene) -> String {
     match silence {
         Silence::Misplaced => "Its position is not usable, or its Zone is not in this scene.".to_owned(),

@@ -1,4 +1,4 @@
-//! "Why does it sound like this?", for the source that was selected last.
+//! The "Why Does It Sound Like This?" tab, which explains the source that was selected last.
 
 use glam::Vec3;
 use godot::classes::text_server::AutowrapMode;
@@ -65,14 +65,15 @@ impl WhyTab {
         &self.paths
     }
 
-    /// The places to name in the viewport. The pin stays in force while the panel is hidden, so it is named then too.
+    /// The listener and the source, to label in the viewport. A pinned listener still applies while the panel is
+    /// hidden, so it is labelled then too.
     pub fn endpoints(&self) -> Vec<(Vec3, String)> {
         let start = self.paths.first().and_then(|path| path.points.first());
         let source = start.zip(alive::<Node>(self.node)).map(|(&start, node)| (start, node.get_name().to_string()));
         self.pin.map(|pin| (pin, "Listener".to_owned())).into_iter().chain(source).collect()
     }
 
-    /// The camera, or where it was when it was pinned.
+    /// The listener's position: the camera's, or where the camera was when Pin Listener was turned on.
     pub fn listener(&mut self, camera: Vec3) -> Vec3 {
         self.pin = self.pin.or(Some(camera)).filter(|_| self.pin_switch.is_pressed());
         self.pin.unwrap_or(camera)

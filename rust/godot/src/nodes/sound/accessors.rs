@@ -2,14 +2,14 @@
 
 use super::*;
 
-/// `max_db` keeps even this from being deafening.
+/// The highest `volume_db`. It can be this high because `max_db` still caps what is heard.
 const LOUDEST_VOLUME_DB: f64 = 120.0;
 const MOST_POLYPHONY: i64 = 1024;
 const PLAYBACK_TYPE_STREAM: i64 = 1;
 
 #[godot_api]
 impl PropagatedSound3D {
-    /// For `attenuation_model`: 6 dB less for each doubling of the route, as in nature.
+    /// For `attenuation_model`: 6 dB less for each doubling of the path's length, as in nature.
     #[constant]
     pub(super) const ATTENUATION_INVERSE_DISTANCE: i64 = 0;
     /// For `attenuation_model`: 12 dB less for each doubling.
@@ -18,7 +18,7 @@ impl PropagatedSound3D {
     /// For `attenuation_model`: 13.9 dB less for each doubling.
     #[constant]
     pub(super) const ATTENUATION_LOGARITHMIC: i64 = 2;
-    /// For `attenuation_model`: only `max_distance` makes it fall with distance.
+    /// For `attenuation_model`: only `max_distance` makes the level fall with distance.
     #[constant]
     pub(super) const ATTENUATION_DISABLED: i64 = 3;
     /// For `doppler_tracking`: motion leaves the pitch alone.
@@ -31,8 +31,8 @@ impl PropagatedSound3D {
     #[constant]
     pub(super) const DOPPLER_TRACKING_PHYSICS_STEP: i64 = 2;
 
-    /// Emitted when a play reaches the end of the stream, heard or not. What is still on its way to the listener is
-    /// heard out, even if the node is freed now.
+    /// Emitted when a play reaches the end of the stream, whether or not it was audible. Sound that is still travelling
+    /// to the listener plays out, even if the node is freed now.
     #[signal]
     fn finished();
 
@@ -96,7 +96,7 @@ impl PropagatedSound3D {
             old.disconnect("changed", &resample);
         }
         self.attenuation_curve = curve;
-        // Reloading the library sets the curve again, and keeps its connections.
+        // It may be connected already, since a hot reload sets the curve again and keeps its connections.
         if let Some(curve) = self.attenuation_curve.as_mut().filter(|curve| !curve.is_connected("changed", &resample)) {
             curve.connect("changed", &resample);
         }

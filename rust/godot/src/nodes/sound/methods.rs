@@ -1,4 +1,4 @@
-//! The methods of `PropagatedSound3D` that are not those of a property.
+//! The methods of `PropagatedSound3D` other than property accessors.
 
 use godot::classes::AudioStreamPlayback;
 use godot::prelude::*;
@@ -8,14 +8,14 @@ use crate::nodes::queries;
 
 #[godot_api(secondary)]
 impl PropagatedSound3D {
-    /// Plays the stream from this many seconds in. It starts in the next physics tick, and of several calls before
-    /// then, only the last counts.
+    /// Plays the stream, from `from_position` seconds in. The sound starts in the next physics tick. If this is called
+    /// several times before then, only the last call counts.
     #[func]
     fn play(&mut self, #[opt(default = 0.0)] from_position: f64) {
         self.start(from_position);
     }
 
-    /// Goes on from this many seconds in. It does nothing while the sound is stopped or paused.
+    /// Continues from `to_position` seconds into the stream. It does nothing while the sound is stopped or paused.
     #[func]
     fn seek(&mut self, to_position: f64) {
         if self.is_playing() {
@@ -31,7 +31,8 @@ impl PropagatedSound3D {
         self.set_stream_paused(false);
     }
 
-    /// How many seconds into the stream the latest play is, at the source. It is 0 when nothing plays.
+    /// How many seconds into the stream the latest play is, ignoring the delay on the way to the listener. It is 0 when
+    /// nothing plays.
     #[func]
     fn get_playback_position(&self) -> f64 {
         self.plays.latest().map_or(0.0, |ActivePlay { play, prepared, .. }| {
@@ -46,8 +47,9 @@ impl PropagatedSound3D {
         !self.plays.is_empty()
     }
 
-    /// The latest play's playback, or null. That of a generator, polyphonic or interactive stream lasts for the whole
-    /// play. That of a WAV, Ogg Vorbis or MP3 file runs only while the play has a voice, so do not keep it.
+    /// Returns the latest play's playback, or null. The playback of a generator, polyphonic or interactive stream lasts
+    /// for the whole play. That of a WAV, Ogg Vorbis or MP3 file runs only while the play has a voice, so do not keep
+    /// it.
     #[func]
     fn get_stream_playback(&self) -> Option<Gd<AudioStreamPlayback>> {
         let ActivePlay { play, prepared, .. } = self.plays.latest()?;
@@ -57,11 +59,12 @@ impl PropagatedSound3D {
             .or_else(|| prepared.idle_playback())
     }
 
-    /// How the dry sound reaches the listener, before smoothing: by its best route first, and then by the loudest through
-    /// each other opening. It is empty while nothing plays or arrives. The keys are `volume_db`, `cutoff_hz`,
-    /// `direction` (a global unit vector from the listener), `spread`, `distance`, `portals` (from the source) and
-    /// `occlusion`. While it comes round an obstacle, there are also `gate` (the global point of the corner nearest the
-    /// listener), `dry_angle` and `wet_angle` (in degrees).
+    /// Returns how the dry sound reaches the listener, before smoothing: one dictionary for the best path, and then one
+    /// for the loudest path through each other opening. It is empty while nothing plays or arrives. The keys are
+    /// `volume_db`, `cutoff_hz`, `direction` (a global unit vector from the listener), `spread`, `distance`, `portals`
+    /// (in order from the source) and `occlusion`. While the sound takes a detour round an obstacle, there are also
+    /// `gate` (the global position of the diffraction point nearest the listener), `dry_angle` and `wet_angle` (in
+    /// degrees).
     #[func(gd_self)]
     fn get_arrivals(this: Gd<Self>) -> Array<VarDictionary> {
         queries::arrivals_of(this.instance_id())

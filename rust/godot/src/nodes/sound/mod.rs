@@ -22,25 +22,26 @@ use crate::input::Subject;
 use crate::streams::Parameters;
 use plays::Plays;
 
-/// A sound at a point that is heard round corners and through doorways. It stands in for an `AudioStreamPlayer3D`.
+/// A sound at a point that is heard round corners and through doorways. It replaces an `AudioStreamPlayer3D`.
 ///
-/// Use **Change Type** on an `AudioStreamPlayer3D`: its properties, methods and `finished` signal keep their names
-/// and defaults, and in the open it is as loud. Between zones the sound follows the shortest line through the
-/// portals. It is as quiet and as late as that line is long, loses level and treble at each bend and door, and comes
-/// from the last bend. Colliders in its way muffle it by how far round them it must go. Any number can play, and the manager gives its voices to the loudest.
+/// Use **Change Type** on an `AudioStreamPlayer3D`: its properties, methods and `finished` signal keep their names and
+/// defaults, and in the open it is just as loud. Between zones the sound takes the shortest path through the portals.
+/// The length of that path sets its level and delay. It loses level and treble at each bend and door, and is heard from
+/// the last bend. Colliders in the way muffle it, the more so the longer the detour round them. Any number of these can
+/// play, and the manager gives its voices to the loudest.
 #[derive(GodotClass)]
 #[class(tool, init, base = Node3D)]
 pub struct PropagatedSound3D {
-    /// The sound. Setting it stops what is playing.
+    /// The audio to play. Setting it stops what is playing.
     #[export]
     #[var(set)]
     pub(crate) stream: Option<Gd<AudioStream>>,
-    /// How the level falls with the length of the route: one of the `ATTENUATION_` constants.
+    /// How the level falls with the length of the path: one of the `ATTENUATION_` constants.
     #[export(enum = (Inverse, InverseSquare, Logarithmic, Disabled))]
     #[var(set)]
     attenuation_model: i64,
-    /// Replaces `attenuation_model` and `unit_size`. Its height is a linear gain, and its width spans `max_distance`,
-    /// or 25 m while that is 0.
+    /// A custom attenuation curve, which replaces `attenuation_model` and `unit_size`. Its height is a linear gain, and
+    /// its width spans `max_distance`, or 25 m while that is 0.
     #[export]
     #[var(set)]
     attenuation_curve: Option<Gd<Curve>>,
@@ -51,12 +52,13 @@ pub struct PropagatedSound3D {
     /// `volume_db` as a linear gain.
     #[var(get, set)]
     volume_linear: PhantomVar<f64>,
-    /// The length of route at which the level is `volume_db`. A larger one carries further.
+    /// The path length at which the level is `volume_db`. A larger value makes the sound carry further.
     #[export(range = (0.1, 100.0, 0.01, or_greater))]
     #[var(set)]
     #[init(val = 10.0)]
     unit_size: f64,
-    /// Caps `volume_db` and the gain from being close, together. Doors, bends and walls take their share after it.
+    /// The highest level that `volume_db` and the gain from being close can reach together. The losses at doors, bends
+    /// and walls apply after this cap.
     #[export(range = (-24.0, 6.0, 0.001, suffix = "dB"))]
     #[var(set)]
     #[init(val = 3.0)]
@@ -66,17 +68,19 @@ pub struct PropagatedSound3D {
     #[var(set)]
     #[init(val = 1.0)]
     pitch_scale: f64,
-    /// Whether it is playing and not paused, heard or not. Setting it calls `play` or `stop`. It is not saved.
+    /// Whether the sound is playing and not paused, even if it is inaudible. Setting it calls `play` or `stop`. It is
+    /// not saved.
     #[var(get = is_playing, set, usage_flags = [EDITOR])]
     playing: PhantomVar<bool>,
-    /// Calls `play` whenever it enters the tree.
+    /// Calls `play` whenever the node enters the tree.
     #[export]
     #[var(get = is_autoplay_enabled)]
     pub(crate) autoplay: bool,
-    /// Holds it where it is. `play` and `stop` clear this. It also reads true while the tree pauses the sound.
+    /// Pauses the sound. `play` and `stop` clear this. It also reads true while the scene tree pauses the sound.
     #[var(get, set, usage_flags = [EDITOR])]
     stream_paused: bool,
-    /// The level also falls in a straight line to silence at this length of route. 0 is no limit.
+    /// The path length at which the sound is silent. The level fades linearly towards it, on top of the attenuation
+    /// model. 0 is no limit.
     #[export(range = (0.0, 4096.0, 0.01, or_greater, suffix = "m"))]
     #[var(set)]
     max_distance: f64,
@@ -85,59 +89,60 @@ pub struct PropagatedSound3D {
     #[var(set)]
     #[init(val = 1)]
     max_polyphony: i64,
-    /// Scales how far it is panned, together with the project setting `audio/general/3d_panning_strength`.
+    /// Scales how far the sound is panned, together with the project setting `audio/general/3d_panning_strength`.
     #[export(range = (0.0, 3.0, 0.01, or_greater))]
     #[var(set)]
     #[init(val = 1.0)]
     panning_strength: f64,
-    /// The audio bus that it plays on.
+    /// The audio bus that the sound plays on.
     #[export]
     #[var(set)]
     #[init(val = "Master".into())]
     bus: StringName,
 
-    /// When false, it ignores zones, portals and colliders, and is heard as in the open.
+    /// When false, the sound ignores zones, portals and colliders, and is heard as in the open.
     #[export_group(name = "Propagation")]
     #[export]
     #[var(set)]
     #[init(val = true)]
     pub(crate) use_propagation: bool,
-    /// Whether colliders between it and the listener, or a sensor, muffle it. The physics bodies that it is a
-    /// descendant of never do, and nothing hides it from a listener who carries it.
+    /// Whether colliders muffle the sound when they are between it and the listener or a sensor. Physics bodies that
+    /// are its ancestors never do, and nothing occludes it for a listener who carries it.
     #[export]
     #[var(set)]
     #[init(val = true)]
     use_occlusion: bool,
-    /// Whether it makes its room ring. When false, only its dry sound is heard, also by sensors.
+    /// Whether the sound is sent to its room's reverb. When false, the listener and sensors hear only the dry sound.
     #[export]
     #[var(set)]
     #[init(val = true)]
     allow_reverb_send: bool,
-    /// Added to its reverb, after the manager's `max_room_gain_db` has limited that. Sensors ignore it.
+    /// Added to the sound's reverb level, after the manager's `max_room_gain_db` has limited that. Sensors ignore it.
     #[export(range = (-60.0, 12.0, 0.1, or_less, or_greater, suffix = "dB"))]
     #[var(set)]
     reverb_send_db: f64,
-    /// Whether `play` and `stop` are heard only when they have travelled the route at the speed of sound. `playing`,
-    /// `finished` and `get_playback_position` never wait.
+    /// Whether `play` and `stop` are heard only after the sound has travelled its path at the speed of sound.
+    /// `playing`, `finished` and `get_playback_position` are never delayed.
     #[export]
     #[var(set)]
     #[init(val = true)]
     use_delay: bool,
-    /// When there are more sounds than voices, those with a higher priority are kept, however quiet.
+    /// When there are more sounds than voices, those with a higher priority keep their voices, however quiet they are.
     #[export]
     #[var(set)]
     priority: i32,
-    /// What a `SoundVisualizer3D` shows it as: `gunfire`, `impacts`, `footsteps`, `building`, or a name of your own.
+    /// The category that a `SoundVisualizer3D` shows the sound as: `gunfire`, `impacts`, `footsteps`, `building`, or a
+    /// name of your own.
     #[export]
     #[var(set, hint = ENUM_SUGGESTION, hint_string = "gunfire,impacts,footsteps,building")]
     category: StringName,
 
-    /// Makes it duller when its route leaves outside a cone round its -Z axis.
+    /// Makes the sound duller when its path leaves the node outside a cone round the -Z axis.
     #[export_group(name = "Emission Angle", prefix = "emission_angle")]
     #[export]
     #[var(get = is_emission_angle_enabled, set)]
     emission_angle_enabled: bool,
-    /// From the middle of the cone to its edge.
+    /// The angle from the cone's axis to its edge.
     #[export(range = (0.1, 90.0, 0.1, degrees))]
     #[var(get = get_emission_angle, set = set_emission_angle)]
     #[init(val = 45.0)]
@@ -148,33 +153,37 @@ pub struct PropagatedSound3D {
     #[init(val = -12.0)]
     emission_angle_filter_attenuation_db: f64,
 
-    /// Either kind of tracking makes motion along the route shift its pitch. The listener's own motion counts if the
-    /// camera has Doppler tracking on.
+    /// Whether motion along the path shifts the pitch: one of the `DOPPLER_TRACKING_` constants. Both kinds of tracking
+    /// work alike. The listener's own motion counts if the camera has Doppler tracking on.
     #[export_group(name = "Doppler", prefix = "doppler_")]
     #[export(enum = (Disabled, Idle, Physics))]
     #[var(set)]
     doppler_tracking: i64,
 
-    /// Accepted for scripts written for `AudioStreamPlayer3D`. Air absorption, bends and doors replace it.
+    /// Has no effect, and exists so that scripts written for `AudioStreamPlayer3D` still run. Air absorption, bends and
+    /// doors replace it.
     #[var]
     #[init(val = 5000.0)]
     attenuation_filter_cutoff_hz: f64,
-    /// Accepted for scripts written for `AudioStreamPlayer3D`. Air absorption, bends and doors replace it.
+    /// Has no effect, and exists so that scripts written for `AudioStreamPlayer3D` still run. Air absorption, bends and
+    /// doors replace it.
     #[var]
     #[init(val = -24.0)]
     attenuation_filter_db: f64,
-    /// Accepted for scripts written for `AudioStreamPlayer3D`. Zones replace the areas that it would choose.
+    /// Has no effect, and exists so that scripts written for `AudioStreamPlayer3D` still run. Zones replace the areas
+    /// that it would choose.
     #[var]
     #[init(val = 1)]
     area_mask: i64,
-    /// Accepted for scripts written for `AudioStreamPlayer3D`. The sound is always streamed, since samples cannot be
-    /// filtered.
+    /// Has no effect, and exists so that scripts written for `AudioStreamPlayer3D` still run. The sound is always
+    /// streamed, since samples cannot be filtered.
     #[var(get = _get_chosen_playback_type)]
     playback_type: i64,
 
     plays: Plays,
     parameters: Parameters,
-    /// Samples of `attenuation_curve`.
+    /// Samples of `attenuation_curve`, which spare 129 engine calls each time that the node is read. They are taken
+    /// again when the curve emits `changed`.
     curve_gains: Vec<f32>,
     carriers: Carriers,
     holders: Holders,
@@ -188,7 +197,8 @@ mod accessors;
 impl INode3D for PropagatedSound3D {
     fn on_notification(&mut self, what: Node3DNotification) {
         if what == Node3DNotification::ENTER_TREE {
-            // As on Godot's player, so that a scaled parent neither skews the emission cone nor scales the children.
+            // Godot's own player does this too, so that a scaled parent neither skews the emission cone nor scales the
+            // children.
             self.base_mut().set_disable_scale(true);
         }
         if what == Node3DNotification::ENTER_TREE && !in_editor() {
@@ -204,7 +214,7 @@ impl INode3D for PropagatedSound3D {
         } else if !self.plays.is_empty() {
             changes::mark_moved(self.base().instance_id());
         } else if self.base().get_script().is_none() {
-            // A script may want these notifications for itself.
+            // A stopped sound turns these notifications off, unless it has a script that may want them.
             self.report_moves(false);
         }
     }

@@ -10,7 +10,7 @@ pub(super) fn is_parameter(property: &StringName) -> bool {
     property.begins_with("parameters/")
 }
 
-/// Only a player can list a stream's parameters, and say which are at their defaults.
+/// Calls `read` on a temporary player, since only a player can list a stream's parameters and their defaults.
 fn with_scratch_player<T>(
     stream: &Gd<AudioStream>,
     chosen: &Parameters,

@@ -13,7 +13,7 @@ use crate::input::NO_STREAM;
 use crate::streams::PreparedStream;
 
 const CURVE_STEPS: usize = 128;
-/// Longer than any recording.
+/// The latest position to start from, which is longer than any recording.
 const LATEST_START_SECONDS: f64 = 1e6;
 
 /// What a sound in the tree declares.
@@ -31,7 +31,7 @@ impl PropagatedSound3D {
             return;
         }
         let (subject, mut seconds) = (self.subject(), 0.0);
-        // Godot starts a negative time from the beginning, without a word.
+        // A negative position is not warned about, since Godot silently starts from the beginning too.
         subject.set("from_position", &mut seconds, if from < 0.0 { 0.0 } else { from }, 0.0..=LATEST_START_SECONDS);
         let (stream, parameters) = (self.stream.clone(), self.parameters.clone());
         let prepared = {
@@ -46,14 +46,15 @@ impl PropagatedSound3D {
         subject.changed();
     }
 
-    /// Each report costs about a microsecond, and most of the sounds that a character carries are stopped.
+    /// Turns transform notifications on or off. Each costs about a microsecond, and most of the sounds that a character
+    /// carries are stopped.
     pub(super) fn report_moves(&self, reports: bool) {
         let mut node = self.to_gd().upcast::<Node3D>();
         node.set_notify_transform(reports);
         node.set_notify_local_transform(reports);
     }
 
-    /// Its audio for one play in the editor, where no script runs and no stream is live.
+    /// Prepares the stream for one play in the editor. `None` for a live stream, whose player needs a running manager.
     pub fn prepare_for_editor(&self) -> Option<PreparedStream> {
         PreparedStream::of(self.stream.as_ref()?, 0.0, &self.parameters, false)
     }
@@ -116,19 +117,19 @@ impl PropagatedSound3D {
         }
     }
 
-    /// Returns whether `finished` is due.
+    /// Ends a play. Returns whether to emit `finished`.
     pub fn finish(&mut self, play: PlayId) -> bool {
         self.subject().changed();
         self.plays.finish(play)
     }
 
-    /// Holds its plays where they are, as it leaves its world.
+    /// Suspends the plays at their current positions, for when the node leaves its world.
     pub fn suspend(&mut self, position_of: impl Fn(PlayId) -> Option<f64>) {
         self.plays.suspend(position_of);
     }
 }
 
-/// A curve with no points is one that has only just been added, so it has no gains yet.
+/// Samples an attenuation curve. One with no points has only just been added in the inspector, and gives no samples.
 pub(super) fn gains_of(curve: &Gd<Curve>) -> Vec<f32> {
     let steps = (0..=CURVE_STEPS).filter(|_| curve.get_point_count() > 0);
     let at = |step: usize| curve.get_min_domain() + curve.get_domain_range() * step as f32 / CURVE_STEPS as f32;

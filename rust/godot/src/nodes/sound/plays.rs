@@ -1,4 +1,4 @@
-//! What a `PropagatedSound3D` has been told to play.
+//! The plays of one `PropagatedSound3D`. Each call of `play` makes one.
 
 use std::rc::Rc;
 
@@ -10,7 +10,7 @@ use crate::streams::PreparedStream;
 pub struct ActivePlay {
     pub play: Play,
     pub prepared: Rc<PreparedStream>,
-    /// Sensors have not yet had the chance to hear it.
+    /// The manager has not yet read it while unpaused, so sensors have not heard it start.
     pub is_new: bool,
 }
 
@@ -20,7 +20,7 @@ impl ActivePlay {
     }
 }
 
-/// From the oldest.
+/// The plays in progress, oldest first.
 #[derive(Default)]
 pub struct Plays(Vec<ActivePlay>);
 
@@ -49,17 +49,17 @@ impl Plays {
         self.0.iter_mut().for_each(|active| active.is_new = false);
     }
 
-    /// Cuts off the oldest.
+    /// Cuts off the oldest plays, so that at most `count` remain.
     pub fn limit_to(&mut self, count: usize) {
         self.0.drain(..self.0.len().saturating_sub(count));
     }
 
-    /// Returns whether it was still playing, and had not been stopped.
+    /// Removes a play. Returns false if it had already been stopped.
     pub fn finish(&mut self, play: PlayId) -> bool {
         self.0.iter().position(|active| active.play.id == play).map(|index| self.0.remove(index)).is_some()
     }
 
-    /// Has each go on from where it is when the node comes back, as a new play to the core.
+    /// Replaces each play with a new one that resumes from the same position when the node comes back.
     pub fn suspend(&mut self, position_of: impl Fn(PlayId) -> Option<f64>) {
         for ActivePlay { play, prepared, .. } in &mut self.0 {
             *play = prepared.resume(position_of(play.id).unwrap_or(play.from));

@@ -17,7 +17,7 @@ use super::shape_cache::{PlacedShape, ShapeCache};
 use crate::convert::to_affine;
 use crate::resources::PropagationMaterial;
 
-/// The node whose colliders change when this one comes or goes.
+/// The body whose colliders change when this node enters or leaves the tree.
 pub(super) fn owner_of(node: Gd<Node3D>) -> Option<Gd<Node>> {
     let parent = |node: &Gd<Node>| node.get_parent();
     match_class! { node,
@@ -32,7 +32,7 @@ pub(super) fn owner_of(node: Gd<Node3D>) -> Option<Gd<Node>> {
     }
 }
 
-/// It has no parts while it is on none of the mask's layers.
+/// Reads a body. It has no parts while it is on none of the layers in `mask`.
 pub(super) fn read(node: &Gd<Node3D>, mask: u32, shape_cache: &mut ShapeCache) -> Body {
     let material = || PropagationMaterial::of(node.clone().upcast());
     let parts = match_class! { node.clone(),
@@ -45,7 +45,10 @@ pub(super) fn read(node: &Gd<Node3D>, mask: u32, shape_cache: &mut ShapeCache) -
             let converted = counts.then(|| shape_cache.of_csg(&mut csg)).flatten();
             converted.map(|placed| vec![placed.into_part(material())])
         },
-        grid @ GridMap => (grid.get_collision_layer() & mask != 0).then(|| parts_of_grid(&grid, material(), shape_cache)),
+        grid @ GridMap => {
+            let counts = grid.get_collision_layer() & mask != 0;
+            counts.then(|| parts_of_grid(&grid, material(), shape_cache))
+        },
         _ => None,
     };
     let kind = match_class! { node.clone(),
@@ -66,7 +69,7 @@ fn is_out_of_space(body: &Gd<PhysicsBody3D>) -> bool {
         && modes.find(|&mode| mode != ProcessMode::INHERIT) == Some(ProcessMode::DISABLED)
 }
 
-/// Those of its shapes whose nodes are wanted.
+/// A body's enabled shapes, leaving out those whose node `is_wanted` rejects.
 pub fn parts_of_body(
     body: &Gd<PhysicsBody3D>,
     material: Material,
@@ -112,7 +115,7 @@ pub fn parts_of_grid(grid: &Gd<GridMap>, material: Material, shape_cache: &mut S
     parts
 }
 
-/// A number that changes with a GridMap's cells, which is far quicker to get than its parts.
+/// A hash of a GridMap's cells and settings, which is far quicker to get than its parts. `None` for any other node.
 pub(super) fn grid_fingerprint(node: &Gd<Node3D>) -> Option<u64> {
     let grid = node.clone().try_cast::<GridMap>().ok()?;
     let library = grid.get_mesh_library().map(|library| library.instance_id());

@@ -1,7 +1,7 @@
-//! Keeps each world's copy of its colliders in step with the nodes.
+//! Keeps the core's copy of each world's colliders in step with the nodes.
 //!
-//! Godot tells of colliders that come and go, but not of those that move or change. So what is likely to is looked at
-//! often, and the rest in turn.
+//! Godot reports colliders that enter or leave the tree, but not those that move or change. So bodies that are likely
+//! to move are polled in every round, which is a few ticks, and the rest in rotation.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -18,13 +18,13 @@ use crate::convert::{alive, from_core_id, placement, to_core_id, world_of};
 use crate::round_robin::RoundRobin;
 
 const TICKS_PER_ROUND: u64 = 4;
-/// Of the bodies that are at rest, this many have their place checked in a round, and this many their shapes.
+/// In each round, this many bodies at rest have their transform polled, and this many have their shapes read again.
 const TRANSFORMS_PER_ROUND: usize = 32;
 const READS_PER_ROUND: usize = 2;
 /// The extra reads in a round for each kind of [`FlaggedBodies`].
 const STALE_READS_PER_ROUND: usize = 8;
 const RELIED_ON_READS_PER_ROUND: usize = 2;
-/// A large body waits one round between reads for every so many shapes.
+/// A body waits one more round between reads for each this many shapes that it has, since large ones are slow to read.
 const PARTS_PER_ROUND: usize = 64;
 /// A static body that has moved is watched for this many rounds.
 const ROUNDS_WATCHED_AFTER_MOVE: u64 = 30;
@@ -39,13 +39,13 @@ struct TrackedBody {
     fingerprint: Option<u64>,
 }
 
-/// A large body that has lately moved.
+/// The motion of a vehicle: a large body that has recently moved.
 struct VehicleMotion {
-    /// Where it was in the last tick.
+    /// Its transform in the last tick.
     before: Affine3A,
-    /// Undoes the step that it took in that tick.
+    /// The transform that undoes its latest step.
     step_back: Affine3A,
-    /// A body that physics moves, or that syncs to physics, shows each step only in the next tick.
+    /// True if it shows each step a tick late, as does a body that physics moves or that syncs to physics.
     is_late: bool,
     ticks_still: u64,
 }
@@ -55,11 +55,11 @@ pub(super) struct ColliderCopies {
     shape_cache: ShapeCache,
     pub worlds: BTreeMap<InstanceId, Colliders>,
     tracked: BTreeMap<InstanceId, TrackedBody>,
-    /// Each with the round until which it is watched.
+    /// The bodies that are polled in every round, each with the last round in which it is.
     moving: BTreeMap<InstanceId, u64>,
-    /// These are followed in every tick, since a fast one would otherwise leave its passengers outside its walls.
+    /// Vehicles are polled in every tick, since a fast one would otherwise leave its passengers outside its walls.
     vehicles: BTreeMap<InstanceId, VehicleMotion>,
-    /// CSG is built at the end of the frame, so what has just come is read once more.
+    /// New CSG nodes are read once more in the next tick, since Godot builds them at the end of the frame.
     new_csg: BTreeSet<InstanceId>,
     transform_polling: RoundRobin,
     shape_polling: RoundRobin,
@@ -84,7 +84,7 @@ impl ColliderCopies {
         }
     }
 
-    /// Takes up the colliders that have come or gone.
+    /// Reads the bodies that have entered or left the tree, or all of them if the mask has changed.
     pub fn read_changed(&mut self, mask: u32) {
         let mut changed = self.tree_watcher.take_changed();
         if std::mem::replace(&mut self.mask, mask) != mask {
@@ -97,14 +97,14 @@ impl ColliderCopies {
         }
     }
 
-    /// Follows the bodies that are likely to have moved.
+    /// Polls the transforms of the bodies that are likely to have moved.
     pub fn follow_movers(&mut self) {
         let round = self.round;
         self.moving.retain(|_, &mut until| until >= round);
         self.moving.keys().copied().collect::<Vec<_>>().into_iter().for_each(|id| self.update_transform(id));
     }
 
-    /// Brings a world's vehicles to where their nodes are now, and lists them.
+    /// Updates the transforms of a world's vehicles, and lists them for the core.
     pub fn follow_vehicles(&mut self, world: InstanceId, listed: &mut Vec<Vehicle>) {
         listed.clear();
         for (&id, motion) in &self.vehicles {
@@ -116,7 +116,7 @@ impl ColliderCopies {
         listed.iter().filter_map(|vehicle| from_core_id(vehicle.body.0)).for_each(|id| self.update_transform(id));
     }
 
-    /// Notes the step that each vehicle has taken in this tick, and lets go of those that have stopped.
+    /// Records each vehicle's step in this tick, and forgets the vehicles that have stopped.
     fn measure_vehicle_steps(&mut self) {
         self.vehicles.retain(|id, motion| {
             let Some(tracked) = self.tracked.get(id).filter(|tracked| tracked.node.is_instance_valid()) else {
@@ -179,7 +179,7 @@ impl ColliderCopies {
     }
 
     fn read(&mut self, id: InstanceId) {
-        // Otherwise a move would go unnoticed, and a vehicle would not be known for one.
+        // The transform is compared first, since the read below overwrites it and a vehicle is detected by its moves.
         self.update_transform(id);
         let (node, body_id) = (alive::<Node3D>(Some(id)), BodyId(to_core_id(id)));
         let world = node.as_ref().and_then(world_of);

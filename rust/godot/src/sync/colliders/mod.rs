@@ -21,11 +21,12 @@ pub use shape_cache::ShapeCache;
 
 use crate::convert::alive;
 
+/// Gives each core its obstacles: the physics engine, a copy of the colliders, and the navigation map.
 pub struct ColliderSync {
     physics: Option<Rc<Physics>>,
-    /// The physics engine then answers only in its own step.
+    /// Whether physics runs on its own thread. It can then be queried only during a physics tick.
     is_threaded: bool,
-    /// They are made when first needed, so a game with only zones and beds pays nothing.
+    /// The copies are made when first needed, so a game with only zones and beds pays nothing for them.
     copies: Option<ColliderCopies>,
 }
 
@@ -50,7 +51,8 @@ impl ColliderSync {
         }
     }
 
-    /// Lets a world's core cast rays, until the game's code next runs or another world's turn comes.
+    /// Lets a world's core cast rays. That holds only until the game's code next runs, or this is called for another
+    /// world.
     pub fn lend_to(&mut self, obstacles: &mut Obstacles, tree: Gd<SceneTree>, world: InstanceId, mask: u32) {
         let copies = self.copies.get_or_insert_with(|| ColliderCopies::start(tree, mask));
         copies.read_changed(mask);

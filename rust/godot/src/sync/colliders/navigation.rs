@@ -1,4 +1,4 @@
-//! Ways on foot, from a world's navigation map.
+//! Finds walking paths on a world's navigation map, which the core uses as detours.
 
 use std::cell::Cell;
 
@@ -11,15 +11,16 @@ use propagation_core::scene::Navigation;
 use crate::convert::{to_vec3, to_vector3};
 
 const EVERY_LAYER: u32 = u32::MAX;
-/// A way that ends further than this from where it was meant to is a partial one.
+/// A path that ends further than this from its goal is only partial, and is not used.
 const ARRIVED_METERS: f32 = 0.1;
 
 pub(super) struct NavigationMap {
-    /// It is called by name, since a game may be exported without it.
+    /// The navigation server is called by name, since a game may be exported without it.
     server: Gd<Object>,
     map: Rid,
     count_updates: StringName,
-    /// The count of its updates when it was last found to have no mesh. Asking before the first is an error.
+    /// The map's update count when it was last found to have no mesh, which spares a path query per sound until it
+    /// changes. It starts at 0, since a query before the first update is an error.
     empty_at_update: Cell<i64>,
 }
 

@@ -1,4 +1,4 @@
-//! Rays against the physics engine.
+//! Casts rays against the physics engine.
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,7 +14,8 @@ use crate::resources::PropagationMaterial;
 
 /// A ray gives up after passing this many physics bodies that it ignores.
 const MOST_EXCLUDED: usize = 16;
-/// Long enough for both engines to take it for a ray.
+/// A tiny ray that tests whether a point is inside a collider. It is just long enough for both physics engines to
+/// accept.
 const POINT_RAY: Vec3 = Vec3::new(0.0, 0.002, 0.0);
 
 /// The bodies whose copies are worth reading again soon, as the core's rays have shown.
@@ -31,18 +32,19 @@ pub(super) struct Physics(RefCell<PhysicsState>);
 struct PhysicsState {
     space: Option<Gd<PhysicsDirectSpaceState3D>>,
     query: Gd<PhysicsRayQueryParameters3D>,
-    /// The same object as the engine takes it, which saves a cast for each ray.
+    /// `query` again, in the type that `intersect_ray` takes, which saves a cast for each ray.
     argument: Option<Gd<PhysicsRayQueryParameters3D>>,
-    /// The physics bodies that the query leaves out. CSG does not tell its own, so each is learnt from a hit.
+    /// The physics bodies that the query excludes. A CSG node does not expose its body's RID, so each RID is learnt
+    /// from a hit.
     excluded: Vec<(BodyId, Rid)>,
-    /// A cache by body and shape, which spares each ray a walk up the tree. [`Physics::begin`] empties it, since the game
+    /// A cache by [`PartId`], which spares each ray a walk up the tree. [`Physics::begin`] empties it, since the game
     /// may have changed any material by then.
     materials: BTreeMap<(BodyId, u64), Material>,
     flagged: FlaggedBodies,
     keys: ResultKeys,
 }
 
-/// Making a string for each look-up would cost more than the ray.
+/// The keys of a ray's result, made once, since making a string for each look-up would cost more than the ray.
 struct ResultKeys {
     position: Variant,
     normal: Variant,
@@ -61,13 +63,13 @@ impl Physics {
             argument: Some(query.clone()),
             query,
             excluded: Vec::new(),
-            materials: BTreeMap::new(),
+            materials: BTreeMap::default(),
             flagged: FlaggedBodies::default(),
             keys: ResultKeys { position, normal, collider, rid, shape },
         }))
     }
 
-    /// Sets it up for rays that are cast before any of the game's code runs again.
+    /// Prepares for a batch of rays, all of which must be cast before the game's code runs again.
     pub fn begin(&self, space: Gd<PhysicsDirectSpaceState3D>, mask: u32) {
         let mut state = self.0.borrow_mut();
         state.space = Some(space);
@@ -86,7 +88,7 @@ impl PhysicsState {
             self.excluded.retain(|(body, _)| ignored.contains(body));
             self.apply_excluded();
         }
-        // Each use of a handle checks its object again.
+        // The handle is dereferenced once, since each dereference validates the object.
         let query = &mut *self.query;
         query.set_from(to_vector3(from));
         query.set_to(to_vector3(to));
@@ -101,7 +103,8 @@ impl PhysicsState {
             if !ignored.contains(&body) {
                 let [point, normal] =
                     [position, normal].map(|key| to_vec3(found.get_or_nil(key).try_to().unwrap_or_default()));
-                // One GridMap has many physics bodies, each with shapes counted from 0.
+                // The RID is part of the index, since one GridMap has many physics bodies, each with shapes counted
+                // from 0.
                 let part = PartId { body, index: rid.to_u64() << 32 | u64::from(shape as u32) };
                 return Some(Hit { point, normal: normal * -normal.dot(to - from).signum(), part });
             }
@@ -147,7 +150,7 @@ impl RayCaster for Physics {
     }
 }
 
-/// The child that gave a body one of its shapes. The server may have been given shapes that the node does not know of.
+/// The child node that holds one of a body's shapes. `None` for a shape that was added straight to the physics server.
 fn shape_node(body: &Gd<Node>, shape: i32) -> Option<Gd<Node>> {
     let body = body.clone().try_cast::<CollisionObject3D>().ok()?;
     let mut shapes = 0;

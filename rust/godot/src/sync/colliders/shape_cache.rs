@@ -15,11 +15,11 @@ use propagation_core::scene::{Material, Part};
 use crate::convert::{to_affine, to_vec3};
 use crate::nodes::convex_shape;
 
-/// An endless plane is a slab of this size.
+/// An infinite plane is represented by a slab of this size.
 const SLAB_METERS: Vec3 = Vec3::new(4000.0, 100.0, 4000.0);
 
-/// What a form was made from. Godot copies an array that is edited while it is shared, so one that is held here has
-/// the same address as the shape's for as long as they are equal.
+/// The data that a shape was converted from. Godot's packed arrays are copy-on-write, so an array held here has the
+/// same address as the shape's until the shape is edited.
 enum Original {
     Convex,
     Faces(PackedVector3Array),
@@ -27,7 +27,7 @@ enum Original {
         width: i32,
         heights: PackedFloat32Array,
     },
-    /// CSG makes a new mesh whenever it changes.
+    /// A mesh is never compared, since CSG makes a new mesh whenever it changes.
     Mesh,
 }
 
@@ -69,7 +69,7 @@ pub struct ShapeCache {
 }
 
 impl ShapeCache {
-    /// The form, and where it lies in the shape's space. `None` if rays cannot hit it.
+    /// `None` for a shape that rays cannot hit.
     pub fn of_shape(&mut self, shape: Gd<Shape3D>) -> Option<PlacedShape> {
         let (id, mut place) = (shape.instance_id(), Affine3A::IDENTITY);
         let converted = match_class! { shape,
@@ -79,7 +79,8 @@ impl ShapeCache {
             },
             terrain @ HeightMapShape3D => {
                 let (width, heights) = (terrain.get_map_width(), terrain.get_map_data());
-                self.reuse(id, Original::Heights { width, heights: heights.clone() }, || CollisionShape::heights(width as usize, heights.as_slice()))
+                let original = Original::Heights { width, heights: heights.clone() };
+                self.reuse(id, original, || CollisionShape::heights(width as usize, heights.as_slice()))
             },
             boundary @ WorldBoundaryShape3D => {
                 let plane = boundary.get_plane();
@@ -93,7 +94,7 @@ impl ShapeCache {
         Some(PlacedShape { shape: converted?, transform: place })
     }
 
-    /// `None` until it has been built, which is at the end of the frame in which it changed.
+    /// `None` until Godot has built the CSG, which is at the end of the frame in which it changed.
     pub fn of_csg(&mut self, csg: &mut Gd<CsgShape3D>) -> Option<PlacedShape> {
         let built = csg.get_meshes();
         let (place, mesh) = (built.get(0)?.try_to().ok()?, built.get(1)?.object_id()?);
@@ -101,12 +102,12 @@ impl ShapeCache {
         Some(PlacedShape { shape, transform: to_affine(place) })
     }
 
-    /// A visible mesh, which is taken to stay as it is while its form lives.
+    /// Converts a visible mesh, which is assumed not to change while the result is in use.
     pub fn of_mesh(&mut self, mesh: &Gd<Mesh>) -> Option<Arc<CollisionShape>> {
         self.reuse(mesh.instance_id(), Original::Mesh, || triangles(&mesh.get_faces()))
     }
 
-    /// Lets go of what no body uses.
+    /// Drops the entries that no body uses.
     pub fn remove_unused(&mut self) {
         self.entries.retain(|_, (_, converted)| converted.strong_count() > 0);
     }

@@ -1,4 +1,4 @@
-//! Learns of colliders as they enter and leave the tree.
+//! Notices colliders as they enter and leave the tree.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -16,7 +16,7 @@ pub(super) struct TreeWatcher {
 }
 
 impl TreeWatcher {
-    /// Those that are in the tree already count as having just entered.
+    /// Colliders that are already in the tree count as having just entered.
     pub fn start(mut tree: Gd<SceneTree>) -> Self {
         let changed = Rc::<RefCell<BTreeSet<InstanceId>>>::default();
         let queue = changed.clone();
