@@ -8,18 +8,24 @@ use propagation_core::scene::Part;
 
 use super::geometry::{IGNORED_GROUP, faces_of};
 
-/// Why there is no plan.
+/// Why a bake produced no plan.
 pub(super) enum Failure {
     Refused(Refusal),
     Broken,
 }
 
+/// What to tell the user about a failed bake.
+pub(super) struct FailureMessage {
+    /// Each topic is logged only once for a baker.
+    pub topic: &'static str,
+    pub text: String,
+}
+
 impl Failure {
-    /// What to tell the user, and a topic by which to tell it only once.
-    pub fn describe(&self) -> (&'static str, String) {
+    pub fn describe(&self) -> FailureMessage {
         let (cells, triangles) = (MOST_CELLS / 1_000_000, MOST_TRIANGLES / 1_000_000);
         let remedy = format!("bake the level in parts, or put scenery in the group {IGNORED_GROUP}.");
-        match self {
+        let (topic, text) = match self {
             Self::Refused(Refusal::Empty) => (
                 "bake empty",
                 "It found nothing to bake. Put it beside the level's static bodies, CSG, GridMaps or meshes, under the \
@@ -34,7 +40,8 @@ impl Failure {
             Self::Refused(Refusal::UnusableCell) | Self::Broken => {
                 ("bake fault", "The bake failed, which is a fault in the addon. Try another cell_size, and please report it.".to_owned())
             }
-        }
+        };
+        FailureMessage { topic, text }
     }
 }
 
@@ -45,7 +52,7 @@ pub(super) struct Worker {
 }
 
 impl Worker {
-    /// The plan's linings name the parts by their places here.
+    /// Starts a bake. The plan's `lining` entries refer to `parts` by index.
     pub fn start(parts: Vec<Part>, cell: f32, spare_threads: usize) -> Self {
         let (progress, cores) =
             (Arc::new(Progress::default()), std::thread::available_parallelism().map_or(1, usize::from));
@@ -75,7 +82,7 @@ impl Worker {
 }
 
 impl Drop for Worker {
-    /// It waits, since the library may be about to unload.
+    /// Waits for the thread to end, since the library may be about to unload.
     fn drop(&mut self) {
         self.progress.cancel();
         drop(self.thread.take().map(JoinHandle::join));

@@ -1,4 +1,4 @@
-//! What is wrong with a level, and how to put it right.
+//! Finds what is wrong with a level and says how to fix it, for the inspector's warnings and for `check_level`.
 
 mod level;
 mod nodes;
@@ -7,12 +7,11 @@ use std::collections::BTreeMap;
 
 use godot::prelude::*;
 use propagation_core::Scene;
-use propagation_core::scene::{PortalId, ZoneId};
-
-pub use nodes::{NO_BOX, NO_SHAPE, NO_STREAM};
+use propagation_core::scene::PortalId;
 
 use crate::convert::{alive, from_core_id, to_core_id, world_of};
-use crate::nodes::{AudioPortal3D, AudioZone3D};
+use crate::nodes::AudioZone3D;
+use crate::sync::Declared;
 
 /// The zones and portals of one world.
 #[derive(Default)]
@@ -20,11 +19,11 @@ struct Level {
     scene: Scene,
     has_zones: bool,
     outdoors: Vec<Gd<AudioZone3D>>,
-    /// A zone's shape is a script's secret, so nothing can be said about what lies in which zone.
-    is_opaque: bool,
+    /// A script that cannot run here defines some zone's shape, so checks of what lies in which zone are skipped.
+    has_unreadable_shape: bool,
 }
 
-/// Some nodes, read once to be checked.
+/// The level of each world that some nodes are in, read once for all the checks.
 pub struct Levels(BTreeMap<Option<InstanceId>, Level>);
 
 impl Levels {
@@ -37,7 +36,7 @@ impl Levels {
         Self(levels)
     }
 
-    /// What the inspector warns of.
+    /// The configuration warnings that the inspector shows for a node.
     pub fn warnings_of(&mut self, node: &Gd<Node3D>) -> Vec<String> {
         self.0.entry(world_of(node)).or_default().warnings_of(node)
     }
@@ -52,24 +51,20 @@ impl Levels {
 
 impl Level {
     fn add(&mut self, node: &Gd<Node3D>) {
-        let id = to_core_id(node.instance_id());
-        match_class! { node.clone(),
-            zone @ AudioZone3D => {
-                self.has_zones = true;
-                self.is_opaque |= AudioZone3D::is_opaque(&zone);
-                self.outdoors.extend(zone.bind().outdoors.then(|| zone.clone()));
-                self.scene.set_zone(ZoneId(id), AudioZone3D::declare(&zone));
-            },
-            portal @ AudioPortal3D => {
-                if let Some(portal) = AudioPortal3D::declare(&portal) {
-                    self.scene.set_portal(PortalId(id), portal);
-                }
-            },
+        if let Ok(zone) = node.clone().try_cast::<AudioZone3D>() {
+            self.has_zones = true;
+            self.has_unreadable_shape |= AudioZone3D::has_unreadable_shape(&zone);
+            self.outdoors.extend(zone.bind().outdoors.then(|| zone.clone()));
+        }
+        // The checks need only the zones and portals.
+        let id = node.instance_id();
+        if let Some(declared) = node.is_class("Area3D").then(|| Declared::of(node)).flatten() {
+            declared.write_to(&mut self.scene, id);
         }
     }
 }
 
-/// Every warning of these nodes, and what only their whole level shows, in the order of the nodes.
+/// Every node's configuration warnings, followed by its faults in the level as a whole, in the order of `nodes`.
 pub fn findings(nodes: &[Gd<Node3D>]) -> Vec<(Gd<Node3D>, String)> {
     let (mut levels, mut findings) = (Levels::of(nodes), Vec::new());
     let mut faults = BTreeMap::<_, Vec<_>>::new();

@@ -8,29 +8,34 @@ use godot::classes::{CollisionObject3D, Shape3D, World3D};
 use godot::prelude::*;
 use propagation_core::geometry::Shape;
 
-use super::Sketch;
+use super::LineMesh;
 use crate::convert::{placement, to_affine, to_vec3};
 use crate::nodes::{AudioPortal3D, AudioZone3D, shapes_of};
 
-/// Shapes change without a signal, so they are looked at this often.
+/// Shapes change without a signal, so they are polled this often.
 const PERIOD: Duration = Duration::from_millis(250);
 /// Half the length of the lines that cross at a zone's centre.
 const CROSS_METERS: f32 = 0.3;
 
-/// A node's place, and its shapes with theirs.
-type Figure = (Affine3A, Vec<(Option<Shape>, Affine3A)>);
+/// What an area's outline is made from.
+#[derive(PartialEq)]
+struct AreaShapes {
+    placement: Affine3A,
+    shapes: Vec<(Option<Shape>, Affine3A)>,
+}
 
 /// Draws each zone's shapes and centre in its colour, and each portal's opening in white.
 pub struct Outline {
-    sketch: Sketch,
-    /// What was drawn last, so that a level at rest is not drawn again.
-    drawn: Vec<Figure>,
+    lines: LineMesh,
+    /// The shapes that the mesh was last built from. It is built again only when they differ, which spares several
+    /// engine calls for each edge.
+    drawn: Vec<AreaShapes>,
     due: Instant,
 }
 
 impl Outline {
     pub fn new(world: &Gd<World3D>) -> Self {
-        Self { sketch: Sketch::new(world), drawn: Vec::new(), due: Instant::now() }
+        Self { lines: LineMesh::new(world), drawn: Vec::new(), due: Instant::now() }
     }
 
     pub fn follow(&mut self, nodes: impl FnOnce() -> Vec<Gd<Node3D>>) {
@@ -38,9 +43,10 @@ impl Outline {
             return;
         }
         let areas: Vec<_> = nodes().into_iter().filter(|node| node.is_class("Area3D")).collect();
-        let now: Vec<_> = areas.iter().map(|area| (placement(area), shapes_of(area))).collect();
+        let now: Vec<_> =
+            areas.iter().map(|area| AreaShapes { placement: placement(area), shapes: shapes_of(area) }).collect();
         if now != self.drawn {
-            self.sketch.draw(areas.iter().flat_map(lines_of));
+            self.lines.draw(areas.iter().flat_map(lines_of));
         }
         (self.drawn, self.due) = (now, Instant::now() + PERIOD);
     }
@@ -62,7 +68,7 @@ fn lines_of(area: &Gd<Node3D>) -> Vec<([Vec3; 2], Color)> {
     }
 }
 
-/// A zone's own colour. Those of neighbouring siblings are far apart, and none is the red of a mistake.
+/// A zone's colour. Neighbouring siblings get very different hues, and none gets the red that marks a warning.
 pub fn color_of(zone: &Gd<AudioZone3D>) -> Color {
     if zone.bind().outdoors {
         return Color::from_rgb(0.8, 0.85, 0.9);
@@ -72,7 +78,7 @@ pub fn color_of(zone: &Gd<AudioZone3D>) -> Color {
     Color::from_hsv(0.09 + 0.78 * turns.rem_euclid(1.0), 0.68, 1.0)
 }
 
-/// The sides of a slice through a unit cube that has been placed. `depth` is from -0.5 to 0.5.
+/// The four edges of a slice through a unit cube under the transform `place`. `depth` is from -0.5 to 0.5.
 pub fn rectangle_of(place: Affine3A, depth: f32) -> [[Vec3; 2]; 4] {
     let corners = [[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]];
     let corners = corners.map(|[x, y]| place.transform_point3(Vec3::new(x, y, depth)));

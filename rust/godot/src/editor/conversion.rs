@@ -15,17 +15,17 @@ pub(super) const SOUND: &str = "PropagatedSound3D";
 struct Reference {
     holder: Gd<Node>,
     property: StringName,
-    /// The class that it is declared with, among other things.
+    /// The property's hint string, which ends with the class that it is declared as.
     hint: String,
 }
 
 /// Converts the selected nodes of one class, in one step that can be undone.
-pub(super) fn convert_selection([from, to]: [&str; 2]) {
+pub(super) fn convert_selection(from: &str, to: &str) {
     let editor = EditorInterface::singleton();
     let Some((scene, mut history)) = edited_scene().zip(editor.get_editor_undo_redo()) else { return };
     let (mut pairs, mut references) = (Vec::new(), references_in(&scene));
     for old in selected_nodes().into_iter().filter(|node| node.is_class(from)) {
-        match obstacle(&old, &scene, &references, [from, to]) {
+        match reason_to_refuse(&old, &scene, &references, from, to) {
             Some(reason) => say(&format!("\"{}\" was not converted. {reason}", old.get_name()), Severity::WARNING),
             None => pairs.extend(copy_as(&old, to).map(|new| [old, new])),
         }
@@ -56,7 +56,13 @@ fn say(message: &str, severity: Severity) {
 }
 
 /// Why a node cannot be converted without losing something.
-fn obstacle(node: &Gd<Node>, scene: &Gd<Node>, references: &[Reference], [from, to]: [&str; 2]) -> Option<String> {
+fn reason_to_refuse(
+    node: &Gd<Node>,
+    scene: &Gd<Node>,
+    references: &[Reference],
+    from: &str,
+    to: &str,
+) -> Option<String> {
     let holds_as_old = |reference: &&Reference| reference.hint.ends_with(from) && reference.held().contains(node);
     if node == scene {
         Some("It is the scene's root. Use Change Type on it.".to_owned())
@@ -88,7 +94,8 @@ fn name_of(property: &VarDictionary) -> StringName {
     property.get_or_nil("name").try_to_relaxed().unwrap_or_default()
 }
 
-/// `replace_by` then moves its children, its groups and the signals that it receives.
+/// Copies a node's properties and outgoing connections to a new node of another class. `replace_by` later moves its
+/// children, its groups and its incoming connections.
 fn copy_as(old: &Gd<Node>, class: &str) -> Option<Gd<Node>> {
     let mut new = ClassDb::singleton().instantiate(class).try_to::<Gd<Node>>().ok()?;
     new.set_name(&GString::from(&old.get_name()));

@@ -1,15 +1,15 @@
 //! What the addon adds to the editor.
 
-mod audition;
+mod appearance;
 mod conversion;
 mod door_slider;
 mod gizmos;
 mod handles;
-mod looks;
+mod listen;
 mod overlay;
 mod panel;
+mod scene_model;
 mod starter_shapes;
-mod study;
 mod toolbar;
 mod tools;
 
@@ -20,39 +20,36 @@ use std::time::{Duration, Instant};
 use godot::classes::{Control, EditorInterface, EditorPlugin, IEditorPlugin, Script};
 use godot::prelude::*;
 
-pub use door_slider::tried_progress;
-pub use looks::warnings_of;
-
-use crate::manager;
+use crate::autoload;
 use tools::Tools;
 
-/// A large level is looked at less often, to keep the editor responsive.
+/// Throttled work rests this many times as long as it took, so that a large level does not slow the editor.
 const REST_PER_WORK: u32 = 20;
 
 /// Spaces out work that has to be repeated, since shapes and transforms change without a signal.
 #[derive(Default)]
-struct Pace {
+struct Throttle {
     next: Option<Instant>,
     last_work: Duration,
 }
 
-impl Pace {
+impl Throttle {
     fn run(&mut self, shortest_rest: Duration, work: impl FnOnce()) {
         let start = Instant::now();
         if self.next.is_none_or(|next| start >= next) {
             work();
-            // One slow run, as the first is, says nothing of the next.
-            let usual = std::mem::replace(&mut self.last_work, start.elapsed()).min(self.last_work);
-            self.next = Some(Instant::now() + shortest_rest.max(usual * REST_PER_WORK));
+            // The shorter of the last two runs is used, since a single slow run, such as the first, is not typical.
+            let typical = std::mem::replace(&mut self.last_work, start.elapsed()).min(self.last_work);
+            self.next = Some(Instant::now() + shortest_rest.max(typical * REST_PER_WORK));
         }
     }
 }
 
-/// Keeps the warnings up to date, and has the tools while the addon is enabled.
+/// Keeps the configuration warnings up to date, and owns the editor's tools while the addon is enabled.
 #[derive(GodotClass)]
 #[class(tool, init, internal, base = EditorPlugin)]
 struct PropagationEditorPlugin {
-    pace: Pace,
+    throttle: Throttle,
     /// Shared, so that no borrow of the plugin is held while the editor calls back.
     tools: Rc<RefCell<Option<Tools>>>,
     base: Base<EditorPlugin>,
@@ -74,12 +71,12 @@ impl IEditorPlugin for PropagationEditorPlugin {
     #[func(gd_self)]
     fn process(mut this: Gd<Self>, _: f64) {
         let (tree, tools) = (this.get_tree(), this.bind().tools.clone());
-        // A progress dialog runs frames from within whatever opened it.
+        // This can be re-entered, since a progress dialog runs frames from inside the call that opened it.
         let Ok(mut tools) = tools.try_borrow_mut() else { return };
-        let mut pace = std::mem::take(&mut this.bind_mut().pace);
-        pace.run(Duration::from_millis(250), || looks::refresh(&tree));
-        this.bind_mut().pace = pace;
-        if manager::is_autoloaded() {
+        let mut throttle = std::mem::take(&mut this.bind_mut().throttle);
+        throttle.run(Duration::from_millis(250), || appearance::refresh(&tree));
+        this.bind_mut().throttle = throttle;
+        if autoload::is_autoloaded() {
             tools.get_or_insert_with(|| Tools::new(this.upcast())).process();
         } else {
             *tools = None;
@@ -102,7 +99,7 @@ fn selected_nodes() -> Vec<Gd<Node>> {
     selection.map_or_else(Vec::new, |selection| selection.get_selected_nodes().iter_shared().collect())
 }
 
-/// A length in the editor's own scale.
+/// Scales a length in pixels by the editor's display scale.
 fn scaled(pixels: f32) -> f32 {
     pixels * EditorInterface::singleton().get_editor_scale()
 }

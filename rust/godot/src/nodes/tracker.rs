@@ -5,8 +5,9 @@ use godot::classes::{Area3D, IArea3D, SphereShape3D};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
 
-use super::{area, in_editor, track};
-use crate::{changes, editor};
+use super::{AreaRole, area, editor_state, report_changes};
+use crate::autoload::in_editor;
+use crate::changes;
 
 const RADIUS_METERS: f32 = 0.1;
 
@@ -17,7 +18,7 @@ const RADIUS_METERS: f32 = 0.1;
 #[derive(GodotClass)]
 #[class(tool, base = Area3D)]
 pub struct AudioListenerZoneTracker3D {
-    /// The one that the manager keeps at the listener when the game has none.
+    /// True for the tracker that the manager keeps at the listener when the game has none.
     pub(crate) is_stand_in: bool,
     base: Base<Area3D>,
 }
@@ -25,17 +26,17 @@ pub struct AudioListenerZoneTracker3D {
 #[godot_api]
 impl IArea3D for AudioListenerZoneTracker3D {
     fn init(base: Base<Area3D>) -> Self {
-        area::init(base.to_init_gd(), true);
+        area::init(base.to_init_gd(), AreaRole::Detector);
         Self { is_stand_in: false, base }
     }
 
     fn on_notification(&mut self, what: Node3DNotification) {
         match what {
-            // Not `ready`, which an attached script's `_ready` would replace.
+            // The notification is used, since an attached script's `_ready` would replace a `ready` method here.
             Node3DNotification::READY if !in_editor() => self.watch_areas(),
-            // Its position is read every tick anyway.
+            // Moves are not reported, since a tracker's position is read in every tick.
             Node3DNotification::TRANSFORM_CHANGED | Node3DNotification::LOCAL_TRANSFORM_CHANGED => {}
-            _ => track(self, what),
+            _ => report_changes(self, what),
         }
     }
 
@@ -44,7 +45,7 @@ impl IArea3D for AudioListenerZoneTracker3D {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        editor::warnings_of(self.base().instance_id())
+        editor_state::warnings_of(self.base().instance_id())
     }
 }
 

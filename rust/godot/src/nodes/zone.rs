@@ -12,11 +12,11 @@ use propagation_core::Hertz;
 use propagation_core::geometry::{CustomGeometry, CustomShape};
 use propagation_core::scene::{ReverbMode, Zone};
 
-use super::{area, in_editor, shapes, track};
-use crate::convert::{alive, placement, to_level, to_radius, to_vec3, to_vector3};
+use super::{AreaRole, area, editor_state, queries, report_changes, shapes};
+use crate::autoload::in_editor;
+use crate::convert::{alive, placement, to_level, to_radius, to_vec3, to_vector3, world_of};
 use crate::input::{CUTOFFS, Subject};
 use crate::resources::{PropagationMaterial, PropagationReverbFormula, PropagationReverbProfile};
-use crate::{editor, manager};
 
 const CONTAINS_POINT: &str = "_contains_point";
 const CLOSEST_SURFACE_POINT: &str = "_get_closest_surface_point";
@@ -39,8 +39,8 @@ pub struct AudioZone3D {
     #[export(range = (-80.0, 24.0, 0.1, suffix = "dB"))]
     #[var(set)]
     base_volume_db: f64,
-    /// How far inside the zone a source must stand for `base_volume_db` to apply in full, and a source or a listener
-    /// for its reverb to. Floors count as surfaces.
+    /// How far inside the zone a source must be for `base_volume_db` to apply in full. The zone's reverb fades in over
+    /// the same depth, for both sources and the listener. The floor counts as a surface too.
     #[export(range = (0.0, 10.0, 0.01, or_greater, suffix = "m"))]
     #[var(set)]
     entry_fade_meters: f64,
@@ -49,48 +49,50 @@ pub struct AudioZone3D {
     #[export(range = (-3.0, 6.0, 0.01, or_greater, or_less, suffix = "dB/m"))]
     #[var(set)]
     muffling_db_per_meter: f64,
-    /// The linear gain of a point sound that comes straight through this zone's walls, in or out. If both its zone and
-    /// the listener's set one, the lower counts. With both at 0, only portals carry it.
+    /// The linear gain of a point sound that passes straight through this zone's walls, in or out. If the sound's zone
+    /// and the listener's both set one, the lower is used. With both at 0, sound passes only through portals.
     #[export_group(name = "Walls", prefix = "wall_")]
     #[export(range = (0.0, 1.0, 0.001))]
     #[var(set)]
     wall_transmission: f64,
-    /// The cutoff of what `wall_transmission` lets through.
+    /// The low-pass cutoff of what `wall_transmission` lets through.
     #[export(range = (20.0, 22000.0, 1.0, exp, suffix = "Hz"))]
     #[var(set)]
     wall_low_pass_hz: f64,
-    /// Where its reverb comes from: one of the `REVERB_MODE_` constants.
+    /// Where the zone's reverb comes from: one of the `REVERB_MODE_` constants.
     #[export_group(name = "Reverb")]
     #[export(enum = (FromShape, Measured, Custom, Off))]
     #[var(set)]
     pub(crate) reverb_mode: i64,
-    /// What its surfaces are like on average, furniture included. Its absorption also sets how far an ambient source
-    /// fills the room. When empty, it is a furnished room.
+    /// The average material of the zone's surfaces, furniture included. Its absorption also sets how far an ambient
+    /// source fills the room. If empty, that of a furnished room is used.
     #[export]
     #[var(set)]
     acoustic_material: Option<Gd<PropagationMaterial>>,
-    /// How it rings under `REVERB_MODE_CUSTOM`.
+    /// The zone's reverb under `REVERB_MODE_CUSTOM`.
     #[export]
     #[var(set)]
     pub(crate) reverb_profile: Option<Gd<PropagationReverbProfile>>,
-    /// Turns what rays find into its reverb under `REVERB_MODE_MEASURED`. When empty, the manager's does.
+    /// Turns ray measurements into the zone's reverb under `REVERB_MODE_MEASURED`. If empty, the manager's formula is
+    /// used.
     #[export]
     #[var(set)]
     reverb_formula: Option<Gd<PropagationReverbFormula>>,
-    /// The zone carries sound only while the listener is within this distance of its surface. `INF` is always.
+    /// The zone carries sound only while the listener is within this distance of its surface. `INF` is no limit.
     #[export_group(name = "Culling")]
     #[export]
     #[var(set, hint = NONE, hint_string = "suffix:m")]
     pub(crate) activation_radius: f64,
-    /// While a script's override runs, the zone answers from its shapes, so the script can build on them.
-    asking_script: Cell<bool>,
+    /// True while a script's override runs. The zone then answers from its shape children, so that the script can build
+    /// on them.
+    is_in_override: Cell<bool>,
     base: Base<Area3D>,
 }
 
 #[godot_api]
 impl IArea3D for AudioZone3D {
     fn init(base: Base<Area3D>) -> Self {
-        area::init(base.to_init_gd(), false);
+        area::init(base.to_init_gd(), AreaRole::Detected);
         Self {
             outdoors: false,
             base_volume_db: 0.0,
@@ -103,13 +105,13 @@ impl IArea3D for AudioZone3D {
             acoustic_material: None,
             reverb_profile: None,
             reverb_formula: None,
-            asking_script: Cell::new(false),
+            is_in_override: Cell::new(false),
             base,
         }
     }
 
     fn on_notification(&mut self, what: Node3DNotification) {
-        track(self, what);
+        report_changes(self, what);
     }
 
     fn on_set(&mut self, property: StringName, _: Variant) -> bool {
@@ -124,22 +126,24 @@ impl IArea3D for AudioZone3D {
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {
-        editor::warnings_of(self.base().instance_id())
+        editor_state::warnings_of(self.base().instance_id())
     }
 }
 
 #[godot_api]
 impl AudioZone3D {
-    /// For `reverb_mode`: its volume, surface, openings and `acoustic_material` decide. The outdoors has a faint tail.
+    /// For `reverb_mode`: the reverb is computed from the zone's volume, surface, openings and `acoustic_material`. The
+    /// outdoors gets a faint tail.
     #[constant]
     const REVERB_MODE_FROM_SHAPE: i64 = 0;
-    /// For `reverb_mode`: rays that bounce off the colliders in it decide. With none to hit, its shape does.
+    /// For `reverb_mode`: the reverb is measured by bouncing rays off the colliders in the zone. If there are none, its
+    /// shape is used.
     #[constant]
     const REVERB_MODE_MEASURED: i64 = 1;
-    /// For `reverb_mode`: it rings as `reverb_profile` says.
+    /// For `reverb_mode`: the reverb is that of `reverb_profile`.
     #[constant]
     pub(crate) const REVERB_MODE_CUSTOM: i64 = 2;
-    /// For `reverb_mode`: it does not ring, and takes up the reverb that comes in from other rooms.
+    /// For `reverb_mode`: the zone has no reverb, and absorbs the reverb that comes in from other rooms.
     #[constant]
     const REVERB_MODE_OFF: i64 = 3;
 
@@ -155,12 +159,14 @@ impl AudioZone3D {
     #[func(gd_self)]
     fn contains_point(this: Gd<Self>, point: Vector3) -> bool {
         if this.bind().outdoors {
-            return manager::zone_at(&this.upcast(), point).is_none_or(|zone| zone.bind().outdoors);
+            let zone = queries::manager().and_then(|manager| manager.zone_at(Some(world_of(&this.upcast())?), point));
+            return zone.is_none_or(|zone| zone.bind().outdoors);
         }
         Self::declare(&this).region().contains(to_vec3(point))
     }
 
-    /// 0 outside the zone and at its surface, rising to 1 at `entry_fade_meters` inside. The point is global.
+    /// How far inside the zone a global point is: 0 outside and at the surface, rising to 1 at `entry_fade_meters`
+    /// inside.
     #[func(gd_self)]
     fn get_membership(this: Gd<Self>, point: Vector3) -> f32 {
         let zone = Self::declare(&this);
@@ -183,8 +189,8 @@ impl AudioZone3D {
         Self::contains_point(this, point)
     }
 
-    /// Override this beside `_contains_point`: return the surface point nearest to the global point. It gives the
-    /// zone its size and its entry fade.
+    /// Override this together with `_contains_point`: return the surface point nearest to the global point. It gives
+    /// the zone its size and its entry fade.
     #[func(virtual, gd_self, rename = _get_closest_surface_point)]
     fn overridable_closest_surface_point(this: Gd<Self>, point: Vector3) -> Vector3 {
         Self::get_closest_surface_point(this, point)
@@ -255,22 +261,23 @@ impl AudioZone3D {
         Subject::of(&self.to_gd())
     }
 
-    /// Whether a script decides the shape but cannot be asked, as one without `@tool` in the editor.
-    pub fn is_opaque(this: &Gd<Self>) -> bool {
+    /// Whether a script defines the shape but cannot run, such as one without `@tool` in the editor.
+    pub fn has_unreadable_shape(this: &Gd<Self>) -> bool {
         this.has_method(CONTAINS_POINT) && in_editor() && !this.get_script().is_some_and(|script| script.is_tool())
     }
 
     /// Whether a shape child is of a kind that has no inside, such as a triangle mesh.
     pub fn has_hollow_shape(this: &Gd<Self>) -> bool {
-        shapes::children_of(this).iter().any(|(shape, _)| shape.is_none())
+        shapes::shapes_of(this).iter().any(|(shape, _)| shape.is_none())
     }
 
     /// The zone as the core sees it. It may run the zone's script.
     pub fn declare(this: &Gd<Self>) -> Zone {
         let transform = placement(this);
         let mut shapes: Vec<_> =
-            shapes::children_of(this).into_iter().filter_map(|(shape, place)| Some((shape?, place))).collect();
-        let scripted = this.has_method(CONTAINS_POINT) && !Self::is_opaque(this) && !this.bind().asking_script.get();
+            shapes::shapes_of(this).into_iter().filter_map(|(shape, place)| Some((shape?, place))).collect();
+        let scripted =
+            this.has_method(CONTAINS_POINT) && !Self::has_unreadable_shape(this) && !this.bind().is_in_override.get();
         let custom = scripted.then(|| CustomShape(Rc::new(ScriptedShape(this.instance_id()))));
         if let Some(custom) = custom.as_ref().filter(|_| shapes.is_empty()) {
             shapes.push(custom.stand_in(transform));
@@ -306,11 +313,11 @@ struct ScriptedShape(InstanceId);
 
 impl ScriptedShape {
     /// Calls by name and not through the typed virtual, which would panic on a wrong return type.
-    fn ask<T: FromGodot>(&self, method: &'static str, point: Vec3, expected: &str) -> Option<T> {
+    fn call_override<T: FromGodot>(&self, method: &'static str, point: Vec3, expected: &str) -> Option<T> {
         let mut zone = alive::<AudioZone3D>(Some(self.0)).filter(|zone| zone.has_method(method))?;
-        zone.bind().asking_script.set(true);
+        zone.bind().is_in_override.set(true);
         let answer = zone.try_call(method, vslice![to_vector3(point)]).ok().and_then(|answer| answer.try_to().ok());
-        zone.is_instance_valid().then(|| zone.bind().asking_script.set(false))?;
+        zone.is_instance_valid().then(|| zone.bind().is_in_override.set(false))?;
         if answer.is_none() {
             Subject::of(&zone).warn_once(method, || format!("{method} must take a Vector3 and return a {expected}."));
         }
@@ -320,10 +327,10 @@ impl ScriptedShape {
 
 impl CustomGeometry for ScriptedShape {
     fn contains(&self, point: Vec3) -> bool {
-        self.ask(CONTAINS_POINT, point, "bool").unwrap_or(false)
+        self.call_override(CONTAINS_POINT, point, "bool").unwrap_or(false)
     }
 
     fn closest_surface_point(&self, point: Vec3) -> Option<Vec3> {
-        self.ask(CLOSEST_SURFACE_POINT, point, "Vector3").map(to_vec3)
+        self.call_override(CLOSEST_SURFACE_POINT, point, "Vector3").map(to_vec3)
     }
 }
