@@ -21,18 +21,18 @@ static MEMORY: PeakAlloc = PeakAlloc;
 const ROOM: Vec3 = vec3(8.0, 3.0, 8.0);
 const DT: f32 = 1.0 / 60.0;
 const WALKING_SPEED: f32 = 1.5;
-/// At the usual rate, every source has had its turn after this many.
+/// At the default solve rate, the scheduler takes this many ticks to update every source once.
 const TICKS_PER_SOLVE: usize = 4;
 const SOURCES_PER_ZONE: usize = 5;
 const SOURCES_PER_BED: usize = 50;
 const PORTALS_PER_SWINGING_DOOR: usize = 100;
 
-/// A grid of rooms with a doorway in every wall. Those in two of the outer walls lead outdoors.
+/// A grid of rooms with a doorway in every wall. The doorways in two of the outer walls lead outdoors.
 struct Level {
     size: [usize; 2],
-    /// Each with the zones that it joins. The outdoors comes after the rooms.
+    /// Each portal, with the zones that it joins. The index of the outdoors follows those of the rooms.
     portals: Vec<(Portal, [usize; 2])>,
-    /// Each with its room.
+    /// Each source's position, with its room.
     sources: Vec<(Vec3, usize)>,
 }
 
@@ -40,11 +40,11 @@ impl Level {
     fn new(size: [usize; 2]) -> Self {
         let (mut rng, rooms) = (Pcg32::seed_from_u64(1), size[0] * size[1]);
         let mut level = Self { size, portals: Vec::new(), sources: Vec::new() };
-        for (room, way) in (0..rooms).flat_map(|room| [(room, Vec3::X), (room, Vec3::Z)]) {
+        for (room, axis) in (0..rooms).flat_map(|room| [(room, Vec3::X), (room, Vec3::Z)]) {
             let (x, z) = (room % size[0], room / size[0]);
-            let beyond = if way == Vec3::X { (x + 1 < size[0]).then_some(room + 1) } else { Some(room + size[0]) };
-            let stagger = (Vec3::ONE - way).with_y(0.0) * if (x + z) % 2 == 0 { 2.0 } else { -2.0 };
-            let (turn, place) = (Quat::from_rotation_y(way.x * FRAC_PI_2), level.middle(room) + way * 4.0 + stagger);
+            let beyond = if axis == Vec3::X { (x + 1 < size[0]).then_some(room + 1) } else { Some(room + size[0]) };
+            let stagger = (Vec3::ONE - axis).with_y(0.0) * if (x + z) % 2 == 0 { 2.0 } else { -2.0 };
+            let (turn, place) = (Quat::from_rotation_y(axis.x * FRAC_PI_2), level.middle(room) + axis * 4.0 + stagger);
             let transform = Affine3A::from_scale_rotation_translation(vec3(1.2, 2.1, 1.0), turn, place.with_y(-0.45));
             level.portals.push((Portal { transform, ..Portal::default() }, [room, beyond.unwrap_or(rooms).min(rooms)]));
         }
@@ -120,23 +120,24 @@ impl Level {
         }
     }
 
-    /// The zones, and a node for each portal in each direction, as the length of a leg needs.
+    /// The graph for the baseline. It has a start and a goal node for each zone. It also has a node for each portal in
+    /// each direction, because the distance across a room depends on the portals at both ends.
     fn graph(&self) -> DiGraph<(), f32> {
-        let (zones, mut ways_out) = (self.rooms() + 1, vec![Vec::new(); self.rooms() + 1]);
+        let (zones, mut exits) = (self.rooms() + 1, vec![Vec::new(); self.rooms() + 1]);
         let mut graph = DiGraph::new();
         (0..2 * zones).for_each(|_| _ = graph.add_node(()));
         let mut crossings = Vec::new();
         for (portal, [a, b]) in &self.portals {
             for (from, to) in [(*a, *b), (*b, *a)] {
                 let crossing = (graph.add_node(()), Vec3::from(portal.transform.translation));
-                ways_out[from].push(crossing);
+                exits[from].push(crossing);
                 crossings.push((crossing, from, to));
             }
         }
         for ((node, place), from, to) in crossings {
             graph.add_edge(NodeIndex::new(from), node, self.middle(from).distance(place));
             graph.add_edge(node, NodeIndex::new(zones + to), self.middle(to).distance(place));
-            for &(next, beyond) in ways_out[to].iter().filter(|(_, beyond)| *beyond != place) {
+            for &(next, beyond) in exits[to].iter().filter(|(_, beyond)| *beyond != place) {
                 graph.add_edge(node, next, place.distance(beyond));
             }
         }
@@ -166,7 +167,7 @@ fn measure(level: &Level) -> serde_json::Value {
     let bytes = MEMORY.peak_usage() - before;
     assert!(core.stats().sound_voices >= core.settings().max_sound_voices / 2, "too little is heard");
 
-    // Each search stops as soon as it has come to the listener's room.
+    // Each baseline search stops as soon as it reaches the listener's room.
     let (graph, goal) = (level.graph(), NodeIndex::new(level.rooms() + 1 + level.home()));
     let search = |&(_, room): &(Vec3, usize)| {
         black_box(dijkstra(&graph, NodeIndex::new(room), Some(goal), |edge| *edge.weight())[&goal]);
@@ -180,7 +181,7 @@ fn measure(level: &Level) -> serde_json::Value {
 }
 
 fn main() {
-    // To profile one size, name its number of zones.
+    // To profile a single size, pass its number of zones as an argument.
     let chosen = std::env::args().find_map(|argument| argument.parse::<usize>().ok());
     let sizes =
         [[10, 5], [20, 10], [25, 24], [50, 40]].into_iter().filter(|[x, z]| chosen.is_none_or(|it| it == x * z));

@@ -3,20 +3,16 @@
 use glam::{Affine3A, Vec3, vec3};
 use propagation_core::paths::Arrival;
 use propagation_core::scene::Bed;
-use rand::{Rng, SeedableRng};
-use rand_pcg::Pcg32;
+use proptest::array::uniform2;
 
 use crate::level::*;
+use crate::random::{check, sequence, vec3_in};
 use crate::yard::Yard;
-
-fn in_next_room(rng: &mut Pcg32) -> Vec3 {
-    vec3(rng.random_range(1.0..5.5), rng.random_range(-1.0..0.4), rng.random_range(-3.5..3.5))
-}
 
 #[test]
 fn fifty_sounds_in_the_next_room_share_their_rays_and_lose_nothing_by_it() {
-    for (seed, doors) in [(0, &[2.0][..]), (1, &[-2.5, 2.5]), (2, &[0.0])] {
-        let (mut rng, listener) = (Pcg32::seed_from_u64(seed), vec3(-3.0, 0.0, -1.0));
+    let (listener, in_next_room) = (vec3(-3.0, 0.0, -1.0), vec3_in(vec3(1.0, -1.0, -3.5), vec3(5.5, 0.4, 3.5)));
+    for doors in [&[2.0][..], &[-2.5, 2.5], &[0.0]] {
         let build = || {
             let mut yard = Yard::two_rooms(doors);
             yard.configure(|settings| {
@@ -25,36 +21,38 @@ fn fifty_sounds_in_the_next_room_share_their_rays_and_lose_nothing_by_it() {
             });
             yard
         };
-        let (mut together, places) = (build(), [0; 50].map(|_| in_next_room(&mut rng)));
-        (0..50).for_each(|id| together.play(id, places[id as usize]));
-        together.run(listener, 1);
-        let (stats, mut worst) = (together.core.stats(), 0f32);
-        assert!(stats.bounced_rays > 960 * 8 && stats.rays + stats.bounced_rays <= 32_680, "{stats:?}");
-        for (id, &place) in places.iter().enumerate() {
-            let mut alone = build();
-            alone.play(0, place);
-            alone.run(listener, 1);
-            let (shared, own) = (together.heard(id as u64), alone.heard(0));
-            worst = worst.max((shared.arrival.gain - own.arrival.gain).0.abs());
-            assert!(worst <= 1.0, "{place}: {shared:?} {own:?}");
-        }
-        println!("{doors:?}: {} bounced and {} other rays, {worst:.2} dB", stats.bounced_rays, stats.rays);
+        check(1, sequence(in_next_room.clone(), 50), |places| {
+            let mut together = build();
+            (0..).zip(&places).for_each(|(id, &place)| together.play(id, place));
+            together.run(listener, 1);
+            let (stats, mut worst) = (together.core.stats(), 0f32);
+            assert!(
+                (places.is_empty() || stats.bounced_rays > 960 * 8) && stats.rays + stats.bounced_rays <= 32_680,
+                "{stats:?}"
+            );
+            for (id, &place) in places.iter().enumerate() {
+                let mut alone = build();
+                alone.play(0, place);
+                alone.run(listener, 1);
+                let (shared, own) = (together.heard(id as u64), alone.heard(0));
+                worst = worst.max((shared.arrival.gain - own.arrival.gain).0.abs());
+                assert!(worst <= 1.0, "{place}: {shared:?} {own:?}");
+            }
+            println!("{doors:?}: {} bounced and {} other rays, {worst:.2} dB", stats.bounced_rays, stats.rays);
+        });
     }
 }
 
 #[test]
-fn the_way_found_is_the_one_through_the_doorway() {
-    let (mut rng, mut yard) = (Pcg32::seed_from_u64(7), Yard::two_rooms(&[2.0]));
+fn the_detour_found_is_the_one_through_the_doorway() {
+    let mut yard = Yard::two_rooms(&[2.0]);
     yard.configure(|settings| settings.use_room_centers = false);
-    let mut errors = Vec::new();
-    for _ in 0..200 {
-        let [source, listener] =
-            [1.0, -1.0].map(|x| vec3(x * rng.random_range(2.0..5.5), 0.0, rng.random_range(-2.0..1.0)));
-        let expected = source.distance(vec3(0.1, 0.0, 1.5)) + 0.2 + listener.distance(vec3(-0.1, 0.0, 1.5));
-        errors.push((yard.query(source, listener).occlusion - (expected - source.distance(listener)) / 5.0).abs());
-    }
-    // A ray at the very edge of the shadow gets through, which makes the amount a little less.
-    assert!(errors.iter().all(|&error| error < 0.06), "{errors:.2?}");
+    check(200, uniform2(vec3_in(vec3(2.0, 0.0, -2.0), vec3(5.5, 0.0, 1.0))), |[source, mirrored]| {
+        let listener = mirrored.with_x(-mirrored.x);
+        let detour = source.distance(vec3(0.1, 0.0, 1.5)) + 0.2 + listener.distance(vec3(-0.1, 0.0, 1.5));
+        // The tolerance allows for a ray that gets through at the very edge of the shadow, which lowers the occlusion.
+        close(yard.query(source, listener).occlusion, (detour - source.distance(listener)) / 5.0, 0.06);
+    });
 }
 
 #[test]

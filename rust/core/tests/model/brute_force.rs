@@ -1,20 +1,48 @@
-//! Every route between two points, each solved from scratch by a method that the core does not use.
+//! A reference solver for point sounds. It tries every path between two points, by a method that the core does not use.
 
 use glam::{DAffine3, DVec3, Vec3};
 
-use crate::level::Building;
+use crate::building::Building;
 
-/// One route's length and its level in dB.
+/// One path's length in metres and its level in dB.
 #[derive(Clone, Copy, Debug)]
-pub struct Solved {
+pub struct SolvedPath {
     pub length: f64,
     pub level: f64,
 }
 
-/// Each portal with the side that the route enters.
-pub type Path = Vec<(usize, usize)>;
+/// One pass through a portal, in one direction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Crossing {
+    pub portal: usize,
+    /// The side that the sound enters: 0 for the portal's -Z side, and 1 for +Z.
+    pub side: usize,
+}
 
-/// Every path that passes no zone twice, and that its doors and `distance` leave a chance of reaching `floor`.
+impl Crossing {
+    pub fn zone_entered(self, building: &Building) -> usize {
+        building.portals[self.portal].1[self.side]
+    }
+
+    pub fn zone_left(self, building: &Building) -> usize {
+        building.portals[self.portal].1[1 - self.side]
+    }
+
+    /// The sign of the sound's direction along the portal's Z axis.
+    pub fn heading(self) -> f64 {
+        self.side as f64 * 2.0 - 1.0
+    }
+
+    /// The gain of the portal's door, in dB.
+    pub fn door_db(self, building: &Building) -> f64 {
+        20.0 * f64::from(building.portals[self.portal].0.door.transmission()).log10()
+    }
+}
+
+pub type Path = Vec<Crossing>;
+
+/// Every path between two zones that enters no zone twice. A path is left out if its doors and the straight-line
+/// `distance` alone take it below `floor`.
 pub fn paths(building: &Building, from: usize, to: usize, distance: f64, floor: f64) -> Vec<Path> {
     let mut found = Vec::new();
     let mut open = vec![(vec![from], Path::new(), -20.0 * distance.max(1.0).log10())];
@@ -23,33 +51,31 @@ pub fn paths(building: &Building, from: usize, to: usize, distance: f64, floor: 
             found.push(path);
             continue;
         }
-        for (index, (portal, sides)) in building.portals.iter().enumerate() {
+        for (portal, (_, sides)) in building.portals.iter().enumerate() {
             let Some(left) = sides.iter().position(|side| Some(side) == zones.last()) else { continue };
-            let level = level + 20.0 * f64::from(portal.door.transmission()).log10();
+            let crossing = Crossing { portal, side: 1 - left };
+            let level = level + crossing.door_db(building);
             if level >= floor && !zones.contains(&sides[1 - left]) {
-                open.push((
-                    [&zones[..], &[sides[1 - left]]].concat(),
-                    [&path[..], &[(index, 1 - left)]].concat(),
-                    level,
-                ));
+                open.push(([&zones[..], &[sides[1 - left]]].concat(), [&path[..], &[crossing]].concat(), level));
             }
         }
     }
     found
 }
 
-/// `None` if it cannot reach `floor`, which the gaps between its portals often show at once.
-pub fn solve(building: &Building, path: &Path, zone: usize, ends: [Vec3; 2], floor: f64) -> Option<Solved> {
+/// Finds the shortest line along a path that starts in `zone`. Returns `None` if its level is below `floor`.
+pub fn solve(building: &Building, path: &Path, zone: usize, endpoints: [Vec3; 2], floor: f64) -> Option<SolvedPath> {
     let frames: Vec<DAffine3> =
-        path.iter().map(|&(portal, _)| building.portals[portal].0.transform.as_daffine3()).collect();
+        path.iter().map(|crossing| building.portals[crossing.portal].0.transform.as_daffine3()).collect();
     let inverses: Vec<_> = frames.iter().map(DAffine3::inverse).collect();
-    let doors: f64 =
-        path.iter().map(|&(portal, _)| 20.0 * f64::from(building.portals[portal].0.door.transmission()).log10()).sum();
+    let doors: f64 = path.iter().map(|crossing| crossing.door_db(building)).sum();
     let centers = frames.iter().map(|frame| frame.translation);
-    let mut points: Vec<_> = [ends[0].as_dvec3()].into_iter().chain(centers).chain([ends[1].as_dvec3()]).collect();
+    let mut points: Vec<_> =
+        [endpoints[0].as_dvec3()].into_iter().chain(centers).chain([endpoints[1].as_dvec3()]).collect();
     let half = DVec3::new(0.5, 0.5, 0.0);
     let mut solved = None;
-    // Weiszfeld's iteration, projected onto each rectangle. A hopeless path is dropped after a rough pass.
+    // Weiszfeld's iteration, projected onto each portal's rectangle. To save time, a path that is still far below the
+    // floor after a few sweeps is dropped.
     for (sweeps, allowance) in [(10, 15.0), (100, 3.0), (2000, 0.0)] {
         for index in (0..sweeps).flat_map(|_| 1..=path.len()) {
             let [before, here, after] = [points[index - 1], points[index], points[index + 1]];
@@ -59,13 +85,13 @@ pub fn solve(building: &Building, path: &Path, zone: usize, ends: [Vec3; 2], flo
         }
         let legs: Vec<_> = points.windows(2).map(|pair| pair[1] - pair[0]).collect();
         let length: f64 = legs.iter().map(|leg| leg.length()).sum();
-        let zones = [zone].into_iter().chain(path.iter().map(|&(portal, side)| building.portals[portal].1[side]));
+        let zones = [zone].into_iter().chain(path.iter().map(|crossing| crossing.zone_entered(building)));
         let muffling: f64 = zones
             .zip(&legs)
             .map(|(zone, leg)| f64::from(building.zones[zone].muffling_db_per_meter) * leg.length())
             .sum();
-        let bends = path.iter().enumerate().map(|(index, &(_, side))| {
-            let through = frames[index].matrix3.z_axis * (side as f64 * 2.0 - 1.0);
+        let bends = path.iter().enumerate().map(|(index, crossing)| {
+            let through = frames[index].matrix3.z_axis * crossing.heading();
             let behind = |leg: DVec3| (leg.angle_between(through) - 90f64.to_radians()).max(0.0);
             let angle = legs[index].angle_between(legs[index + 1]).max(behind(legs[index]) + behind(legs[index + 1]));
             let before: f64 = legs[..=index].iter().map(|leg| leg.length()).sum();
@@ -75,7 +101,7 @@ pub fn solve(building: &Building, path: &Path, zone: usize, ends: [Vec3; 2], flo
         let sum = bends.sum::<f64>();
         let bends = if sum > 36.0 { 43.0 - 49.0 / (sum - 29.0) } else { sum };
         let level = doors - muffling - bends - 20.0 * length.max(1.0).log10();
-        solved = Some((level + allowance >= floor).then_some(Solved { length, level })?);
+        solved = Some((level + allowance >= floor).then_some(SolvedPath { length, level })?);
     }
     solved
 }

@@ -1,51 +1,163 @@
-//! Levels that change between ticks and questions, so that whatever is kept of an earlier level shows.
+//! Changes a level between ticks and queries, to expose any cache that outlives what it was computed from.
 
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Mat3, Vec3};
 use propagation_core::paths::SearchRoot;
 use propagation_core::scene::{BedId, Extent, Portal, PortalId, ReverbMode, Sound, SoundId, Zone, ZoneId};
 use propagation_core::solver::Query;
-use propagation_core::{Decibels, Snapshot};
-use rand::Rng;
+use propagation_core::{Decibels, Settings, Snapshot};
+use proptest::bool::weighted;
+use proptest::option;
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
 
-use crate::level::{Building, DT, Rig, close};
-use crate::point_voices::{LOOP, sound};
+use crate::building::{Building, Spot, building, openness, spot};
+use crate::level::{DT, LOOP, Rig, close, sound};
+use crate::random::{check, sequence};
 
 const SOUNDS: u64 = 6;
 
 #[test]
-fn a_question_without_reverb_ignores_the_rooms_of_an_earlier_one() {
+fn a_query_without_reverb_ignores_the_rooms_of_an_earlier_one() {
     let mut rig = Rig::row(3);
-    let question = Query::between(Vec3::ZERO, Vec3::X * 12.0);
-    assert!(rig.core.query(&question).unwrap().decay > 0.0);
+    let query = Query::between(Vec3::ZERO, Vec3::X * 12.0);
+    assert!(rig.core.query(&query).unwrap().decay > 0.0);
     rig.core.scene.remove_portal(PortalId(2));
-    assert_eq!(rig.core.query(&Query { reverberant: false, ..question.clone() }), None);
+    assert_eq!(rig.core.query(&Query { reverberant: false, ..query.clone() }), None);
     rig.configure(|settings| settings.enabled = false);
-    close(rig.core.query(&question).unwrap().total.0, Decibels::from_power(12f32.powi(-2)).0, 0.1);
+    close(rig.core.query(&query).unwrap().total.0, Decibels::from_power(12f32.powi(-2)).0, 0.1);
 }
 
 #[test]
 fn a_level_that_keeps_changing_answers_as_a_new_one_does_and_leaves_no_voice() {
     let mut answers = 0;
-    for seed in 0..200 {
-        let mut building = Building::random(seed);
-        let mut churn = Churn { rig: building.rig(), listener: building.anywhere(), building, plays: 0 };
-        for step in 0..300 {
-            match churn.building.rng.random_range(0..10) {
-                0..3 => churn.change_level(),
-                3 => churn.change_settings(),
-                4 => churn.change_sound(),
-                5 => answers += usize::from(churn.ask(&format!("seed {seed}, step {step}"))),
-                6 => churn.inspect(),
-                _ => churn.tick(),
-            }
-        }
+    check(200, (sequence(step(), 300), building(), spot()), |(steps, building, start)| {
+        let mut churn = Churn { rig: building.rig(), listener: building.point(start), building, plays: 0, answers: 0 };
+        steps.into_iter().for_each(|step| churn.apply(step));
+        answers += churn.answers;
+
         let Churn { mut rig, listener, .. } = churn;
         (0..SOUNDS).for_each(|id| rig.core.sounds.cut(SoundId(id)));
         (0..3).for_each(|id| rig.core.scene.remove_bed(BedId(id)));
         (0..120).for_each(|_| _ = rig.core.tick(Some(listener), DT));
-        assert_eq!(rig.core.stats().voices, 0, "seed {seed}");
+        assert_eq!(rig.core.stats().voices, 0);
+    });
+    assert!(answers > 1000, "only {answers} queries had an answer");
+}
+
+#[derive(Clone, Debug)]
+enum Step {
+    Level(LevelChange),
+    Setting(SettingChange),
+    Sound(SoundId, SoundChange),
+    Query { listener: Spot, search_root: SearchRoot, reverberant: bool },
+    Inspect,
+    Tick { towards: Spot, meters: f32, has_listener: bool },
+}
+
+fn step() -> impl Strategy<Value = Step> {
+    let search_root = select(&[SearchRoot::Source, SearchRoot::Listener][..]);
+    prop_oneof![
+        3 => level_change().prop_map(Step::Level),
+        1 => setting_change().prop_map(Step::Setting),
+        1 => (0..SOUNDS, sound_change()).prop_map(|(id, change)| Step::Sound(SoundId(id), change)),
+        1 => (spot(), search_root, weighted(0.7))
+            .prop_map(|(listener, search_root, reverberant)| Step::Query { listener, search_root, reverberant }),
+        1 => Just(Step::Inspect),
+        3 => (spot(), select(&[0.0, 0.1, 0.5, 100.0][..]), weighted(0.97))
+            .prop_map(|(towards, meters, has_listener)| Step::Tick { towards, meters, has_listener }),
+    ]
+}
+
+/// A zone or portal that is set starts from the one in the building. `shift` moves it along X, in metres.
+#[derive(Clone, Debug)]
+enum LevelChange {
+    RemoveZone(Index),
+    RemovePortal(Index),
+    RemoveBed(usize),
+    RestoreBed(usize),
+    SetZone { zone: Index, shift: f32, activation_radius: Option<f32>, is_measured: bool, flips_outdoors: bool },
+    SetPortal { portal: Index, shift: f32, activation_radius: Option<f32>, openness: f32 },
+}
+
+fn level_change() -> impl Strategy<Value = LevelChange> {
+    let (shift, radius) = (select(&[0.0, 0.0, 0.0, 0.3, 6.0][..]), option::weighted(0.1, Just(5.0)));
+    prop_oneof![
+        1 => any::<Index>().prop_map(LevelChange::RemoveZone),
+        2 => any::<Index>().prop_map(LevelChange::RemovePortal),
+        1 => (0..3usize).prop_map(LevelChange::RemoveBed),
+        1 => (0..3usize).prop_map(LevelChange::RestoreBed),
+        3 => (any::<Index>(), shift.clone(), radius.clone(), weighted(0.1), weighted(0.1)).prop_map(
+            |(zone, shift, activation_radius, is_measured, flips_outdoors)| {
+                LevelChange::SetZone { zone, shift, activation_radius, is_measured, flips_outdoors }
+            }
+        ),
+        4 => (any::<Index>(), shift, radius, openness()).prop_map(|(portal, shift, activation_radius, openness)| {
+            LevelChange::SetPortal { portal, shift, activation_radius, openness }
+        }),
+    ]
+}
+
+#[derive(Clone, Debug)]
+enum SettingChange {
+    /// Sets every setting to the value that it already has.
+    Nothing,
+    Enabled(bool),
+    SolveRate(f32),
+    CullInterval(usize),
+    MaxZones(usize),
+    MaxPortals(usize),
+    MaxVoices(usize),
+    MaxReverbs(usize),
+    SilenceOutside(bool),
+}
+
+fn setting_change() -> impl Strategy<Value = SettingChange> {
+    prop_oneof![
+        15 => Just(SettingChange::Nothing),
+        2 => weighted(0.7).prop_map(SettingChange::Enabled),
+        1 => select(&[0.01, 15.0, 1000.0][..]).prop_map(SettingChange::SolveRate),
+        1 => (0..20usize).prop_map(SettingChange::CullInterval),
+        1 => (0..5usize).prop_map(SettingChange::MaxZones),
+        1 => (0..5usize).prop_map(SettingChange::MaxPortals),
+        1 => (0..8usize).prop_map(SettingChange::MaxVoices),
+        1 => (0..4usize).prop_map(SettingChange::MaxReverbs),
+        1 => any::<bool>().prop_map(SettingChange::SilenceOutside),
+    ]
+}
+
+impl SettingChange {
+    fn apply(self, settings: &mut Settings) {
+        match self {
+            Self::Nothing => {}
+            Self::Enabled(enabled) => settings.enabled = enabled,
+            Self::SolveRate(hertz) => settings.solve_rate_hz = hertz,
+            Self::CullInterval(frames) => settings.cull_check_frame_interval = frames,
+            Self::MaxZones(count) => settings.max_active_zones = count,
+            Self::MaxPortals(count) => settings.max_active_portals = count,
+            Self::MaxVoices(count) => settings.max_sound_voices = count,
+            Self::MaxReverbs(count) => settings.max_reverbs = count,
+            Self::SilenceOutside(is_silent) => settings.silence_outside_graph = is_silent,
+        }
     }
-    assert!(answers > 1000, "only {answers} questions had an answer");
+}
+
+#[derive(Clone, Debug)]
+enum SoundChange {
+    Release,
+    SetPaused(bool),
+    Move(Spot),
+    Play { at: Spot, extent: Extent, propagated: bool, reverberant: bool },
+}
+
+fn sound_change() -> impl Strategy<Value = SoundChange> {
+    prop_oneof![
+        1 => Just(SoundChange::Release),
+        1 => any::<bool>().prop_map(SoundChange::SetPaused),
+        2 => spot().prop_map(SoundChange::Move),
+        4 => (spot(), select(&[LOOP, Extent::Once(0.1)][..]), weighted(0.9), weighted(0.8)).prop_map(
+            |(at, extent, propagated, reverberant)| SoundChange::Play { at, extent, propagated, reverberant }
+        ),
+    ]
 }
 
 struct Churn {
@@ -53,90 +165,80 @@ struct Churn {
     rig: Rig,
     listener: Vec3,
     plays: u64,
+    /// The number of queries that found something audible.
+    answers: usize,
 }
 
 impl Churn {
-    fn change_level(&mut self) {
-        let (Building { zones, portals, beds, rng, .. }, scene) = (&mut self.building, &mut self.rig.core.scene);
-        let shift = Affine3A::from_translation(Vec3::X * [0.0, 0.0, 0.0, 0.3, 6.0][rng.random_range(0..5)]);
-        let activation_radius = rng.random_bool(0.1).then_some(5.0);
-        let (zone, bed) = (rng.random_range(0..zones.len()), rng.random_range(0..beds.len()));
-        let portal = rng.random_range(0..portals.len().max(1));
-        match rng.random_range(0..12) {
-            0 => scene.remove_zone(ZoneId(zone as u64)),
-            1 | 2 => scene.remove_portal(PortalId(portal as u64)),
-            3 => scene.remove_bed(BedId(bed as u64)),
-            4 => scene.set_bed(BedId(bed as u64), beds[bed].0.clone()),
-            5..8 => {
-                let (id, zone) = (ZoneId(zone as u64), &zones[zone]);
-                let (name, transform) = (id.0.to_string(), shift * zone.transform);
-                let reverb = if rng.random_bool(0.1) { ReverbMode::Measured } else { zone.reverb };
-                let outdoors = zone.outdoors != rng.random_bool(0.1);
+    fn apply(&mut self, step: Step) {
+        match step {
+            Step::Level(change) => self.change_level(change),
+            Step::Setting(change) => self.rig.configure(|settings| change.apply(settings)),
+            Step::Sound(id, change) => self.change_sound(id, change),
+            Step::Query { listener, search_root, reverberant } => {
+                let query = Query::between(self.listener, self.building.point(listener));
+                self.compare_with_a_new_level(&Query { search_root, reverberant, ..query });
+            }
+            Step::Inspect => self.inspect(),
+            Step::Tick { towards, meters, has_listener } => {
+                self.listener = self.listener.move_towards(self.building.point(towards), meters);
+                self.rig.core.tick(has_listener.then_some(self.listener), DT);
+            }
+        }
+    }
+
+    fn change_level(&mut self, change: LevelChange) {
+        let (Building { zones, portals, beds, .. }, scene) = (&self.building, &mut self.rig.core.scene);
+        let shifted = |transform: Affine3A, meters: f32| Affine3A::from_translation(Vec3::X * meters) * transform;
+        match change {
+            LevelChange::RemoveZone(zone) => scene.remove_zone(ZoneId(zone.index(zones.len()) as u64)),
+            LevelChange::RemovePortal(portal) => {
+                scene.remove_portal(PortalId(self.building.pick_portal(portal).unwrap_or(0) as u64));
+            }
+            LevelChange::RemoveBed(bed) => scene.remove_bed(BedId(bed as u64)),
+            LevelChange::RestoreBed(bed) => scene.set_bed(BedId(bed as u64), beds[bed].0.clone()),
+            LevelChange::SetZone { zone, shift, activation_radius, is_measured, flips_outdoors } => {
+                let (id, zone) = (ZoneId(zone.index(zones.len()) as u64), zone.get(zones));
+                let (name, transform) = (id.0.to_string(), shifted(zone.transform, shift));
+                let reverb = if is_measured { ReverbMode::Measured } else { zone.reverb };
+                let outdoors = zone.outdoors != flips_outdoors;
                 scene.set_zone(id, Zone { name, transform, reverb, outdoors, activation_radius, ..zone.clone() });
             }
-            _ => {
-                let Some((usual, _)) = portals.get(portal) else { return };
-                let mut changed = Portal { transform: shift * usual.transform, activation_radius, ..usual.clone() };
-                changed.door.openness = rng.random_range(-0.5..1.5f32).clamp(0.0, 1.0);
-                scene.set_portal(PortalId(portal as u64), changed);
+            LevelChange::SetPortal { portal, shift, activation_radius, openness } => {
+                let Some(index) = self.building.pick_portal(portal) else { return };
+                let mut changed = Portal { activation_radius, ..portals[index].0.clone() };
+                (changed.transform, changed.door.openness) = (shifted(changed.transform, shift), openness);
+                scene.set_portal(PortalId(index as u64), changed);
             }
         }
     }
 
-    fn change_settings(&mut self) {
-        let rng = &mut self.building.rng;
-        self.rig.configure(|settings| match rng.random_range(0..24) {
-            0 | 1 => settings.enabled = rng.random_bool(0.7),
-            2 => settings.solve_rate_hz = [0.01, 15.0, 1000.0][rng.random_range(0..3)],
-            3 => settings.cull_check_frame_interval = rng.random_range(0..20),
-            4 => settings.max_active_zones = rng.random_range(0..5),
-            5 => settings.max_active_portals = rng.random_range(0..5),
-            6 => settings.max_sound_voices = rng.random_range(0..8),
-            7 => settings.max_reverbs = rng.random_range(0..4),
-            8 => settings.silence_outside_graph = rng.random(),
-            _ => {}
-        });
-    }
-
-    fn change_sound(&mut self) {
-        let (position, rng) = (self.building.anywhere(), &mut self.building.rng);
-        let (id, sounds) = (SoundId(rng.random_range(0..SOUNDS)), &mut self.rig.core.sounds);
-        match rng.random_range(0..8) {
-            0 => sounds.release(id),
-            1 => sounds.set_paused(id, rng.random()),
-            2 | 3 => sounds.place(id, position, Vec3::NEG_Z),
-            _ => {
+    fn change_sound(&mut self, id: SoundId, change: SoundChange) {
+        let sounds = &mut self.rig.core.sounds;
+        match change {
+            SoundChange::Release => sounds.release(id),
+            SoundChange::SetPaused(paused) => sounds.set_paused(id, paused),
+            SoundChange::Move(to) => sounds.place(id, self.building.point(to), Vec3::NEG_Z),
+            SoundChange::Play { at, extent, propagated, reverberant } => {
                 self.plays += 1;
-                let usual = sound(self.plays, position, if rng.random() { LOOP } else { Extent::Once(0.1) });
-                sounds.set(id, Sound { propagated: rng.random_bool(0.9), reverberant: rng.random_bool(0.8), ..usual });
+                sounds.set(id, Sound { propagated, reverberant, ..sound(self.plays, self.building.point(at), extent) });
             }
         }
     }
 
-    /// Returns whether there was an answer.
-    fn ask(&mut self, context: &str) -> bool {
-        let (far, rng) = (self.building.anywhere(), &mut self.building.rng);
-        let usual = Query::between(self.listener, far);
-        let search_root = if rng.random() { SearchRoot::Source } else { SearchRoot::Listener };
-        let question = Query { search_root, reverberant: rng.random_bool(0.7), ..usual };
+    fn compare_with_a_new_level(&mut self, query: &Query) {
         let mut new = Snapshot::of(&self.rig.core).restore().unwrap();
-        let [kept, fresh] = [&mut self.rig.core, &mut new].map(|core| core.query(&question).map(|it| it.total.0));
+        let [kept, fresh] = [&mut self.rig.core, &mut new].map(|core| core.query(query).map(|it| it.total.0));
         let [kept_db, fresh_db] = [kept, fresh].map(|total| total.unwrap_or(Decibels::INAUDIBLE.0));
-        assert!((kept_db - fresh_db).abs() < 0.01, "{context}: {kept:?}, and {fresh:?} in a new level");
-        kept.is_some()
+        assert!((kept_db - fresh_db).abs() < 0.01, "{kept:?}, and {fresh:?} in a new level, for {query:?}");
+        self.answers += usize::from(kept.is_some());
     }
 
     fn inspect(&mut self) {
         let core = &mut self.rig.core;
-        core.debug_paths(glam::Mat3::IDENTITY);
+        core.debug_paths(Mat3::IDENTITY);
         core.debug_voices();
         core.debug_rays();
         (0..SOUNDS).for_each(|id| _ = core.sound_arrivals(SoundId(id)));
-    }
-
-    fn tick(&mut self) {
-        let (goal, rng) = (self.building.anywhere(), &mut self.building.rng);
-        self.listener = self.listener.move_towards(goal, [0.0, 0.1, 0.5, 100.0][rng.random_range(0..4)]);
-        self.rig.core.tick(rng.random_bool(0.97).then_some(self.listener), DT);
     }
 }

@@ -1,3 +1,5 @@
+//! Activation radii and limits, which keep distant zones and portals out of the search for beds.
+
 use glam::Vec3;
 use propagation_core::scene::ZoneId;
 

@@ -1,84 +1,102 @@
+//! What the editor's tools are told: explanations of a level, heat maps and the faults of a level.
+
 use glam::{Affine3A, Vec3, vec3};
 use propagation_core::Decibels;
 use propagation_core::inspect::{HeatMap, LevelFault, Silence, Source, level_faults};
 use propagation_core::paths::Cause;
 use propagation_core::scene::{BedId, Portal, PortalId, Sound, Zone, ZoneId};
 use propagation_core::solver::{Explanation, Query};
-use rand::Rng;
+use proptest::array::uniform2;
+use proptest::collection::vec;
+use proptest::prelude::*;
 
+use crate::building::{Building, building, spot};
 use crate::level::*;
+use crate::random::{check, sequence};
 
 fn sound_at(position: Vec3) -> Source {
     Source::Sound(Box::new(Sound { position, ..Sound::default() }))
 }
 
-fn sum(account: &Explanation) -> f32 {
-    account.losses.iter().map(|item| item.gain.0).sum()
+fn sum(explanation: &Explanation) -> f32 {
+    explanation.losses.iter().map(|item| item.gain.0).sum()
+}
+
+/// A building whose zones also have base volumes, thin walls and negative muffling, so that every kind of loss occurs.
+fn building_with_every_loss() -> impl Strategy<Value = Building> {
+    let for_each_zone = vec((-6.0..3.0f32, -0.1..0.05f32, -6.0..2.0f32).no_shrink(), 17);
+    (building(), for_each_zone).prop_map(|(mut building, values)| {
+        for (zone, (volume, transmission, boost)) in building.zones.iter_mut().zip(values) {
+            zone.base_volume = Decibels(volume);
+            zone.wall_transmission = transmission.max(0.0);
+            zone.muffling_db_per_meter -= boost.max(0.0);
+        }
+        building
+    })
 }
 
 #[test]
-fn an_account_adds_up_to_what_a_query_gives() {
+fn an_explanation_adds_up_to_what_a_query_gives() {
     let mut causes = std::collections::HashSet::new();
-    for seed in 0..60 {
-        let mut building = Building::random(seed);
-        for zone in &mut building.zones {
-            zone.base_volume = Decibels(building.rng.random_range(-6.0..3.0));
-            zone.wall_transmission = building.rng.random_range(-0.1..0.05f32).max(0.0);
-            zone.muffling_db_per_meter -= building.rng.random_range(-6.0..2.0f32).max(0.0);
-        }
+    check(60, (sequence(uniform2(spot()), 20), building_with_every_loss()), |(pairs, building)| {
         let mut rig = building.rig();
-        for _ in 0..20 {
-            let (source, listener) = (building.anywhere(), building.anywhere());
-            let account = rig.core.inspector().explain(&sound_at(source), listener);
-            let Some(reception) = rig.core.query(&Query::between(source, listener)) else {
-                assert!(account.is_err());
+        for pair in pairs {
+            let [source, listener] = pair.map(|spot| building.point(spot));
+            let explanation = rig.core.inspector().explain(&sound_at(source), listener);
+            let Some(result) = rig.core.query(&Query::between(source, listener)) else {
+                assert!(explanation.is_err());
                 continue;
             };
-            let account = account.unwrap();
-            close(sum(&account), reception.total.0, 0.01);
-            let cutoff = match account.losses.iter().find(|item| item.cause == Cause::OtherPaths) {
+            let explanation = explanation.unwrap();
+            close(sum(&explanation), result.total.0, 0.01);
+            let cutoff = match explanation.losses.iter().find(|item| item.cause == Cause::OtherPaths) {
                 Some(others) => others.cutoff.0,
-                None => account.losses.iter().map(|item| item.cutoff.0).fold(f32::MAX, f32::min),
+                None => explanation.losses.iter().map(|item| item.cutoff.0).fold(f32::MAX, f32::min),
             };
-            close(cutoff / reception.cutoff.0, 1.0, 0.001);
-            let trail = &account.paths[0].points;
-            let length: f32 = trail.windows(2).map(|leg| leg[0].distance(leg[1])).sum();
-            assert!([trail[0], trail[trail.len() - 1]] == [source, listener]);
+            close(cutoff / result.cutoff.0, 1.0, 0.001);
+            let points = &explanation.paths[0].points;
+            let length: f32 = points.windows(2).map(|leg| leg[0].distance(leg[1])).sum();
+            assert!([points[0], points[points.len() - 1]] == [source, listener]);
             assert!(
-                account
+                explanation
                     .losses
                     .iter()
                     .any(|item| matches!(item.cause, Cause::Distance(it) if (it - length).abs() < 0.01))
             );
-            causes.extend(account.losses.iter().map(|item| std::mem::discriminant(&item.cause)));
+            causes.extend(explanation.losses.iter().map(|item| std::mem::discriminant(&item.cause)));
         }
-    }
+    });
     assert_eq!(causes.len(), 10, "every cause but those of beds");
 }
 
 #[test]
-fn a_beds_account_is_what_the_listener_hears() {
-    for seed in 0..40 {
-        let mut building = Building::random(seed);
-        let (mut rig, listener) = (building.rig(), building.anywhere());
+fn a_bed_s_explanation_is_what_the_listener_hears() {
+    check(40, (building(), spot()), |(building, listener)| {
+        let (mut rig, listener) = (building.rig(), building.point(listener));
         for bed in (0..3).map(BedId) {
             let heard = rig.solved_db(bed, listener).max(-100.0);
             close(
-                rig.core.inspector().explain(&Source::Bed(bed), listener).map_or(-100.0, |account| sum(&account)),
+                rig.core
+                    .inspector()
+                    .explain(&Source::Bed(bed), listener)
+                    .map_or(-100.0, |explanation| sum(&explanation)),
                 heard,
                 0.01,
             );
         }
-    }
+    });
     let mut rig = Rig::row(3);
     rig.edit_portal(1, |portal| portal.door.openness = 0.0);
-    let account = rig.core.inspector().explain(&Source::Bed(RAIN), vec3(12.0, 0.0, 1.0)).unwrap();
-    assert_eq!(account.losses.len(), 7, "one path leaves nothing to other routes: {account:?}");
-    assert_eq!((account.losses[3].cause, account.losses[3].gain), (Cause::Portal(PortalId(1)), Decibels(-20.0)));
+    let explanation = rig.core.inspector().explain(&Source::Bed(RAIN), vec3(12.0, 0.0, 1.0)).unwrap();
+    assert_eq!(explanation.losses.len(), 7, "one path leaves nothing to other paths: {explanation:?}");
+    assert_eq!(
+        (explanation.losses[3].cause, explanation.losses[3].gain),
+        (Cause::Portal(PortalId(1)), Decibels(-20.0))
+    );
 }
 
 #[test]
-fn silence_has_its_reason() {
+fn an_explanation_gives_the_reason_for_silence() {
     let (mut rig, far) = (Rig::row(3), vec3(12.0, 0.0, 0.0));
     let mut near = Sound::default();
     near.attenuation.max_distance = Some(5.0);
@@ -112,11 +130,11 @@ fn a_heat_map_holds_the_query_of_each_cell() {
 }
 
 #[test]
-fn a_sound_level_has_no_faults() {
-    for seed in 0..20 {
-        let faults = level_faults(&mut Building::random(seed).rig().core.scene);
-        assert!(faults.iter().all(|fault| matches!(fault, LevelFault::Sealed(_))), "{seed}: {faults:?}");
-    }
+fn a_well_built_level_has_no_faults() {
+    check(20, building(), |building| {
+        let faults = level_faults(&mut building.rig().core.scene);
+        assert!(faults.iter().all(|fault| matches!(fault, LevelFault::Sealed(_))), "{faults:?}");
+    });
     let mut rig = Rig::row(2);
     rig.edit_portal(1, |portal| portal.transform *= Affine3A::from_scale(vec3(1.0, 1.0, 0.12)));
     rig.edit_zone(ZoneId(1), |zone| zone.base_volume = Decibels(-20.0));
@@ -141,7 +159,7 @@ fn a_level_shows_each_kind_of_fault() {
     assert_eq!(add(doorway(3.1, 0.2)), [LevelFault::Duplicate(PortalId(7), PortalId(1))]);
     assert_eq!(add(doorway(3.0, 1.0)), []);
 
-    assert_eq!(faults_after(&|rig| move_room(rig, 0.7)), [], "a box reaches a little way past its face");
+    assert_eq!(faults_after(&|rig| move_room(rig, 0.7)), [], "a box reaches slightly past its face");
     let unnamed = faults_after(&|rig| move_room(rig, 1.11));
     assert!(matches!(unnamed[..], [LevelFault::Sealed(_), LevelFault::Gap(PortalId(1), ZoneId(1), 0.58..0.62)]));
     let named = faults_after(&|rig| (name_sides(rig), move_room(rig, 2.01)).0);

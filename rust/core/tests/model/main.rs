@@ -1,27 +1,32 @@
-//! The core, driven through its public interface.
+//! Tests of the core through its public interface.
+//!
+//! `level`, `yard`, `building`, `mix`, `random` and `brute_force` are helpers. The other modules hold the tests.
 
 mod allocation;
+mod bed_paths;
+mod bed_properties;
+mod bed_voices;
 mod bounces;
 mod brute_force;
-mod checks;
+mod building;
 mod churn;
 mod culling;
 mod inspect;
+mod known_faults;
 mod level;
-mod looking;
 mod loudness;
 mod mix;
 mod occlusion;
+mod point_paths;
 mod point_properties;
-mod point_routing;
 mod point_voices;
-mod properties;
+mod portal_faults;
+mod random;
+mod read_only;
 mod reverb;
-mod routing;
 mod settling;
 mod snapshots;
 mod surfaces;
-mod voices;
 mod wave;
 mod yard;
 mod zones;

@@ -5,15 +5,14 @@ use propagation_core::scene::{Attenuation, Extent, Sound};
 use propagation_core::voices::{ReverbParams, VoiceCommand, VoiceParams};
 use propagation_core::{Decibels, Propagator, Settings};
 
-use crate::level::DT;
-use crate::point_voices::sound;
+use crate::level::{DT, sound};
 
-/// As loud as `query` says, in a physical mix.
+/// A sound with a `unit_size` of 1 m. In [`Mix::physical`] it plays at the level that a query reports.
 pub fn plain(id: u64, position: Vec3, extent: Extent) -> Sound {
     Sound { attenuation: Attenuation { unit_size: 1.0, ..Attenuation::default() }, ..sound(id, position, extent) }
 }
 
-/// One voice, and the reverbs that it sends to.
+/// A propagator that plays one point sound, with the latest parameters of its voice.
 pub struct Mix {
     pub core: Propagator,
     pub voice: Option<VoiceParams>,
@@ -24,7 +23,7 @@ impl Mix {
         Self { core, voice: None }
     }
 
-    /// With no limit on what rooms add.
+    /// Turns off the limit on how much a room's reverb may add to a sound's level.
     pub fn physical(mut core: Propagator) -> Self {
         core.set_settings(Settings { max_room_gain: None, ..core.settings() });
         Self::of(core)
@@ -43,13 +42,13 @@ impl Mix {
         self.core.sounds.reverbs().iter().flatten().copied().collect()
     }
 
-    /// The level of steady noise.
+    /// The level at which steady noise would be heard, dry and reverb together.
     pub fn steady_db(&self) -> f32 {
         Decibels::from_power(steady_power(&self.voice.unwrap(), self.core.sounds.reverbs())).0
     }
 }
 
-/// The power of steady noise on a voice, with what comes of it through reverbs that neither add nor lose any.
+/// The power of steady noise on a voice, plus that of its reverb returns. Each reverb is taken to have unity gain.
 pub fn steady_power(voice: &VoiceParams, reverbs: &[Option<ReverbParams>]) -> f32 {
     let returned = |reverb: &ReverbParams| {
         let fed = reverb.feed.map_or(0.0, |(index, gain)| gain * reverbs[index].unwrap().heard.gain);

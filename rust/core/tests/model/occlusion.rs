@@ -1,35 +1,34 @@
-//! Colliders in the way of a point sound.
+//! What colliders do to a point sound, and the detours round them.
 
 use std::rc::Rc;
 
 use assert_no_alloc::{assert_no_alloc, violation_count};
 use glam::{Affine3A, Quat, Vec3, vec3};
 use propagation_core::geometry::{CollisionShape, Shape};
-use propagation_core::scene::{
-    Body, BodyId, BodyKind, Extent, Material, Navigation, Part, PortalId, Sound, SoundId, ZoneId,
-};
+use propagation_core::scene::{BodyId, BodyKind, Extent, Material, Navigation, PortalId, Sound, SoundId, ZoneId};
 use propagation_core::solver::Query;
 use propagation_core::voices::VoiceCommand;
 use propagation_core::{Decibels, Hertz, OcclusionModel};
-use rand::{Rng, SeedableRng};
-use rand_pcg::Pcg32;
+use proptest::array::uniform2;
+use proptest::collection::vec;
+use proptest::prelude::*;
 
 use crate::level::*;
-use crate::point_voices::{LOOP, sound};
-use crate::yard::Yard;
+use crate::random::{check, vec3_in};
+use crate::yard::{Yard, body, cuboid, sheet};
 
 const WALL: Vec3 = vec3(8.0, 40.0, 0.2);
 
-/// The same way on foot, whatever is asked.
-struct Footpath(Vec<Vec3>);
+/// A navigation mesh that returns the same path for any two points.
+struct FixedNavigation(Vec<Vec3>);
 
-impl Navigation for Footpath {
+impl Navigation for FixedNavigation {
     fn find_path(&self, _: Vec3, _: Vec3, path: &mut Vec<Vec3>) {
         path.extend(&self.0);
     }
 }
 
-/// The shortest way in the plane round one end of a box, by trying each set of its corners.
+/// The length of the shortest horizontal detour round a box, past either of its ends.
 fn round_the_box(source: Vec3, listener: Vec3, half: Vec3) -> f32 {
     let round = |x: f32| {
         let [near, far] = [vec3(x, 0.0, -half.z), vec3(x, 0.0, half.z)];
@@ -41,31 +40,31 @@ fn round_the_box(source: Vec3, listener: Vec3, half: Vec3) -> f32 {
 }
 
 #[test]
-fn the_way_round_a_box_at_any_angle_is_the_shortest() {
-    let mut rng = Pcg32::seed_from_u64(4);
-    for _ in 0..300 {
-        let half = vec3(rng.random_range(0.3..4.0), 20.0, rng.random_range(0.02..1.5));
-        let [source, listener] = [-1.0, 1.0]
-            .map(|side| vec3(rng.random_range(-1.0..1.0) * half.x, 0.0, side * (half.z + rng.random_range(0.5..8.0))));
+fn the_detour_round_a_box_at_any_angle_is_the_shortest() {
+    let half_sizes = vec3_in(vec3(0.3, 20.0, 0.02), vec3(4.0, 20.0, 1.5));
+    // X is a share of the box's half width, and Z is the distance from its face.
+    let offsets = uniform2(vec3_in(vec3(-1.0, 0.0, 0.5), vec3(1.0, 0.0, 8.0)));
+    check(300, (half_sizes, offsets, 0.0..7.0f32), |(half, [behind, in_front], yaw)| {
+        let [source, listener] = [(behind, -1.0), (in_front, 1.0)]
+            .map(|(offset, side)| vec3(offset.x * half.x, 0.0, side * (half.z + offset.z)));
         let expected = round_the_box(source, listener, half);
         if expected - source.distance(listener) > 4.0 {
-            continue;
+            return;
         }
-        let (mut yard, place) =
-            (Yard::default(), Affine3A::from_quat(Quat::from_rotation_y(rng.random_range(0.0..7.0))));
+        let (mut yard, place) = (Yard::default(), Affine3A::from_rotation_y(yaw));
         yard.configure(|settings| (settings.use_room_centers, settings.full_occlusion_detour_meters) = (false, 30.0));
-        yard.add(CollisionShape::convex(Shape::Box { size: 2.0 * half }).unwrap(), place, Material::default());
+        yard.add(cuboid(2.0 * half), place, Material::default());
         let heard = yard.query(place.transform_point3(source), place.transform_point3(listener));
         assert!(
             (heard.distance - expected).abs() < 0.3,
             "{} for {expected}: {source} {listener} {half}",
             heard.distance
         );
-    }
+    });
 }
 
 #[test]
-fn a_shadow_deepens_evenly_from_nothing_past_any_edge() {
+fn occlusion_grows_evenly_from_nothing_past_any_edge() {
     for (name, center, size, along) in [
         ("a wall's end", Vec3::ZERO, WALL, Vec3::X),
         ("a building's corner", Vec3::ZERO, vec3(8.0, 40.0, 3.0), Vec3::X),
@@ -84,15 +83,15 @@ fn a_shadow_deepens_evenly_from_nothing_past_any_edge() {
 }
 
 #[test]
-fn nine_of_nine_rays_and_ten_of_twenty_five_metres_give_two_fifths() {
+fn a_blocked_line_with_a_10_m_detour_and_a_25_m_range_is_two_fifths_occluded() {
     let mut yard = Yard::default();
     yard.configure(|settings| (settings.occlusion_model, settings.ray_count) = (OcclusionModel::PathLength, 0));
     yard.block(Vec3::ZERO, vec3(7.0, 40.0, 0.2));
     let (source, listener) = (Vec3::Z * -3.0, Vec3::Z * 3.0);
-    assert_eq!(yard.query(source, listener).occlusion, 1.0, "with no way round");
+    assert_eq!(yard.query(source, listener).occlusion, 1.0, "with no detour");
 
-    let feet = [source, Vec3::X * 4.0, listener].map(|point| point - Vec3::Y * 1.5);
-    yard.core.obstacles.navigation = Some(Rc::new(Footpath(feet.to_vec())));
+    let waypoints = [source, Vec3::X * 4.0, listener].map(|point| point - Vec3::Y * 1.5);
+    yard.core.obstacles.navigation = Some(Rc::new(FixedNavigation(waypoints.to_vec())));
     let heard = yard.query(source, listener);
     close(heard.occlusion, 0.4, 1e-5);
     close(heard.distance, 10.0, 1e-4);
@@ -104,38 +103,39 @@ fn nine_of_nine_rays_and_ten_of_twenty_five_metres_give_two_fifths() {
 
     yard.play(1, source);
     yard.run(listener, 2);
-    let gate = yard.heard(1).occlusion.diffraction.unwrap();
-    assert!(gate.position.abs_diff_eq(Vec3::X * 4.0, 1e-4));
-    close(gate.dry_angle, 106.26, 0.01);
-    close(gate.wet_angle, 53.13, 0.01);
+    let diffraction = yard.heard(1).occlusion.diffraction.unwrap();
+    assert!(diffraction.position.abs_diff_eq(Vec3::X * 4.0, 1e-4));
+    close(diffraction.dry_angle, 106.26, 0.01);
+    close(diffraction.wet_angle, 53.13, 0.01);
 
     yard.block(vec3(2.0, 0.0, 1.5), Vec3::ONE);
     assert_eq!(yard.query(source, listener).occlusion, 1.0, "a crate stands on the path");
 }
 
 #[test]
-fn a_way_on_foot_that_is_not_a_number_is_no_way() {
+fn an_incomplete_or_non_finite_navigation_path_is_no_detour() {
     let mut yard = Yard::default();
     yard.configure(|settings| settings.ray_count = 0);
     yard.block(Vec3::ZERO, WALL);
     let (source, listener) = (Vec3::Z * -3.0, Vec3::Z * 3.0);
-    for feet in [vec![], vec![source], vec![source, Vec3::NAN, listener], vec![Vec3::NAN, Vec3::X * 5.0, listener]] {
-        yard.core.obstacles.navigation = Some(Rc::new(Footpath(feet)));
+    for waypoints in [vec![], vec![source], vec![source, Vec3::NAN, listener], vec![Vec3::NAN, Vec3::X * 5.0, listener]]
+    {
+        yard.core.obstacles.navigation = Some(Rc::new(FixedNavigation(waypoints)));
         assert_eq!(yard.query(source, listener).occlusion, 1.0);
     }
 }
 
 #[test]
-fn what_an_end_rests_on_or_is_inside_does_not_hide_it() {
-    let quad = |y: f32| {
-        [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]]
-            .map(|[x, z]| vec3(50.0 * x, y, 50.0 * z))
-    };
+fn what_an_endpoint_rests_on_or_is_inside_does_not_occlude_it() {
     for is_mesh in [false, true] {
         let mut yard = Yard::default();
         yard.configure(|settings| settings.occlusion_model = OcclusionModel::PathLength);
         if is_mesh {
-            yard.add(CollisionShape::triangles(quad(-1.5).to_vec()).unwrap(), Affine3A::IDENTITY, Material::default());
+            yard.add(
+                sheet(Vec3::X * 50.0, Vec3::Z * 50.0),
+                Affine3A::from_translation(Vec3::Y * -1.5),
+                Material::default(),
+            );
         } else {
             yard.ground();
         }
@@ -156,9 +156,9 @@ fn what_an_end_rests_on_or_is_inside_does_not_hide_it() {
 
 #[test]
 fn a_prop_is_ignored_only_while_the_source_is_in_it() {
-    let (mut yard, cube) = (Yard::default(), CollisionShape::convex(Shape::Box { size: Vec3::splat(1.8) }).unwrap());
-    let crate_form = CollisionShape::triangles(cube.faces().flatten().collect()).unwrap();
-    let prop = yard.add(crate_form, Affine3A::IDENTITY, Material::default());
+    let (mut yard, cube) = (Yard::default(), cuboid(Vec3::splat(1.8)));
+    let crate_mesh = CollisionShape::triangles(cube.faces().flatten().collect()).unwrap();
+    let prop = yard.add(crate_mesh, Affine3A::IDENTITY, Material::default());
     let mut occlusion_with = |place: Vec3| {
         yard.core.obstacles.colliders.place(prop, Affine3A::from_translation(place));
         yard.query(Vec3::ZERO, Vec3::X * 4.0).occlusion
@@ -167,37 +167,36 @@ fn a_prop_is_ignored_only_while_the_source_is_in_it() {
     assert!(inside == 0.0 && behind > 0.0 && again == 0.0, "{inside}, {behind} and {again}");
 }
 
-/// Rays among few shapes are cast by other code than those among many.
+/// The core casts rays with different code when many shapes are nearby, so this adds 40 that are buried in the ground.
 #[test]
 fn shapes_that_no_ray_can_reach_change_nothing() {
-    let (mut rng, mut hidden) = (Pcg32::seed_from_u64(1), 0);
-    for _ in 0..200 {
-        let mut yards = [Yard::default(), Yard::default()];
-        for _ in 0..rng.random_range(4..24) {
-            let [center, size] = [-3.0..3.0, 0.2..3.5].map(|span| [0; 3].map(|_| rng.random_range(span.clone())));
-            let turn = Quat::from_rotation_y(rng.random_range(-3.0..3.0f32).max(0.0));
-            let place = Affine3A::from_rotation_translation(turn, Vec3::from(center) * vec3(1.0, 0.3, 2.5));
-            let material = Material { transmission: rng.random_range(0.01..0.9), ..Material::default() };
-            for yard in &mut yards {
-                yard.add(CollisionShape::convex(Shape::Box { size: size.into() }).unwrap(), place, material);
+    let centers = vec3_in(vec3(-3.0, -0.9, -7.5), vec3(3.0, 0.9, 7.5));
+    let blocks = (centers, vec3_in(Vec3::splat(0.2), Vec3::splat(3.5)), -3.0..3.0f32, 0.01..0.9f32);
+    let mut occluded = 0;
+    check(200, (vec(blocks.no_shrink(), 4..24), uniform2(-1.4..1.4f32)), |(blocks, [source_z, listener_z])| {
+        let [few, many] = [0, 40].map(|buried| {
+            let mut yard = Yard::default();
+            for &(center, size, yaw, transmission) in &blocks {
+                // Half of the blocks stay aligned with the axes.
+                let place = Affine3A::from_rotation_translation(Quat::from_rotation_y(yaw.max(0.0)), center);
+                yard.add(cuboid(size), place, Material { transmission, ..Material::default() });
             }
-        }
-        yards.iter_mut().for_each(|yard| _ = yard.block(Vec3::NEG_Y * 2.2, vec3(40.0, 2.0, 40.0)));
-        (0..40).for_each(|_| _ = yards[1].block(Vec3::NEG_Y * 1.4, Vec3::splat(0.1)));
-        let [source, listener] = [-5.5, 5.5].map(|x| vec3(x, 0.0, rng.random_range(-1.4..1.4)));
-        let [few, many] = yards.map(|mut yard| yard.query(source, listener));
+            yard.block(Vec3::NEG_Y * 2.2, vec3(40.0, 2.0, 40.0));
+            (0..buried).for_each(|_| _ = yard.block(Vec3::NEG_Y * 1.4, Vec3::splat(0.1)));
+            yard.query(vec3(-5.5, 0.0, source_z), vec3(5.5, 0.0, listener_z))
+        });
         assert_eq!(few, many);
-        hidden += usize::from(few.occlusion > 0.0);
-    }
-    assert!(hidden > 100, "only {hidden} were hidden");
+        occluded += usize::from(few.occlusion > 0.0);
+    });
+    assert!(occluded > 100, "only {occluded} were occluded");
 }
 
 #[test]
-fn the_densest_obstacle_on_the_line_sets_the_tone() {
+fn the_densest_obstacle_on_the_line_sets_the_level_and_cutoff() {
     let mut yard = Yard::default();
     for (z, transmission, hertz) in [(-1.0, 0.5, 4000.0), (0.0, 0.01, 300.0), (1.0, 0.5, 4000.0)] {
         let material = Material { transmission, cutoff: Hertz(hertz), ..Material::default() };
-        let pane = CollisionShape::convex(Shape::Box { size: vec3(100.0, 100.0, 0.1) }).unwrap();
+        let pane = cuboid(vec3(100.0, 100.0, 0.1));
         yard.add(pane, Affine3A::from_translation(Vec3::Z * z), material);
     }
     let heard = yard.query(Vec3::Z * -5.0, Vec3::Z * 5.0);
@@ -219,7 +218,7 @@ fn room_centers_ease_two_points_that_hug_a_short_wall() {
 }
 
 #[test]
-fn a_gate_does_not_flicker_between_the_ends_of_a_wall() {
+fn a_diffraction_point_does_not_flicker_between_the_ends_of_a_wall() {
     let mut yard = Yard::default();
     yard.block(Vec3::ZERO, WALL);
     yard.play(1, Vec3::Z * -5.0);
@@ -231,8 +230,7 @@ fn a_gate_does_not_flicker_between_the_ends_of_a_wall() {
 }
 
 #[test]
-fn walls_and_doors_that_zones_know_of_are_not_charged_again() {
-    let mut rng = Pcg32::seed_from_u64(2);
+fn walls_and_doors_that_zones_know_of_are_not_counted_twice() {
     let [mut bare, mut built] = [Yard::default(), Yard::two_rooms(&[2.0])];
     built.block(vec3(0.0, -0.45, 2.0), vec3(0.1, 2.1, 1.0));
     for yard in [&mut bare, &mut built] {
@@ -245,11 +243,10 @@ fn walls_and_doors_that_zones_know_of_are_not_charged_again() {
         door.door.openness = 0.0;
         yard.core.scene.set_portal(PortalId(0), door);
     }
-    let mut point = || vec3(rng.random_range(0.2..5.7), rng.random_range(-1.5..1.3), rng.random_range(-3.7..3.7));
-    for _ in 0..300 {
-        let (source, listener) = (point(), point() * vec3(-1.0, 1.0, 1.0));
-        assert_eq!(built.query(source, listener), bare.query(source, listener), "{source} {listener}");
-    }
+    check(300, uniform2(vec3_in(vec3(0.2, -1.5, -3.7), vec3(5.7, 1.3, 3.7))), |[source, mirrored]| {
+        let listener = mirrored.with_x(-mirrored.x);
+        assert_eq!(built.query(source, listener), bare.query(source, listener));
+    });
     let (source, listener) = (vec3(4.0, 0.0, 2.0), vec3(-4.0, 0.0, 2.0));
     for x in [-2.0, 2.0] {
         let screen = built.block(vec3(x, 0.0, 2.0), vec3(0.1, 3.0, 2.4));
@@ -315,7 +312,7 @@ fn a_steady_tick_among_colliders_allocates_nothing() {
     assert!(yard.core.stats().rays > before.rays && yard.core.stats().bounced_rays > before.bounced_rays);
 }
 
-/// The occlusion of a playing sound in each tick of a walk at 1.5 m/s.
+/// Walks the listener at 1.5 m/s, and returns the occlusion of sound 1 in each tick.
 fn walk(yard: &mut Yard, from: Vec3, to: Vec3) -> Vec<f32> {
     let ticks = (from.distance(to) / 1.5 / DT) as usize;
     let step = |tick: usize| {
@@ -326,7 +323,7 @@ fn walk(yard: &mut Yard, from: Vec3, to: Vec3) -> Vec<f32> {
 }
 
 #[test]
-fn a_crack_is_no_way_through() {
+fn a_crack_round_a_door_is_no_detour() {
     for (gap, frame_depth) in [(0.005, 0.2), (0.05, 0.2), (0.02, 1.0), (0.05, 1.0)] {
         let mut yard = Yard::two_rooms(&[2.0]);
         for offset in [vec3(0.0, 1.1, 0.0), vec3(0.0, -0.45, 1.0), vec3(0.0, -0.45, -1.0)] {
@@ -367,29 +364,21 @@ fn a_character_does_not_shut_a_doorway_or_lend_its_material_to_a_curtain() {
     let (source, listener) = (vec3(3.0, 0.0, 0.5), vec3(-3.0, 0.0, 0.5));
     let mut curtained = Yard::default();
     let curtain = Material { transmission: 0.9, ..Material::default() };
-    curtained.add(
-        CollisionShape::convex(Shape::Box { size: vec3(0.1, 99.0, 99.0) }).unwrap(),
-        Affine3A::IDENTITY,
-        curtain,
-    );
+    curtained.add(cuboid(vec3(0.1, 99.0, 99.0)), Affine3A::IDENTITY, curtain);
     for mut yard in [Yard::two_rooms(&[2.0]), curtained] {
         let alone = yard.query(source, listener).gain.0;
-        let form = CollisionShape::convex(Shape::Capsule { radius: 0.35, height: 1.8 }).unwrap().into();
-        let parts = vec![Part { shape: form, transform: Affine3A::IDENTITY, material: Material::default() }];
+        let capsule = CollisionShape::convex(Shape::Capsule { radius: 0.35, height: 1.8 }).unwrap();
+        let character = body(capsule, Material::default(), BodyKind::Character);
         for step in 0..40 {
             let place = Affine3A::from_translation(vec3(-1.5, -0.6, step as f32 * 0.1 - 1.0));
-            yard.core.obstacles.colliders.set(
-                BodyId(99),
-                Body { parts: parts.clone(), kind: BodyKind::Character },
-                place,
-            );
+            yard.core.obstacles.colliders.set(BodyId(99), character.clone(), place);
             close(yard.query(source, listener).gain.0, alone, 0.3);
         }
     }
 }
 
 #[test]
-fn a_gate_is_given_up_when_its_doorway_shuts() {
+fn a_diffraction_point_is_given_up_when_its_doorway_shuts() {
     let mut yard = Yard::two_rooms(&[-2.0, 2.0]);
     yard.play(1, Vec3::X * 4.0);
     yard.run(vec3(-3.0, 0.0, 0.1), 30);
@@ -400,12 +389,12 @@ fn a_gate_is_given_up_when_its_doorway_shuts() {
 }
 
 #[test]
-fn a_window_beats_a_long_way_on_foot() {
+fn a_window_beats_a_long_navigation_path() {
     let mut yard = Yard::two_rooms(&[-3.4, 1.2]);
     let (source, listener) = (Vec3::X * 3.0, Vec3::X * -3.0);
     let by_rays = yard.query(source, listener).occlusion;
-    let feet = [source, vec3(2.5, 0.0, -3.4), vec3(-2.5, 0.0, -3.4), listener];
-    yard.core.obstacles.navigation = Some(Rc::new(Footpath(feet.to_vec())));
+    let waypoints = [source, vec3(2.5, 0.0, -3.4), vec3(-2.5, 0.0, -3.4), listener];
+    yard.core.obstacles.navigation = Some(Rc::new(FixedNavigation(waypoints.to_vec())));
     assert!(by_rays < 0.1);
     close(yard.query(source, listener).occlusion, by_rays, 0.02);
 }

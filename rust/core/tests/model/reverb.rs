@@ -1,4 +1,4 @@
-//! The energy balance, and the pool of reverbs.
+//! The level and decay of reverb in coupled rooms, and how rooms share the pool of reverbs.
 
 use std::f32::consts::PI;
 
@@ -10,14 +10,11 @@ use propagation_core::scene::{Extent, Material, PortalId, Profile, ReverbMode, S
 use propagation_core::solver::{Query, QueryResult};
 use propagation_core::{Decibels, Propagator};
 
+use crate::building::{building, spot};
 use crate::level::*;
 use crate::mix::{Mix, plain};
-use crate::point_voices::{LOOP, sound};
+use crate::random::check;
 use crate::yard::Yard;
-
-fn query(core: &mut Propagator, source: Vec3, listener: Vec3) -> QueryResult {
-    core.query(&Query::between(source, listener)).unwrap()
-}
 
 fn wet_db(heard: &QueryResult) -> f32 {
     Decibels::from_power(heard.total.power() - heard.gain.power()).0
@@ -54,7 +51,7 @@ fn no_room_is_more_than_twelve_decibels_above_its_sound() {
 }
 
 #[test]
-fn each_mode_rings_as_it_says() {
+fn each_reverb_mode_gives_its_own_decay_and_level() {
     let mut yard = Yard::default();
     yard.shed();
     yard.wall_with_doors(6.0, 4.0, &[]);
@@ -81,7 +78,7 @@ fn a_room_is_measured_again_when_its_rays_change() {
         let zone = Zone { reverb: ReverbMode::Measured, ..room(Vec3::ZERO, vec3(11.8, 3.0, 7.8)) };
         yard.core.scene.set_zone(ZoneId(0), zone);
         let decays = counts.iter().map(|&ray_count| {
-            yard.core.set_settings(propagation_core::Settings { ray_count, ..yard.core.settings() });
+            yard.configure(|settings| settings.ray_count = ray_count);
             query(&mut yard.core, Vec3::X, Vec3::NEG_X).decay
         });
         decays.collect::<Vec<_>>()
@@ -114,8 +111,8 @@ fn a_door_takes_its_transmission_from_the_reverb_and_a_doorway_has_no_step() {
     let (source, listener) = (vec3(7.0, 0.0, 2.0), vec3(-1.0, 0.0, 2.0));
     for moving in 0..2 {
         let mut at = |x: f32| {
-            let ends = if moving == 0 { [vec3(x, 0.0, 0.2), listener] } else { [source, vec3(x, 0.0, 0.2)] };
-            query(&mut rig.core, ends[0], ends[1]).total.0
+            let endpoints = if moving == 0 { [vec3(x, 0.0, 0.2), listener] } else { [source, vec3(x, 0.0, 0.2)] };
+            query(&mut rig.core, endpoints[0], endpoints[1]).total.0
         };
         let levels: Vec<_> = (0..=400).map(|step| at(1.0 + step as f32 * 0.01)).collect();
         assert!(levels.windows(2).all(|pair| (pair[1] - pair[0]).abs() < 0.1), "{levels:.1?}");
@@ -123,14 +120,14 @@ fn a_door_takes_its_transmission_from_the_reverb_and_a_doorway_has_no_step() {
     let open = query(&mut rig.core, source, listener);
     rig.edit_portal(1, |portal| portal.door.openness = 0.0);
     let shut = query(&mut rig.core, source, listener);
-    // Less of the hall's reverb drains away, so it is a little louder and longer.
+    // With the door shut, less energy escapes from the source's room, so its reverb is a little louder and longer.
     assert!((17.0..20.0).contains(&(open.total - shut.total).0) && shut.decay > open.decay && open.decay > 2.0);
     rig.edit_portal(1, |portal| portal.door.closed_transmission = 0.0);
     assert_eq!(rig.core.query(&Query::between(source, listener)), None);
 }
 
 #[test]
-fn an_entry_fade_scales_the_reverb_at_either_end() {
+fn an_entry_fade_scales_the_reverb_at_either_endpoint() {
     let mut core = Propagator::default();
     core.scene.set_zone(ZoneId(0), Zone { entry_fade_meters: 2.0, ..room(Vec3::ZERO, Vec3::splat(10.0)) });
     let (deep, shallow) = (Vec3::X * 2.0, Vec3::X * -4.0);
@@ -140,7 +137,7 @@ fn an_entry_fade_scales_the_reverb_at_either_end() {
 }
 
 #[test]
-fn a_gate_lets_more_reverb_round_than_the_wall_beside_it() {
+fn an_obstacle_takes_less_from_the_reverb_than_from_the_dry_sound() {
     let mut yard = Yard::default();
     yard.core.scene.set_zone(ZoneId(0), room(Vec3::ZERO, Vec3::splat(30.0)));
     let mut last = wet_db(&yard.query(Vec3::Z * -3.0, Vec3::Z * 3.0));
@@ -158,14 +155,13 @@ fn a_gate_lets_more_reverb_round_than_the_wall_beside_it() {
 
 #[test]
 fn what_is_voiced_is_as_loud_as_the_query_with_any_number_of_reverbs() {
-    for seed in 0..40 {
-        let mut building = Building::random(seed);
-        let (source, listener) = (building.anywhere(), building.anywhere());
+    check(40, (building(), [spot(), spot()]), |(building, spots)| {
+        let [source, listener] = spots.map(|spot| building.point(spot));
         for max_reverbs in [0, 1, 2, 6] {
             let mut rig = building.rig();
             rig.configure(|settings| (settings.max_reverbs, settings.max_ambient_emitters) = (max_reverbs, 0));
-            let question = Query { search_root: SearchRoot::Listener, ..Query::between(source, listener) };
-            let Some(heard) = rig.core.query(&question).filter(|heard| heard.total.0 > -70.0 && heard.distance > 1.0)
+            let query = Query { search_root: SearchRoot::Listener, ..Query::between(source, listener) };
+            let Some(heard) = rig.core.query(&query).filter(|heard| heard.total.0 > -70.0 && heard.distance > 1.0)
             else {
                 continue;
             };
@@ -174,11 +170,11 @@ fn what_is_voiced_is_as_loud_as_the_query_with_any_number_of_reverbs() {
             mix.run(listener, 90);
             assert!(
                 (mix.steady_db() - heard.total.0).abs() < 0.2 && mix.reverbs().len() <= max_reverbs,
-                "seed {seed}: {} {heard:?}",
+                "{source} to {listener}, {max_reverbs} reverbs: {} {heard:?}",
                 mix.steady_db()
             );
         }
-    }
+    });
 }
 
 #[test]
@@ -190,7 +186,7 @@ fn a_sound_that_carries_far_is_not_lifted_past_its_cap_by_a_room() {
 }
 
 #[test]
-fn a_sound_is_heard_by_its_reverb_where_many_corners_have_buried_its_dry_sound() {
+fn a_sound_is_heard_by_its_reverb_where_many_corners_have_masked_its_dry_sound() {
     let mut rig = Rig::row(7);
     (0..7).for_each(|id| rig.edit_zone(ZoneId(id), |zone| zone.material = absorbing(0.05)));
     for id in 1..7 {
@@ -242,9 +238,7 @@ fn the_listener_s_room_and_the_outdoors_come_first_and_a_crowd_needs_no_more() {
             .sounds
             .set(SoundId(id), Sound { delayed: false, ..plain(id, vec3(6.0 + id as f32 / 20.0, 0.0, 2.0), LOOP) })
     });
-    let mut settings = mix.core.settings();
-    settings.max_sound_voices = 100;
-    mix.core.set_settings(settings);
+    configure(&mut mix.core, |settings| settings.max_sound_voices = 100);
     mix.run(Vec3::ZERO, 30);
     assert_eq!(mix.reverbs().iter().map(|reverb| reverb.character.decay[0]).collect::<Vec<_>>(), [3.0, 1.6]);
 }

@@ -1,47 +1,72 @@
 //! Sources on and in surfaces, and walls of no thickness.
 
-use glam::{Affine3A, EulerRot, Quat, Vec3, vec3};
+use glam::{Affine3A, EulerRot, IVec3, Quat, Vec3, vec3};
 use propagation_core::Decibels;
-use propagation_core::geometry::{CollisionShape, Shape};
+use propagation_core::geometry::CollisionShape;
 use propagation_core::paths::SearchRoot;
-use propagation_core::scene::{Body, BodyId, BodyKind, Carriers, Material, Part, PortalId, Zone, ZoneId};
+use propagation_core::scene::{BodyId, BodyKind, Carriers, Material, PortalId, Zone, ZoneId};
 use propagation_core::solver::{Query, QueryListener};
-use rand::{Rng, SeedableRng};
-use rand_pcg::Pcg32;
+use proptest::array::{uniform2, uniform3};
+use proptest::bool::weighted;
+use proptest::prelude::*;
+use proptest::sample::select;
 
 use crate::level::*;
-use crate::yard::Yard;
+use crate::random::{check, vec3_in};
+use crate::yard::{Yard, body, cuboid, sheet};
 
-/// A box as Godot's triangles have it, which is clockwise from outside.
+/// A box as a triangle mesh with Godot's winding, which is clockwise when seen from outside.
 fn box_mesh(size: Vec3) -> CollisionShape {
-    let faces = CollisionShape::convex(Shape::Box { size }).unwrap().faces().flat_map(|[a, b, c]| [c, b, a]).collect();
+    let faces = cuboid(size).faces().flat_map(|[a, b, c]| [c, b, a]).collect();
     CollisionShape::triangles(faces).unwrap()
+}
+
+/// A wall at any angle, with a source just under its front face. Positions are in the wall's space, in which that face
+/// is the plane Z = 0.
+#[derive(Debug)]
+struct SunkenSource {
+    rotation: Quat,
+    thickness: f32,
+    is_mesh: bool,
+    is_mirrored: bool,
+    /// Whether the space in front of the wall is a zone.
+    has_zone: bool,
+    depth: f32,
+    listener: Vec3,
+}
+
+prop_compose! {
+    fn sunken_source()(
+        [x, y, z] in uniform3(-3.0..3.0f32),
+        thickness in 0.35..1.2f32,
+        [is_mesh, has_zone] in any::<[bool; 2]>(),
+        is_mirrored in weighted(0.2),
+        depth in 0.021..0.15f32,
+        listener in vec3_in(vec3(-20.0, -3.0, 0.5), vec3(20.0, 3.0, 4.0)),
+    ) -> SunkenSource {
+        let rotation = Quat::from_euler(EulerRot::XYZ, x, y, z);
+        SunkenSource { rotation, thickness, is_mesh, is_mirrored, has_zone, depth, listener }
+    }
 }
 
 #[test]
 fn a_source_just_inside_a_wall_at_any_angle_is_heard_as_from_its_face() {
-    let mut rng = Pcg32::seed_from_u64(15);
-    for case in 0..400 {
-        let [a, b, c] = [0; 3].map(|_| rng.random_range(-3.0..3.0));
-        let (turn, size) = (Quat::from_euler(EulerRot::XYZ, a, b, c), vec3(90.0, 90.0, rng.random_range(0.35..1.2)));
-        let (mut yard, place) = (Yard::default(), |point: Vec3| turn * point);
-        let form = if case % 2 == 0 { box_mesh(size) } else { CollisionShape::convex(Shape::Box { size }).unwrap() };
-        let scale = vec3(1.0, 1.0, if case % 5 == 0 { -1.0 } else { 1.0 });
-        let wall = Affine3A::from_scale_rotation_translation(scale, turn, place(Vec3::Z * -size.z / 2.0));
-        yard.add(form, wall, Material::default());
-        let source = place(Vec3::Z * -rng.random_range(0.021..0.15));
-        let listener = vec3(rng.random_range(-20.0..20.0), rng.random_range(-3.0..3.0), rng.random_range(0.5..4.0));
-        assert!(
-            yard.query(source, place(listener * vec3(0.2, 1.0, -1.0) - Vec3::Z * size.z)).occlusion > 0.9,
-            "{case}"
-        );
-        if case % 4 >= 2 {
+    check(400, sunken_source(), |case| {
+        let SunkenSource { rotation, thickness, is_mesh, is_mirrored, has_zone, depth, listener } = case;
+        let (mut yard, size) = (Yard::default(), vec3(90.0, 90.0, thickness));
+        let scale = vec3(1.0, 1.0, if is_mirrored { -1.0 } else { 1.0 });
+        let wall = Affine3A::from_scale_rotation_translation(scale, rotation, rotation * (Vec3::Z * -thickness / 2.0));
+        yard.add(if is_mesh { box_mesh(size) } else { cuboid(size) }, wall, Material::default());
+        let source = rotation * (Vec3::Z * -depth);
+        let behind_the_wall = listener * vec3(0.2, 1.0, -1.0) - Vec3::Z * thickness;
+        assert!(yard.query(source, rotation * behind_the_wall).occlusion > 0.9);
+        if has_zone {
             yard.core.scene.set_zone(OUTDOORS, outdoors());
-            let transform = Affine3A::from_rotation_translation(turn, place(Vec3::Z * 2.5));
+            let transform = Affine3A::from_rotation_translation(rotation, rotation * (Vec3::Z * 2.5));
             yard.core.scene.set_zone(ZoneId(0), Zone { transform, ..room(Vec3::ZERO, vec3(50.0, 8.0, 5.0)) });
         }
-        assert_eq!(yard.query(source, place(listener)).occlusion, 0.0, "case {case}");
-    }
+        assert_eq!(yard.query(source, rotation * listener).occlusion, 0.0);
+    });
 }
 
 #[test]
@@ -66,15 +91,14 @@ fn a_source_beside_a_thin_wall_is_not_taken_through_it() {
 
 #[test]
 fn a_source_exactly_on_a_wall_is_on_that_face_alone() {
-    let mut rng = Pcg32::seed_from_u64(21);
-    for case in 0..300 {
-        let (mut yard, size) = (Yard::default(), vec3(90.0, [0.1, 0.3, 1.0][case % 3], 90.0));
-        let form = if case % 2 == 0 { box_mesh(size) } else { CollisionShape::convex(Shape::Box { size }).unwrap() };
-        let top = rng.random_range(-20..20) as f32 / 10.0;
-        yard.add(form, Affine3A::from_translation(Vec3::Y * (top - size.y / 2.0)), Material::default());
-        let source = vec3(rng.random_range(-4..4) as f32 / 2.0, top, 0.0);
-        assert_eq!([2.0, -3.0].map(|y| yard.query(source, Vec3::Y * (top + y)).occlusion), [0.0, 1.0], "case {case}");
-    }
+    let cases = (select(&[0.1, 0.3, 1.0][..]), any::<bool>(), -20..20, -4..4);
+    check(300, cases, |(thickness, is_mesh, decimeters_up, half_meters_across)| {
+        let (mut yard, size, top) = (Yard::default(), vec3(90.0, thickness, 90.0), decimeters_up as f32 / 10.0);
+        let shape = if is_mesh { box_mesh(size) } else { cuboid(size) };
+        yard.add(shape, Affine3A::from_translation(Vec3::Y * (top - thickness / 2.0)), Material::default());
+        let source = vec3(half_meters_across as f32 / 2.0, top, 0.0);
+        assert_eq!([2.0, -3.0].map(|y| yard.query(source, Vec3::Y * (top + y)).occlusion), [0.0, 1.0]);
+    });
 }
 
 #[test]
@@ -93,7 +117,8 @@ fn a_source_under_the_corner_of_a_room_made_of_blocks_is_in_that_room() {
 #[test]
 fn colliders_say_which_room_a_source_on_a_surface_is_in() {
     let mut yard = Yard::default();
-    // The lower storey's zone reaches up through the slab, and the upper one's wall is drawn to its middle.
+    // The zones alone would mislead: the lower storey's zone includes the floor slab, and the upper storey's zone ends
+    // in the middle of its wall.
     for (id, zone) in
         [(OUTDOORS, outdoors()), (ZoneId(0), room(Vec3::ZERO, ROOM)), (ZoneId(1), room(Vec3::Y * -3.0, ROOM))]
     {
@@ -108,30 +133,24 @@ fn colliders_say_which_room_a_source_on_a_surface_is_in() {
     }
 }
 
+/// Whole-number coordinates often put a ray's hit exactly on the sheet's plane or on its diagonal.
 #[test]
-fn a_sheet_has_no_way_through_it_between_any_round_numbers() {
-    let corners = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]];
-    let mut rng = Pcg32::seed_from_u64(25);
-    for case in 0..1500 {
-        let mut yard = Yard::default();
-        let place = Affine3A::from_translation(Vec3::Z * [0.0, 3.0, 1000.0][case % 3]);
-        let sheet = corners.map(|[x, y]| vec3(30.0 * x, 30.0 * y, 0.0));
-        yard.add(CollisionShape::triangles(sheet.to_vec()).unwrap(), place, Material::default());
-        if case % 2 == 0 {
+fn a_sheet_fully_occludes_any_two_points_with_whole_number_coordinates() {
+    let points = uniform2([-3..4, 0..3, 1..5].prop_map(|point| IVec3::from(point).as_vec3()));
+    let cases = (select(&[0.0, 3.0, 1000.0][..]), any::<bool>(), select(&[1.0, -1.0][..]), points);
+    check(1500, cases, |(sheet_z, has_ground, side, [source, listener])| {
+        let (mut yard, place) = (Yard::default(), Affine3A::from_translation(Vec3::Z * sheet_z));
+        yard.add(sheet(Vec3::X * 30.0, Vec3::Y * 30.0), place, Material::default());
+        if has_ground {
             yard.ground();
         }
-        let mut point = |side: f32| {
-            let [x, y, z] = [-3..4, 0..3, 1..5].map(|range| rng.random_range(range) as f32);
-            place.transform_point3(vec3(x, y, z * side))
-        };
-        let side = if case % 4 < 2 { 1.0 } else { -1.0 };
-        let (source, listener) = (point(side), point(-side));
-        assert_eq!(yard.query(source, listener).occlusion, 1.0, "{source} to {listener}");
-    }
+        let on_side = |point: Vec3, side: f32| place.transform_point3(point * vec3(1.0, 1.0, side));
+        assert_eq!(yard.query(on_side(source, side), on_side(listener, -side)).occlusion, 1.0);
+    });
 }
 
 #[test]
-fn a_sound_on_a_shut_door_reaches_both_sides_however_it_is_asked_about() {
+fn a_sound_on_a_shut_door_reaches_both_sides_by_broadcast_and_by_query() {
     let carriers = &Carriers::new();
     for (openness, closed_transmission) in [(0.0, 0.1), (0.0, 0.0), (0.1, 0.1)] {
         let mut rig = Rig::row(4);
@@ -139,18 +158,18 @@ fn a_sound_on_a_shut_door_reaches_both_sides_however_it_is_asked_about() {
             (portal.door.openness, portal.door.closed_transmission) = (openness, closed_transmission)
         });
         for source in [vec3(9.0, 0.0, 0.0), vec3(9.05, -1.0, 0.55), vec3(8.9, 0.3, -0.5)] {
-            // Two are in the door's rooms, and two are a room further on.
+            // Two listeners are in the rooms that the door joins, and two are one room further away.
             let places = [6.5, 11.5, 2.0, 16.0].map(|x| vec3(x, 0.0, 0.2));
-            let hearers = (0..).zip(places).map(|(number, position)| QueryListener {
+            let listeners = (0..).zip(places).map(|(number, position)| QueryListener {
                 number,
                 position,
                 floor: Decibels::SILENT,
                 carriers,
             });
-            let mut told = Vec::new();
-            rig.core.broadcast(&Query::between(source, source), hearers, |_, heard| told.push(heard));
-            assert_eq!(told.len(), 4);
-            for (place, heard) in places.into_iter().zip(told) {
+            let mut results = Vec::new();
+            rig.core.broadcast(&Query::between(source, source), listeners, |_, heard| results.push(heard));
+            assert_eq!(results.len(), 4);
+            for (place, heard) in places.into_iter().zip(results) {
                 close(heard.gain.0, -20.0 * source.distance(place).log10(), 0.5);
                 assert!(!heard.portals.contains(&PortalId(2)));
                 let polled = Query { search_root: SearchRoot::Listener, ..Query::between(source, place) };
@@ -177,9 +196,8 @@ fn a_leaf_at_one_end_of_a_deep_doorway_is_found_by_its_collider() {
 fn no_ray_slips_between_the_two_triangles_of_a_sheet() {
     for (width, height) in [(30.0, 30.0), (30.0, 10.0), (30.0, 15.0), (40.0, 20.0), (25.0, 25.0)] {
         for flip in [1.0, -1.0] {
-            let corners = [[-1.0, -1.0], [1.0, -1.0], [1.0, 1.0], [-1.0, -1.0], [1.0, 1.0], [-1.0, 1.0]];
-            let (mut yard, sheet) = (Yard::default(), corners.map(|[x, y]| vec3(width * x * flip, height * y, 0.0)));
-            yard.add(CollisionShape::triangles(sheet.to_vec()).unwrap(), Affine3A::IDENTITY, Material::default());
+            let mut yard = Yard::default();
+            yard.add(sheet(Vec3::X * width * flip, Vec3::Y * height), Affine3A::IDENTITY, Material::default());
             for place in 0..216 {
                 let source = vec3((place % 6) as f32, (place / 6 % 3) as f32, (place / 18) as f32 - 6.0);
                 let source = source + Vec3::Z * f32::from(source.z >= 0.0);
@@ -231,10 +249,8 @@ fn a_sound_on_a_moving_leaf_reaches_both_sides_with_no_portal_and_in_a_double_do
         yard.block(Vec3::new(3.0, -11.0, 0.0), vec3(0.2, 20.0, 1.0));
         [-20.5, 20.5].into_iter().for_each(|z| _ = yard.block(vec3(3.0, 0.0, z), vec3(0.2, 40.0, 40.0)));
         for (id, (z, width)) in (100..).zip(leaves) {
-            let form = CollisionShape::convex(Shape::Box { size: vec3(0.08, 2.0, width) }).unwrap().into();
-            let parts = vec![Part { shape: form, transform: Affine3A::IDENTITY, material: Material::default() }];
-            let body = Body { parts, kind: BodyKind::Moving };
-            yard.core.obstacles.colliders.set(BodyId(id), body, Affine3A::from_translation(vec3(x, 0.0, z)));
+            let leaf = body(cuboid(vec3(0.08, 2.0, width)), Material::default(), BodyKind::Moving);
+            yard.core.obstacles.colliders.set(BodyId(id), leaf, Affine3A::from_translation(vec3(x, 0.0, z)));
         }
         for source in [vec3(x, 0.0, 0.0), vec3(x + 0.04, 0.0, 0.2), vec3(x + 0.08, 0.0, -0.4)] {
             let [near, far] = [-2.5, 2.5].map(|side| yard.query(source, vec3(x + side, 0.0, 0.0)).gain.0);

@@ -1,4 +1,5 @@
-//! Against a wave solver, in the buildings of `tests/fixtures/wave`. It prints the table of `docs/accuracy.md`.
+//! Compares queries with a wave solver, in the buildings of `tests/fixtures/wave`. Prints the table in
+//! `docs/accuracy.md`.
 
 use glam::{Affine3A, Mat3, Vec3};
 use propagation_core::Propagator;
@@ -9,24 +10,25 @@ use serde::Deserialize;
 use crate::level::room;
 
 #[derive(Deserialize)]
-struct Solved {
-    rooms: Vec<Air>,
-    openings: Vec<Air>,
+struct Simulation {
+    rooms: Vec<AirBox>,
+    openings: Vec<AirBox>,
     source: Vec3,
     listeners: Vec<Vec3>,
-    results: Vec<Onset>,
+    results: Vec<Measurement>,
 }
 
 #[derive(Deserialize)]
-struct Air {
+struct AirBox {
     min: Vec3,
     max: Vec3,
     #[serde(default)]
     absorption: f32,
 }
 
+/// What the wave solver found at one listener. Each pair of numbers is for two frequency bands.
 #[derive(Deserialize)]
-struct Onset {
+struct Measurement {
     delay_ms: f32,
     direction: Vec3,
     initial_db: [f32; 2],
@@ -34,24 +36,24 @@ struct Onset {
     t20_s: [f32; 2],
 }
 
-/// The errors at each listener, of direction in degrees, delay in ms, dry and total level in dB, and decay in percent.
+/// The errors at each listener: direction in degrees, delay in ms, dry and total level in dB, and decay in percent.
 fn errors(name: &str, with_walls: bool) -> Vec<[f32; 5]> {
     let path = format!("{}/../../tests/fixtures/wave/{name}.json", env!("CARGO_MANIFEST_DIR"));
-    let solved: Solved = serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
+    let simulation: Simulation = serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap();
     let mut core = Propagator::default();
-    for (id, air) in solved.rooms.iter().enumerate().filter(|_| with_walls) {
+    for (id, air) in simulation.rooms.iter().enumerate().filter(|_| with_walls) {
         let material = Material { absorption: [air.absorption; 2], ..Material::default() };
         core.scene.set_zone(ZoneId(id as u64), Zone { material, ..room(air.min.midpoint(air.max), air.max - air.min) });
     }
-    for (id, air) in solved.openings.iter().enumerate() {
+    for (id, air) in simulation.openings.iter().enumerate() {
         let size = air.max - air.min;
         let [x, y, z] = [1, 2, 3].map(|turn| Vec3::AXES[(size.min_position() + turn) % 3]);
         let transform =
             Affine3A::from_mat3_translation(Mat3::from_cols(x * size, y * size, z * 0.6), air.min.midpoint(air.max));
         core.scene.set_portal(PortalId(id as u64), Portal { transform, ..Portal::default() });
     }
-    let errors = solved.listeners.iter().zip(&solved.results).map(|(&listener, truth)| {
-        let heard = core.query(&Query::between(solved.source, listener)).unwrap();
+    let errors = simulation.listeners.iter().zip(&simulation.results).map(|(&listener, truth)| {
+        let heard = core.query(&Query::between(simulation.source, listener)).unwrap();
         let over_bands =
             |truths: [f32; 2], error: &dyn Fn(f32) -> f32| (error(truths[0]).abs() + error(truths[1]).abs()) / 2.0;
         [
@@ -86,11 +88,11 @@ fn a_query_matches_the_wave_solver() {
     let houses = ["two_rooms", "ring", "two_storeys"].map(String::from).to_vec();
     println!("| Buildings | Listeners | Direction, ° | Delay, ms | Dry level, dB | Total level, dB | Decay, % |");
     for (label, names) in [("Houses", houses), ("Grids", numbered("grid", 10)), ("Flats", numbered("flat", 6))] {
-        let (routed, straight) = (score(label, &names, true), score("The same with no zones", &names, false));
-        for ((routed, straight), bound) in routed.into_iter().zip(straight).zip([6.5, 0.5, 5.5, 2.0, 12.0]) {
+        let (zoned, straight) = (score(label, &names, true), score("The same with no zones", &names, false));
+        for ((zoned, straight), bound) in zoned.into_iter().zip(straight).zip([6.5, 0.5, 5.5, 2.0, 12.0]) {
             assert!(
-                routed <= bound && straight > bound,
-                "{label}: {routed}, and {straight} with no zones, against {bound}"
+                zoned <= bound && straight > bound,
+                "{label}: {zoned}, and {straight} with no zones, against {bound}"
             );
         }
     }

@@ -1,3 +1,5 @@
+//! Which zone a point is in, and which zones a portal joins.
+
 use std::cell::Cell;
 use std::rc::Rc;
 
@@ -12,8 +14,16 @@ fn zone_of(shape: Shape, transform: Affine3A) -> Zone {
     Zone { transform, shapes: vec![(shape, Affine3A::IDENTITY)], ..Zone::default() }
 }
 
-/// Each shape, a point inside it, that point's depth, and a point outside but within its bounds.
-fn shapes() -> [(Shape, Vec3, f32, Vec3); 6] {
+struct ShapeSample {
+    shape: Shape,
+    inside: Vec3,
+    /// The distance from `inside` to the surface.
+    depth: f32,
+    /// A point just outside the shape. Where the shape allows, it is within the bounding box.
+    outside: Vec3,
+}
+
+fn shapes() -> [ShapeSample; 6] {
     let octahedron = Vec3::AXES.into_iter().flat_map(|axis| [axis * 3.0, axis * -3.0]).collect();
     let l_shape = [(0., 0.), (4., 0.), (4., 2.), (2., 2.), (2., 4.), (0., 4.)].map(|(x, y)| vec2(x, y));
     [
@@ -24,12 +34,13 @@ fn shapes() -> [(Shape, Vec3, f32, Vec3); 6] {
         (Shape::Convex { points: octahedron }, Vec3::ZERO, 3f32.sqrt(), Vec3::splat(1.1)),
         (Shape::Prism { outline: l_shape.into(), depth: 2.0 }, vec3(1.0, 3.0, 0.7), 0.3, vec3(3.0, 3.0, 0.0)),
     ]
+    .map(|(shape, inside, depth, outside)| ShapeSample { shape, inside, depth, outside })
 }
 
 #[test]
 fn every_shape_holds_and_measures_points_when_moved_turned_and_scaled() {
     let turn = Quat::from_axis_angle(vec3(1.0, 2.0, 3.0).normalize(), 0.9);
-    for (shape, inside, depth, outside) in shapes() {
+    for ShapeSample { shape, inside, depth, outside } in shapes() {
         for scale in [Vec3::splat(2.0), vec3(-2.0, 2.0, 2.0), vec3(3.0, 0.5, 2.0)] {
             let transform = Affine3A::from_scale_rotation_translation(scale, turn, vec3(40.0, -3.0, 7.0));
             let zone = zone_of(shape.clone(), transform);

@@ -1,3 +1,5 @@
+//! The level, cutoff and direction of an ambient bed in simple levels.
+
 use glam::{Vec3, vec3};
 use propagation_core::scene::{Bed, PortalId, ZoneId};
 use propagation_core::{Decibels, Hertz};
@@ -6,7 +8,8 @@ use crate::level::*;
 
 #[test]
 fn a_leg_follows_the_opening_s_solid_angle_and_the_room_s_diffuse_share() {
-    // A 1 x 2 m opening from 3 m is 0.2081 sr, and f = 2 / (0.2 x 144 + 2).
+    // A 1 x 2 m opening fills 0.2081 sr from 3 m away. The diffuse share is 2 / (0.2 x 144 + 2), from the opening's
+    // area and the room's absorption and surface area.
     let power: f32 = 0.06494 + (1.0 - 0.06494) * 0.2081 / std::f32::consts::TAU;
     let mut rig = Rig::row(1);
     for falloff in [0.0, 0.5, 1.0, 2.0] {
@@ -37,7 +40,7 @@ fn muffling_adds_by_the_metre_and_never_lifts_a_bed_above_its_own_level() {
 }
 
 #[test]
-fn the_distance_penalty_picks_the_shorter_route_and_costs_no_level() {
+fn the_distance_penalty_picks_the_shorter_path_and_costs_no_level() {
     let mut rig = Rig::row(3);
     rig.core.scene.set_bed(RAIN, Bed { falloff: 0.0, ..rain() });
     rig.edit_portal(1, |portal| portal.door.open_transmission = 0.8);
@@ -78,7 +81,7 @@ fn the_path_limit_changes_direction_and_not_loudness() {
 }
 
 #[test]
-fn the_graph_has_no_opinion_outside_it_or_when_disabled() {
+fn a_bed_is_unattenuated_outside_every_zone_or_when_disabled() {
     let mut rig = Rig::row(2);
     rig.configure(|settings| settings.enabled = false);
     assert_eq!(rig.solved_db(RAIN, Vec3::X * 6.0), 0.0);
@@ -100,11 +103,11 @@ fn doorways_are_continuous_even_across_a_gap_or_to_an_unreachable_side() {
         let amplitudes: Vec<_> = (0..200)
             .map(|step| 10f32.powf(rig.solved_db(RAIN, vec3(1.5 + step as f32 / 40.0, 0.3, 0.2)) / 20.0))
             .collect();
-        // Each step is a tick's walk of 2.5 cm, and no blend may take less than a metre.
+        // The listener moves 2.5 cm in each step, so this bound fails any crossfade that is shorter than a metre.
         for pair in amplitudes.windows(2) {
             close(pair[1], pair[0], 0.026 * amplitudes[0]);
         }
-        assert_eq!(rig.starts, 1, "one voice goes all the way through");
+        assert_eq!(rig.starts, 1, "one voice plays for the whole walk");
     }
 }
 

@@ -1,3 +1,5 @@
+//! How ambient beds get voices, and how those fade and are smoothed.
+
 use glam::{Vec3, vec3};
 use propagation_core::Decibels;
 use propagation_core::scene::{Bed, BedId, Playback, PortalId};
@@ -91,7 +93,7 @@ fn a_voice_that_joins_or_leaves_does_not_dent_the_level() {
 }
 
 #[test]
-fn a_new_route_sweeps_round_the_head_and_a_teleport_crossfades() {
+fn a_new_path_sweeps_round_the_head_and_a_teleport_crossfades() {
     let widest = |rig: &mut Rig, listener: Vec3| {
         let spreads = (0..60).map(|_| {
             rig.tick(listener);
@@ -128,7 +130,7 @@ fn a_paused_bed_holds_its_level_and_yields_its_voice_when_needed() {
 }
 
 #[test]
-fn a_new_sound_takes_a_new_voice_and_a_removed_bed_lets_go() {
+fn a_new_sound_takes_a_new_voice_and_a_removed_bed_frees_its_voice() {
     let mut rig = Rig::row(0);
     rig.stay(Vec3::ZERO, 0.5);
     rig.core.scene.set_bed(RAIN, Bed { sound: 1, ..rain() });

@@ -1,10 +1,12 @@
+//! The mistakes in placing a portal that the core detects.
+
 use glam::{Affine3A, Vec3, vec3};
 use propagation_core::scene::PortalFault::{self, *};
 use propagation_core::scene::{Portal, PortalId, ZoneId};
 
 use crate::level::*;
 
-/// The faults of a portal between rooms 0 and 1, which must not depend on how the house is turned.
+/// The faults of a portal between rooms 0 and 1. Also checks that rotating the whole level does not change them.
 fn faults(portal: Portal, with_outdoors: bool) -> Vec<PortalFault> {
     let [straight, turned] = [0.0, 0.6].map(|yaw| {
         let turn = Affine3A::from_rotation_y(yaw);
@@ -27,7 +29,7 @@ fn named(portal: Portal, a: u64, b: u64) -> Portal {
 }
 
 #[test]
-fn sound_portals_have_no_faults() {
+fn well_placed_portals_have_no_faults() {
     for portal in [doorway(3.0, 0.0), doorway(-3.0, 1.0), doorway(3.44, 0.0), named(doorway(3.0, 0.0), 1, 0)] {
         assert_eq!(faults(portal, true), []);
     }
