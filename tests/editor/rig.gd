@@ -1,6 +1,6 @@
 @tool
 extends Node
-## Uses the editor as a person would.
+## The base of the editor cases. It works through the editor's own docks and dialogs.
 
 const ADDON = "audio_propagation"
 const EXTENSION = "res://addons/audio_propagation/audio_propagation.gdextension"
@@ -27,7 +27,7 @@ func add(node, label, at = null, parent = level):
 	return node
 
 
-## Goes through the Create New Node dialog.
+## Adds a node through the Create New Node dialog.
 func create(type):
 	# The dock adds to the node that is being edited, which a selection alone does not change.
 	EditorInterface.edit_node(level)
@@ -117,7 +117,7 @@ func select(nodes):
 	await wait(0.2)
 
 
-## A control of the addon's toolbar or panel.
+## Finds a control of the addon's toolbar or panel.
 func control(label):
 	for part in ["PropagationToolbar", "PropagationPanel"]:
 		var found = get_tree().root.find_child(part, true, false).find_child(label, true, false)

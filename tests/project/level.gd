@@ -4,8 +4,8 @@ extends Node3D
 const ROOM = Vector3(6, 3, 6)
 const DOORWAY = Vector3(1, 2, 1)
 
-## Whether the sounds that are made from now on make their rooms ring.
-var rings = false
+## The value of allow_reverb_send for the sounds that sound() makes from now on.
+var has_reverb = false
 
 
 func add(node, at = Vector3.ZERO, parent = self):
@@ -37,7 +37,7 @@ func outdoors():
 	return add(zone)
 
 
-## A portal in a wall that crosses the X axis.
+## Adds a portal that faces along the X axis.
 func portal(at, size = DOORWAY):
 	var node = boxed(AudioPortal3D.new(), size)
 	node.rotation_degrees.y = 90
@@ -58,7 +58,7 @@ func bed(stream, at = Vector3(0, 100, 0)):
 	return add(source, at)
 
 
-## The outdoors, and rooms along X from the origin. Returns the portal on each room's -X side.
+## Adds the outdoors, and a row of rooms along X. Returns the portal on each room's -X side.
 func row(count):
 	outdoors()
 	var portals = []
@@ -73,20 +73,27 @@ func noise():
 	return AudioStreamWAV.load_from_file("res://pink.wav")
 
 
-## One second of sines, each with a peak of 0.1.
-func tones(frequencies):
+## A mono WAV stream of 48,000 samples. `sample_at` takes an index and returns a 16-bit value.
+func synthesized(mix_rate, sample_at):
 	var stream = AudioStreamWAV.new()
 	stream.format = AudioStreamWAV.FORMAT_16_BITS
-	stream.mix_rate = 48000
+	stream.mix_rate = mix_rate
 	var data = PackedByteArray()
 	data.resize(2 * 48000)
 	for index in 48000:
+		data.encode_s16(2 * index, roundi(sample_at.call(index)))
+	stream.data = data
+	return stream
+
+
+## One second of sines, each with a peak of 0.1.
+func tones(frequencies):
+	var sample_at = func(index):
 		var sample = 0.0
 		for hertz in frequencies:
 			sample += 0.1 * sin(TAU * hertz * index / 48000.0)
-		data.encode_s16(2 * index, roundi(sample * 32767))
-	stream.data = data
-	return stream
+		return sample * 32767
+	return synthesized(48000, sample_at)
 
 
 ## A copy of a WAV stream that loops.
@@ -96,13 +103,13 @@ func looped(stream):
 	return copy
 
 
-## A point sound that plays, and is as loud as its stream at 1 m, unless `settings` says otherwise.
+## Adds a point sound that autoplays with a unit_size of 1. `settings` overrides any property.
 func sound(stream, at, settings = {}):
 	var node = PropagatedSound3D.new()
 	node.stream = stream
 	node.unit_size = 1
 	node.autoplay = true
-	node.allow_reverb_send = rings
+	node.allow_reverb_send = has_reverb
 	for key in settings:
 		node.set(key, settings[key])
 	return add(node, at)

@@ -1,5 +1,5 @@
 extends Node
-## Runs the case named on the command line, then saves what it noted and quits.
+## Runs the case named on the command line, then saves its spans and notes and quits.
 
 
 func _ready():

@@ -1,5 +1,6 @@
 extends "res://level.gd"
-## A camera that faces -Z, and the means to mark spans of the recording for the Rust side.
+## The base of the cases. It has a camera that faces -Z. A case marks labelled time spans of the
+## recording in `spans`, and stores values in `notes`, for the Rust test to measure afterwards.
 
 var fps = float(Engine.physics_ticks_per_second)
 var camera = Camera3D.new()
@@ -26,10 +27,29 @@ func span(label, seconds):
 	await wait(seconds)
 
 
-## Lets the sound settle, then marks it.
+## Waits for smoothing to settle, and then marks a span.
 func hold(label, seconds = 1.0):
 	await wait(1.5)
 	await span(label, seconds)
+
+
+## Shuts a door, first with no interruption and then with a pause part of the way through the fade.
+## Then opens it with a time scale of 0.
+func fade_through_a_pause(door_source):
+	await hold("open")
+	door_source.open_progress = 0
+	await span("unbroken", 0.5)
+	door_source.open_progress = 1
+	await wait(2)
+	door_source.open_progress = 0
+	await wait(0.1)
+	get_tree().paused = true
+	await hold("paused")
+	get_tree().paused = false
+	await span("resumed", 1.5)
+	Engine.time_scale = 0
+	door_source.open_progress = 1
+	await hold("frozen time")
 
 
 func walk(label, to, speed = 1.5, who = camera):

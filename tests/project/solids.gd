@@ -12,7 +12,7 @@ func ground():
 	return block(Vector3(0, -2, 0), Vector3(200, 1, 200))
 
 
-## It has no edge within reach.
+## A wall so large that sound finds no detour round it.
 func endless_wall(z = 0):
 	return block(Vector3(0, 0, z), Vector3(200, 200, 0.2))
 
@@ -22,7 +22,7 @@ func made_of(node, material):
 	return node
 
 
-## Bakes a mesh on the colliders so far.
+## Bakes a navigation mesh from the colliders that have been added so far.
 func navigation():
 	var mesh = NavigationMesh.new()
 	mesh.geometry_parsed_geometry_type = NavigationMesh.PARSED_GEOMETRY_STATIC_COLLIDERS
@@ -33,7 +33,7 @@ func navigation():
 	return await region(mesh)
 
 
-## A mesh of convex outlines on the ground, which are joined where they share an edge.
+## Adds a navigation mesh of convex outlines on the ground. They join where they share an edge.
 func paving(outlines):
 	var mesh = NavigationMesh.new()
 	var vertices = []
@@ -48,7 +48,7 @@ func region(mesh):
 	var node = NavigationRegion3D.new()
 	node.navigation_mesh = mesh
 	add(node)
-	# The map is updated on a thread of its own.
+	# Godot updates the navigation map on another thread, so wait until it includes this region.
 	var map = get_world_3d().navigation_map
 	while (
 		NavigationServer3D.map_get_iteration_id(map) == 0
@@ -108,7 +108,7 @@ func house(kind):
 	return built(kind, house_boxes())
 
 
-## One collider of these boxes. A GridMap always has the house's cells.
+## Builds one collider of this kind from the boxes. A "grid" ignores them and uses house_cells().
 func built(kind, boxes, root = StaticBody3D.new()):
 	match kind:
 		"boxes":

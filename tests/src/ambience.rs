@@ -61,7 +61,7 @@ fn with_more_beds_than_voices_the_loudest_are_kept() {
 }
 
 #[test]
-fn transmission_is_flat_and_multiplies_along_a_route() {
+fn transmission_is_flat_and_multiplies_along_a_path() {
     let take = record("ambience.in_series");
     for hertz in [200.0, 10_000.0] {
         let change = |label| tone_db(&take.span(label), hertz) - tone_db(&take.span("open"), hertz);

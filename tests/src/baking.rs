@@ -1,8 +1,8 @@
-use crate::case::{Project, record};
+use crate::case::{Clock, Project, record};
 use crate::measure::*;
 
 fn run(case: &str) {
-    Project::new().run_headless(case, &[]).ensure_clean().unwrap();
+    Project::new().run_headless(case, Clock::RealTime).ensure_clean().unwrap();
 }
 
 #[test]
@@ -42,7 +42,7 @@ fn a_bake_in_the_background_can_be_paused_moved_cancelled_and_freed() {
 
 #[test]
 fn a_bake_that_cannot_be_done_changes_nothing_and_says_why_once() {
-    let finished = Project::new().run_headless("baking.refusals", &[]);
+    let finished = Project::new().run_headless("baking.refusals", Clock::RealTime);
     let topics =
         ["nothing to bake", "no rooms", "cell_size cannot be NaN", "cell_size of 0.3 would do", "needs a parent"];
     assert_warns_once_each(&finished, &topics);

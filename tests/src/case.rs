@@ -1,4 +1,6 @@
-//! Sets up a project of its own for each test, and runs Godot on it.
+//! Sets up a separate Godot project for each test, and runs a case in it.
+//!
+//! A case is a GDScript function in `project/cases/`, named as `file.function`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -16,7 +18,7 @@ pub static GODOT: LazyLock<Godot> = LazyLock::new(|| {
     Godot::find_or_install().unwrap()
 });
 
-/// Flat per octave from 200 Hz, above which 85 ms is long enough to measure a level.
+/// Pink noise from 200 Hz up. Lower frequencies are left out so that a window of 85 ms gives a steady level.
 pub static PINK: LazyLock<Clip> = LazyLock::new(|| {
     let samples = synth::noise(8.0, 1, |hertz| if (200.0..16_000.0).contains(&hertz) { hertz.powf(-0.5) } else { 0.0 });
     Clip { frames: samples.into_iter().map(|sample| [sample * 0.1; 2]).collect(), rate: synth::RATE }
@@ -30,14 +32,24 @@ rendering/renderer/rendering_method="gl_compatibility"
 "#;
 pub const AUTOLOAD: &str = r#"autoload/PropagationManager="*res://addons/audio_propagation/propagation_manager.tscn""#;
 
-/// A folder under `target/`. It is kept if the test fails.
+pub const PHYSICS_ENGINES: [&str; 2] = ["Jolt Physics", "GodotPhysics3D"];
+
+/// How time passes in a case that has no window.
+pub enum Clock {
+    /// Every frame counts as 1/60 s, and frames run as fast as they can.
+    Fixed,
+    /// Frames keep pace with the audio thread, as in a game.
+    RealTime,
+}
+
+/// A Godot project in a folder under `target/`. The folder is kept if the test fails.
 pub struct Project {
     pub root: PathBuf,
     fps: u32,
 }
 
 impl Project {
-    /// The addon and nothing else, as after unzipping it.
+    /// A project that holds only the addon, as after unzipping it.
     pub fn fresh() -> Self {
         LazyLock::force(&GODOT);
         let test = std::thread::current().name().unwrap().replace("::", "-");
@@ -50,12 +62,12 @@ impl Project {
         project
     }
 
-    /// With the test cases, and ready to run without an import.
+    /// A project with the test cases but no manager autoload. It can run without an import.
     pub fn unmanaged() -> Self {
         Self::fresh().with_cases()
     }
 
-    /// Adds the test cases, and starts its settings afresh.
+    /// Adds the test cases, and replaces `project.godot` with their settings.
     pub fn with_cases(self) -> Self {
         addon::copy_folder(&repository().join("tests/project"), &self.root).unwrap();
         self.write("project.godot", SETTINGS);
@@ -64,7 +76,7 @@ impl Project {
         self
     }
 
-    /// With the manager as well.
+    /// A project with the test cases and the manager autoload.
     pub fn new() -> Self {
         Self::unmanaged().with(AUTOLOAD)
     }
@@ -73,6 +85,10 @@ impl Project {
     pub fn with(self, setting: &str) -> Self {
         self.write("project.godot", self.read("project.godot") + setting + "\n");
         self
+    }
+
+    pub fn with_physics(self, engine: &str) -> Self {
+        self.with(&format!("physics/3d/physics_engine=\"{engine}\""))
     }
 
     pub fn at_fps(mut self, fps: u32) -> Self {
@@ -107,13 +123,17 @@ impl Project {
     }
 
     /// Runs `file.function` to its end with no window, and with a real audio thread that plays to no device.
-    pub fn run_headless(&self, case: &str, options: &[&str]) -> Finished {
+    pub fn run_headless(&self, case: &str, clock: Clock) -> Finished {
+        let options: &[&str] = match clock {
+            Clock::Fixed => &["--fixed-fps", "60"],
+            Clock::RealTime => &[],
+        };
         let finished = self.run(GODOT.open(&self.root).arg("--headless").args(options).arg("--").args(case.split('.')));
         assert!(self.read("result.json").contains("notes"), "the case did not reach its end\n{}", finished.log);
         finished
     }
 
-    /// What the last case noted.
+    /// The `notes` dictionary of the case that ran last.
     pub fn notes(&self) -> Value {
         serde_json::from_str::<Value>(&self.read("result.json")).unwrap()["notes"].take()
     }
@@ -130,19 +150,19 @@ impl Project {
     }
 
     /// Records `file.function`, which must log no error or warning.
-    pub fn record(&self, case: &str) -> Take {
+    pub fn record(&self, case: &str) -> Recording {
         let (take, finished) = self.record_with_log(case);
         finished.ensure_clean().unwrap();
         take
     }
 
-    pub fn record_with_log(&self, case: &str) -> (Take, Finished) {
+    pub fn record_with_log(&self, case: &str) -> (Recording, Finished) {
         let (display, out) = (Display::get().unwrap(), self.root.join("out"));
         let _ = fs::remove_file(self.root.join("result.json"));
         let finished = self.run(GODOT.record(&self.root, &display, &out, self.fps).arg("--").args(case.split('.')));
         assert!(finished.status.success(), "{}", finished.log);
         let result = serde_json::from_str(&self.read("result.json")).expect(&finished.log);
-        (Take { mix: Clip::load(&out.join("mix.wav")).unwrap(), result }, finished)
+        (Recording { mix: Clip::load(&out.join("mix.wav")).unwrap(), result }, finished)
     }
 }
 
@@ -155,17 +175,27 @@ impl Drop for Project {
 }
 
 /// Records a case with default settings.
-pub fn record(case: &str) -> Take {
+pub fn record(case: &str) -> Recording {
     Project::new().record(case)
 }
 
-/// A recording, with the spans and notes that its case marked.
-pub struct Take {
+/// Records a case once under each physics engine.
+pub fn under_each_physics_engine(case: &str) -> [Recording; 2] {
+    PHYSICS_ENGINES.map(|engine| Project::new().with_physics(engine).record(case))
+}
+
+/// Runs a case that makes its own assertions, with no window. It must log no error or warning.
+pub fn run_checks(case: &str) {
+    Project::new().run_headless(case, Clock::Fixed).ensure_clean().unwrap();
+}
+
+/// The audio of a case, with the time spans that it marked and the values that it noted.
+pub struct Recording {
     pub mix: Clip,
     result: Value,
 }
 
-impl Take {
+impl Recording {
     pub fn span(&self, label: &str) -> Clip {
         let [from, to] = [0, 1].map(|end| self.result["spans"][label][end].as_f64().expect(label) as f32);
         let clip = self.mix.between(from, to);

@@ -1,11 +1,11 @@
 use propagation_harness::audio::Clip;
 
-use crate::case::{Take, record};
+use crate::case::{Recording, record};
 use crate::measure::*;
 use crate::streams::with_imported_tones;
 
-/// Godot's player, then ours.
-fn both(take: &Take, label: &str) -> [Clip; 2] {
+/// The same span as played by an `AudioStreamPlayer3D`, and then by a `PropagatedSound3D`.
+fn both(take: &Recording, label: &str) -> [Clip; 2] {
     ["AudioStreamPlayer3D", "PropagatedSound3D"].map(|class| take.span(&format!("{class} {label}")))
 }
 
@@ -44,7 +44,7 @@ fn tweens_animations_polyphony_and_every_kind_of_stream_sound_the_same() {
         within(&format!("{label}, Godot's level"), plain.db(), -45.0..);
         let [plain, ours] = [plain, ours]
             .map(|clip| clip.windows(0.05, 0.05).map(|part| part.db_or_silence().max(-70.0)).collect::<Vec<_>>());
-        // Edges are left out: Godot blunts an attack, and stops without waiting for the physics tick.
+        // Starts and stops are left out, because Godot's player ramps in an attack and stops between physics ticks.
         let is_steady = |&index: &usize| (plain[index - 1] - plain[index + 1]).abs() < 10.0;
         let differences = (1..plain.len() - 1).filter(is_steady).map(|index| (plain[index] - ours[index]).abs());
         within(&format!("{label}, largest difference in 50 ms"), differences.fold(0.0, f32::max), ..0.7);
@@ -77,7 +77,7 @@ fn extreme_pitches_and_a_scaled_parent_do_what_they_do_to_godot_s_player() {
     }
 }
 
-/// Godot's player has a distance filter, which this one leaves to the air.
+/// Godot's player has a distance filter. `PropagatedSound3D` models air absorption instead, which takes less treble.
 #[test]
 fn in_the_open_only_the_bass_is_that_of_godot_s_player() {
     let take = record("drop_in.treble");

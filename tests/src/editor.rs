@@ -9,7 +9,7 @@ fn edit(case: &str) -> Project {
     edit_on(None, case)
 }
 
-/// With a display, the editor draws, and lays its viewport out.
+/// A case needs a display if it depends on drawing or on the size of the viewport.
 fn edit_on(display: Option<Display>, case: &str) -> Project {
     edit_in(Project::fresh(), display, case)
 }
@@ -74,18 +74,18 @@ fn findings_are_listed_and_select_their_nodes() {
     edit("inspecting.checking");
 }
 
-/// What an editor's case has noted, and its project made ready to run the cases of a game.
+/// Returns the figures that an editor case saved, and its project, set up to run the saved scene as a game.
 pub fn figures_and_game(project: Project) -> (Value, Project) {
     (serde_json::from_str(&project.read("editor.json")).unwrap(), project.with_cases().with(crate::case::AUTOLOAD))
 }
 
-/// The level of both ears together, as an editor's case has noted them.
+/// The mean level of the left and right channels, from the two levels that an editor case saved.
 pub fn metered_db(ears: &Value) -> f32 {
     10.0 * ([0, 1].map(|ear| 10f32.powf(ears[ear].as_f64().unwrap() as f32 / 10.0)).iter().sum::<f32>() / 2.0).log10()
 }
 
 #[test]
-fn the_table_adds_up_to_a_games_query_and_the_heat_map_agrees() {
+fn the_table_adds_up_to_a_game_s_query_and_the_heat_map_agrees() {
     let (figures, game) = figures_and_game(edit_on(Some(Display::get().unwrap()), "inspecting.why"));
     let (take, rows) = (game.record("inspecting.edited"), figures["rows"].as_object().unwrap());
     let level = |row: &Value| row[0].as_f64().unwrap() as f32;

@@ -1,4 +1,4 @@
-//! The checks themselves must be able to fail.
+//! Tests of the measures themselves, which must fail on broken audio instead of returning a plausible figure.
 
 use std::panic::catch_unwind;
 

@@ -1,17 +1,13 @@
-use crate::case::{GODOT, Project};
+use crate::case::{GODOT, Project, run_checks};
 
-fn run(case: &str) {
-    Project::new().run_headless(case, &["--fixed-fps", "60"]).ensure_clean().unwrap();
-}
-
-/// Runs a case that looks at its own screen.
+/// Runs a case that makes assertions about the pixels of its own window.
 fn watch(case: &str) {
     Project::new().watch(case).ensure_clean().unwrap();
 }
 
 #[test]
 fn check_level_finds_warnings_and_each_fault_of_a_whole_level() {
-    run("inspecting.checking");
+    run_checks("inspecting.checking");
 }
 
 #[test]
@@ -38,7 +34,7 @@ fn the_headless_check_says_by_its_exit_code_what_it_found() {
 
 #[test]
 fn the_monitors_show_time_voices_and_rays() {
-    run("inspecting.monitors");
+    run_checks("inspecting.monitors");
 }
 
 #[test]

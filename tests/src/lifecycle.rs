@@ -1,4 +1,4 @@
-use crate::case::{Project, record};
+use crate::case::{Clock, Project, record};
 use crate::measure::*;
 
 #[test]
@@ -47,7 +47,7 @@ fn rooms_join_in_any_order_and_fade_when_freed() {
 
 #[test]
 fn quitting_with_32_voices_leaks_nothing() {
-    Project::new().run_headless("lifecycle.quit_while_playing", &[]).ensure_clean().unwrap();
+    Project::new().run_headless("lifecycle.quit_while_playing", Clock::RealTime).ensure_clean().unwrap();
 }
 
 #[test]

@@ -1,8 +1,8 @@
-use crate::case::Project;
+use crate::case::{Clock, Project};
 use crate::measure::assert_warns_once_each;
 
 fn refuses(case: &str, topics: &[&str]) {
-    assert_warns_once_each(&Project::new().run_headless(case, &["--fixed-fps", "60"]), topics);
+    assert_warns_once_each(&Project::new().run_headless(case, Clock::Fixed), topics);
 }
 
 #[test]

@@ -1,15 +1,5 @@
-use crate::case::{Project, Take, record};
+use crate::case::{Project, record, under_each_physics_engine};
 use crate::measure::*;
-
-pub fn under_each_physics_engine(case: &str) -> [Take; 2] {
-    ["Jolt Physics", "GodotPhysics3D"]
-        .map(|engine| Project::new().with(&format!("physics/3d/physics_engine=\"{engine}\"")).record(case))
-}
-
-pub fn assert_sounds_like(take: &Take, label: &str, reference: &str, side: f32) {
-    near(&format!("{label}, level"), take.span(label).db() - take.span(reference).db(), 0.0, 0.4);
-    near(&format!("{label}, balance"), take.span(label).balance_db(), side * take.span(reference).balance_db(), 0.1);
-}
 
 #[test]
 fn a_teleport_is_one_zone_change_and_passes_through_nothing() {

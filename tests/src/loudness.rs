@@ -1,14 +1,14 @@
 use propagation_harness::audio::Clip;
 
-use crate::case::{Take, record};
+use crate::case::{Recording, record};
 use crate::measure::*;
 
 fn low_db(clip: &Clip) -> f32 {
     clip.band([150.0, 1500.0]).db()
 }
 
-/// Godot's player, then ours.
-fn levels(take: &Take, label: &str) -> [f32; 2] {
+/// The level of a span as played by an `AudioStreamPlayer3D`, and then by a `PropagatedSound3D`.
+fn levels(take: &Recording, label: &str) -> [f32; 2] {
     ["AudioStreamPlayer3D", "PropagatedSound3D"].map(|class| low_db(&take.span(&format!("{class} {label}"))))
 }
 

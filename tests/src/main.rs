@@ -21,7 +21,7 @@ mod measure;
 mod occlusion;
 mod output;
 mod point_lifecycle;
-mod point_routes;
+mod point_paths;
 mod point_voices;
 mod reverb;
 mod scripting;

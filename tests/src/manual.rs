@@ -1,14 +1,14 @@
-//! Follows the manual's first page, and runs its whole scripts as they are printed.
+//! Follows the steps of the manual's first page in the editor, and runs the manual's example scripts unchanged.
 
 use std::fs;
 
 use propagation_harness::repository;
 
-use crate::case::Project;
+use crate::case::{Clock, Project};
 use crate::editor::{edit_in, figures_and_game, metered_db};
 use crate::measure::*;
 
-/// The first script on the page becomes `res://printed.gd`.
+/// Saves the first GDScript block of a page of the manual as `res://printed.gd`.
 fn with_script(page: &str, project: Project) -> Project {
     let text = fs::read_to_string(repository().join("docs").join(page)).unwrap();
     project.write("printed.gd", text.split_once("```gdscript\n").unwrap().1.split_once("```").unwrap().0);
@@ -16,7 +16,7 @@ fn with_script(page: &str, project: Project) -> Project {
 }
 
 fn run(page: &str, case: &str) {
-    with_script(page, Project::new()).run_headless(case, &["--fixed-fps", "60"]).ensure_clean().unwrap();
+    with_script(page, Project::new()).run_headless(case, Clock::Fixed).ensure_clean().unwrap();
 }
 
 #[test]

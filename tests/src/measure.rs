@@ -6,11 +6,13 @@ use std::ops::RangeBounds;
 use propagation_harness::Finished;
 use propagation_harness::audio::Clip;
 
-/// The RMS level of one of the cases' tones, in its own zone.
+use crate::case::Recording;
+
+/// The RMS level of one sine of the cases' `tones()`, played by a bed in the listener's zone.
 pub const TONE_DB: f32 = -23.01;
-/// The same from a point sound at its `unit_size`. Panning shares its power between the ears.
+/// The level of that sine from a point sound at its `unit_size`. Panning splits its power between two channels.
 pub const POINT_TONE_DB: f32 = TONE_DB - 3.01;
-/// Below the recording's last bit.
+/// A level below the recording's least significant bit.
 pub const SILENT_DB: f32 = -120.0;
 
 #[track_caller]
@@ -24,7 +26,7 @@ pub fn near(what: &str, figure: f32, expected: f32, tolerance: f32) {
     within(what, figure, expected - tolerance..=expected + tolerance);
 }
 
-/// Nothing of it is above the recording's last bit.
+/// Asserts that a clip is digital silence.
 #[track_caller]
 pub fn silent(what: &str, clip: &Clip) {
     within(what, clip.db_or_silence(), ..SILENT_DB);
@@ -43,13 +45,14 @@ pub fn largest_sample_step(clip: &Clip) -> f32 {
     steps.fold(0.0, f32::max)
 }
 
-/// The largest step between two samples, over that of a steady sine of the same level and frequency.
+/// The largest step between two samples, divided by that of a steady sine of the same level and frequency. A clean
+/// tone gives about 1, and a click gives more.
 #[track_caller]
 pub fn click_ratio(clip: &Clip, hertz: f32) -> f32 {
     clip.assert_sounds();
     let ratios = clip.windows(0.02, 0.01).filter(|window| !window.is_silent()).map(|window| {
         let peak = window.frames.as_flattened().iter().fold(0.0, |peak: f32, sample| peak.max(sample.abs()));
-        // The recording's last bit is a step of its own.
+        // The small constant stops quantisation steps in a faint window from counting as clicks.
         largest_sample_step(&window) / (peak * std::f32::consts::TAU * hertz / clip.rate + 1e-6)
     });
     ratios.fold(0.0, f32::max)
@@ -62,7 +65,8 @@ pub fn loudest_db(clip: &Clip) -> f32 {
     clip.windows(0.01, 0.005).map(|window| window.db_or_silence()).fold(f32::MIN, f32::max)
 }
 
-/// From the highest to the lowest 20 Hz band, once the pink slope is taken out. A comb makes it large.
+/// The difference between the loudest and the quietest 20 Hz band of pink noise, after removing its slope. Comb
+/// filtering makes this large.
 pub fn ripple_db(clip: &Clip) -> f32 {
     let edges: Vec<_> = (15..200).map(|index| index as f32 * 20.0).collect();
     let flattened: Vec<_> =
@@ -70,7 +74,7 @@ pub fn ripple_db(clip: &Clip) -> f32 {
     flattened.iter().copied().fold(f32::MIN, f32::max) - flattened.iter().copied().fold(f32::MAX, f32::min)
 }
 
-/// Seconds until the first sample above the recording's last bits.
+/// Seconds until the first sample above -100 dB.
 pub fn onset(clip: &Clip) -> f32 {
     clip.assert_sounds();
     clip.frames.iter().position(|frame| frame[0].abs().max(frame[1].abs()) > 1e-5).expect("silence") as f32 / clip.rate
@@ -92,7 +96,7 @@ pub fn roughness_db(clip: &Clip) -> f32 {
     Clip { frames, rate: clip.rate }.db()
 }
 
-/// The log holds one complaint for each topic, and no other.
+/// Asserts that the log has exactly one warning or error for each topic, and no others.
 #[track_caller]
 pub fn assert_warns_once_each(finished: &Finished, topics: &[impl AsRef<str>]) {
     let complaints = finished.complaints();
@@ -100,4 +104,10 @@ pub fn assert_warns_once_each(finished: &Finished, topics: &[impl AsRef<str>]) {
         assert_eq!(complaints.iter().filter(|line| line.contains(topic)).count(), 1, "{topic}\n{}", finished.log);
     }
     assert_eq!(complaints.len(), topics.len(), "{}", finished.log);
+}
+
+/// Two spans have the same level and balance. A `side` of -1 expects the balance to be mirrored.
+pub fn assert_sounds_like(take: &Recording, label: &str, reference: &str, side: f32) {
+    near(&format!("{label}, level"), take.span(label).db() - take.span(reference).db(), 0.0, 0.4);
+    near(&format!("{label}, balance"), take.span(label).balance_db(), side * take.span(reference).balance_db(), 0.1);
 }

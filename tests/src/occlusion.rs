@@ -1,21 +1,22 @@
 use propagation_harness::audio::{Clip, STEP_SECONDS};
 
-use crate::case::{Project, Take, record};
+use crate::case::{PHYSICS_ENGINES, Project, Recording, record, run_checks};
 use crate::measure::*;
 
 const BANDS: [f32; 4] = [125.0, 500.0, 2000.0, 8000.0];
 
-fn under_every_physics(case: &str) -> Vec<Take> {
-    let kinds = ["Jolt Physics", "GodotPhysics3D"].into_iter().flat_map(|engine| [(engine, false), (engine, true)]);
+/// Records a case under each physics engine, with physics on the main thread and on a separate one.
+fn under_every_physics(case: &str) -> Vec<Recording> {
+    let kinds = PHYSICS_ENGINES.into_iter().flat_map(|engine| [(engine, false), (engine, true)]);
     let run = |(engine, threaded)| {
         println!("{engine}, threaded: {threaded}");
-        let project = Project::new().with(&format!("physics/3d/physics_engine=\"{engine}\""));
+        let project = Project::new().with_physics(engine);
         project.with(&format!("physics/3d/run_on_separate_thread={threaded}")).record(case)
     };
     kinds.map(run).collect()
 }
 
-fn change(take: &Take, label: &str, reference: &str, hertz: f32) -> f32 {
+fn change(take: &Recording, label: &str, reference: &str, hertz: f32) -> f32 {
     tone_db(&take.span(label), hertz) - tone_db(&take.span(reference), hertz)
 }
 
@@ -38,7 +39,7 @@ fn walking_behind_a_wall_is_a_smooth_loss_and_the_sound_moves_to_its_nearer_end(
         for hertz in BANDS {
             within(&format!("{case}, largest step at {hertz} Hz"), largest_step(&take.span("walk"), hertz), ..4.0);
         }
-        // The source itself is on the other side.
+        // The straight line to the source points to the opposite side, so this shows that the detour sets the panning.
         within(&format!("{case}, right over left near the right end"), take.span("at 2").balance_db(), 1.0..);
         within(&format!("{case}, right over left near the left end"), take.span("at -2").balance_db(), ..-1.0);
     }
@@ -100,7 +101,7 @@ fn a_one_shot_is_measured_before_it_sounds() {
 
 #[test]
 fn a_gap_that_opens_beside_the_line_is_found_among_many_bodies() {
-    Project::new().run_headless("occlusion.opening_beside_the_line", &["--fixed-fps", "60"]).ensure_clean().unwrap();
+    run_checks("occlusion.opening_beside_the_line");
 }
 
 #[test]
@@ -156,20 +157,20 @@ fn glass_and_concrete_differ_and_the_nearest_material_counts() {
 
 #[test]
 fn a_house_sounds_the_same_whatever_it_is_built_of() {
-    // To one jamb, through the wall, and from the other.
-    let (straight, round) = (6.0, 2.0 * 2.5f32.hypot(2.5) + 1.0);
+    // The detour runs to the doorway's jamb, along the wall's thickness of 1 m, and on to the listener.
+    let (straight, detour) = (6.0, 2.0 * 2.5f32.hypot(2.5) + 1.0);
     for take in under_every_physics("colliders.houses") {
         for kind in ["boxes", "hulls", "mesh", "csg", "grid"] {
-            near(kind, change(&take, kind, "bare", 125.0), -20.0 * (round - straight) / 5.0, 1.0);
+            near(kind, change(&take, kind, "bare", 125.0), -20.0 * (detour - straight) / 5.0, 1.0);
             for distance in take.note(kind).as_array().unwrap() {
-                near(&format!("{kind}, metres"), distance.as_f64().unwrap() as f32, round, 0.25);
+                near(&format!("{kind}, metres"), distance.as_f64().unwrap() as f32, detour, 0.25);
             }
         }
     }
 }
 
 #[test]
-fn a_way_on_foot_scales_occlusion_and_a_partial_one_does_not() {
+fn a_navigation_path_scales_occlusion_and_a_partial_one_does_not() {
     record("occlusion.path_length");
 }
 
@@ -177,7 +178,7 @@ fn a_way_on_foot_scales_occlusion_and_a_partial_one_does_not() {
 fn with_no_zones_rain_is_as_loud_as_the_listener_is_outdoors_and_keeps_its_side() {
     let take = record("occlusion.rain_in_a_shed");
     let level = |label: &str| take.span(label).db() - take.span("bare").db();
-    near("with no flight after the ground", level("ground alone"), -3.0, 0.3);
+    near("with no bounce after the ground", level("ground alone"), -3.0, 0.3);
     near("outdoors", level("outdoors"), 0.0, 0.3);
     within("porch", level("porch"), -10.0..-2.0);
     within("inside", level("inside") - level("porch"), ..-6.0);
@@ -193,9 +194,8 @@ fn with_no_zones_rain_is_as_loud_as_the_listener_is_outdoors_and_keeps_its_side(
 
 #[test]
 fn bodies_with_no_node_and_walls_with_one_side_hide_a_sound() {
-    for engine in ["Jolt Physics", "GodotPhysics3D"] {
-        let take =
-            Project::new().with(&format!("physics/3d/physics_engine=\"{engine}\"")).record("colliders.odd_colliders");
+    for engine in PHYSICS_ENGINES {
+        let take = Project::new().with_physics(engine).record("colliders.odd_colliders");
         for key in ["server", "front", "back"] {
             near(key, take.number(key), (2.0 * 5f32.hypot(4.0) - 10.0) / 5.0, 0.05);
         }

@@ -20,14 +20,15 @@ fn a_mirrored_camera_hears_the_side_that_godot_s_player_gives() {
     }
 }
 
-/// Of Godot's drivers, only ALSA's can change its rate with no sound card.
+/// This runs only on Linux, because ALSA is the only Godot driver that can change its mix rate with no sound card.
 #[cfg(target_os = "linux")]
 #[test]
 fn levels_and_decay_survive_a_change_of_mix_rate() {
     use propagation_harness::audio::Clip;
 
     let project = Project::new();
-    // The null device takes audio as fast as it comes. A slow reader of a pipe keeps that to about 20,000 frames a second.
+    // The null device takes audio as fast as it comes. A slow reader on a pipe limits that to about 20,000
+    // frames a second.
     let reader = "while head -c 8192 | wc -c | grep -qv ^0; do sleep 0.1; done";
     project.write("alsa.conf", format!(r#"pcm.!default {{ type file slave.pcm {{ type null }} file "|{reader}" }}"#));
     let mut command = crate::case::GODOT.open(&project.root);

@@ -1,5 +1,4 @@
-use crate::case::{Project, record};
-use crate::listeners::{assert_sounds_like, under_each_physics_engine};
+use crate::case::{Clock, Project, record, run_checks, under_each_physics_engine};
 use crate::measure::*;
 
 #[test]
@@ -82,13 +81,10 @@ fn a_point_sound_crosses_rooms_that_join_in_any_order() {
 
 #[test]
 fn quitting_with_32_point_sounds_leaks_nothing() {
-    Project::new().run_headless("point_lifecycle.quit_while_playing", &[]).ensure_clean().unwrap();
+    Project::new().run_headless("point_lifecycle.quit_while_playing", Clock::RealTime).ensure_clean().unwrap();
 }
 
 #[test]
 fn a_voice_changes_bus_only_between_mixes() {
-    Project::new()
-        .run_headless("point_lifecycle.change_bus_during_a_mix", &["--fixed-fps", "60"])
-        .ensure_clean()
-        .unwrap();
+    run_checks("point_lifecycle.change_bus_during_a_mix");
 }

@@ -8,7 +8,7 @@ fn a_one_shot_is_right_from_its_first_sample_on_a_reused_voice() {
         let clip = take.span(label);
         let steady = clip.between(0.2, 0.4);
         let start = if label == "stealing" {
-            // The first sample that is louder than the sound whose voice it takes.
+            // The shot starts at the first sample that is louder than the sound whose voice it steals.
             clip.frames.iter().position(|frame| frame[0].abs() > 0.02).unwrap() as f32 / clip.rate
         } else {
             onset(&clip)
@@ -45,7 +45,7 @@ fn a_randomizer_s_choice_holds_with_and_without_a_voice() {
     within("change of level", (before.db() - POINT_TONE_DB).abs(), 0.5..6.0);
     near("pitch", pitch(&after), pitch(&before), 5.0);
     near("level", after.db(), before.db(), 0.2);
-    near("seconds", take.note("seconds").as_f64().unwrap() as f32, 300.0 / pitch(&before), 0.05);
+    near("seconds", take.number("seconds"), 300.0 / pitch(&before), 0.05);
 }
 
 #[test]
@@ -54,7 +54,7 @@ fn a_live_stream_runs_on_without_a_voice_and_is_muffled_with_one() {
     silent("voiceless", &take.span("voiceless"));
     // The door's 500 Hz filter takes 4.9 dB at 600 Hz.
     near("its second second", tone_db(&take.span("voiced"), 600.0), POINT_TONE_DB - 24.9, 0.3);
-    near("seconds", take.note("seconds").as_f64().unwrap() as f32, 3.0, 0.06);
+    near("seconds", take.number("seconds"), 3.0, 0.06);
 }
 
 #[test]
@@ -77,7 +77,7 @@ fn play_at_is_a_default_sound_without_a_node() {
 }
 
 #[test]
-fn what_is_on_its_way_does_not_change_with_its_node() {
+fn a_delayed_sound_in_flight_does_not_change_with_its_node() {
     let take = record("point_voices.reused_nodes");
     for label in ["turned up", "moved", "freed"] {
         near(label, loudest_db(&take.span(label)), POINT_TONE_DB - 40.0, 0.2);

@@ -1,6 +1,6 @@
 use propagation_harness::audio::Clip;
 
-use crate::case::{Project, Take, record};
+use crate::case::{Clock, Project, Recording, record};
 use crate::measure::*;
 
 const LOW: [f32; 2] = [250.0, 500.0];
@@ -13,7 +13,7 @@ fn eyring([x, y, z]: [f32; 3], absorption: f32) -> f32 {
     0.161 * x * y * z / (-2.0 * (x * y + y * z + x * z) * (1.0 - absorption).ln())
 }
 
-/// The level from 200 Hz to 1 kHz, which is what `total_db` is for.
+/// The level from 200 Hz to 1 kHz, which is the band that `total_db` describes.
 fn low_db(clip: &Clip) -> f32 {
     clip.band([200.0, 1000.0]).db()
 }
@@ -144,7 +144,7 @@ fn each_preset_rings_for_its_time_and_off_is_dry() {
     for (file, seconds) in presets {
         let (tail, seconds) = (take.span(file), seconds.as_f64().unwrap() as f32);
         near(file, decay(&tail) / seconds, 1.0, 0.2);
-        // Godot stops mixing a bus that has been quiet for a while.
+        // Godot stops mixing a bus that has been quiet for a while, so check that the late tail has not been cut off.
         let at = |share: f32| tail.band(LOW).between(share * seconds, (share + 0.1) * seconds).db();
         near(&format!("{file}, late over early"), at(0.65) - at(0.25), -24.0, 8.0);
     }
@@ -182,11 +182,11 @@ fn the_reverb_is_the_same_at_any_mix_rate_and_on_any_speakers() {
             1.0,
         );
     }
-    // The fourth speaker is the subwoofer, which gets a copy of the dry sound.
-    let meter = |take: &Take, label: &str, speakers: &[usize]| {
+    // The fourth speaker is left out of the total, because it is the subwoofer and gets a copy of the dry sound.
+    let meter = |take: &Recording, label: &str, speakers: &[usize]| {
         10.0 * speakers.iter().filter_map(|&speaker| take.note(label)[speaker].as_f64()).sum::<f64>().log10() as f32
     };
-    let whole = |take: &Take, label: &str| meter(take, label, &[0, 1, 2, 4, 5, 6, 7]);
+    let whole = |take: &Recording, label: &str| meter(take, label, &[0, 1, 2, 4, 5, 6, 7]);
     for mode in 1..=3 {
         let take = Project::new().with(&format!("editor/movie_writer/speaker_mode={mode}")).record("reverb.speakers");
         assert_eq!(take.note("early").as_array().unwrap().len(), 2 * mode + 2);
@@ -213,7 +213,6 @@ fn a_tail_rings_out_in_a_pause_and_ends_with_its_level() {
 #[test]
 fn it_rings_on_a_real_audio_thread_and_quits_cleanly() {
     let project = Project::new();
-    project.run_headless("reverb.quit_while_ringing", &[]).ensure_clean().unwrap();
-    let result: serde_json::Value = serde_json::from_str(&project.read("result.json")).unwrap();
-    within("the return's peak", result["notes"]["peak_db"].as_f64().unwrap() as f32, -40.0..0.0);
+    project.run_headless("reverb.quit_while_ringing", Clock::RealTime).ensure_clean().unwrap();
+    within("the return's peak", project.notes()["peak_db"].as_f64().unwrap() as f32, -40.0..0.0);
 }

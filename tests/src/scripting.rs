@@ -1,10 +1,10 @@
 use propagation_core::Snapshot;
 use propagation_harness::Finished;
 
-use crate::case::{Project, record};
+use crate::case::{Clock, Project, record};
 use crate::measure::*;
 
-/// Each expected complaint appears exactly once, and there is no other.
+/// Asserts that each pair of phrases appears in exactly one warning or error, and that the log has no others.
 fn assert_complaints(finished: &Finished, expected: &[[&str; 2]]) {
     let complaints = finished.complaints();
     for parts in expected {
@@ -67,7 +67,7 @@ fn a_snapshot_gives_the_same_answer_without_the_engine() {
     let mut core = snapshot.restore().unwrap();
     core.tick(snapshot.listener, 1.0 / 60.0);
     let (arrival, _) = core.arrivals(snapshot.beds[0].0).next().unwrap();
-    near("level", arrival.gain.0, take.note("volume_db").as_f64().unwrap() as f32, 0.001);
+    near("level", arrival.gain.0, take.number("volume_db"), 0.001);
 }
 
 #[test]
@@ -90,7 +90,7 @@ fn an_unplayable_stream_is_tried_once() {
 #[test]
 fn whatever_the_nodes_accept_makes_a_snapshot_that_loads() {
     let project = Project::new();
-    let finished = project.run_headless("scripting.extreme_snapshots", &["--fixed-fps", "60"]);
+    let finished = project.run_headless("scripting.extreme_snapshots", Clock::Fixed);
     assert!(finished.complaints().iter().all(|line| line.contains("cannot be")), "{}", finished.log);
     for index in 0..7 {
         let snapshot = Snapshot::from_json(&project.read(&format!("snapshot {index}.json"))).unwrap();

@@ -17,7 +17,7 @@ fn ogg(samples: &[f32]) -> Vec<u8> {
     encoder.finish().unwrap()
 }
 
-/// With the header that says how much padding the encoder added, as audio editors write it.
+/// Encodes an MP3 with the LAME header that audio editors write, which gives the length of the encoder's padding.
 fn mp3(samples: &[f32]) -> Vec<u8> {
     let mut builder = Builder::new().unwrap();
     builder.set_num_channels(1).unwrap();
@@ -51,7 +51,7 @@ fn files_imported_with_default_settings_loop_without_a_gap() {
         let clip = take.span(kind);
         let quietest = clip.windows(0.005, 0.001).map(|window| window.db()).fold(f32::MAX, f32::min);
         near(&format!("{kind}, quietest 5 ms"), quietest, TONE_DB, 1.0);
-        // One skipped frame would give 2.
+        // Skipping a single sample at the loop point would give a ratio of 2.
         within(&format!("{kind}, click ratio"), click_ratio(&clip, 200.0), ..1.5);
     }
 }

@@ -1,5 +1,4 @@
-use crate::case::record;
-use crate::listeners::under_each_physics_engine;
+use crate::case::{record, under_each_physics_engine};
 use crate::measure::*;
 
 #[test]
@@ -45,7 +44,7 @@ fn a_shut_door_s_own_sound_is_as_loud_on_both_sides() {
 }
 
 #[test]
-fn a_wall_of_one_quad_has_no_way_through_from_either_side() {
+fn a_wall_of_one_quad_fully_occludes_from_either_side() {
     for take in under_each_physics_engine("surfaces.quad") {
         for side in [-1, 1] {
             let [open, walled] = [0, 1].map(|layer| take.span(&format!("{side} {layer}")).bands_db(&[200.0, 260.0])[0]);

@@ -1,4 +1,4 @@
-use crate::case::{Project, record};
+use crate::case::{Clock, Project, record};
 use crate::measure::*;
 
 #[test]
@@ -21,7 +21,7 @@ fn a_live_stream_out_of_range_runs_at_its_pitch() {
 #[test]
 fn a_sound_out_of_range_runs_on_through_dropped_ticks_and_a_new_one_loses_nothing() {
     let project = Project::new();
-    project.run_headless("timekeeping.stalls", &[]).ensure_clean().unwrap();
+    project.run_headless("timekeeping.stalls", Clock::RealTime).ensure_clean().unwrap();
     let number = |key: &str| project.notes()[key].as_f64().unwrap() as f32;
     within("Godot's player", number("position"), 2.0..8.0);
     near("seconds behind it", number("behind"), 0.0, 0.15);
@@ -31,7 +31,7 @@ fn a_sound_out_of_range_runs_on_through_dropped_ticks_and_a_new_one_loses_nothin
 #[test]
 fn a_stall_counts_at_the_pace_that_a_sound_had_during_it() {
     let project = Project::new();
-    project.run_headless("timekeeping.stalls_round_a_change", &[]).ensure_clean().unwrap();
+    project.run_headless("timekeeping.stalls_round_a_change", Clock::RealTime).ensure_clean().unwrap();
     for change in ["pause", "pitch", "tree"] {
         for label in [true, false].map(|is_first| format!("{change}, first {is_first}")) {
             near(&label, project.notes()[&label].as_f64().unwrap() as f32, 0.0, 0.25);

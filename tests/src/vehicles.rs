@@ -1,5 +1,4 @@
-use crate::case::record;
-use crate::listeners::under_each_physics_engine;
+use crate::case::{record, under_each_physics_engine};
 use crate::measure::*;
 
 #[test]

@@ -1,12 +1,12 @@
-use crate::case::{Take, record};
+use crate::case::{Recording, record};
 use crate::measure::*;
 
-fn assert_smooth(case: &str) -> Take {
+fn assert_smooth(case: &str) -> Recording {
     let take = record(case);
     let deepest = take.span("out").between(0.0, 0.5).db();
     within(&format!("{case}, three rooms in"), deepest - take.span("outdoors").db(), -45.0..-10.0);
-    for way in ["in", "out"] {
-        within(&format!("{case}, largest step going {way}"), take.span(way).largest_step_db(), ..3.0);
+    for direction in ["in", "out"] {
+        within(&format!("{case}, largest step going {direction}"), take.span(direction).largest_step_db(), ..3.0);
     }
     take
 }
@@ -15,8 +15,8 @@ fn assert_smooth(case: &str) -> Take {
 fn a_tone_never_steps_or_clicks_through_doorways() {
     for case in ["walking.tone", "walking.thin_tone", "walking.tone_with_many_windows"] {
         let take = assert_smooth(case);
-        for way in ["in", "out", "run in", "run out"] {
-            within(&format!("{case}, click ratio, {way}"), click_ratio(&take.span(way), 200.0), ..2.0);
+        for direction in ["in", "out", "run in", "run out"] {
+            within(&format!("{case}, click ratio, {direction}"), click_ratio(&take.span(direction), 200.0), ..2.0);
         }
     }
 }

@@ -91,7 +91,7 @@ func why():
 	saved()
 
 
-## The level of each ear, as the editor's speakers get it.
+## Notes the level of the left and right channels of the editor's output.
 func listen(label):
 	var capture = AudioEffectCapture.new()
 	capture.buffer_length = 4
@@ -112,7 +112,7 @@ func listening():
 	camera().transform = level.get_node("Camera").transform
 	control("Listen").button_pressed = true
 	await wait(2)
-	# From here on, the capture changes the buses itself.
+	# The buses are checked now, because listen() changes them when it adds its capture effect.
 	expect(
 		[AudioServer.bus_count, FileAccess.file_exists("res://default_bus_layout.tres")], [1, false]
 	)

@@ -127,7 +127,7 @@ func converting():
 	expect(lines_of(saved()), lines_of(before))
 
 
-## Without the ids that Godot gives each new node, in any order.
+## A scene's lines, sorted and without the ids that Godot generates, so that two can be compared.
 func lines_of(scene):
 	var lines = RegEx.create_from_string(" unique_id=\\d+").sub(scene, "", true).split("\n")
 	lines.sort()

@@ -1,5 +1,5 @@
 extends "res://rig.gd"
-## The public API as Godot sees it, and a saved scene that uses all of it.
+## Lists the public API as Godot sees it, and loads a saved scene that uses all of it.
 
 const ADDON = "res://addons/audio_propagation/"
 const OVERRIDABLE = ["_contains_point", "_get_closest_surface_point", "_get_profile"]
@@ -71,7 +71,7 @@ func list():
 	notes.lines = lines
 
 
-## The keys of the dictionaries that scripts are given.
+## Lists the keys of the dictionaries that the addon returns to scripts.
 func keys():
 	row(2)
 	var rain = bed(noise())
@@ -96,7 +96,7 @@ func keys():
 	return lines
 
 
-## Checks that each saved property is away from its default somewhere, and saves the scene again.
+## Checks that the scene gives each saved property a non-default value, and then saves it again.
 func every_property():
 	var scene = load("res://every-property.tscn").instantiate()
 	var objects = []

@@ -75,7 +75,7 @@ func kinds():
 			baker.get_children().map(func(child): child.free())
 
 
-## A hut on each kind of ground, with round pillars and a roof that is a polygon.
+## Bakes a hut on each kind of ground, with round pillars and a roof that is a polygon.
 func shapes():
 	var terrain = HeightMapShape3D.new()
 	terrain.map_width = 41
@@ -227,7 +227,7 @@ func again():
 	zone_at(WEST).base_volume_db = -3
 	portals()[0].base_transmission = 0.5
 
-	# The wall moves, and makes the kitchen the larger room.
+	# Move the dividing wall, so that the kitchen becomes the larger room.
 	for index in 3:
 		walls.get_child(index).position.x += 0.6
 	baker.bake()

@@ -1,5 +1,6 @@
 extends "res://solids.gd"
-## Storms of random changes, in real time. After each, everything is freed and must fall silent.
+## Makes bursts of random changes, called storms, in real time. After each storm, every node is
+## freed and the output must fall silent.
 
 const CLASSES = [
 	"AudioZone3D",
@@ -25,7 +26,7 @@ const SIGNALS = [
 ]
 const STORM_SECONDS = 8
 const MOST_NODES = 120
-## Each storm begins with this many sounds in earshot, so that it always has voices to upset.
+## Each storm begins with this many sounds in earshot, so that its changes affect live voices.
 const CROWD = 12
 
 var random = RandomNumberGenerator.new()
@@ -50,7 +51,7 @@ func storms():
 	for property in own_properties(PropagationManager):
 		settings[property.name] = PropagationManager.get(property.name)
 	notes.calms = []
-	# By the audio thread's clock, which falls behind the wall's on a busy machine.
+	# Time is counted in mixed samples, since the audio thread lags real time on a busy machine.
 	var end = AudioServer.get_mix_rate() * OS.get_environment("CHAOS_SECONDS").to_int()
 	while tally.samples < end or notes.calms.size() < 3:
 		var samples_before = tally.samples
@@ -133,7 +134,7 @@ func calm():
 	var players = PropagationManager.find_children("*", "AudioStreamPlayer3D", true, false)
 	expect(players.filter(func(player): return player.playing), [])
 	expect(Performance.get_monitor(Performance.OBJECT_ORPHAN_NODE_COUNT), 0)
-	# Each bus has objects of its own, so they are counted under the same layout each time.
+	# Buses add to the object count, so the same layout is restored before each count.
 	layouts[2] = null
 	AudioServer.set_bus_layout(layouts[0])
 	AudioServer.add_bus_effect(0, capture)
@@ -144,7 +145,7 @@ func calm():
 	)
 
 
-## Godot counts only its own memory, so this asks Linux. Pages of files are left out.
+## Godot's monitors miss the addon's memory, so this asks Linux. File-backed pages are left out.
 func resident_kilobytes():
 	var status = FileAccess.open("/proc/self/statm", FileAccess.READ)
 	var pages = status.get_line().split_floats(" ") if status else [0, 0, 0]
@@ -233,7 +234,7 @@ func move(node):
 
 
 func mistreat(object):
-	# Godot's own nodes, and its physics, complain of a place that is not finite.
+	# Godot's own nodes, and its physics, log errors for a position that is not finite.
 	if (object is PropagatedSound3D or object is HearingSensor3D) and random.randf() < 0.1:
 		if object.get_child_count() == 0:
 			nodes.erase(object)

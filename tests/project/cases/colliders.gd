@@ -15,7 +15,7 @@ func houses():
 
 
 func odd_colliders():
-	# Terrain plugins make their bodies in the server, with no node.
+	# Terrain plugins make their bodies in PhysicsServer3D, with no node.
 	var shape = BoxShape3D.new()
 	shape.size = Vector3(8, 40, 0.2)
 	var body = PhysicsServer3D.body_create()
@@ -63,7 +63,7 @@ func terrain():
 	expect(occlusion(Vector3(-9, 0, -20), Vector3(9, 0, -20)), 0)
 
 
-## The copy of the colliders is what finds the doorway.
+## Bounced rays find the doorway in the addon's copy of the colliders, which must follow each edit.
 func edits():
 	camera.position = Vector3(-3, 0, -1)
 	var source = hum(Vector3(3, 0, -1))

@@ -46,7 +46,7 @@ func forced_solves():
 	await expect_solves(1, func(): bed(rain.stream))
 	await expect_solves(1, func(): rain.free())
 	await expect_solves(1, PropagationManager.request_solve)
-	# A swinging door's solves are spaced out, and a script's are not.
+	# Solves caused by a swinging door are rate-limited, but those from request_solve() are not.
 	await expect_solves(10, swing.bind(source, 10, PropagationManager.request_solve))
 	await expect_solves(4, swing.bind(source, 12, func(): pass))
 	# The tracker's sphere touches the portal's box, while its centre stays outside.

@@ -93,7 +93,7 @@ func falloff():
 					await wait(meters / 343.0)
 
 
-## What a script sees at each step.
+## Compares the state and the signals that a script sees after each call.
 func states():
 	var seen = {}
 	for type in CLASSES:
@@ -159,7 +159,7 @@ func animate(node, type, path, keys):
 	return player
 
 
-## Waits until the mixer's blocks line up with a frame, so that two takes can be laid side by side.
+## Waits until the mixer's blocks line up with a frame, so that two spans can be compared.
 func rest(node):
 	node.stop()
 	await wait(0.1)

@@ -53,7 +53,7 @@ func queries():
 	hinge.rotation.y = 1
 	PropagationManager.emit_noise(Vector3(10, 0, 0), 0, null)
 	expect(guard.poll().size(), 1)
-	# The follower sees this move before the manager's tick does, and its signal comes after.
+	# The next noise must be muffled by the door, although the follower has not yet signalled.
 	await tick()
 	events.clear()
 	hinge.rotation.y = 0
@@ -226,7 +226,7 @@ func sleeping_sensors():
 	expect(await hears.call(), 0)
 	guard.process_mode = Node.PROCESS_MODE_ALWAYS
 	expect(await hears.call(), 1)
-	# The nearer sensor is told first, and takes the other away.
+	# The nearer sensor gets its signal first, and its handler removes the other from the tree.
 	sensor(Vector3.ONE).heard.connect(func(_source, _result): remove_child(guard))
 	get_tree().paused = false
 	expect(await hears.call(), 1)
@@ -245,7 +245,7 @@ func polyphonic_streams():
 		await tick()
 		expect([events.size(), guard.poll().size()], [count, 1])
 	parts.map(playback.stop_stream)
-	# The audio thread ends them, in real time.
+	# The streams finish on the audio thread, which runs in real time, so this has to poll.
 	while parts.any(playback.is_stream_playing):
 		await tick()
 	expect(guard.poll(), [])

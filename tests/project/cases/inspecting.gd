@@ -1,7 +1,7 @@
 extends "res://solids.gd"
 
 
-## The scene that the editor's case has saved.
+## Adds the scene that the preceding editor case saved.
 func open_edited():
 	return add(load("res://edited.tscn").instantiate())
 
@@ -9,10 +9,10 @@ func open_edited():
 func edited():
 	open_edited()
 	await wait(0.2)
-	var ask = func(ear): return PropagationManager.query(Vector3(-1, 1.5, -2), ear)
+	var ask = func(listener): return PropagationManager.query(Vector3(-1, 1.5, -2), listener)
 	var heard = ask.call(Vector3(7, 1.5, -2))
 	notes = {"total": heard.total_db, "cutoff": heard.cutoff_hz, "occlusion": heard.occlusion}
-	# The plan has 0.2 m cells, and reaches 3 m past the rooms.
+	# The heat map has 0.2 m cells, and reaches 3 m past the rooms.
 	var plan = Image.load_from_file(ProjectSettings.globalize_path("res://out/plan.png"))
 	var legend = Image.load_from_file(ProjectSettings.globalize_path("res://out/legend.png"))
 	notes.worst = 0
@@ -75,7 +75,7 @@ func monitor(label):
 func monitors():
 	row(2)
 	block(Vector3(1, 0, 0), Vector3(0.2, 3, 2))
-	rings = true
+	has_reverb = true
 	sound(looped(noise()), Vector3(6, 0, 0))
 	bed(noise())
 	await wait(1.5)
@@ -89,7 +89,7 @@ func monitors():
 	expect(monitor("Slowest Solve (ms)") > monitor("Solve Time (ms)"), true)
 
 
-## How many pixels of the screen have about this colour, and their middle.
+## Returns how many pixels of the screen are close to this colour, and their mean position.
 func pixels_of(color):
 	RenderingServer.force_draw()
 	var image = get_viewport().get_texture().get_image()

@@ -5,20 +5,7 @@ func paused():
 	var source = door(row(1)[0], 1)
 	bed(tones([200]))
 	bed(tones([700])).process_mode = Node.PROCESS_MODE_ALWAYS
-	await hold("open")
-	source.open_progress = 0
-	await span("unbroken", 0.5)
-	source.open_progress = 1
-	await wait(2)
-	source.open_progress = 0
-	await wait(0.1)
-	get_tree().paused = true
-	await hold("paused")
-	get_tree().paused = false
-	await span("resumed", 1.5)
-	Engine.time_scale = 0
-	source.open_progress = 1
-	await hold("frozen time")
+	await fade_through_a_pause(source)
 
 
 func buses():
@@ -55,7 +42,7 @@ func churn():
 	builder.add(Camera3D.new()).current = true
 	var level = pack(builder)
 	var empty = pack(Node.new())
-	# The runner has to outlive the scenes that replace it.
+	# Changing scene frees the current one, which must not be the test runner.
 	get_tree().current_scene = null
 	var totals = []
 	for times in [5, 50]:

@@ -1,5 +1,5 @@
 extends "res://rig.gd"
-## Each makes one node too many, and then room for it.
+## Each case exceeds a limit by one node, and then frees another node to make room for it.
 
 
 func tick():

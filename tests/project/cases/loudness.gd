@@ -1,5 +1,5 @@
 extends "res://solids.gd"
-## What rooms add to the level that a sound's author has set.
+## How much a room's reverb adds to the level that a sound's author has set.
 
 const HALL = Vector3(5, 3, 17)
 const TUNINGS = {
@@ -18,7 +18,7 @@ func hiss():
 	return stream
 
 
-## Godot's player, and then ours, from the same place in the same noise.
+## Records the same noise from the same place, with Godot's player and then a PropagatedSound3D.
 func compare(label, at, settings):
 	for type in ["AudioStreamPlayer3D", "PropagatedSound3D"]:
 		var node = ClassDB.instantiate(type)
@@ -93,7 +93,7 @@ func shutting():
 			node.free()
 
 
-## With no zones: a yard with no roof, heard from outside, and the other way round.
+## A walled yard with no roof and no zones. The source is first inside it, and then outside.
 func yard():
 	PropagationManager.max_room_gain_db = INF
 	var reference = sound(hiss(), Vector3(0, 0, -1))

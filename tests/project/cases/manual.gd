@@ -1,5 +1,5 @@
 extends "res://rig.gd"
-## Each case is given one script from the manual.
+## Each case runs one script from the manual, which the Rust test has saved as printed.gd.
 
 
 func printed():
@@ -56,7 +56,7 @@ func round_zone():
 	expect(PropagationManager.get_zone_at(Vector3(24, 4, 0)), null)
 
 
-## The scene that the editor's case has saved. Its script opens the door after two seconds.
+## Plays the scene that the editor case saved. Its script opens the door after two seconds.
 func first_room():
 	add(load("res://edited.tscn").instantiate()).get_node("Camera3D").make_current()
 	await wait(1)

@@ -3,7 +3,7 @@ extends "res://solids.gd"
 const BANDS = [125, 500, 2000, 8000]
 const FAR = Vector3(0, 0, -5)
 const NEAR = Vector3(0, 0, 5)
-## Level and side then tell only of what is in the way.
+## With no distance attenuation, any change of level or balance is due to occlusion.
 const LEVEL = {"attenuation_model": PropagatedSound3D.ATTENUATION_DISABLED}
 
 
@@ -25,7 +25,7 @@ func wall_walk(has_mesh):
 		await hold("at %d" % x)
 
 
-## The way round lengthens fastest from close by, and the top of the treble falls fastest with it.
+## The worst case for smoothness: close to a wall, the detour grows and the cutoff falls fastest.
 func wall_from_close_by():
 	ground()
 	block(Vector3(0, 0.5, 0), Vector3(8, 4, 0.3))
@@ -81,7 +81,7 @@ func door_with_a_collider():
 		block(Vector3(0, -0.5, 2), Vector3(0.1, 2, 1), AnimatableBody3D.new())
 
 
-## It runs before the first frame, when CSG has yet to be built.
+## The sound starts before the first frame, when Godot has not yet built the CSG collider.
 func glimpse():
 	var wall = add(CSGBox3D.new())
 	wall.size = Vector3(200, 200, 0.2)
@@ -129,7 +129,7 @@ func movers():
 	block(Vector3(0, 8, 0), Vector3(5, 6, 1), RigidBody3D.new()).lock_rotation = true
 	await wait(1)
 	await hold("dropped in", 0.5)
-	# Outside the physics step, where a threaded engine cannot be asked.
+	# This query is outside the physics step, when a threaded physics engine cannot cast rays.
 	notes.occlusion = occlusion(Vector3(0, 0, -1.5), camera.position)
 
 
@@ -241,7 +241,7 @@ func path_length():
 	await wait(0.5)
 	expect(source.get_arrivals()[0].occlusion, 0.2)
 
-	# The way on foot now ends at the wall's end, from where the listener is in plain sight.
+	# The navigation path now stops at the wall's end, in sight of the listener but short of them.
 	mesh.free()
 	await paving([[[-3, -4], [6, -4], [6, 2], [4, 0]], [[-1, 2.5], [1, 2.5], [1, 4], [-1, 4]]])
 	await wait(0.5)
@@ -261,7 +261,7 @@ func rain_in_a_shed():
 	camera.position = Vector3(0, 0, 60)
 	await hold("outdoors")
 	var shed = house("boxes")
-	# The +X wall goes, so the room on that side is a porch and the other is reached by the door.
+	# Removing the +X wall turns that room into a porch. Rain reaches the other by the door.
 	shed.get_child(6).free()
 	camera.position = Vector3(-3, 0, 2)
 	await hold("inside", 3)

@@ -3,7 +3,7 @@ extends "res://solids.gd"
 
 
 ## Sounds and a bed's window pass the far side of every speaker, in steps of 0.004°.
-## Only some roundings of such a direction are harmful, so the sounds are many.
+## Godot's panning gives NaN only for some roundings of such a direction, so many sounds are used.
 func turning():
 	row(1)
 	bed(noise())
@@ -38,7 +38,7 @@ func mirrored():
 		node.free()
 
 
-## Waits for seconds of audio, and saves them.
+## Captures this many seconds of audio, and saves them to a file.
 func listen(capture, label, seconds):
 	var frames = PackedVector2Array()
 	while frames.size() < seconds * AudioServer.get_mix_rate():
@@ -61,7 +61,7 @@ func changing_rate():
 	bed(tones([3000]), Vector3.ZERO)
 	sound(looped(tones([2000])), Vector3(0, 0, -1))
 	var hiss = sound(looped(noise()), Vector3(6, 0, 0), {"allow_reverb_send": true})
-	# The audio is slower than the ticks, so something faint must keep the room's reverb in use.
+	# The audio lags the ticks here, so a faint sound stops the reverb from being released early.
 	sound(looped(tones([5000])), Vector3(6, 0, 0), {"allow_reverb_send": true, "volume_db": -50})
 	await wait(1)
 	for rate in [16000, 64000]:

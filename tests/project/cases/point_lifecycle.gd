@@ -57,20 +57,7 @@ func paused():
 	var source = door(row(2)[1], 1)
 	hum(200, Vector3(5, 0, 0), {"unit_size": 5})
 	hum(700, Vector3(0, 0, -1), {"process_mode": Node.PROCESS_MODE_ALWAYS})
-	await hold("open")
-	source.open_progress = 0
-	await span("unbroken", 0.5)
-	source.open_progress = 1
-	await wait(2)
-	source.open_progress = 0
-	await wait(0.1)
-	get_tree().paused = true
-	await hold("paused")
-	get_tree().paused = false
-	await span("resumed", 1.5)
-	Engine.time_scale = 0
-	source.open_progress = 1
-	await hold("frozen time")
+	await fade_through_a_pause(source)
 	get_tree().paused = true
 	await wait(0.1)
 	source.open_progress = 0
@@ -119,7 +106,7 @@ func churn():
 	builder.add(Camera3D.new()).current = true
 	var level = pack(builder)
 	var empty = pack(Node.new())
-	# The runner has to outlive the scenes that replace it.
+	# Changing scene frees the current one, which must not be the test runner.
 	get_tree().current_scene = null
 	var totals = []
 	for times in [5, 50]:

@@ -1,7 +1,7 @@
 extends "res://rig.gd"
 
 
-## A muffled shot from the right, then a clear one from the left that takes its voice, and back.
+## A muffled shot on the right and a clear one on the left take turns on the only voice.
 func one_voice():
 	PropagationManager.max_sound_voices = 1
 	door(row(2)[1], 0)
@@ -76,7 +76,7 @@ func randomizer():
 	notes.seconds = now() - start
 
 
-## A live stream runs on while it has no voice.
+## A stream that cannot seek must keep playing silently while it has no voice.
 func live_without_a_voice():
 	door(row(2)[1], 0)
 	var synchronized = AudioStreamSynchronized.new()
@@ -93,7 +93,7 @@ func live_without_a_voice():
 	notes.seconds = now() - start
 
 
-## As when animated characters stand about near the listener.
+## Nearby animated characters have polyphonic streams that play nothing. Those must not hold voices.
 func idle_polyphonic_streams():
 	PropagationManager.max_sound_voices = 1
 	var near = sound(AudioStreamPolyphonic.new(), Vector3(0, 0, -1))
@@ -121,7 +121,7 @@ func one_shots():
 	await span("paused", 1)
 	get_tree().paused = false
 	await span("resumed", 1)
-	# Half a second away, and gone as soon as it has finished.
+	# This shot takes half a second to arrive, and its node is freed as soon as it emits finished.
 	camera.position.y = 100
 	var shot = sound(stream, Vector3(0, 100, -171.5), {"unit_size": 171.5})
 	shot.finished.connect(shot.queue_free)
@@ -129,7 +129,7 @@ func one_shots():
 	expect(stat("sounds"), 0)
 
 
-## Each is 0.3 s away, and is changed as soon as its source is done.
+## Each sound takes 0.3 s to arrive, and its node is changed while the end of it is still in flight.
 func reused_nodes():
 	var stream = tones([200])
 	var far = Vector3(0, 0, -100)
@@ -157,7 +157,7 @@ func reused_nodes():
 	await span("freed in a pause", 0.25)
 
 
-## A level is swapped by hand, beside a preview that has a world of its own and no listener.
+## A script swaps the level, while a preview viewport has its own World3D and no listener.
 func one_shot_in_a_new_scene():
 	var preview = SubViewport.new()
 	preview.own_world_3d = true

@@ -51,7 +51,7 @@ func hiss(at, settings = {}):
 	return sound(looped(noise()), at, WET.merged(settings))
 
 
-## Marks what follows a click, from just after its dry sound.
+## Plays a click, and marks the span of its reverb tail, from just after the dry sound.
 func clap(label, at, seconds, settings = {}):
 	var click = AudioStreamWAV.new()
 	click.format = AudioStreamWAV.FORMAT_16_BITS
@@ -99,7 +99,7 @@ func levels():
 
 
 func next_door():
-	# Otherwise the tail behind the shut door is near the recording's last bit.
+	# With the limit on, the tail behind the shut door would be too faint for the recording.
 	PropagationManager.max_room_gain_db = INF
 	lined(Vector3.ZERO, ROOM, 0.9)
 	lined(Vector3(13, 2.5, 0), HALL, 0.1)

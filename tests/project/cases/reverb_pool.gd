@@ -29,7 +29,7 @@ func six_rooms_tone():
 	await six_rooms_with([looped(tones([200]))])
 
 
-## At 240 ticks a second, several ticks pass between two blocks.
+## At 240 ticks a second, several ticks pass between two audio blocks.
 func moving_return():
 	fps = 60.0
 	lined(Vector3.ZERO, HALL, 0.2)

@@ -188,7 +188,7 @@ func snapshot():
 	notes.volume_db = rain.get_arrivals()[0].volume_db
 
 
-## Each number of each node at the ends of what it accepts.
+## Saves snapshots with every numeric property of every node at the extremes that it accepts.
 func extreme_snapshots():
 	var parts = [
 		PropagationManager,

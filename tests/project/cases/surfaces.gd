@@ -62,7 +62,7 @@ func embedded():
 					var excess = result.gain_db + linear_to_db(at.distance_to(listener))
 					var label = [zoned, kind, face, depth]
 					expect(label + [absf(excess) < 0.1], label + [true])
-			# From behind the wall, and for a sound in or on its outer face, the wall is in the way.
+			# The wall still occludes when the source and the listener are on opposite faces.
 			for ends in [[-5.6, -9], [-6.4, -3], [-6.5, -3]]:
 				var through = PropagationManager.query(
 					Vector3(ends[0], 0, 0), Vector3(ends[1], 0, 0)
@@ -123,7 +123,7 @@ func quad():
 			wall.collision_layer = layer
 			await wait(0.2)
 			await heard("%d %d" % [side, layer], Vector3(2, 1, 4 * side))
-	# From some of these, a ray meets the seam between the two triangles.
+	# From some of these positions, a ray meets the seam between the two triangles.
 	for place in 216:
 		var at = Vector3(place % 6, floori(place / 6.0) % 3, floori(place / 18.0) - 6)
 		at.z += 1 if at.z >= 0 else 0
@@ -138,7 +138,7 @@ func boundary():
 	await wait(0.1)
 	var ray = PhysicsRayQueryParameters3D.create(Vector3.UP * 9, Vector3.DOWN * 9)
 	var height = get_world_3d().direct_space_state.intersect_ray(ray).position.y
-	# A low roof makes a place that rings, if it has a floor.
+	# The space under a low roof has reverb only if bounced rays also find the floor.
 	block(Vector3(0, height + 2.5, 0), Vector3(200, 1, 200))
 	await wait(0.1)
 	var ends = [Vector3(0, height + 1, 0), Vector3(4, height + 1, 0)]

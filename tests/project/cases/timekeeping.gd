@@ -1,20 +1,16 @@
 extends "res://rig.gd"
-## A sound that is out of range must keep the time of Godot's player.
+## A virtual sound, which is out of range and has no voice, must keep time with Godot's player.
 
 const CLASSES = ["AudioStreamPlayer3D", "PropagatedSound3D"]
 
 
-## Two seconds whose pitch tells the place: 600 Hz, and 600 Hz more for each second.
+## A two-second sweep that starts at 600 Hz and rises 600 Hz a second, so its pitch shows the
+## playback position.
 func sweep(loop_mode):
-	var stream = AudioStreamWAV.new()
-	stream.format = AudioStreamWAV.FORMAT_16_BITS
-	stream.mix_rate = 24000
-	var data = PackedByteArray()
-	data.resize(2 * 48000)
-	for index in 48000:
+	var sample_at = func(index):
 		var time = index / 24000.0
-		data.encode_s16(2 * index, roundi(3000 * sin(TAU * (600 * time + 300 * time * time))))
-	stream.data = data
+		return 3000 * sin(TAU * (600 * time + 300 * time * time))
+	var stream = synthesized(24000, sample_at)
 	stream.loop_mode = loop_mode
 	stream.loop_begin = 6000
 	stream.loop_end = 47000
@@ -55,7 +51,8 @@ func coming_back():
 			await wait(0.1)
 
 
-## IMA ADPCM is played by a player of its own, which must take the pitch while it is silent too.
+## An IMA ADPCM stream keeps a player of its own while it has no voice. That player must follow
+## pitch_scale too.
 func pitched_live_stream():
 	var stream = AudioStreamWAV.load_from_file("res://pink.wav", {"compress/mode": 1})
 	expect(stream.format, AudioStreamWAV.FORMAT_IMA_ADPCM)
@@ -65,7 +62,8 @@ func pitched_live_stream():
 	notes.position = node.get_playback_position()
 
 
-## As when a pause menu loads, in real time. Each sound of a pair is Godot's player, then ours.
+## Stalls the main thread just before or after a change, as loading a pause menu does. It runs in
+## real time, and compares Godot's player with a PropagatedSound3D.
 func stalls_round_a_change():
 	var changes = {
 		"pause": func(node): node.stream_paused = true,
@@ -100,7 +98,7 @@ func stalls():
 	await get_tree().physics_frame
 	notes.late = late.get_playback_position()
 	await get_tree().create_timer(1).timeout
-	# The driver mixes in bursts, so one reading of Godot's player is rough.
+	# The driver mixes in bursts, so the position of Godot's player is averaged over many readings.
 	notes.behind = 0.0
 	for reading in 30:
 		await get_tree().physics_frame

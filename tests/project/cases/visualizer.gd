@@ -8,7 +8,7 @@ func _ready():
 	add(eyes)
 
 
-## The machine is behind the left wall, and its way leads round to a door on the right.
+## The machine is behind the left wall, and its path leads round to a door on the right.
 func indicators():
 	AudioServer.set_bus_mute(0, true)
 	room(Vector3.ZERO)
@@ -34,7 +34,7 @@ func indicators():
 	await wait(1)
 	expect(eyes.get_indicators(), [])
 
-	# A shot shows when it arrives, and stays for longer than it sounds.
+	# A shot's indicator appears when the sound arrives, and outlasts it.
 	outdoors()
 	camera.position.y = 100
 	var click = tones([2000])
@@ -45,7 +45,7 @@ func indicators():
 	expect(eyes.get_indicators(), [])
 	await wait(0.25)
 	expect(eyes.get_indicators().size(), 1)
-	# The audio thread ends it, in real time.
+	# The shot finishes on the audio thread, which runs in real time, so this has to poll.
 	while stat("sounds") > 1:
 		await wait(1 / fps)
 	await wait(0.1)

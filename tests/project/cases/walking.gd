@@ -1,7 +1,7 @@
 extends "res://rig.gd"
 
 
-## Through three doorways and back: open, half open and open; then the same at a run.
+## Walks through three doorways and back, and then runs. The middle door is half open.
 func through_doorways(stream, depth):
 	var portals = row(3)
 	for opening in portals:
@@ -58,7 +58,7 @@ func backing_out():
 func on_a_train():
 	row(2)
 	bed(tones([200]), Vector3(-2.8, 0, 2))
-	# Close to the wall, where a tick's lag would put the listener in the other room.
+	# The listener is so close to the wall that a lag of one tick would put it in the other room.
 	camera.position = Vector3(3.2, 0, 2)
 	await hold("at rest")
 	var changes = []

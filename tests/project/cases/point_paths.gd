@@ -1,7 +1,7 @@
 extends "res://rig.gd"
 
 
-## The machine is 4 m to the left. The way to it leaves by the right, and runs round behind.
+## The machine is 4 m to the left. The path to it leaves by a door on the right, and runs behind.
 func corridor():
 	room(Vector3.ZERO)
 	room(Vector3(4, 0, 3), Vector3(2, 3, 12))
@@ -23,23 +23,23 @@ func corridor():
 	notes.distance = PropagationManager.query(machine.position, Vector3.ZERO).distance
 
 
-func corridor_ringing():
-	rings = true
+func corridor_with_reverb():
+	has_reverb = true
 	await corridor()
 
 
-func orbit_ringing():
-	rings = true
+func orbit_with_reverb():
+	has_reverb = true
 	await orbit_noise()
 
 
-func arch_ringing():
-	rings = true
+func arch_with_reverb():
+	has_reverb = true
 	await arch()
 
 
-func doorways_ringing():
-	rings = true
+func doorways_with_reverb():
+	has_reverb = true
 	await doorways()
 
 
@@ -50,7 +50,7 @@ func orbit_with(stream):
 		portal(Vector3(x, 0, -3)).rotation.y = 0
 	var source = sound(looped(stream), Vector3(0, 0, -5), {"unit_size": 10})
 	await wait(1)
-	# Two turns at 2.4 m/s, by way of the right.
+	# The source makes two orbits at 2.4 m/s, and goes to the right first.
 	spans.orbit = [now(), now() + 16]
 	for tick in 16 * fps:
 		source.position = (
@@ -83,7 +83,7 @@ func arch():
 			await walk("%s out %s" % [stream[0], x], Vector3(x, 0, 4))
 
 
-## Through an open, a half-open and a thin doorway: the listener, then the source, then both.
+## The listener, then the source, then both walk through an open, a half-open and a thin doorway.
 func doorways():
 	var portals = row(3)
 	door(portals[1], 0.5)
@@ -93,7 +93,7 @@ func doorways():
 	await wait(1)
 	await walk("listener", Vector3(12, 0.6, 0.1))
 	camera.position = Vector3(14, 0.6, 2)
-	# On the floor of the doorway, as footsteps are.
+	# The source is level with the bottom of the doorways, as footsteps are.
 	source.position = Vector3(-5, -1, 0.1)
 	await wait(1.5)
 	await walk("source", Vector3(12, -1, 0.1), 1.5, source)
@@ -130,11 +130,11 @@ func losses():
 func outside_the_graph():
 	room(Vector3.ZERO)
 	var source = sound(looped(tones([200])), Vector3(0, 0, -10), {"unit_size": 10})
-	await hold("no opinion")
+	await hold("not silenced")
 	PropagationManager.silence_outside_graph = true
 	await hold("silenced")
 	source.use_propagation = false
-	await hold("unrouted")
+	await hold("not propagated")
 
 
 func behind_a_shut_door():
@@ -154,7 +154,7 @@ func air():
 	await hold("none")
 
 
-## The corridors are 2 m wide, and the route turns left, right, left and right.
+## The corridors are 2 m wide, and the path turns left, right, left and right.
 func four_corners():
 	var turns = [
 		Vector3(0, 0, 0),
@@ -165,11 +165,11 @@ func four_corners():
 		Vector3(22, 0, -16),
 	]
 	for leg in 5:
-		var way = turns[leg].direction_to(turns[leg + 1])
-		var size = (turns[leg + 1] - turns[leg]).abs() + Vector3(2, 3, 2) - way.abs() * 2
-		room((turns[leg] + turns[leg + 1]) / 2 + way, size)
+		var axis = turns[leg].direction_to(turns[leg + 1])
+		var size = (turns[leg + 1] - turns[leg]).abs() + Vector3(2, 3, 2) - axis.abs() * 2
+		room((turns[leg] + turns[leg + 1]) / 2 + axis, size)
 		if leg > 0:
-			portal(turns[leg] + way, Vector3(2, 3, 0.5)).rotation.y = PI / 2 * way.x
+			portal(turns[leg] + axis, Vector3(2, 3, 0.5)).rotation.y = PI / 2 * axis.x
 	var machine = sound(looped(noise()), Vector3(21, 0, -16), {"unit_size": 2})
 	camera.position = Vector3(18, 0, -16)
 	await hold("near")
