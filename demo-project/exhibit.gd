@@ -1,6 +1,7 @@
 class_name Exhibit
 extends Node3D
-## What the scenes that one walks through have in common: a player, a tour, labels and two keys.
+## The base class of the demo's walk-through scenes. Each has a player, a guided tour and labels.
+## T starts or stops the tour, and M returns to the menu.
 
 @onready var _player: Player = $Player
 @onready var _tour: Tour = $Tour
@@ -25,11 +26,11 @@ func _unhandled_key_input(event: InputEvent) -> void:
 		get_tree().change_scene_to_file("res://menu.tscn")
 
 
-## For a scene's own keys.
+## Override this to handle a scene's own keys.
 func _press(_key: Key) -> void:
 	pass
 
 
-## For what the tour asks of the scene.
+## Override this to act on the cues that the tour sends from its markers.
 func _follow_cue(_cue: StringName) -> void:
 	pass

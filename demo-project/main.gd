@@ -1,5 +1,6 @@
 extends Exhibit
-## Handles the house's keys.
+## The house scene. E uses a door or the radio, Q throws a can, and Tab switches between the addon
+## and plain Godot audio.
 
 var _is_plain: bool = false
 
@@ -40,7 +41,8 @@ func _follow_cue(cue: StringName) -> void:
 	_props.call(cue)
 
 
-## A door comes before the radio in hand, so that it can be carried through one.
+## Returns what the E key would act on. A door in reach takes priority over putting the radio down,
+## so that the player can open doors while carrying it.
 func _thing_to_use() -> Node3D:
 	if _tour.is_running:
 		return null
@@ -60,7 +62,8 @@ func _use(thing: Node3D) -> void:
 		_props.radio.pick_up()
 
 
-## Swaps the beds for Godot's own players, and lets point sounds through the walls as those would.
+## Switches to plain Godot audio, for comparison. Godot's own players replace the ambient sources,
+## and the manager is disabled so that point sounds ignore the walls.
 func _set_plain(is_plain: bool) -> void:
 	_is_plain = is_plain
 	_mode.text = "Plain Godot audio" if is_plain else "Audio Propagation"

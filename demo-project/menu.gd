@@ -1,5 +1,5 @@
 extends Control
-## Opens each of the demo's scenes.
+## The main menu, with a button for each of the demo's scenes.
 
 ## Each scene's file, title and summary.
 const SCENES: Array[Array] = [

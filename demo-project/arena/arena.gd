@@ -1,12 +1,13 @@
 class_name Arena
 extends Node3D
-## A crowd of noisy bots, with the addon's settings to try while they run.
+## A crowd of noisy bots, with a panel for changing the addon's settings while they run.
 
 enum Reverb { FROM_SHAPE, MEASURED, CAVERNOUS }
 
 const BOT: PackedScene = preload("res://arena/bot.tscn")
 const CAVERNOUS: GDScript = preload("res://arena/cavernous.gd")
-## What the panel changes in the manager, which outlives this scene.
+## The manager settings that this scene changes. The manager is an autoload and outlives the scene,
+## so these are restored on exit.
 const SHARED: Array[StringName] = [
 	&"speed_of_sound",
 	&"air_absorption",
@@ -27,7 +28,7 @@ var is_muted: bool = false:
 	set = _set_muted
 
 var _before: Dictionary[StringName, Variant] = {}
-## A crowd would clip.
+## Goes on the Master bus, because many bots sounding at once would clip.
 var _limiter: AudioEffectHardLimiter = AudioEffectHardLimiter.new()
 
 @onready var _manager: PropagationManagerNode = PropagationManager
@@ -47,6 +48,7 @@ func _ready() -> void:
 	_manager.debug_layers = (
 		PropagationManagerNode.DEBUG_LAYER_ROUTES | PropagationManagerNode.DEBUG_LAYER_VOICES
 	)
+	# The halls have no zones or portals until the baker finds them from the colliders.
 	_baker.bake()
 	_set_bot_count(bot_count)
 	_fill_panel()

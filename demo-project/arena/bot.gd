@@ -1,21 +1,22 @@
 class_name Bot
 extends Node3D
-## Runs from hall to hall, and stops to shoot, dig or build. It turns to gunfire that it hears.
+## A bot that runs from hall to hall, and stops to shoot, dig or build. While it stands still, it
+## turns towards any gunfire that its HearingSensor3D reports.
 
 const SPEED: float = 3.6
 const STRIDE_METERS: float = 1.3
 const TURN_SPEED: float = 9.0
-const WAYS: Array[Vector2i] = [Vector2i.LEFT, Vector2i.RIGHT, Vector2i.UP, Vector2i.DOWN]
+const DIRECTIONS: Array[Vector2i] = [Vector2i.LEFT, Vector2i.RIGHT, Vector2i.UP, Vector2i.DOWN]
 
 var grounds: Grounds
-## Whether other bots hear its shots.
+## Whether each shot also calls emit_noise(), so that other bots can hear it.
 var is_gun_noisy: bool = true
 
 var _square: Vector2i
 var _goals: Array[Vector3] = []
 var _heading: float = 0.0
 var _strides: float = randf()
-## What it does when it has reached its goals: this sound, so many times, with this long between.
+## After reaching its last goal, the bot plays `_tool` `_blows` times, `_interval` seconds apart.
 var _tool: PropagatedSound3D
 var _blows: int = 0
 var _interval: float = 0.0
@@ -77,7 +78,7 @@ func _work(delta: float) -> void:
 
 
 func _plan() -> void:
-	var next: Vector2i = _square + WAYS.pick_random()
+	var next: Vector2i = _square + DIRECTIONS.pick_random()
 	if grounds.has(next):
 		_goals.append(grounds.doorway(_square, next))
 		_square = next
@@ -101,8 +102,8 @@ func _anywhere() -> Vector3:
 	return grounds.middle(_square) + Vector3(randf_range(-2.5, 2.5), 0, randf_range(-2.5, 2.5))
 
 
-func _face(way: Vector3) -> void:
-	_heading = atan2(-way.x, -way.z)
+func _face(direction: Vector3) -> void:
+	_heading = atan2(-direction.x, -direction.z)
 
 
 func _on_heard(source: Node3D, result: PropagationResult) -> void:

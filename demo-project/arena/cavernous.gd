@@ -1,5 +1,5 @@
 extends PropagationReverbFormula
-## A formula of the game's own: every hall rings three times as long.
+## An example of a custom reverb formula. It triples each room's decay time, up to 8 seconds.
 
 
 func _get_profile(rays: Dictionary, speed_of_sound: float) -> PropagationReverbProfile:

@@ -1,6 +1,7 @@
 class_name Grounds
 extends Node3D
-## A ring of twelve halls round an open court. Each square of it has a pile to dig or to build on.
+## Builds the arena's level: a 4 x 4 grid of squares, with twelve roofed halls round an open court.
+## Each square has a pile of crates, which the bots build up and dig away.
 
 const SQUARES: int = 4
 const SQUARE_METERS: float = 10.0
@@ -56,6 +57,7 @@ func build_on(square: Vector2i) -> void:
 	if pile_height(square) < HIGHEST_PILE:
 		var place: Vector3 = pile_place(square) + Vector3.UP * (pile_height(square) + 0.5)
 		var crate: StaticBody3D = _block(place, Vector3(1.4, 1, 1.4), WOOD)
+		# Crates occlude sound, but the baker must not mistake them for walls.
 		crate.add_to_group("audio_bake_ignore")
 		_piles[square].append(crate)
 
@@ -84,12 +86,12 @@ func _furnish(square: Vector2i) -> void:
 	add_child(lamp)
 
 
-func _build_wall(square: Vector2i, way: Vector2i) -> void:
-	var beyond: Vector2i = square + way
+func _build_wall(square: Vector2i, direction: Vector2i) -> void:
+	var beyond: Vector2i = square + direction
 	if not (has(square) or has(beyond)) or (_is_court(square) and _is_court(beyond)):
 		return
 	var center: Vector3 = (middle(square) + middle(beyond)) / 2
-	var along: Vector3 = Vector3(way.y, 0, way.x)
+	var along: Vector3 = Vector3(direction.y, 0, direction.x)
 	var half: float = SQUARE_METERS / 2
 	var parts: Array[Rect2] = [Rect2(-half, 0, SQUARE_METERS, HEIGHT_METERS)]
 	if has(square) and has(beyond):
@@ -101,7 +103,7 @@ func _build_wall(square: Vector2i, way: Vector2i) -> void:
 		]
 	for part: Rect2 in parts:
 		var place: Vector3 = center + along * part.get_center().x + Vector3.UP * part.get_center().y
-		var size: Vector3 = Vector3(way.x, 0, way.y) * WALL_METERS + along * part.size.x
+		var size: Vector3 = Vector3(direction.x, 0, direction.y) * WALL_METERS + along * part.size.x
 		var material: Material = BRICK if _is_court(square) or _is_court(beyond) else STONE
 		_block(place, size + Vector3.UP * part.size.y, material)
 

@@ -1,6 +1,6 @@
 class_name SettingsPanel
 extends GridContainer
-## Rows of controls, each bound to a property.
+## A panel of labelled controls. Each control edits one property of an object.
 
 const CONTROL_WIDTH: float = 150.0
 
@@ -12,7 +12,7 @@ func add_switch(title: String, object: Object, property: StringName) -> void:
 	_add_row(title, switch)
 
 
-## `title` has a place for the number, and `span` is the least, the most and the step.
+## `title` is a format string for the value. `span` holds the minimum, the maximum and the step.
 func add_slider(title: String, object: Object, property: StringName, span: Vector3) -> void:
 	var slider: HSlider = HSlider.new()
 	slider.min_value = span.x
@@ -42,7 +42,7 @@ func _add_row(title: String, control: Control) -> Label:
 	label.custom_minimum_size.x = 180
 	control.custom_minimum_size.x = CONTROL_WIDTH
 	control.size_flags_vertical = Control.SIZE_SHRINK_CENTER
-	# The arrow keys turn the player.
+	# A control with focus would take the arrow keys, which turn the player.
 	control.focus_mode = Control.FOCUS_NONE
 	add_child(label)
 	add_child(control)

@@ -1,5 +1,6 @@
 extends Exhibit
-## A dungeon with no zones of its own: it is generated, and baked, while the game runs.
+## A dungeon that is generated while the game runs. It has no hand-placed zones or portals: an
+## AudioZoneBaker3D finds them in the background, and again whenever the walls change.
 
 const TILE_METERS: float = 2.0
 const HEIGHT_METERS: float = 3.0
@@ -32,10 +33,10 @@ func _ready() -> void:
 func _process(_delta: float) -> void:
 	_prompt.text = "E: knock it through" if _is_wall_in_reach() else ""
 	var zone: AudioZone3D = _manager.get_listener_zone()
-	var ear: Vector3 = _player.camera.global_position
-	var heard: PropagationResult = _manager.query(_machine.global_position, ear)
+	var listener: Vector3 = _player.camera.global_position
+	var heard: PropagationResult = _manager.query(_machine.global_position, listener)
 	var place: StringName = zone.name if zone else &"no zone"
-	_room.text = "In %s\nThe machine is %.0f m away by ear" % [place, heard.distance]
+	_room.text = "In %s\nThe machine is %.0f m away by listener" % [place, heard.distance]
 
 
 func _press(key: Key) -> void:
@@ -126,6 +127,7 @@ func _show_result(_succeeded: bool) -> void:
 func _follow_cue(cue: StringName) -> void:
 	if cue == &"knock_through":
 		_knock_through()
-		# A recording runs faster than the clock, so the tour waits for the bake.
+		# A recording does not run in real time, so a background bake would end at a different
+		# moment of each one. A blocking bake keeps recordings repeatable.
 		if Engine.get_write_movie_path():
 			_baker.bake()

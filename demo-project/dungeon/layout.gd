@@ -2,13 +2,16 @@ class_name DungeonLayout
 extends RefCounted
 ## A random floor plan: a grid of chambers, joined by a tree of corridors.
 ##
-## Two chambers that are side by side but far apart on foot have only a cracked wall between them.
+## The START and VAULT chambers are neighbours, but no corridor joins them directly. Only a cracked
+## wall separates them, so knocking it through gives sound a much shorter path.
 
-## The tiles from one chamber to the next, and the chambers along each side.
+## The distance between the centres of neighbouring chambers, in tiles.
 const PITCH: int = 8
+## The number of chambers along each side of the grid.
 const CHAMBERS: Vector2i = Vector2i(3, 3)
-## The player's chamber, and the machine's.
+## The chamber where the player starts.
 const START: Vector2i = Vector2i(0, 2)
+## The chamber that holds the machine.
 const VAULT: Vector2i = Vector2i(0, 1)
 
 var open: Dictionary[Vector2i, bool] = {}
@@ -45,10 +48,10 @@ func _gap_to_start() -> int:
 
 
 func _join(from: Vector2i, reached: Dictionary[Vector2i, bool]) -> void:
-	var ways: Array[Vector2i] = [Vector2i.LEFT, Vector2i.RIGHT, Vector2i.UP, Vector2i.DOWN]
-	while not ways.is_empty():
-		var way: Vector2i = ways.pop_at(_random.randi_range(0, ways.size() - 1))
-		var to: Vector2i = from + way
+	var steps: Array[Vector2i] = [Vector2i.LEFT, Vector2i.RIGHT, Vector2i.UP, Vector2i.DOWN]
+	while not steps.is_empty():
+		var step: Vector2i = steps.pop_at(_random.randi_range(0, steps.size() - 1))
+		var to: Vector2i = from + step
 		if chambers.has(to) and not reached.has(to) and [from, to] != [START, VAULT]:
 			reached[to] = true
 			_dig(Rect2i(middle(from), Vector2i.ONE).merge(Rect2i(middle(to), Vector2i.ONE)))

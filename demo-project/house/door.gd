@@ -1,6 +1,7 @@
 class_name Door
 extends Node3D
-## A hinged door. Its portal follows the leaf through a PortalDoorFollower3D.
+## A hinged door. This script only animates the hinge. A PortalDoorFollower3D watches the movement
+## and tells the doorway's AudioPortal3D how far open the door is.
 
 const SWING_SECONDS: float = 1.6
 

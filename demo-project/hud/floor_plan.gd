@@ -1,8 +1,8 @@
 extends Control
-## Draws the zones and portals from above, with the routes that the addon has solved.
+## Draws the zones and portals from above, with the path that each sound takes to the listener.
 
 const PIXELS_PER_METER: float = 15.0
-## The point of the level that is drawn in the middle.
+## The X and Z of the point in the level that is drawn at the centre of the plan.
 const MIDDLE: Vector2 = Vector2(2.7, 1.6)
 const OPEN: Color = Color("9be28f")
 const SHUT: Color = Color("e2665c")
@@ -29,10 +29,10 @@ func _draw() -> void:
 		_draw_portal(portal)
 	for source: AmbientSource3D in get_tree().get_nodes_in_group("beds"):
 		for arrival: Dictionary in source.get_arrivals():
-			_draw_route(source, arrival)
+			_draw_path(source, arrival)
 	for sound: PropagatedSound3D in get_tree().get_nodes_in_group("sounds"):
 		for arrival: Dictionary in sound.get_arrivals():
-			_draw_route(sound, arrival)
+			_draw_path(sound, arrival)
 	_draw_arrow(_project(guard.global_position), guard, SHUT if guard.is_alert() else ON_PATROL)
 	_draw_arrow(_listener(), player, Color.WHITE)
 
@@ -65,7 +65,7 @@ func _draw_portal(portal: AudioPortal3D) -> void:
 	draw_line(_project(center - half), _project(center + half), color, width)
 
 
-func _draw_route(source: Node3D, arrival: Dictionary) -> void:
+func _draw_path(source: Node3D, arrival: Dictionary) -> void:
 	var points: PackedVector2Array = []
 	if source is PropagatedSound3D:
 		points.append(_project(source.global_position))
@@ -81,7 +81,7 @@ func _draw_route(source: Node3D, arrival: Dictionary) -> void:
 		draw_circle(points[0], 13, color, false, 2, true)
 
 
-## Kept at the edge of the plan when the player is further out in the garden.
+## The player's position on the plan, clamped so that it stays visible far out in the garden.
 func _listener() -> Vector2:
 	return _project(player.global_position).clamp(Vector2.ONE * 14, size - Vector2.ONE * 14)
 

@@ -1,6 +1,9 @@
 class_name Heard
 extends RefCounted
-## A source's arrivals as one level and cutoff. A bed's add up, and a point sound is its loudest.
+## Reduces the result of a source's get_arrivals() to one level and one cutoff, for display.
+##
+## The level of an AmbientSource3D is the sum of its arrivals' power. The level of a
+## PropagatedSound3D is that of its loudest arrival. The cutoff is a mean, weighted by power.
 
 const SILENT_DB: float = -100.0
 

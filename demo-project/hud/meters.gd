@@ -1,11 +1,12 @@
 extends Control
-## Shows each source's level and cutoff.
+## Shows the level and low-pass cutoff at the listener of each source in the "metered" group.
 
 const ROW_HEIGHT: float = 24.0
 const BAR: Rect2 = Rect2(100, 8, 94, 9)
 const RANGE_DB: float = 70.0
 
-## Found once, so that the rows keep their order when the radio is picked up.
+## The group is read only once, because picking up the radio reparents it, which would reorder the
+## rows.
 @onready var _sources: Array[Node] = get_tree().get_nodes_in_group("metered")
 
 

@@ -1,5 +1,6 @@
 extends Exhibit
-## Three rooms that ring differently, and the open air. Each zone has only a shape and a material.
+## Shows the reverb of three different rooms and of the outdoors. No reverb is set by hand: the
+## addon derives it from each zone's shape and material.
 
 @onready var _hands: PropagatedSound3D = $Player/Hands
 @onready var _echo: PropagatedSound3D = $ClapInTheHall
@@ -15,9 +16,9 @@ func _process(_delta: float) -> void:
 	var door: Door = _door_in_reach()
 	_prompt.text = "" if door == null else "E: shut" if door.is_open else "E: open"
 	var zone: AudioZone3D = _manager.get_listener_zone()
-	var ear: Vector3 = _player.camera.global_position
-	var own: PropagationResult = _manager.query(_hands.global_position, ear)
-	var far: PropagationResult = _manager.query(_echo.global_position, ear)
+	var listener: Vector3 = _player.camera.global_position
+	var own: PropagationResult = _manager.query(_hands.global_position, listener)
+	var far: PropagationResult = _manager.query(_echo.global_position, listener)
 	_room.text = (
 		"%s rings for %.1f s\nFrom the hall: %.0f dB dry, %.0f dB in all"
 		% [zone.name.capitalize() if zone else "", own.decay_time, far.gain_db, far.total_db]

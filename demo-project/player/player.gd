@@ -1,22 +1,23 @@
 class_name Player
 extends CharacterBody3D
-## A first-person walker. Its camera is the listener, with no further set-up.
+## A first-person player. The addon uses the current camera as its listener, so the player needs no
+## audio set-up.
 
 const WALK_SPEED: float = 2.2
 const RUN_SPEED: float = 5.0
 const RADIANS_PER_PIXEL: float = 0.0025
 const REACH_METERS: float = 2.6
 const CAN: PackedScene = preload("res://props/can.tscn")
-## Forwards and a little up, from the camera.
+## The velocity of a thrown can in the camera's space: forwards and a little up.
 const THROW: Vector3 = Vector3(0, 0.5, -6)
 
 @onready var camera: Camera3D = $Camera
 
 
 func _physics_process(delta: float) -> void:
-	var way: Vector3 = Vector3(_axis(KEY_A, KEY_D), 0, _axis(KEY_W, KEY_S)).normalized()
+	var direction: Vector3 = Vector3(_axis(KEY_A, KEY_D), 0, _axis(KEY_W, KEY_S)).normalized()
 	var speed: float = RUN_SPEED if Input.is_physical_key_pressed(KEY_SHIFT) else WALK_SPEED
-	velocity = basis * way * speed + Vector3.UP * velocity.y + get_gravity() * delta
+	velocity = basis * direction * speed + Vector3.UP * velocity.y + get_gravity() * delta
 	rotate_y(_axis(KEY_RIGHT, KEY_LEFT) * 2.0 * delta)
 	move_and_slide()
 
@@ -40,7 +41,7 @@ func throw_can() -> void:
 	add_sibling(can)
 
 
-## The one of these that the player is near to and most nearly facing, or null.
+## Returns the node within reach that the player faces most directly, or null if there is none.
 func in_reach(things: Array[Node]) -> Node3D:
 	var best: Node3D = null
 	var best_alignment: float = 0.3

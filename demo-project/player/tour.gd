@@ -1,12 +1,15 @@
 class_name Tour
 extends Node3D
-## Walks the player past this node's Marker3D children, in order.
+## A guided tour, which walks the player to each of this node's Marker3D children, in order.
 ##
-## A marker's metadata may hold a "caption", a "cue", a "door" to open or shut there, and seconds to
-## "wait" while the player turns to face as the marker does.
+## Each marker may have these metadata entries:
+## - "caption": text to show when the player arrives.
+## - "cue": a name to send to the scene with the `cued` signal.
+## - "wait": seconds to stand there, while the player turns to face the same way as the marker.
+## - "door": the path of a Door to open or shut at the start of that wait.
 
 signal captioned(text: String)
-## Tells the scene to do something. A tour opens with "rest" and closes with "run_all".
+## Tells the scene to do something. Every tour sends "rest" first and "run_all" last.
 signal cued(cue: StringName)
 
 const SPEED: float = 1.5
@@ -24,12 +27,12 @@ func toggle() -> void:
 		_run()
 
 
-## With `-- --record FILE`, it takes the tour, logs it there and quits.
+## If the game was started with `-- --record FILE`, runs the tour, saves a log to FILE and quits.
 func record_if_asked(guard: Guard = null) -> void:
 	var arguments: PackedStringArray = OS.get_cmdline_user_args()
 	if arguments.size() != 2 or arguments[0] != "--record":
 		return
-	# So that two recordings can be compared.
+	# A fixed seed makes recordings repeatable, so that two can be compared.
 	seed(1)
 	var tour_log: TourLog = TourLog.new()
 	tour_log.guard = guard
@@ -37,7 +40,8 @@ func record_if_asked(guard: Guard = null) -> void:
 	captioned.connect(tour_log.add_caption)
 	await _run()
 	tour_log.save(arguments[1])
-	# Ends on silence, and lets the movie writer release the streams.
+	# Stop every sound and wait, so that the recording ends in silence and Godot frees the playbacks
+	# before it quits.
 	cued.emit(&"rest")
 	get_tree().call_group("beds", "stop")
 	get_tree().call_group("sounds", "stop")
@@ -69,8 +73,8 @@ func _run() -> void:
 
 func _walk_to(goal: Vector3) -> void:
 	while is_running and player.global_position != goal:
-		var way: Vector3 = goal - player.global_position
-		await _turn_for_a_tick(Vector3(0, atan2(-way.x, -way.z), 0))
+		var direction: Vector3 = goal - player.global_position
+		await _turn_for_a_tick(Vector3(0, atan2(-direction.x, -direction.z), 0))
 		var step: float = SPEED * get_physics_process_delta_time()
 		player.global_position = player.global_position.move_toward(goal, step)
 

@@ -1,11 +1,12 @@
 class_name TourLog
 extends Node
-## Notes what the tour did and what the addon solved, for `cargo xtask demo --record` to plot.
+## Logs a tour's captions, and each source's level and cutoff in every physics tick.
+## `cargo xtask demo --record` plots the log.
 
 var guard: Guard
 
 var _captions: Array[Dictionary] = []
-## Where the guard stood and which way he faced, as X and Z, in each tick that he was alert.
+## One entry for each tick in which the guard was alert: his X and Z, then those of his direction.
 var _alerts: Array[Array] = []
 var _sources: Dictionary[String, Array] = {}
 

@@ -1,6 +1,6 @@
 class_name Block
 extends RefCounted
-## Makes the boxes that generated levels are built from.
+## Makes the visible, solid boxes that the generated levels are built from.
 
 
 static func of(size: Vector3, material: Material) -> StaticBody3D:

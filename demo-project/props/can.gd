@@ -1,9 +1,10 @@
 class_name Can
 extends RigidBody3D
-## A thrown tin. Each impact is a one-shot for the player, and a noise for the guard.
+## A thrown can. Each impact calls play_at(), which plays a one-shot for the player to hear, and
+## emit_noise(), which alerts hearing sensors such as the guard's.
 
 const CLANG: AudioStream = preload("res://sounds/can.wav")
-## An impact at this speed plays at 0 dB.
+## An impact that changes the velocity by this many metres per second is at full level.
 const FULL_SPEED: float = 8.0
 const SLOWEST_IMPACT: float = 0.7
 const LIFE_SECONDS: float = 8.0
@@ -23,6 +24,6 @@ func _physics_process(_delta: float) -> void:
 	_velocity_before = linear_velocity
 	if impact > SLOWEST_IMPACT:
 		var level_db: float = linear_to_db(minf(impact / FULL_SPEED, 1.0))
-		# A default sound is at full level out to 10 m, which is too far for a tin in a house.
+		# play_at() uses Godot's default unit_size of 10 m, which is too loud for a can indoors.
 		_manager.play_at(CLANG, global_position, level_db - 9.0)
 		_manager.emit_noise(global_position, level_db, self)

@@ -1,13 +1,14 @@
 class_name Guard
 extends Node3D
-## Paces the hallway. When he hears a noise, he stops and turns to where it came from.
+## A guard who patrols the hallway. When his HearingSensor3D reports a noise, he stops and turns to
+## face it.
 
 const SPEED: float = 1.0
 const STRIDE_METERS: float = 0.62
 const TURN_SPEED: float = 5.0
 const ALERT_SECONDS: float = 4.0
 
-## The far end of his beat. It starts where he stands.
+## The far end of his patrol. The near end is his position when the scene starts.
 @export var turning_point: Vector3
 
 var _alert_seconds: float = 0.0
@@ -52,10 +53,12 @@ func _pace(delta: float) -> void:
 	_legs[1].rotation.x = -_legs[0].rotation.x
 
 
-func _face(way: Vector3) -> void:
-	_heading = atan2(-way.x, -way.z)
+func _face(direction: Vector3) -> void:
+	_heading = atan2(-direction.x, -direction.z)
 
 
 func _on_heard(_source: Node3D, result: PropagationResult) -> void:
 	_alert_seconds = ALERT_SECONDS
+	# The direction is the one that the sound arrives from, such as a doorway, and not the straight
+	# line to its source.
 	_face(result.direction)

@@ -1,6 +1,7 @@
 class_name Props
 extends Node3D
-## Switches the point sounds on and off, so that the tour can show them one at a time.
+## Switches the house's point sounds on and off, so that the tour can show them one at a time.
+## Each of the tour's cues calls the method of the same name.
 
 @onready var radio: Radio = $Radio
 @onready var guard: Guard = $Guard
@@ -8,7 +9,7 @@ extends Node3D
 @onready var _machine: PropagatedSound3D = $Dehumidifier/Dehumidifier
 
 
-## Everything at once, for walking about.
+## Starts every prop, for when the player explores without the tour.
 func run_all() -> void:
 	_machine.play()
 	_music.play()

@@ -2,9 +2,10 @@ class_name Radio
 extends Node3D
 ## A radio that the player can carry from room to room.
 
-## Where it is held, from the camera.
+## The position of the carried radio, in the camera's space.
 const IN_HAND: Vector3 = Vector3(0.36, -0.42, -0.7)
-## The case pokes through walls in the hand, so its sound stays within the player's body.
+## The position of its sound while it is carried. The model can poke through a wall, so the sound
+## is kept inside the player's collider, which cannot.
 const SOUND_IN_HAND: Vector3 = Vector3(0.1, -0.2, -0.12)
 const DOWN_TO_FLOOR: Vector3 = Vector3(0, -3, 0)
 
@@ -26,7 +27,7 @@ func pick_up() -> void:
 	_sound.global_position = player.camera.to_global(SOUND_IN_HAND)
 
 
-## Stands it on whatever is below, on the player's side of any wall.
+## Puts the radio on the surface below it, on the player's side of any wall that it pokes through.
 func put_down() -> void:
 	var eye: Vector3 = player.camera.global_position
 	var hand: Vector3 = _first_hit(eye, global_position).move_toward(eye, 0.2)

@@ -1,6 +1,7 @@
 class_name Crate
 extends CharacterBody3D
-## A crate that the player can haul about. Nothing tells the addon that it moves.
+## A crate that the player can drag about. It needs no audio code, because the addon follows moving
+## colliders by itself.
 
 const ARMS_LENGTH_METERS: float = 2.0
 const SPEED: float = 4.0

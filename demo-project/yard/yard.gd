@@ -1,5 +1,6 @@
 extends Exhibit
-## A yard with no zones. Colliders and a navigation mesh are all that the addon has to go by.
+## Shows occlusion in a level with no zones or portals. The addon uses only the colliders and the
+## navigation mesh to find how sound gets round obstacles.
 
 @onready var _crate: Crate = $Crate
 
