@@ -84,7 +84,11 @@ func _knock_through() -> void:
 
 func _bake() -> void:
 	_bake_start = Time.get_ticks_msec()
-	_baker.bake_async()
+	# A recording does not run in real time, so it waits for the bake in order to be repeatable.
+	if Engine.get_write_movie_path():
+		_baker.bake.call_deferred()
+	else:
+		_baker.bake_async()
 
 
 func _build(tiles: Rect2i, bottom: float, top: float, material: Material) -> StaticBody3D:
@@ -127,7 +131,3 @@ func _show_result(_succeeded: bool) -> void:
 func _follow_cue(cue: StringName) -> void:
 	if cue == &"knock_through":
 		_knock_through()
-		# A recording does not run in real time, so a background bake would end at a different
-		# moment of each one. A blocking bake keeps recordings repeatable.
-		if Engine.get_write_movie_path():
-			_baker.bake()
