@@ -3,6 +3,7 @@
 use super::Propagator;
 use crate::occlusion::DebugLine;
 use crate::paths::{Arrival, Endpoint, PathFinder};
+use crate::reverb::Acoustics;
 use crate::scene::{BedId, PortalId, SoundId};
 use crate::solver::Listener;
 use crate::voices::SoundArrival;
@@ -55,13 +56,15 @@ impl Propagator {
         if search.key.replace(key) != Some(key) {
             search.finder.invalidate();
         }
+        // The last tick's energy balance may name zones and portals that have been removed since.
+        let no_reverb = (!self.reverb.is_solved_for(&self.scene)).then(Acoustics::default);
         let listener = Listener {
             world: self.rules.world(&self.scene, &self.obstacles),
             endpoint,
             velocity: None,
             carriers: &self.listener_carriers,
             holders: &self.listener_holders,
-            acoustics: &self.reverb.acoustics,
+            acoustics: no_reverb.as_ref().unwrap_or(&self.reverb.acoustics),
         };
         Some(look(&listener, &mut search.finder))
     }

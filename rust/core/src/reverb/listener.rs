@@ -2,7 +2,7 @@
 
 use super::acoustics::Acoustics;
 use crate::paths::Endpoint;
-use crate::scene::{RayStatistics, World};
+use crate::scene::{RayStatistics, Scene, World};
 
 /// Measured rooms are checked at this interval for changes to their colliders or their formula.
 const REMEASURE_SECONDS: f32 = 0.5;
@@ -21,6 +21,11 @@ impl ListenerAcoustics {
     /// removed.
     pub fn invalidate(&mut self) {
         (self.solved, self.acoustics.balance.root) = (None, None);
+    }
+
+    /// Whether no zone or portal has been added or removed since the last solve.
+    pub fn is_solved_for(&self, scene: &Scene) -> bool {
+        self.solved == Some(scene.structure)
     }
 
     /// Solves again if the balance is stale and `is_due`, or at once if the listener has changed zone. Returns whether

@@ -12,7 +12,6 @@ use crate::yard::Yard;
 
 /// To choose a side of the door, inspection reads the last tick's energy balance, which still names the removed zone.
 #[test]
-#[ignore = "the core panics"]
 fn a_sound_on_a_shut_door_can_be_inspected_between_a_zone_s_removal_and_the_next_tick() {
     let mut rig = Rig::row(3);
     rig.edit_portal(1, |portal| portal.door.openness = 0.0);
