@@ -86,7 +86,7 @@ macro_rules! settings_table {
                 core max_reverbs: usize = 4, range 0.0..=MAX_REVERBS as f64;
                 hint RANGE "0,16";
             }
-            /// The most that a room may make a point sound louder than its own attenuation curve, counting dry sound
+            /// The most that a room may make a point sound louder than its own distance curve, counting dry sound
             /// and reverb together. `INF` gives the physical level, which is often 10 to 20 dB above the curve. Queries
             /// and sensors always get the physical level.
             max_room_gain_db: f64 {
@@ -151,7 +151,7 @@ macro_rules! settings_table {
                 core ray_count: usize = 256, range 0.0..=4096.0;
                 hint RANGE "0,4096";
             }
-            /// How many straight segments, from 1 to 16, each bounced ray is followed for.
+            /// How many straight flights, from 1 to 16, each bounced ray is followed for.
             ray_bounces: i64 {
                 core ray_bounces: usize = 4, range 1.0..=16.0;
                 hint RANGE "1,16";

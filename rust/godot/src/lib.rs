@@ -7,7 +7,7 @@
 //! A module imports only from those before it:
 //!
 //! Layers: convert < changes < input < relay < round_robin < autoload < resources < streams < nodes < sync < checks <
-//! drawing < output < manager < visualizer < baking < editor
+//! drawing < output < manager < visualizer < baking < editor < entry
 //!
 //! Everything runs on the main thread, apart from the effect instance in `output/effects.rs` with what it calls, which
 //! runs on the audio thread, and `baking/worker.rs`. A game may also load scenes on a thread of its own, so the
@@ -20,6 +20,7 @@ mod checks;
 mod convert;
 mod drawing;
 mod editor;
+mod entry;
 mod input;
 mod manager;
 mod nodes;
@@ -30,22 +31,3 @@ mod round_robin;
 mod streams;
 mod sync;
 mod visualizer;
-
-use godot::init::InitStage;
-use godot::prelude::*;
-
-struct AudioPropagation;
-
-#[expect(unsafe_code, reason = "the entry point of every GDExtension")]
-mod entry {
-    use super::*;
-
-    #[gdextension(entry_symbol = audio_propagation_init)]
-    unsafe impl ExtensionLibrary for AudioPropagation {
-        fn on_stage_init(stage: InitStage) {
-            if stage == InitStage::Scene {
-                manager::register_project_settings();
-            }
-        }
-    }
-}

@@ -1,0 +1,19 @@
+//! The entry point through which Godot loads the library.
+
+#![expect(unsafe_code, reason = "the entry point of every GDExtension")]
+
+use godot::init::InitStage;
+use godot::prelude::*;
+
+use crate::manager;
+
+struct AudioPropagation;
+
+#[gdextension(entry_symbol = audio_propagation_init)]
+unsafe impl ExtensionLibrary for AudioPropagation {
+    fn on_stage_init(stage: InitStage) {
+        if stage == InitStage::Scene {
+            manager::register_project_settings();
+        }
+    }
+}
