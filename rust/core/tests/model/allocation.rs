@@ -6,15 +6,14 @@ use propagation_core::scene::PortalId;
 
 use crate::building::{building, spot};
 use crate::level::DT;
-use crate::random::{check_except, sequence};
+use crate::random::{check, sequence};
 
 #[global_allocator]
 static ALLOCATOR: AllocDisabler = AllocDisabler;
 
 #[test]
 fn a_steady_tick_allocates_nothing() {
-    // In case 8, the core allocates once during the walk.
-    check_except(&[8], 20, (sequence(spot(), 12), building(), spot()), |(goals, building, start)| {
+    check(20, (sequence(spot(), 12), building(), spot()), |(goals, building, start)| {
         reset_violation_count();
         let mut rig = building.rig();
         rig.configure(|settings| settings.max_active_portals = 12);

@@ -25,6 +25,9 @@ use leg::{Leg, in_parallel};
 pub(crate) use open_air::OpenAir;
 use search::{BedQuery, BedSearch, Entrance, Label};
 
+/// The buffers are sized for paths that cross this many portals on average.
+const PORTALS_PER_PATH: usize = 16;
+
 /// Everything that the beds' solve reads.
 pub(crate) struct BedContext<'a> {
     pub world: World<'a>,
@@ -130,7 +133,9 @@ impl BedPaths {
         self.reached.clear();
         self.reached.reserve(2 * scene.zones.len() + 2);
         self.portal_ids.clear();
-        self.portal_ids.reserve(portals * MAX_PATHS);
+        // Each side keeps a whole path for every entrance that a bed reaches.
+        let path_length = scene.zones.len().min(PORTALS_PER_PATH);
+        self.portal_ids.reserve((portals + 2 * beds * path_length) * MAX_PATHS);
         for side in &mut self.sides {
             side.entrances.clear();
             side.entrances.reserve(portals);
