@@ -13,7 +13,7 @@ use glam::Vec3;
 
 use crate::geometry::Motion;
 use crate::occlusion::OcclusionTracer;
-use crate::paths::{BedPaths, aboard_vehicle};
+use crate::paths::{BedPaths, find_listener};
 use crate::reverb::ListenerAcoustics;
 use crate::scene::{ActiveSet, Carriers, Change, Formula, Holders, Location, Obstacles, Scene, World, ZoneId};
 use crate::settings::Settings;
@@ -134,9 +134,7 @@ impl Propagator {
         self.listener_zone
     }
 
-    /// A passenger who has run a step ahead of a vehicle still counts as inside it.
     fn find_listener(&self, position: Vec3) -> Location {
-        let aboard = aboard_vehicle(position, &self.scene, &self.obstacles);
-        Location { position, ..Location::find(&self.scene, aboard.unwrap_or(position)) }
+        find_listener(position, &self.scene, &self.obstacles)
     }
 }

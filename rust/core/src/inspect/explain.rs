@@ -7,8 +7,8 @@ use petgraph::algo::astar;
 use crate::engine::Propagator;
 use crate::geometry::is_usable_point;
 use crate::occlusion::open_air_at;
-use crate::paths::{BedContext, BedPaths, Cause, Endpoint, Loss, total};
-use crate::scene::{BedId, BedZone, Location, PortalId, Scene, Sound, World, ZoneId};
+use crate::paths::{BedContext, BedPaths, Cause, Endpoint, Loss, find_listener, total};
+use crate::scene::{BedId, BedZone, PortalId, Scene, Sound, World, ZoneId};
 use crate::settings::Settings;
 use crate::slots::Slot;
 use crate::solver::{DrawnPath, Explanation, Query};
@@ -89,8 +89,10 @@ impl Inspector<'_> {
         let explanation =
             self.core.with_queries(sound.propagated, |queries, world| queries.explain(world, sound, listener));
         let Some(explanation) = explanation else {
-            let zone_at = |point| Endpoint::at(&self.core.scene, point).zone;
-            return Err(why_silent(&self.core.scene, &self.core.settings(), [sound.position, listener].map(zone_at)));
+            let scene = &self.core.scene;
+            let listener = Endpoint::of(&find_listener(listener, scene, &self.core.obstacles), scene);
+            let zones = [Endpoint::at(scene, sound.position).zone, listener.zone];
+            return Err(why_silent(scene, &self.core.settings(), zones));
         };
         let range = sound.attenuation.max_distance.filter(|_| !explanation.heard.is_audible());
         range.map_or(Ok(explanation), |range| Err(Silence::OutOfRange(range)))
@@ -99,7 +101,7 @@ impl Inspector<'_> {
     fn explain_bed(&self, id: BedId, listener: Vec3) -> Result<Explanation, Silence> {
         let (scene, obstacles, settings) = (&self.core.scene, &self.core.obstacles, self.core.settings());
         let bed = scene.beds.slot(id).ok_or(Silence::Misplaced)?;
-        let (location, mut paths) = (Location::find(scene, listener), BedPaths::default());
+        let (location, mut paths) = (find_listener(listener, scene, obstacles), BedPaths::default());
         let has_zones = scene.zones.len() > 0;
         let open_air = (!has_zones).then(|| open_air_at(&obstacles.colliders, listener, &settings)).flatten();
         let world = World { scene, obstacles, settings: &settings, active: None, formula: None };

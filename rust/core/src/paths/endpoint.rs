@@ -34,7 +34,7 @@ impl Endpoint {
         Self { position, zone: sides[usize::from(in_front)], doorway: passes_sound.then_some(in_doorway) }
     }
 
-    /// The endpoint at a point, which may lie on a floor or a wall.
+    /// The endpoint of a source at a point, which may lie on a floor or a wall.
     pub fn at(scene: &Scene, point: Vec3) -> Self {
         Self::of(&Location::find_resting(scene, point), scene)
     }

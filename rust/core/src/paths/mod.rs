@@ -31,4 +31,4 @@ pub(crate) use opening_view::OpeningView;
 pub use path::Portals;
 pub(crate) use path::{Path, PathKey};
 pub(crate) use segments::Segment;
-pub(crate) use source_side::{aboard_vehicle, source_endpoints};
+pub(crate) use source_side::{find_listener, source_endpoints};

@@ -1,4 +1,4 @@
-//! Decides which side of a surface or a door a source sounds on, where its position alone would mislead.
+//! Decides which side of a surface or a door a source or a listener is on, where its position alone would mislead.
 
 use arrayvec::ArrayVec;
 use glam::Vec3;
@@ -36,8 +36,15 @@ pub(crate) fn source_endpoints(found: Endpoint, world: &World, carriers: &Carrie
     endpoints
 }
 
+/// Where a listener is, for playback, queries and explanations alike. A passenger who has run a step ahead of a vehicle
+/// still counts as inside it.
+pub(crate) fn find_listener(position: Vec3, scene: &Scene, obstacles: &Obstacles) -> Location {
+    let aboard = aboard_vehicle(position, scene, obstacles);
+    Location { position, ..Location::find_standing(scene, aboard.unwrap_or(position)) }
+}
+
 /// Moves a passenger back into a vehicle's room, if being a tick ahead of the vehicle has put them outside it.
-pub(crate) fn aboard_vehicle(point: Vec3, scene: &Scene, obstacles: &Obstacles) -> Option<Vec3> {
+fn aboard_vehicle(point: Vec3, scene: &Scene, obstacles: &Obstacles) -> Option<Vec3> {
     let is_indoors = |point| Location::find_resting(scene, point).zone.is_some_and(|it| !scene.zones[it].zone.outdoors);
     obstacles.step_back_aboard(point).filter(|&aboard| scene.room_at(point).is_none() && is_indoors(aboard))
 }

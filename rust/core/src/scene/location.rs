@@ -15,8 +15,10 @@ const WALKING_PACE: f32 = 1.5;
 /// A source up to 0.15 m inside a floor, a wall or a door counts as being on its surface. The extra 5 mm allows for
 /// rounding.
 pub(crate) const SURFACE_METERS: f32 = 0.155;
-/// A point in no room is first nudged this far along each axis, to look for a room or a doorway.
+/// A source in no room is first nudged this far along each axis, to look for a room or a doorway.
 const NUDGE_METERS: f32 = 0.05;
+/// The same for a listener. It is less than the 1 cm that a spring arm leaves between a camera and a wall.
+const ROUNDING_METERS: f32 = 0.005;
 /// Points are lifted by this, so that one on the boundary between two storeys is on the upper floor.
 const LIFT: Vec3 = Vec3::new(0.0, 0.01, 0.0);
 
@@ -59,6 +61,18 @@ impl Location {
 
     /// As [`Self::find`], for a point that may lie on a floor or a wall, as a footstep or an impact does.
     pub fn find_resting(scene: &Scene, position: Vec3) -> Self {
+        let sunk = std::iter::once_with(|| point_in_nearest_room(scene, position)).flatten();
+        Self::find_nudged(scene, position, NUDGE_METERS, sunk)
+    }
+
+    /// As [`Self::find`], for a listener, who may stand in a floor, as a character's origin does, or be fixed to a
+    /// wall. One who is merely close to the outside of a wall stays outside.
+    pub fn find_standing(scene: &Scene, position: Vec3) -> Self {
+        Self::find_nudged(scene, position, ROUNDING_METERS, std::iter::empty())
+    }
+
+    /// If a point is in no room or doorway, tries it `meters` along each axis, at `others`, and then above a floor.
+    fn find_nudged(scene: &Scene, position: Vec3, meters: f32, others: impl Iterator<Item = Vec3>) -> Self {
         let is_indoors = |location: &Self| {
             location.doorway.is_some() || location.zone.is_some_and(|zone| !scene.zones[zone].zone.outdoors)
         };
@@ -66,10 +80,10 @@ impl Location {
         let near = Aabb::from_half_extents(position, Vec3::splat(REACH_METERS));
         let is_worth_nudging = !is_indoors(&lifted) && scene.zone_index.overlapping(near).next().is_some();
         let directions = [Vec3::Y, Vec3::X, Vec3::NEG_X, Vec3::Z, Vec3::NEG_Z, Vec3::NEG_Y];
-        let nudged = directions.into_iter().map(|direction| position + direction * NUDGE_METERS);
+        let nudged = directions.into_iter().map(|direction| position + direction * meters);
         // A doorway's floor is no room's surface, so the last try is straight up.
-        let sunk = std::iter::once_with(|| point_in_nearest_room(scene, position)).flatten();
-        let mut tries = nudged.chain(sunk).chain([position + Vec3::Y * SURFACE_METERS]).map(|at| Self::find(scene, at));
+        let mut tries =
+            nudged.chain(others).chain([position + Vec3::Y * SURFACE_METERS]).map(|at| Self::find(scene, at));
         Self { position, ..is_worth_nudging.then(|| tries.find(is_indoors)).flatten().unwrap_or(lifted) }
     }
 

@@ -15,7 +15,7 @@ use super::threshold::QueryThreshold;
 use super::{Caches, Request, solve};
 use crate::geometry::is_usable_point;
 use crate::occlusion::{OcclusionTracer, PathOcclusions};
-use crate::paths::{Endpoint, EndpointPair, PathFinder, SearchRoot, source_endpoints};
+use crate::paths::{Endpoint, EndpointPair, PathFinder, SearchRoot, find_listener, source_endpoints};
 use crate::scene::{Carriers, World};
 use crate::settings::Settings;
 use crate::units::Decibels;
@@ -89,7 +89,7 @@ impl Queries {
         read: impl Fn(&mut Solution, &QueryResult) -> T,
     ) -> Option<(QueryResult, T)> {
         let sides = self.find_source(world, query).filter(|_| is_usable_point(query.listener))?;
-        let listener = Endpoint::at(world.scene, query.listener);
+        let listener = Endpoint::of(&find_listener(query.listener, world.scene, world.obstacles), world.scene);
         let answers = sides.iter().filter_map(|source| {
             let source = SourceSide::new(world, source);
             self.follow_root(world, query.search_root.first([source.endpoint, &listener])[0], query);
@@ -141,7 +141,7 @@ impl Queries {
             if floor != query.floor {
                 (query.floor, threshold) = (floor, source.threshold(floor));
             }
-            let listener = Endpoint::at(world.scene, position);
+            let listener = Endpoint::of(&find_listener(position, world.scene, world.obstacles), world.scene);
             let Some(threshold) = self.bound(world, &query, source.endpoint, &listener, threshold) else { continue };
             query.carriers[1].clone_from(carriers);
             if let Some((result, ())) = self.solve(world, &query, &source, &listener, threshold, |_, _| ()) {

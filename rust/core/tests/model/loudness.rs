@@ -14,7 +14,7 @@ use proptest::sample::select;
 use crate::building::{building, spot};
 use crate::level::*;
 use crate::mix::{Mix, plain};
-use crate::random::{check, check_except, vec3_in};
+use crate::random::{check, vec3_in};
 use crate::yard::Yard;
 
 /// Any of Godot's attenuation models, or a custom curve with both drops and flat stretches.
@@ -96,8 +96,7 @@ fn a_curve_that_fades_in_from_silence_still_has_reverb() {
 #[test]
 fn an_explanation_gives_the_level_and_the_cone_that_are_heard() {
     let mut compared = 0;
-    // In case 39, the listener is 8 mm outside a room. See `known_faults.rs`.
-    check_except(&[39], 60, (building(), [spot(), spot()], attenuation()), |(building, spots, attenuation)| {
+    check(60, (building(), [spot(), spot()], attenuation()), |(building, spots, attenuation)| {
         let [source, listener] = spots.map(|spot| building.point(spot));
         let cone = Some(Cone { forward: Vec3::Y, angle: 0.1, treble: Decibels(-30.0) });
         let played = Sound { attenuation, cone, reverb_send: Decibels(-3.0), ..sound(1, source, LOOP) };

@@ -4,7 +4,7 @@ use glam::{Affine3A, EulerRot, IVec3, Quat, Vec3, vec3};
 use propagation_core::Decibels;
 use propagation_core::geometry::CollisionShape;
 use propagation_core::paths::SearchRoot;
-use propagation_core::scene::{BodyId, BodyKind, Carriers, Material, PortalId, Zone, ZoneId};
+use propagation_core::scene::{BodyId, BodyKind, Carriers, Material, PortalId, SoundId, Zone, ZoneId};
 use propagation_core::solver::{Query, QueryListener};
 use proptest::array::{uniform2, uniform3};
 use proptest::bool::weighted;
@@ -12,6 +12,7 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use crate::level::*;
+use crate::mix::{Mix, plain};
 use crate::random::{check, vec3_in};
 use crate::yard::{Yard, body, cuboid, sheet};
 
@@ -264,4 +265,19 @@ fn a_footstep_that_has_sunk_a_little_is_not_heard_from_the_ceiling_below() {
     let mut yard = Yard::default();
     yard.block(Vec3::Y * -0.1, vec3(90.0, 0.2, 90.0));
     assert_eq!([2.0, -2.0].map(|y| yard.query(Vec3::Y * -0.05, Vec3::Y * y).occlusion), [0.0, 1.0]);
+}
+
+#[test]
+fn queries_and_playback_agree_on_whether_a_listener_is_in_a_room() {
+    let on_surfaces = [Vec3::X * 3.003, Vec3::Y * 1.5, Vec3::Y * -1.5, Vec3::Y * -1.64].map(|point| (point, true));
+    let outside = [Vec3::X * 3.008, Vec3::X * 3.05, Vec3::Y * 1.55, Vec3::Y * -1.7].map(|point| (point, false));
+    for (listener, is_inside) in on_surfaces.into_iter().chain(outside) {
+        let mut rig = Rig::row(1);
+        rig.core.scene.remove_portal(PortalId(0));
+        let queried = rig.core.query(&Query::between(Vec3::ZERO, listener));
+        let mut mix = Mix::physical(rig.core);
+        mix.core.sounds.set(SoundId(1), plain(1, Vec3::ZERO, LOOP));
+        mix.run(listener, 90);
+        assert_eq!([queried.is_some(), mix.voice.is_some()], [is_inside; 2], "{listener}: {queried:?}");
+    }
 }
