@@ -33,8 +33,8 @@ pub(super) struct LineOfSight<'a> {
     pub log: &'a RayLog,
     /// The source, then the listener.
     pub ends: [Vec3; 2],
-    /// The shape that each end is inside, if any.
-    around: [Option<PartId>; 2],
+    /// Each end that is inside a shape. Shapes overlap, so it may be inside several.
+    enclosed: [Option<Vec3>; 2],
     /// Whether rays are cast from the listener's side, because the obstacle is one-sided and faces the listener.
     reversed: bool,
     /// If set, rays pass through the bodies that this set classes as actors.
@@ -43,7 +43,7 @@ pub(super) struct LineOfSight<'a> {
 
 impl<'a> LineOfSight<'a> {
     pub fn new(rays: &'a dyn RayCaster, ignored: &'a [BodyId], log: &'a RayLog, ends: [Vec3; 2]) -> Self {
-        Self { rays, ignored, log, ends, around: [None; 2], reversed: false, skips_actors_of: None }
+        Self { rays, ignored, log, ends, enclosed: [None; 2], reversed: false, skips_actors_of: None }
     }
 
     /// The same line of sight, with another ray caster for the same shapes.
@@ -92,15 +92,19 @@ impl<'a> LineOfSight<'a> {
         Some([hits[0].or(hits[1].map(behind))?, hits[1].or(hits[0].map(behind))?])
     }
 
-    /// Finds the shapes that the ends are inside, so that rays pass through them. Returns whether there are any.
+    /// Makes rays pass through the shapes that the ends are inside. Returns whether there may be any.
     pub fn find_shapes_around_ends(&mut self) -> bool {
-        let part_around = |point: Vec3| {
+        let is_inside = |point: Vec3| {
             self.log.spend(1);
-            self.rays.part_around(point, self.ignored)
+            self.rays.part_around(point, self.ignored).is_some()
         };
-        self.around =
-            self.ends.map(|end| part_around(end + DEPTH).filter(|&part| part_around(end - DEPTH) == Some(part)));
-        self.around != [None; 2]
+        self.enclosed = self.ends.map(|end| (is_inside(end + DEPTH) && is_inside(end - DEPTH)).then_some(end));
+        self.enclosed != [None; 2]
+    }
+
+    fn is_around_an_end(&self, part: PartId) -> bool {
+        let is_around = |&end: &Vec3| self.rays.holds(part, end + DEPTH) && self.rays.holds(part, end - DEPTH);
+        self.enclosed.iter().flatten().any(is_around)
     }
 
     /// The first surface between two points that is not ignored.
@@ -120,7 +124,7 @@ impl<'a> LineOfSight<'a> {
             self.ends.contains(&point) && offset.length() < GRAZING_METERS && offset.dot(hit.normal).abs() < meters
         };
         std::iter::from_fn(next).take(MAX_LAYERS).filter(move |hit| {
-            !self.around.contains(&Some(hit.part))
+            !self.is_around_an_end(hit.part)
                 && self.skips_actors_of.is_none_or(|colliders| colliders.role_of(hit.part.body) != Role::Actor)
                 && !lies_on(from, hit, LEAVING_METERS)
                 && !lies_on(to, hit, RESTING_METERS)

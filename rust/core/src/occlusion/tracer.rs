@@ -43,8 +43,8 @@ pub(super) struct RayContext<'a> {
 impl<'a> RayContext<'a> {
     pub fn new(request: OcclusionRequest<'a>) -> Self {
         let colliders = request.world.obstacles.colliders.current();
-        let prop = colliders.prop_around(request.endpoints.source.position);
-        Self { request, ignored: colliders.ignored_between(prop, request.carriers), colliders }
+        let props = colliders.props_around(request.endpoints.source.position);
+        Self { request, ignored: colliders.ignored_between(props, request.carriers), colliders }
     }
 }
 

@@ -15,7 +15,7 @@ use proptest::sample::{Index, select};
 use crate::building::{Building, Spot, building, openness, spot};
 use crate::level::{DT, LOOP, configure, sound};
 use crate::mix::steady_power;
-use crate::random::{check_except, sequence, vec3_in};
+use crate::random::{check, sequence, vec3_in};
 use crate::yard::{body, cuboid};
 
 const SOUNDS: u64 = 5;
@@ -229,8 +229,7 @@ fn compare_with_a_fresh_solve(scenario: Scenario, ray_count: usize) -> Vec<f32> 
 #[test]
 fn playback_settles_where_a_fresh_solve_does_after_random_changes() {
     let mut errors = Vec::new();
-    // For case 3, see the next test.
-    check_except(&[3], 100, scenario(), |scenario| {
+    check(100, scenario(), |scenario| {
         errors.extend(compare_with_a_fresh_solve(scenario, Settings::default().ray_count))
     });
     // A few may differ, because bounced rays find a detour through clutter by chance, and because a sound keeps the
@@ -244,8 +243,7 @@ fn playback_settles_where_a_fresh_solve_does_after_random_changes() {
 #[test]
 fn with_no_bounced_rays_every_sound_settles_where_a_fresh_solve_does() {
     let mut occluded = 0;
-    // In case 3, a sound is inside a block, and its level depends on the order in which the colliders were added.
-    check_except(&[3], 50, scenario(), |scenario| {
+    check(50, scenario(), |scenario| {
         let errors = compare_with_a_fresh_solve(scenario, 0);
         assert!(errors.iter().all(|&error| error < 0.5), "{errors:?}");
         occluded += errors.len();

@@ -26,7 +26,7 @@ pub(crate) fn scatter(
     let (colliders, log, mut trace) = (colliders.current(), RayLog::default(), Trace::default());
     let (scenery, ignored) = (
         WithoutActors(&colliders),
-        colliders.ignored_between(colliders.prop_around(source), [carriers, &Carriers::new()]),
+        colliders.ignored_between(colliders.props_around(source), [carriers, &Carriers::new()]),
     );
     let mut sight = LineOfSight::new(&scenery, &ignored, &log, [source; 2]);
     sight.find_shapes_around_ends();

@@ -36,7 +36,7 @@ const NEAR_METERS: f32 = 1.0;
 const RIDING_METERS: f32 = 0.2;
 
 /// The bodies that do not occlude one source from one listener.
-pub(crate) type Ignored = ArrayVec<BodyId, 9>;
+pub(crate) type Ignored = ArrayVec<BodyId, 12>;
 
 #[derive(Clone)]
 struct PlacedBody {
@@ -72,14 +72,14 @@ impl ColliderSet {
         self.bodies.get(&id).map_or(Role::Other, |placed| placed.role)
     }
 
-    /// The bodies that do not occlude a source from a listener: those that carry either, and a prop that the source is
-    /// in.
-    pub(crate) fn ignored_between(&self, prop: Option<BodyId>, carriers: [&Carriers; 2]) -> Ignored {
-        carriers.into_iter().flat_map(|carriers| self.without_buildings(carriers)).chain(prop).collect()
+    /// The bodies that do not occlude a source from a listener: those that carry either, and the props that the source
+    /// is in.
+    pub(crate) fn ignored_between(&self, props: Carriers, carriers: [&Carriers; 2]) -> Ignored {
+        carriers.into_iter().flat_map(|carriers| self.without_buildings(carriers)).chain(props).collect()
     }
 
-    /// The prop that a source is in, or the door's leaf that it is on.
-    pub(crate) fn prop_around(&self, source: Vec3) -> Option<BodyId> {
+    /// The props that a source is in, and the doors' leaves that it is on.
+    pub(crate) fn props_around(&self, source: Vec3) -> Carriers {
         let holds_source = |part: &&PlacedPart| match part.role {
             Role::Prop => part.shape.bounds().contains_local_point(part.to_local.transform_point3(source)),
             Role::Leaf => {
@@ -91,7 +91,13 @@ impl ColliderSet {
             _ => false,
         };
         let near = self.index.overlapping(Aabb::from_half_extents(source, Vec3::splat(SURFACE_METERS)));
-        near.map(|slot| &self.parts[slot]).find(holds_source).map(|part| part.body)
+        let mut props = Carriers::new();
+        for part in near.map(|slot| &self.parts[slot]).filter(holds_source) {
+            if !props.contains(&part.body) && !props.is_full() {
+                props.push(part.body);
+            }
+        }
+        props
     }
 
     /// Whether a point is in or on the box round a body.
@@ -224,6 +230,10 @@ impl RayCaster for ColliderSet {
         self.index.overlapping(Aabb::new(point, point)).find(|&slot| holds(&self.parts[slot])).map(|slot| self.id(slot))
     }
 
+    fn holds(&self, part: PartId, point: Vec3) -> bool {
+        self.parts.get(part.index as Slot).is_some_and(|part| part.shape.holds(part.to_local.transform_point3(point)))
+    }
+
     fn material(&self, part: PartId) -> Material {
         self.parts.get(part.index as Slot).map(|part| part.material).unwrap_or_default()
     }
@@ -239,6 +249,10 @@ impl RayCaster for WithoutActors<'_> {
 
     fn part_around(&self, point: Vec3, ignored: &[BodyId]) -> Option<PartId> {
         self.0.part_around(point, ignored)
+    }
+
+    fn holds(&self, part: PartId, point: Vec3) -> bool {
+        self.0.holds(part, point)
     }
 
     fn material(&self, part: PartId) -> Material {

@@ -36,6 +36,10 @@ impl RayCaster for NearbyColliders<'_> {
         self.colliders.part_around(point, ignored)
     }
 
+    fn holds(&self, part: PartId, point: Vec3) -> bool {
+        self.colliders.holds(part, point)
+    }
+
     fn material(&self, part: PartId) -> Material {
         self.colliders.material(part)
     }

@@ -41,6 +41,18 @@ pub trait RayCaster {
     /// A convex shape that holds the point.
     fn part_around(&self, point: Vec3, ignored: &[BodyId]) -> Option<PartId>;
 
+    /// Whether one particular shape is convex and holds the point. Where shapes overlap, [`Self::part_around`] names
+    /// only one of them.
+    fn holds(&self, part: PartId, point: Vec3) -> bool {
+        let mut others = ArrayVec::<BodyId, 8>::new();
+        while let Some(found) = self.part_around(point, &others) {
+            if found.body == part.body || others.try_push(found.body).is_err() {
+                return found == part;
+            }
+        }
+        false
+    }
+
     /// What a shape that was just hit is made of.
     fn material(&self, part: PartId) -> Material;
 
