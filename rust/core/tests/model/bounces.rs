@@ -115,3 +115,18 @@ fn with_no_zones_a_bed_is_as_loud_as_the_listener_is_outdoors() {
     let unscaled = rain_at(&mut yard, Vec3::X * -3.0, 1);
     assert_eq!((unscaled.gain.0, unscaled.cutoff.0, unscaled.spread), (0.0, 22_000.0, 1.0));
 }
+
+#[test]
+fn a_sound_takes_the_better_doorway_when_it_shares_rays_with_a_neighbour() {
+    let (source, neighbour) = (vec3(3.4405963, 0.17704082, 1.7320442), vec3(3.7894235, -0.62547225, -0.15086985));
+    let [alone, shared] = [&[source][..], &[neighbour, source]].map(|sources| {
+        let mut yard = Yard::two_rooms(&[-2.5, 2.5]);
+        yard.configure(|settings| {
+            (settings.ray_count, settings.ray_bounces, settings.rays_per_tick) = (960, 8, 1_000_000)
+        });
+        (0..).zip(sources).for_each(|(id, &position)| yard.play(id, position));
+        yard.run(vec3(-3.0, 0.0, -1.0), 1);
+        yard.heard(sources.len() as u64 - 1).arrival.gain.0
+    });
+    close(shared, alone, 0.2);
+}

@@ -24,6 +24,9 @@ const TESTS_AFTER_A_DETOUR: usize = 160;
 const MAX_TRIES: usize = 4;
 /// A detour that passes this close to every corner of another goes through the same opening.
 const SAME_OPENING_METERS: f32 = 1.2;
+/// Scales space for that test. A doorway is twice as tall as it is wide, and rays that bounce off its sill would
+/// otherwise count as new detours and use up the tries before another doorway is reached.
+const OPENING_SCALE: Vec3 = Vec3::new(1.0, 0.5, 1.0);
 /// The origin moves out of a crevice by up to half of this.
 const ORIGIN_REACH_METERS: f32 = 1.0;
 
@@ -127,7 +130,8 @@ fn add_detour(detours: &mut ArrayVec<Detour, MAX_DETOURS>, detour: Option<Detour
 /// Whether `detour` passes close to every corner of `taut`.
 fn is_alike(detour: &Detour, taut: &Detour) -> bool {
     let passes = |corner: Vec3| {
-        detour.legs().any(|[from, to]| {
+        let corner = corner * OPENING_SCALE;
+        detour.legs().map(|leg| leg.map(|end| end * OPENING_SCALE)).any(|[from, to]| {
             let share = ((corner - from).dot(to - from) / from.distance_squared(to).max(1e-9)).clamp(0.0, 1.0);
             (from.lerp(to, share) - corner).length() < SAME_OPENING_METERS
         })
