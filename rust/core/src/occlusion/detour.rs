@@ -14,6 +14,10 @@ const PRECISION_METERS: f32 = 0.04;
 const GAP_DEPTH_METERS: f32 = 0.3;
 /// The cosine of the smallest turn at which a corner is worth splitting in two.
 const GENTLE_TURN: f32 = 0.85;
+/// A cut swings about a point this far back from its end, which may lie just past the edge that holds it.
+const PIVOT_METERS: f32 = 2.0 * PRECISION_METERS;
+/// A cut that cannot swing this far is left as it is, which saves a bisection at the end of every thin wall.
+const LEAST_LEAN_METERS: f32 = 0.3;
 /// The extra length of a detour over or under an obstacle counts this many times. Such a detour gives the ear no new
 /// direction, so level and treble must signal it, and a real screen's shadow is complete within a metre of extra
 /// length.
@@ -137,12 +141,27 @@ impl Detour {
                 let cut = |share: f32| [before, after].map(|towards| corner.move_towards(towards, share * reach));
                 let share = furthest(reach, |share| sight.is_clear(cut(share)[0], cut(share)[1]));
                 if share > 0.0 {
-                    self.0[index] = cut(share)[1];
-                    self.0.insert(index, cut(share)[0]);
+                    let [first, second] = cut(share);
+                    let [first, second] = lean(corner, [first, second], before, |a, b| sight.is_clear(a, b));
+                    let [second, first] = lean(corner, [second, first], after, |b, a| sight.is_clear(a, b));
+                    self.0[index] = second;
+                    self.0.insert(index, first);
                 }
             }
         }
     }
+}
+
+/// An even cut across `corner` stops at the nearer of two edges. This swings its `free` end on towards `goal`, as far
+/// as the other edge.
+fn lean(corner: Vec3, [free, held]: [Vec3; 2], goal: Vec3, is_clear: impl Fn(Vec3, Vec3) -> bool) -> [Vec3; 2] {
+    let (pivot, least) = (held.move_towards(corner, PIVOT_METERS), free.move_towards(goal, LEAST_LEAN_METERS));
+    // A pivot at the corner would put the cut in line with the leg, and leave a point that turns round no edge.
+    if pivot.distance(corner) < PIVOT_METERS || least == goal || !is_clear(least, pivot) {
+        return [free, held];
+    }
+    let share = furthest(least.distance(goal), |share| is_clear(least.lerp(goal, share), pivot));
+    [least.lerp(goal, share), pivot]
 }
 
 /// Brings a corner to the height of the line between its neighbours, if it can go there.

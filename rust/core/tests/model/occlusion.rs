@@ -40,6 +40,14 @@ fn round_the_box(source: Vec3, listener: Vec3, half: Vec3) -> f32 {
 }
 
 #[test]
+fn the_detour_round_a_deep_box_is_the_shortest() {
+    let mut yard = Yard::default();
+    yard.configure(|settings| (settings.use_room_centers, settings.full_occlusion_detour_meters) = (false, 30.0));
+    yard.block(Vec3::ZERO, 2.0 * vec3(3.4957545, 20.0, 1.472031));
+    close(yard.query(vec3(-1.1164033, 0.0, -5.7731204), vec3(0.32015255, 0.0, 1.972031)).distance, 11.708, 0.1);
+}
+
+#[test]
 fn the_detour_round_a_box_at_any_angle_is_the_shortest() {
     let half_sizes = vec3_in(vec3(0.3, 20.0, 0.02), vec3(4.0, 20.0, 1.5));
     // X is a share of the box's half width, and Z is the distance from its face.
@@ -397,4 +405,27 @@ fn a_window_beats_a_long_navigation_path() {
     yard.core.obstacles.navigation = Some(Rc::new(FixedNavigation(waypoints.to_vec())));
     assert!(by_rays < 0.1);
     close(yard.query(source, listener).occlusion, by_rays, 0.02);
+}
+
+#[test]
+fn none_of_the_overlapping_shapes_round_a_source_occludes_it() {
+    let sizes = [vec3(4.0, 4.0, 2.0), vec3(2.0, 4.0, 4.0), vec3(3.0, 3.0, 3.0)];
+    for first in 0..sizes.len() {
+        let mut yard = Yard::default();
+        sizes.iter().cycle().skip(first).take(sizes.len()).for_each(|&size| _ = yard.block(Vec3::ZERO, size));
+        for [source, listener] in [[Vec3::ZERO, Vec3::Z * 8.0], [Vec3::Z * 8.0, Vec3::ZERO]] {
+            assert_eq!(yard.query(source, listener).occlusion, 0.0);
+        }
+    }
+}
+
+#[test]
+fn neither_of_two_props_round_a_source_occludes_it() {
+    let mut yard = Yard::default();
+    for z in [0.3, 0.5] {
+        let faces = [[-0.9, -0.9, z], [0.9, -0.9, z], [0.0, 0.9, z], [-0.9, -0.9, -z], [0.9, -0.9, -z], [0.0, 0.9, -z]];
+        let prop = CollisionShape::triangles(faces.map(Vec3::from).to_vec()).unwrap();
+        yard.add(prop, Affine3A::IDENTITY, Material::default());
+    }
+    assert_eq!(yard.query(Vec3::ZERO, Vec3::Z * 8.0).occlusion, 0.0);
 }
