@@ -4,7 +4,7 @@ use glam::{Affine3A, Vec3, vec3};
 use propagation_core::Decibels;
 use propagation_core::inspect::{HeatMap, LevelFault, Silence, Source, level_faults};
 use propagation_core::paths::Cause;
-use propagation_core::scene::{BedId, Portal, PortalId, Sound, Zone, ZoneId};
+use propagation_core::scene::{BedId, Portal, PortalId, Sound, SoundId, Zone, ZoneId};
 use propagation_core::solver::{Explanation, Query};
 use proptest::array::uniform2;
 use proptest::collection::vec;
@@ -170,4 +170,15 @@ fn a_level_shows_each_kind_of_fault() {
         rig.core.scene.set_zone(ZoneId(0), Zone { priority: 1, ..room(Vec3::X, vec3(8.0, 3.0, 6.0)) });
     });
     assert!(matches!(overlap[..], [LevelFault::Jump(PortalId(1), Decibels(6.0..))]), "{overlap:?}");
+}
+
+/// To choose a side of the door, inspection reads the last tick's energy balance, which still names the removed zone.
+#[test]
+fn a_sound_on_a_shut_door_can_be_inspected_between_a_zone_s_removal_and_the_next_tick() {
+    let mut rig = Rig::row(3);
+    rig.edit_portal(1, |portal| portal.door.openness = 0.0);
+    rig.core.sounds.set(SoundId(1), sound(1, Vec3::X * 3.0, LOOP));
+    rig.tick(Vec3::X * 12.0);
+    rig.core.scene.remove_zone(ZoneId(2));
+    rig.core.sound_arrivals(SoundId(1));
 }

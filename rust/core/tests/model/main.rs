@@ -12,7 +12,6 @@ mod building;
 mod churn;
 mod culling;
 mod inspect;
-mod known_faults;
 mod level;
 mod loudness;
 mod mix;
