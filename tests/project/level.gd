@@ -31,6 +31,19 @@ func room(at, size = ROOM):
 	return add(boxed(AudioZone3D.new(), size), at)
 
 
+func absorbing(share):
+	var material = PropagationMaterial.new()
+	material.absorption_low = share
+	material.absorption_high = share
+	return material
+
+
+func lined(at, size, share):
+	var zone = room(at, size)
+	zone.acoustic_material = absorbing(share)
+	return zone
+
+
 func outdoors():
 	var zone = AudioZone3D.new()
 	zone.outdoors = true

@@ -5,7 +5,12 @@ extends Node
 func _ready():
 	var arguments = OS.get_cmdline_user_args()
 	get_tree().root.add_child.call_deferred(load("res://finite_check.gd").new())
-	var rig = load("res://cases/%s.gd" % arguments[0]).new()
+	var case = load("res://cases/%s.gd" % arguments[0])
+	# A case with a parse error would otherwise leave Godot running until the test's time limit.
+	if not case.can_instantiate():
+		get_tree().quit(1)
+		return
+	var rig = case.new()
 	rig.name = "Rig"
 	rig.process_mode = Node.PROCESS_MODE_PAUSABLE
 	add_child(rig)

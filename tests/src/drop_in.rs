@@ -42,11 +42,16 @@ fn tweens_animations_polyphony_and_every_kind_of_stream_sound_the_same() {
     for label in labels.into_iter().chain(["ogg false", "ogg true", "mp3 false", "mp3 true"]) {
         let [plain, ours] = both(&take, label);
         within(&format!("{label}, Godot's level"), plain.db(), -45.0..);
-        let [plain, ours] = [plain, ours]
-            .map(|clip| clip.windows(0.05, 0.05).map(|part| part.db_or_silence().max(-70.0)).collect::<Vec<_>>());
+        // The renderer keeps a little latency in hand, so that it can start each sound at its exact sample.
+        let late = onset(&ours) - onset(&plain);
+        within(&format!("{label}, milliseconds later"), 1000.0 * late, -1.0..25.0);
+        let [plain, ours] =
+            [plain.between(0.0, plain.seconds() - late.max(0.0)), ours.between(late.max(0.0), ours.seconds())]
+                .map(|clip| clip.windows(0.05, 0.05).map(|part| part.db_or_silence().max(-70.0)).collect::<Vec<_>>());
         // Starts and stops are left out, because Godot's player ramps in an attack and stops between physics ticks.
         let is_steady = |&index: &usize| (plain[index - 1] - plain[index + 1]).abs() < 10.0;
-        let differences = (1..plain.len() - 1).filter(is_steady).map(|index| (plain[index] - ours[index]).abs());
+        let differences =
+            (1..plain.len().min(ours.len()) - 1).filter(is_steady).map(|index| (plain[index] - ours[index]).abs());
         within(&format!("{label}, largest difference in 50 ms"), differences.fold(0.0, f32::max), ..0.7);
     }
     let [_, switched] = both(&take, "interactive").map(|clip| clip.between(0.7, 1.2));

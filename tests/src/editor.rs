@@ -114,6 +114,20 @@ fn the_editor_plays_what_a_game_would_and_leaves_nothing_behind() {
 }
 
 #[test]
+fn the_editor_plays_looping_and_live_streams_as_a_game_does() {
+    let project = Project::fresh();
+    project.write(
+        "short.ogg",
+        crate::streams::ogg(&PINK.frames[..12_000].iter().map(|frame| frame[0]).collect::<Vec<_>>()),
+    );
+    let (figures, _) = figures_and_game(edit_in(project, None, "inspecting.listening_to_streams"));
+    for label in ["randomizer bed", "playlist", "looping parameter"] {
+        within(label, metered_db(&figures[label]), -30.0..-10.0);
+    }
+    within("with no source", metered_db(&figures["none"]), ..-100.0);
+}
+
+#[test]
 fn every_node_has_an_icon_and_every_member_has_help() {
     edit("nodes.help");
 }

@@ -103,7 +103,7 @@ fn a_sound_s_reverb_follows_its_bus() {
         near(label, level(label), -12.0, 1.0);
     }
     within(
-        "loudest moment as the return moves",
+        "loudest moment as another bus joins",
         loudest_db(&take.span("joined")) - loudest_db(&take.span("lowered")),
         ..2.0,
     );
@@ -113,7 +113,7 @@ fn a_sound_s_reverb_follows_its_bus() {
 }
 
 #[test]
-fn the_return_moves_between_buses_and_back_with_no_burst() {
+fn a_tail_is_not_disturbed_by_sounds_on_other_buses() {
     let take = Project::new().with("physics/common/physics_ticks_per_second=240").record("reverb_pool.moving_return");
     let treble = |label: &str| take.span(label).band([2000.0, 8000.0]);
     for volume in [-40, 12] {
@@ -121,7 +121,7 @@ fn the_return_moves_between_buses_and_back_with_no_burst() {
         near(&format!("loudest moment at {volume} dB"), joined - alone, 0.0, 2.0);
     }
     near("after another bus has come and gone", treble("filtered again").db() - treble("filtered").db(), 0.0, 1.0);
-    within("muted while the return is elsewhere", treble("muted").db_or_silence(), ..-100.0);
+    within("muted while another bus rings", treble("muted").db_or_silence(), ..-100.0);
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::measure::*;
 
 const RATE: u32 = 44_100;
 
-fn ogg(samples: &[f32]) -> Vec<u8> {
+pub fn ogg(samples: &[f32]) -> Vec<u8> {
     let mut builder =
         VorbisEncoderBuilder::new_with_serial(NonZero::new(RATE).unwrap(), NonZero::new(1).unwrap(), Vec::new(), 1);
     let mut encoder = builder.build().unwrap();

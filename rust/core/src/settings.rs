@@ -68,7 +68,7 @@ macro_rules! settings_table {
             /// The most voices, up to 128, that a world's ambient sources share. When they run out, extra paths are
             /// dropped first, then sources of low priority, then the quietest.
             max_ambient_emitters: i64 {
-                // Each voice has a bus, and Godot allows 255. This limit and the next leave some for the game.
+                // Each voice has a bus, and Godot allows 255. This limit leaves some for the game.
                 core max_ambient_emitters: usize = 16, range 0.0..=128.0;
                 hint RANGE "0,128";
             }
@@ -98,6 +98,24 @@ macro_rules! settings_table {
                 /// formula of its own. When null, the default formula is used. It has no project setting.
                 #[var]
                 reverb_formula: Option<Gd<PropagationReverbFormula>>,
+            }
+            /// Added to the level of every reverb tail, in dB. It does not change queries or hearing.
+            reverb_volume_db: f64 {
+                godot reverb_volume_db: f32 = 0.0, range f64::NEG_INFINITY..=24.0;
+                hint RANGE "-60,12,0.1,or_less,suffix:dB";
+            }
+            /// What the player listens on: `OUTPUT_MODE_SPEAKERS` or `OUTPUT_MODE_HEADPHONES`. It can be switched while
+            /// sounds play.
+            output_mode: i64 {
+                godot output_mode: i64 = 0, range 0.0..=1.0;
+                hint ENUM "Speakers,Headphones";
+            }
+            property {
+                /// A SOFA file with the head to use on headphones. While it is empty, the built-in head is used. The
+                /// file that the project setting names is included in an export.
+                #[var(usage_flags = [EDITOR])]
+                #[init(val = hrtf_path_from_project())]
+                hrtf_path: GString,
             }
             /// The speed of sound in metres per second, for delay, Doppler and reverb.
             speed_of_sound: f64 {

@@ -40,8 +40,8 @@ impl<Id: Copy + Ord, T> Table<Id, T> {
         self.slot(id).map(|slot| &self[slot])
     }
 
-    pub fn has_any_in(&self, ids: RangeInclusive<Id>) -> bool {
-        self.slots.range(ids).next().is_some()
+    pub fn values_in(&self, ids: RangeInclusive<Id>) -> impl Iterator<Item = &T> {
+        self.slots.range(ids).map(|(_, &slot)| &self.items[slot].1)
     }
 
     pub fn for_each_in(&mut self, ids: RangeInclusive<Id>, mut act: impl FnMut(&mut T)) {

@@ -9,9 +9,8 @@
 //! Layers: convert < changes < input < relay < round_robin < autoload < resources < streams < nodes < sync < checks <
 //! drawing < output < manager < visualizer < baking < editor < entry
 //!
-//! Everything runs on the main thread, apart from the effect instance in `output/effects.rs` with what it calls, which
-//! runs on the audio thread, and `baking/worker.rs`. A game may also load scenes on a thread of its own, so the
-//! statics that node setters reach are behind locks.
+//! Everything runs on the main thread, apart from `output/audio_thread` and `baking/worker.rs`. A game may also load
+//! scenes on a thread of its own, so the statics that node setters reach are behind locks.
 
 mod autoload;
 mod baking;

@@ -2,8 +2,8 @@ extends Node3D
 ## A square grid of rooms. Each room has a pillar, and each inner wall has a doorway.
 ##
 ## Options: `side` (the number of rooms along each side), `zones`, `walls`, `sounds` (how many),
-## `plain` (use Godot's own players), `idle` (nothing plays or moves) and `streaming` (a room is
-## removed and added back every ten frames).
+## `plain` (use Godot's own players), `idle` (nothing plays or moves), `streaming` (a room is
+## removed and added back every ten frames) and `headphones`.
 
 const ROOM: Vector3 = Vector3(8, 3, 8)
 const DOORWAY: Vector2 = Vector2(1.2, 2.1)
@@ -49,6 +49,10 @@ func _init(options: Dictionary) -> void:
 		_walk.append_array([_middle(from), _doorway(from, first + ring[(step + 1) % 4])])
 	_camera.position = _walk[0]
 	add_child(_camera)
+
+
+func _ready() -> void:
+	get_node("/root/PropagationManager").set("output_mode", int(_is("headphones")))
 
 
 func _physics_process(delta: float) -> void:

@@ -3,6 +3,7 @@
 mod bench;
 mod compare;
 mod demo;
+mod head;
 #[cfg(test)]
 mod layers;
 mod levels;
@@ -74,6 +75,8 @@ enum Task {
         /// Takes only the screenshots whose name contains this.
         filter: Option<String>,
     },
+    /// Makes the built-in head's table again, from MIT's KEMAR measurements.
+    Head,
     /// Type-checks the scripts of the addon and the demo in Godot.
     Typecheck,
     /// Prints what the listener hears in a file from PropagationManager.save_snapshot().
@@ -103,6 +106,7 @@ fn run(task: Task) -> Result<()> {
         Task::Score { levels } => levels::score::run(&levels),
         Task::Bench { parts, levels } => bench::run(&parts, levels.as_deref()),
         Task::Pictures { filter } => pictures::take(&demo::Demo::prepare()?, &filter.unwrap_or_default()),
+        Task::Head => head::write_table(),
         Task::Typecheck => typecheck::run(&demo::Demo::prepare()?),
         Task::Replay { snapshot } => replay::describe(&snapshot).map(|report| print!("{report}")),
     }

@@ -131,6 +131,35 @@ func listening():
 	save_figures()
 
 
+## Each stream is 0.3 s long or less, and is heard 1.5 s after it starts only if it loops.
+func listening_to_streams():
+	await enable()
+	var short = AudioStreamWAV.load_from_file(PINK)
+	short.data = short.data.slice(0, 48000)
+	var pool = AudioStreamRandomizer.new()
+	pool.add_stream(0, short)
+	var playlist = AudioStreamPlaylist.new()
+	playlist.stream_count = 1
+	playlist.set_list_stream(0, short)
+	control("Listen").button_pressed = true
+	var streams = {
+		"randomizer bed": pool,
+		"playlist": playlist,
+		"looping parameter": AudioStreamOggVorbis.load_from_file("res://short.ogg"),
+	}
+	for label in streams:
+		var is_bed = label.ends_with("bed")
+		var node = add(AmbientSource3D.new() if is_bed else PropagatedSound3D.new(), "Source")
+		node.stream = streams[label]
+		node.autoplay = true
+		if label == "looping parameter":
+			node.set("parameters/looping", true)
+		await listen(label)
+		node.free()
+	await listen("none")
+	save_figures()
+
+
 func checking():
 	await house()
 	await choose("Check Level")

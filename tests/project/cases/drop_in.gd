@@ -194,7 +194,8 @@ func performances():
 		for shot in 3:
 			node.play(shot * 2)
 			node.play(shot * 2)
-			await wait(0.5)
+			# Godot starts a sound on a block, and this is a whole number of blocks.
+			await wait(32 / fps)
 
 		await rest(node)
 		node.stream = tone

@@ -42,7 +42,7 @@ func thousands():
 	await span("resumed", 2)
 	expect([finished.size(), stat("sounds"), stat("voices")], [2000, 0, 0])
 	notes.finished = [finished.min() - start, finished.max() - start]
-	expect(PropagationManager.find_children("*", "AudioStreamPlayer3D", true, false).size(), 32)
+	expect(PropagationManager.find_children("*", "AudioStreamPlayer3D", true, false), [])
 
 
 func randomizer():

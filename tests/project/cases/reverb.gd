@@ -24,19 +24,6 @@ class Broken:
 		return null
 
 
-func absorbing(share):
-	var material = PropagationMaterial.new()
-	material.absorption_low = share
-	material.absorption_high = share
-	return material
-
-
-func lined(at, size, share):
-	var zone = room(at, size)
-	zone.acoustic_material = absorbing(share)
-	return zone
-
-
 func shell(size, share):
 	var walls = add(Node3D.new())
 	walls.set_meta("acoustic_material", absorbing(share))
@@ -146,7 +133,7 @@ func buses():
 	await wait(0.05)
 	await span("lowered", 1)
 
-	# A sound on another bus makes the reverb return to Master.
+	# A sound on another bus rings in the same room.
 	sound(looped(tones([100])), Vector3(9, 0, 0), WET.merged({"bus": "Speech", "volume_db": -30}))
 	await span("joined", 1)
 	await hold("shared")
@@ -271,5 +258,5 @@ func quit_while_ringing():
 	await get_tree().create_timer(1).timeout
 	expect(stat("reverbs"), 1)
 	notes.peak_db = AudioServer.get_bus_peak_volume_left_db(
-		AudioServer.get_bus_index("PropagationReverb"), 0
+		AudioServer.get_bus_index("PropagationMix0"), 0
 	)

@@ -62,7 +62,7 @@ pub fn through(legs: impl IntoIterator<Item = f32>, detour: f32) -> f32 {
 /// A detour is worth searching for only when the straight line is occluded.
 ///
 /// ```
-/// # use propagation_core::occlusion::rules::should_ask;
+/// # use propagation_core::occlusion::rules::needs_detour;
 /// assert_eq!([0.0, 0.1, f32::NAN].map(needs_detour), [false, true, true]);
 /// ```
 pub fn needs_detour(straight: f32) -> bool {
@@ -72,7 +72,7 @@ pub fn needs_detour(straight: f32) -> bool {
 /// Whether the sound takes the detour, given how occluded that and the straight line are.
 ///
 /// ```
-/// # use propagation_core::occlusion::rules::should_route;
+/// # use propagation_core::occlusion::rules::takes_detour;
 /// assert!(takes_detour(0.5, 0.4, false) && !takes_detour(0.5, 0.5, false));
 /// assert!(takes_detour(0.5, 0.54, true) && !takes_detour(0.5, 0.56, true));
 /// assert!(!takes_detour(1.0, 1.0, true) && !takes_detour(1.0, f32::NAN, true));

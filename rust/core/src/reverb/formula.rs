@@ -1,6 +1,6 @@
 //! The default formula from ray statistics to a reverb profile.
 
-use propagation_reverb::{Character, DECAY_SECONDS, LONGEST_PRE_DELAY_SECONDS};
+use propagation_render::{Character, DECAY_SECONDS, LONGEST_PRE_DELAY_SECONDS};
 
 use crate::scene::{Profile, RayStatistics};
 use crate::units::Decibels;

@@ -1,5 +1,6 @@
 //! Turns a solution, which is physical, into what the player hears.
 
+use super::openings::Openings;
 use super::solution::Solution;
 use crate::paths::{Arrival, Path, merge, one_per_opening};
 use crate::reverb::{RoomMix, Wet};
@@ -10,6 +11,8 @@ use crate::units::Decibels;
 pub(crate) struct SoundMix {
     /// All of the sound's paths, merged into one arrival.
     pub dry: Arrival,
+    /// The same, as it is played: from each opening that is heard on its own.
+    pub openings: Openings,
     pub wet: Wet,
     /// The level of the dry sound and the reverb together. `unoccluded` estimates the same with no occlusion.
     pub level: Decibels,
@@ -32,12 +35,13 @@ impl SoundMix {
         let &Solution { world: World { settings, .. }, best, reverb: wet, zone_volume, .. } = solution;
         let paths = solution.paths();
         let mix = RoomMix::of(sound, wet.strength, mean_length(paths).unwrap_or(best.arrival.length), settings);
-        let arrivals = one_per_opening(paths).map(|path| arrival_by(sound, path, zone_volume + mix.dry));
-        let dry = merge(arrivals).unwrap_or(best.arrival);
+        let arrival_of = |path: &Path| arrival_by(sound, path, zone_volume + mix.dry);
+        let dry = merge(one_per_opening(paths).map(arrival_of)).unwrap_or(best.arrival);
         let wet = wet.scaled(mix.reverb + zone_volume).aimed_with(&dry);
         let level = dry.gain.and(wet.level());
         Self {
             dry,
+            openings: Openings::of(dry, paths, &best, arrival_of, settings),
             wet,
             level,
             unoccluded: level - best.occlusion.gain,

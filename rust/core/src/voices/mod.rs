@@ -15,6 +15,7 @@ mod sounds;
 use glam::Vec3;
 
 use crate::settings::MAX_REVERBS;
+use crate::solver::MAX_EXTRA_ARRIVALS;
 use crate::units::Hertz;
 pub(crate) use beds::{BedPlan, BedVoices};
 pub use beds::{copies_interfere, start_apart};
@@ -36,6 +37,8 @@ pub struct VoiceParams {
     pub direction: Vec3,
     /// From 0 (a point) to 1 (all round).
     pub spread: f32,
+    /// Further openings that a point sound is heard from.
+    pub extras: [Option<ExtraArrival>; MAX_EXTRA_ARRIVALS],
     /// The linear gain into each reverb. `gain` and `cutoff` do not apply to these.
     pub sends: [f32; MAX_REVERBS],
     /// The low-pass cutoff of the sends.
@@ -44,6 +47,26 @@ pub struct VoiceParams {
     pub pitch: f32,
     /// Silent, with its playhead stopped.
     pub paused: bool,
+}
+
+impl VoiceParams {
+    /// The direction, shortened by the spread: its length is 1 for a point and 0 for all round.
+    pub fn focus(&self) -> Vec3 {
+        self.direction * (1.0 - self.spread)
+    }
+}
+
+/// A voice's dry sound from another opening than its main one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ExtraArrival {
+    /// Linear gain.
+    pub gain: f32,
+    /// The low-pass cutoff.
+    pub cutoff: Hertz,
+    /// As [`VoiceParams::focus`].
+    pub focus: Vec3,
+    /// The seconds by which it is later than the main arrival.
+    pub delay: f32,
 }
 
 /// What the host must do to a voice.
@@ -55,6 +78,9 @@ pub enum VoiceCommand<Audio> {
         audio: Audio,
         /// Seconds into the audio. A bed's playhead keeps counting past the end of its loop.
         playhead: f64,
+        /// The seconds after this tick at which it starts, which are less than a tick. The `Stop` at its end waits as
+        /// long.
+        wait: f32,
     },
     /// Change how it sounds.
     Set(VoiceParams),

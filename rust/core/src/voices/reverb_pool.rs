@@ -1,7 +1,7 @@
 //! Allocates the few reverbs that all sounds share to the spaces that need them most.
 
 use arrayvec::ArrayVec;
-use propagation_reverb::Character;
+use propagation_render::Character;
 
 use super::allocator::{Allocator, Rank};
 use super::smoothing::Voice;

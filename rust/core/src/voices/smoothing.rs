@@ -110,7 +110,17 @@ impl Voice {
     pub fn params(&self, scale: f32, pitch: f32) -> VoiceParams {
         let Self { cutoff, direction, spread, .. } = *self;
         let (gain, sends, send_cutoff) = (self.weight * scale * self.risen(), [0.0; MAX_REVERBS], Hertz::OPEN);
-        VoiceParams { gain, cutoff, direction, spread, sends, send_cutoff, pitch, paused: false }
+        VoiceParams {
+            gain,
+            cutoff,
+            direction,
+            spread,
+            extras: Default::default(),
+            sends,
+            send_cutoff,
+            pitch,
+            paused: false,
+        }
     }
 
     /// How far it has risen since it started, from 0 to 1.

@@ -55,5 +55,6 @@ pub fn steady_power(voice: &VoiceParams, reverbs: &[Option<ReverbParams>]) -> f3
         reverb.heard.gain.powi(2) + fed.powi(2)
     };
     let wet = voice.sends.iter().zip(reverbs).map(|(send, reverb)| send * send * reverb.as_ref().map_or(0.0, returned));
-    voice.gain.powi(2) + wet.sum::<f32>()
+    let extras = voice.extras.iter().flatten().map(|extra| extra.gain.powi(2));
+    voice.gain.powi(2) + extras.sum::<f32>() + wet.sum::<f32>()
 }

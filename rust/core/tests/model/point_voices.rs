@@ -26,7 +26,8 @@ struct SoundRig {
     stops: Vec<(u64, usize)>,
     /// The play and the tick of each `Finished` event.
     finishes: Vec<(u64, usize)>,
-    stopped_at: BTreeMap<VoiceId, usize>,
+    /// The moment of each start, within its tick.
+    start_seconds: Vec<f32>,
 }
 
 impl SoundRig {
@@ -49,15 +50,13 @@ impl SoundRig {
             self.core.tick(Some(listener), DT);
             for &(voice, command) in self.core.sounds.commands() {
                 match command {
-                    VoiceCommand::Start { audio, playhead } => {
+                    VoiceCommand::Start { audio, playhead, wait } => {
                         assert!(
                             self.voices.insert(voice, (audio.0, None)).is_none()
                                 && voice < self.core.settings().max_sound_voices
                         );
-                        assert!(
-                            self.stopped_at.get(&voice).is_none_or(|&tick| self.ticks >= tick + 2),
-                            "reused too soon"
-                        );
+                        assert!((0.0..DT).contains(&wait));
+                        self.start_seconds.push(self.ticks as f32 * DT + wait);
                         self.starts.push((audio.0, self.ticks, playhead));
                     }
                     VoiceCommand::Set(params) => {
@@ -66,7 +65,6 @@ impl SoundRig {
                     }
                     VoiceCommand::Stop => {
                         self.stops.push((self.voices.remove(&voice).unwrap().0, self.ticks));
-                        self.stopped_at.insert(voice, self.ticks);
                     }
                 }
             }
@@ -106,6 +104,38 @@ fn starts_and_stops_are_delayed_by_distance_but_the_finished_event_is_not() {
     assert_eq!(rig.starts, [(1, 30, 0.0), (10, 30, 0.0), (11, 36, 0.0), (12, 42, 0.0)]);
     assert_eq!(rig.stops[1..], [(10, 36), (11, 42), (12, 48)]);
     assert_eq!(rig.core.stats().sounds, 0);
+}
+
+#[test]
+fn a_start_falls_between_ticks_when_its_delay_does() {
+    for meters in [1.0, 7.0, 40.0, 333.0] {
+        let mut rig = SoundRig::with_voices(1);
+        rig.set(1, sound(1, Vec3::X * meters, LOOP));
+        rig.run(Vec3::ZERO, 70);
+        close(rig.start_seconds[0], meters / 343.0, 2e-5);
+    }
+}
+
+#[test]
+fn a_sound_is_split_between_two_far_doors_at_its_whole_level_and_merged_as_they_close_up() {
+    for (apart, is_split) in [(2.4, true), (0.55, false)] {
+        let mut rig = Rig::row(2);
+        for (id, z) in [(1, -apart), (2, apart)] {
+            rig.core.scene.set_portal(PortalId(id), doorway(3.0, z));
+        }
+        let mut rig = SoundRig::of(rig);
+        rig.set(1, sound(1, Vec3::X * 0.5, LOOP));
+        rig.run(Vec3::X * 6.0, 60);
+        let (params, loudest) = (rig.params(1), rig.core.sound_arrivals(SoundId(1))[0].arrival.gain);
+        let extras: Vec<_> = params.extras.into_iter().flatten().collect();
+        let power = params.gain.powi(2) + extras.iter().map(|extra| extra.gain.powi(2)).sum::<f32>();
+        close(Decibels::from_power(power).0, loudest.0, 0.05);
+        assert_eq!(extras.len(), usize::from(is_split));
+        for extra in extras {
+            close(extra.focus.z, -params.focus().z, 0.01);
+            assert!(extra.focus.z.abs() > 0.4 && extra.delay >= 0.02, "{extra:?}");
+        }
+    }
 }
 
 #[test]
@@ -154,7 +184,7 @@ fn priority_beats_loudness_and_near_equals_do_not_trade_places() {
 
 #[test]
 fn a_one_shot_keeps_its_attack_when_it_steals_a_voice_and_a_resumed_sound_fades_in() {
-    for (meters, tick) in [(10.0, 32), (34.3, 36)] {
+    for (meters, tick) in [(10.0, 30), (34.3, 36)] {
         let mut rig = SoundRig::with_voices(1);
         rig.set(1, sound(1, Vec3::X * 50.0, LOOP));
         rig.run(Vec3::ZERO, 30);

@@ -5,36 +5,44 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::{Mat3, Vec3};
 use godot::prelude::*;
 use propagation_core::Propagator;
-use propagation_core::scene::{BedId, Play, PlayId, Playback, Sound, SoundId};
+use propagation_core::scene::{BedId, Playback, Sound, SoundId};
 use propagation_core::voices::PlayEvent;
 
 use super::scene_model::as_in_game;
 use crate::convert::to_core_id;
+use crate::input::Subject;
+use crate::manager::{ManagerSettings, hrtf_path_from_project};
 use crate::nodes::{ActivePlay, AmbientSource3D, PropagatedSound3D, SoundDeclaration};
-use crate::output::PreviewMixer;
+use crate::output::{Headphones, Preview};
 use crate::streams::Loops;
-use crate::sync::{BedAudio, BedDeclaration, PlayAudio};
+use crate::sync::{BedAudio, BedDeclaration, PointSounds};
 
 struct SoundState {
     /// A sound with Autoplay on starts again when this changes.
     stream: Option<InstanceId>,
-    play: Option<Play>,
+    play: Option<ActivePlay>,
 }
 
 pub(super) struct Listen {
-    preview: PreviewMixer,
+    preview: Preview,
+    headphones: Headphones,
     loops: Loops,
     beds: BTreeMap<BedId, BedAudio>,
-    plays: BTreeMap<PlayId, PlayAudio>,
+    plays: PointSounds,
     sounds: BTreeMap<InstanceId, SoundState>,
     /// The sources for which the user has pressed Play. A point sound is removed once it has started.
     pub requested: BTreeSet<InstanceId>,
 }
 
 impl Listen {
-    pub fn new(parent: &mut Node) -> Option<Self> {
-        let (beds, plays, sounds, requested) = Default::default();
-        Some(Self { preview: PreviewMixer::new(parent)?, loops: Loops::default(), beds, plays, sounds, requested })
+    pub fn new(parent: &mut Node) -> Self {
+        let (headphones, loops, beds, plays, sounds, requested) = Default::default();
+        Self { preview: Preview::new(parent), headphones, loops, beds, plays, sounds, requested }
+    }
+
+    /// Follows the project's settings for the mix.
+    pub fn configure(&mut self, settings: &ManagerSettings) {
+        self.preview.configure(&settings.for_mix(&mut self.headphones, &hrtf_path_from_project()));
     }
 
     /// Prepares an ambient source's audio, and plays it if it has Autoplay on or the user has asked for it.
@@ -63,9 +71,14 @@ impl Listen {
         let (id, stream) = (node.instance_id(), node.bind().stream.as_ref().map(Gd::instance_id));
         let before = self.sounds.remove(&id).filter(|before| before.stream == stream);
         let starts = self.requested.remove(&id) || (before.is_none() && node.bind().autoplay);
-        let play = if starts { self.start(node, declaration) } else { before.and_then(|before| before.play) };
-        core.sounds
-            .set(SoundId(to_core_id(id)), Sound { plays: Vec::from_iter(play), ..as_in_game(node, declaration) });
+        let start = || Some(ActivePlay { is_new: false, ..ActivePlay::new(node.bind().prepare_for_editor()?, 0.0) });
+        let play = if starts { start() } else { before.and_then(|before| before.play) };
+        let declaration = SoundDeclaration {
+            sound: Sound { plays: play.iter().map(|active| active.play).collect(), ..as_in_game(node, declaration) },
+            plays: play.iter().cloned().collect(),
+            ..declaration.clone()
+        };
+        self.plays.apply(core, SoundId(to_core_id(id)), declaration, &Subject::of(node));
         self.sounds.insert(id, SoundState { stream, play });
     }
 
@@ -77,28 +90,14 @@ impl Listen {
         }
     }
 
-    fn start(&mut self, node: &Gd<PropagatedSound3D>, declaration: &SoundDeclaration) -> Option<Play> {
-        let active = ActivePlay::new(node.bind().prepare_for_editor()?, 0.0);
-        self.plays
-            .insert(active.play.id, PlayAudio::new(SoundId(to_core_id(node.instance_id())), &active, declaration));
-        Some(active.play)
-    }
-
     /// Ticks the core and mixes once for each block that the output needs.
     pub fn play(&mut self, core: &mut Propagator, listener: Vec3, head: Mat3) {
-        self.preview.follow_mix_rate();
         for _ in 0..self.preview.blocks_wanted() {
-            self.preview.play_beds(core.tick(Some(listener), self.preview.block_seconds()), &self.beds);
-            self.preview.play_sounds(core.sounds.commands(), &self.plays);
-            self.preview.mix(core.sounds.reverbs(), head);
-            for &(_, play, event) in core.sounds.events() {
-                match event {
-                    PlayEvent::Over => drop(self.plays.remove(&play)),
-                    PlayEvent::Finished => {
-                        self.sounds.values_mut().for_each(|sound| sound.play = sound.play.filter(|it| it.id != play))
-                    }
-                }
+            self.preview.tick(core, &self.beds, &mut self.plays, listener, head);
+            for &(_, play, _) in core.sounds.events().iter().filter(|&&(.., event)| event == PlayEvent::Finished) {
+                self.sounds.values_mut().for_each(|sound| drop(sound.play.take_if(|active| active.play.id == play)));
             }
+            self.plays.after_tick(&mut core.sounds, &mut Vec::new());
         }
     }
 }

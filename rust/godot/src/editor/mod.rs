@@ -3,6 +3,7 @@
 mod appearance;
 mod conversion;
 mod door_slider;
+mod export;
 mod gizmos;
 mod handles;
 mod listen;
@@ -21,6 +22,7 @@ use godot::classes::{Control, EditorInterface, EditorPlugin, IEditorPlugin, Scri
 use godot::prelude::*;
 
 use crate::autoload;
+use export::PropagationExportPlugin;
 use tools::Tools;
 
 /// Throttled work rests this many times as long as it took, so that a large level does not slow the editor.
@@ -52,6 +54,7 @@ struct PropagationEditorPlugin {
     throttle: Throttle,
     /// Shared, so that no borrow of the plugin is held while the editor calls back.
     tools: Rc<RefCell<Option<Tools>>>,
+    export: Option<Gd<PropagationExportPlugin>>,
     base: Base<EditorPlugin>,
 }
 
@@ -60,10 +63,14 @@ impl IEditorPlugin for PropagationEditorPlugin {
     fn enter_tree(&mut self) {
         wait_for_help();
         self.base_mut().set_force_draw_over_forwarding_enabled();
+        let export = self.export.insert(PropagationExportPlugin::new_gd()).clone();
+        self.base_mut().add_export_plugin(&export);
     }
 
     #[func(gd_self)]
-    fn exit_tree(this: Gd<Self>) {
+    fn exit_tree(mut this: Gd<Self>) {
+        let export = this.bind_mut().export.take();
+        export.inspect(|export| this.remove_export_plugin(export));
         let tools = this.bind().tools.clone();
         drop(tools.take());
     }

@@ -31,6 +31,7 @@ impl SceneModel {
         let (mut nodes, settings) = (nodes::all_in(&scene.get_tree()), ManagerSettings::from_project());
         nodes.retain(|node| world_of(node) == world);
         self.core.set_settings(settings.core);
+        listen.iter_mut().for_each(|listen| listen.configure(&settings));
         if let Some(world) = world {
             self.colliders.tick(settings.occlusion_mask);
             self.colliders.lend_to(&mut self.core.obstacles, scene.get_tree(), world, settings.occlusion_mask);

@@ -94,7 +94,7 @@ impl Tools {
         let is_wanted =
             self.toolbar.listen.is_pressed() && !godot::classes::EditorInterface::singleton().is_playing_scene();
         if (is_wanted && self.scene.is_some()) != self.listen.is_some() {
-            self.listen = self.listen.is_none().then(|| Listen::new(&mut self.plugin)).flatten();
+            self.listen = self.listen.is_none().then(|| Listen::new(&mut self.plugin));
             self.model = None;
         }
         self.listen.iter_mut().for_each(|listen| listen.requested.extend(requested));

@@ -66,8 +66,7 @@ pub(super) fn one_shot(
         return None;
     };
     warn_if_no_bus(&bus, &Subject::Manager);
-    let (delayed, active) = (!prepared.is_live(), ActivePlay::new(prepared, 0.0));
-    let sound =
-        Sound { name: "play_at".to_owned(), position, volume, delayed, plays: vec![active.play], ..Sound::default() };
+    let active = ActivePlay::new(prepared, 0.0);
+    let sound = Sound { name: "play_at".to_owned(), position, volume, plays: vec![active.play], ..Sound::default() };
     Some(SoundDeclaration { sound, plays: vec![active], bus, category, panning_strength: 1.0 })
 }

@@ -13,4 +13,4 @@ mod settings;
 mod tick;
 
 pub use queries::inspect_world;
-pub use settings::{ManagerSettings, register_project_settings};
+pub use settings::{ManagerSettings, hrtf_path_from_project, register_project_settings};

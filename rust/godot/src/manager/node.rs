@@ -9,7 +9,7 @@ use propagation_core::settings_table;
 
 use super::debug;
 use super::runtime::{Runtime, zone_node};
-use super::settings::{ManagerSettings, Number};
+use super::settings::{ManagerSettings, Number, OUTPUT_MODE_HEADPHONES, hrtf_path_from_project};
 use super::tick::ZoneChange;
 use crate::autoload::{TICK_PRIORITY, running_manager, set_running_manager};
 use crate::input::Subject;
@@ -70,6 +70,13 @@ macro_rules! declare_manager_class {
             /// `max_distance`, or at 25 m while that is 0.
             #[constant]
             const OCCLUSION_MODEL_PATH_LENGTH: i64 = 1;
+            /// For `output_mode`: sounds are panned over the speakers, in stereo or surround.
+            #[constant]
+            const OUTPUT_MODE_SPEAKERS: i64 = 0;
+            /// For `output_mode`: sounds are binaural, so that front, back and overhead can be told apart on
+            /// headphones.
+            #[constant]
+            const OUTPUT_MODE_HEADPHONES: i64 = OUTPUT_MODE_HEADPHONES;
             /// For `debug_layers`: each zone in its own colour, and each portal's opening in white.
             #[constant]
             const DEBUG_LAYER_ZONES: i64 = debug::ZONES;
@@ -139,7 +146,8 @@ impl INode for PropagationManagerNode {
     #[func(gd_self)]
     fn physics_process(mut this: Gd<Self>, _: f64) {
         let Some(runtime) = Self::runtime(&this) else { return };
-        if let Some(ZoneChange { from, to }) = runtime.tick()
+        let hrtf_path = this.bind().hrtf_path.clone();
+        if let Some(ZoneChange { from, to }) = runtime.tick(&hrtf_path)
             && this.is_instance_valid()
         {
             this.emit_signal("listener_zone_changed", vslice![zone_node(from), zone_node(to)]);

@@ -128,7 +128,7 @@ impl ManagerQueries for Runtime {
     }
 
     fn playback_of(&self, play: PlayId) -> Option<Gd<AudioStreamPlayback>> {
-        self.output.try_borrow().ok()?.as_ref()?.sounds.playback_of(play)
+        self.output.try_borrow().ok()?.as_ref()?.playback_of(play)
     }
 
     fn sounds_at(&self, sensor: &Gd<HearingSensor3D>) -> Option<Vec<Heard>> {

@@ -15,7 +15,7 @@ use crate::changes;
 use crate::convert::{alive, from_core_id};
 use crate::input::Subject;
 use crate::nodes::AudioZone3D;
-use crate::output::{Output, ensure_ambience_bus};
+use crate::output::{Headphones, Output, ensure_ambience_bus};
 use crate::sync::{ColliderSync, Reading, Registry, World};
 
 /// Each part is borrowed on its own, since the game's code runs in the middle of a tick and may call back in.
@@ -33,6 +33,7 @@ pub(super) struct Runtime {
     pub debug_views: RefCell<BTreeMap<InstanceId, DebugView>>,
     /// `None` until something needs a voice.
     pub output: RefCell<Option<Output>>,
+    pub headphones: RefCell<Headphones>,
     pub heard_signals: HeardSignals,
     /// The main listener's zone in the last tick.
     pub listener_zone: Cell<Option<ZoneId>>,
@@ -52,6 +53,7 @@ impl Runtime {
             world_listeners: RefCell::default(),
             debug_views: RefCell::default(),
             output: RefCell::default(),
+            headphones: RefCell::default(),
             heard_signals: HeardSignals::default(),
             listener_zone: Cell::new(None),
             monitors: RefCell::new(Monitors::new()),
@@ -111,7 +113,7 @@ impl Runtime {
     /// This also runs in each frame, since a bus layout that is swapped in after the tick would otherwise play a block
     /// unfiltered.
     pub fn repair_buses(&self) {
-        if let Some(output) = self.output.borrow().as_ref() {
+        if let Ok(Some(output)) = self.output.try_borrow().as_deref() {
             output.repair_buses();
         }
     }

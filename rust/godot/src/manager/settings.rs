@@ -9,6 +9,11 @@ use propagation_core::{Decibels, OcclusionModel, Settings, settings_table};
 
 use crate::input::Subject;
 use crate::nodes;
+use crate::output::{Headphones, MixSettings};
+
+pub(super) const OUTPUT_MODE_HEADPHONES: i64 = 1;
+/// The one project setting that is not a number, and so has no row in the table.
+const HRTF_PATH: &str = "hrtf_path";
 
 /// Converts a setting's type to and from a float, so that one range check serves them all.
 pub(super) trait Number {
@@ -77,6 +82,10 @@ fn path_of(name: &str) -> String {
 /// NaN if the project holds something that is not a number, which [`store`] then warns of.
 fn read_project_setting(name: &str) -> f64 {
     ProjectSettings::singleton().get_setting_with_override(&path_of(name)).try_to_relaxed().unwrap_or(f64::NAN)
+}
+
+pub fn hrtf_path_from_project() -> GString {
+    ProjectSettings::singleton().get_setting_with_override(&path_of(HRTF_PATH)).try_to_relaxed().unwrap_or_default()
 }
 
 /// Giving Godot the default keeps a setting out of `project.godot` until it is changed.
@@ -148,9 +157,18 @@ macro_rules! declare_manager_settings {
                 let (hint, hint_string) = first!($((PropertyHint::$hint, $hint_string),)? (PropertyHint::NONE, ""));
                 register(stringify!($name), &defaults.[<get_ $name>]().to_variant(), hint, hint_string);
             )+
+            register(HRTF_PATH, &GString::new().to_variant(), PropertyHint::FILE, "*.sofa");
             nodes::set_physics_layer(ManagerSettings::from_project().physics_layer);
         }
     }};
 }
 
 settings_table!(declare_manager_settings);
+
+impl ManagerSettings {
+    /// The settings that the output needs. On headphones, this loads the head if `hrtf_path` has changed.
+    pub fn for_mix(&self, headphones: &mut Headphones, hrtf_path: &GString) -> MixSettings {
+        let head = (self.output_mode == OUTPUT_MODE_HEADPHONES).then(|| headphones.head(hrtf_path));
+        MixSettings { head, reverb_volume: Decibels(self.reverb_volume_db) }
+    }
+}

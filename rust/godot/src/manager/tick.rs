@@ -31,7 +31,7 @@ struct TickEvents {
 
 impl Runtime {
     /// Returns the main listener's change of zone, if any, for the manager's node to signal.
-    pub fn tick(&self) -> Option<ZoneChange> {
+    pub fn tick(&self, hrtf_path: &GString) -> Option<ZoneChange> {
         // Godot's `delta` is not used, since `Engine.time_scale` scales it and does not scale audio.
         let dt = (Engine::singleton().get_physics_ticks_per_second() as f32).recip();
         let (start, requests) = (Instant::now(), changes::take_requests());
@@ -41,7 +41,7 @@ impl Runtime {
         // Sounds catch up with the mixer in two steps, since reading a node may pause it or change its pitch.
         follow_mixer(&mut *self.registry()?, playback_speed, correction.at_old_speed);
         self.sync_nodes(&requests, dt)?;
-        self.grow_voice_pools()?;
+        self.prepare_output(hrtf_path)?;
         let mut registry = self.registry()?;
         follow_mixer(&mut registry, playback_speed, correction.at_new_speed);
 
@@ -54,15 +54,14 @@ impl Runtime {
         drop(registry);
 
         let before = self.listener_zone.replace(zone);
-        self.repair_buses();
+        self.output.borrow_mut().iter_mut().for_each(|output| output.finish_tick(dt));
         self.emit_signals(events);
         (before != zone).then_some(ZoneChange { from: before, to: zone })
     }
 
     fn measure_mixer_drift(&self, dt: f32, requests: &Requests) -> Correction {
         let mut output = self.output.borrow_mut();
-        let reverbs = output.as_mut().and_then(|output| output.reverbs.as_mut());
-        reverbs.map_or_else(Correction::default, |reverbs| reverbs.follow_mixer(dt, requests.speed_changed))
+        output.as_mut().map_or_else(Correction::default, |output| output.follow_mixer(dt, requests.speed_changed))
     }
 
     /// Reads the nodes that have changed or may have, and moves the playing sounds.
@@ -83,21 +82,18 @@ impl Runtime {
         self.read_nodes(unusable).map(drop)
     }
 
-    /// Making players and buses sends signals to the game, which may then query. So the registry is released first.
-    fn grow_voice_pools(&self) -> Option<()> {
+    /// Making players sends signals to the game, which may then query. So the registry is released first.
+    fn prepare_output(&self, hrtf_path: &GString) -> Option<()> {
         let registry = self.registry()?;
         let (for_beds, for_sounds) = (!registry.beds.is_empty(), registry.needs_sound_voices());
         drop(registry);
+        let (mut output, settings) = (self.output.borrow_mut(), self.settings.get());
         if for_beds || for_sounds {
-            let (mut output, settings) = (self.output.borrow_mut(), self.settings.get().core);
-            let output = output.get_or_insert_with(|| Output::new(&mut self.manager.clone()));
-            if for_beds {
-                output.grow_beds(settings.max_ambient_emitters);
-            }
-            if for_sounds {
-                output.grow_sounds(settings.max_sound_voices);
-            }
+            output.get_or_insert_with(|| Output::new(&mut self.manager.clone()));
         }
+        let mix = settings.for_mix(&mut self.headphones.borrow_mut(), hrtf_path);
+        let bed_voices = if for_beds { settings.core.max_ambient_emitters } else { 0 };
+        output.iter_mut().for_each(|output| output.configure(&mix, bed_voices));
         Some(())
     }
 
@@ -118,22 +114,20 @@ impl Runtime {
             let world_listener = world_listeners.entry(id).or_default();
             let position = world_listener.follow(world, listener, registry.tracker_in(id));
             self.configure(world);
-            world.sounds.before_tick(&mut world.core.sounds, tree_is_paused, dt);
+            world.sounds.before_tick(&mut world.core.sounds, tree_is_paused);
             if world.casts_rays() {
                 self.lend_colliders(id, world);
             }
             if let Some(output) = self.output.borrow_mut().as_mut() {
-                output.sounds.report_positions(id, &mut world.core.sounds, dt);
+                output.report_positions(id, &mut world.core.sounds, dt);
             }
             hearing::broadcast_noises(world, &self.heard_signals);
 
             let bed_commands = world.core.tick(position, dt);
 
             if let Some(output) = self.output.borrow_mut().as_mut() {
-                output.beds.play(id, bed_commands, &registry.beds, world_listener.head);
-                if let Some(reverbs) = &mut output.reverbs {
-                    output.sounds.play(id, world, world_listener.head, reverbs);
-                }
+                output.play_beds(id, bed_commands, &registry.beds, world_listener.head);
+                output.play_sounds(id, world, world_listener.head);
             }
             self.draw_debug(id, world, world_listener.head);
             world.sounds.after_tick(&mut world.core.sounds, &mut events.finished_sounds);
@@ -146,9 +140,6 @@ impl Runtime {
             let unheard =
                 listener.is_none().then(|| registry.playing_source_in(id).or_else(|| audible_sound_in(world)));
             world_listener.warn_if_unheard(unheard.flatten(), dt);
-        }
-        if let Some(reverbs) = self.output.borrow_mut().as_mut().and_then(|output| output.reverbs.as_mut()) {
-            reverbs.finish_tick(dt);
         }
         worlds.retain(|_, world| world.is_in_use());
         world_listeners.retain(|id, _| worlds.contains_key(id));

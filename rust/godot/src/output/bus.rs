@@ -8,6 +8,10 @@ use godot::prelude::*;
 
 use crate::nodes::AMBIENCE_BUS;
 
+/// The name of every bus that the addon owns begins with this.
+const OWN_PREFIX: &str = "Propagation";
+const SPARE_BUS: &str = "PropagationSpare";
+
 pub fn ensure_ambience_bus() {
     find_or_add(&AMBIENCE_BUS.into());
 }
@@ -34,8 +38,25 @@ fn find_or_add(name: &StringName) -> i32 {
     server.get_bus_index(name)
 }
 
+/// Moves a bus to the end, and leaves an empty one in its place so that the game's later buses keep their indices.
+fn move_to_end(index: i32) {
+    between_mixes(|server| {
+        server.move_bus(index, -1);
+        server.add_bus_ex().at_position(index).done();
+        server.set_bus_name(index, SPARE_BUS);
+    });
+}
+
+/// Removes the empty buses that no bus of the game's comes after any more.
+fn remove_spare_buses() {
+    let mut server = AudioServer::singleton();
+    let names = (1..server.get_bus_count()).rev().map(|index| (index, server.get_bus_name(index)));
+    let own: Vec<_> = names.take_while(|(_, name)| name.begins_with(OWN_PREFIX)).collect();
+    own.iter().filter(|(_, name)| name.begins_with(SPARE_BUS)).for_each(|&(index, _)| server.remove_bus(index));
+}
+
 /// A bus that does not exist counts as Master.
-pub(super) fn is_solo(bus: &StringName) -> bool {
+fn is_solo(bus: &StringName) -> bool {
     let server = AudioServer::singleton();
     server.is_bus_solo(server.get_bus_index(bus).max(0))
 }
@@ -70,10 +91,9 @@ pub(super) struct OwnBus {
 }
 
 impl OwnBus {
+    /// The bus is not added until it is first routed.
     pub fn new(name: StringName, effects: Vec<Gd<AudioEffect>>) -> Self {
-        let bus = Self { name, effects, routed: RefCell::default() };
-        bus.ensure();
-        bus
+        Self { name, effects, routed: RefCell::default() }
     }
 
     /// A quick check that this bus and its target are unchanged since it was routed.
@@ -94,14 +114,23 @@ impl OwnBus {
         })
     }
 
+    /// Routes the bus again, unless it is intact and sends to the bus with this name.
+    pub fn repair(&self, target: &StringName) {
+        let target = Target::find(target);
+        if !self.seems_routed_to(&target) || !self.is_intact() {
+            self.route_to(&target);
+        }
+    }
+
     /// Makes sure that the bus exists, has its effects and sends to `target`.
     pub fn route_to(&self, target: &Target) {
+        remove_spare_buses();
         let (mut server, name) = (AudioServer::singleton(), &target.name);
         let target_index = if *name == AMBIENCE_BUS { find_or_add(name) } else { server.get_bus_index(name) };
         let mut index = self.ensure();
         // A bus can only send to an earlier one.
         if target_index > index {
-            between_mixes(|server| server.move_bus(index, -1));
+            move_to_end(index);
             index = server.get_bus_index(&self.name);
         }
         if server.get_bus_send(index) != *name {
@@ -129,7 +158,7 @@ impl OwnBus {
 
     /// Makes sure that the bus exists with its own effects, and returns its index. A saved layout may bring back a bus
     /// of this name with copies of the effects, which are replaced.
-    pub fn ensure(&self) -> i32 {
+    fn ensure(&self) -> i32 {
         let mut server = AudioServer::singleton();
         let index = find_or_add(&self.name);
         if !self.has_effects(index) {
@@ -149,5 +178,6 @@ impl Drop for OwnBus {
         if index > 0 {
             server.remove_bus(index);
         }
+        remove_spare_buses();
     }
 }

@@ -1,21 +1,26 @@
-//! Makes the core's voice commands audible: pooled players, their buses, and the bridge to the reverb crate.
+//! Makes the core's voice commands audible. Point sounds and reverbs go through the renderer, and beds through pooled
+//! players.
 //!
-//! [`Output`] does this in a game, and [`PreviewMixer`] in the editor.
+//! [`Output`] does this in a game, and [`Preview`] in the editor. Both drive the renderer through a `Mixer`. The code
+//! that runs on the audio thread is in `audio_thread`.
 
+mod audio_thread;
+mod bed_voice;
 mod beds;
 mod bus;
 mod clock;
-mod effects;
+mod destinations;
 mod game;
-mod low_pass;
+mod headphones;
+mod mixer;
+mod outlet;
 mod preview;
-mod return_router;
 mod reverbs;
 mod sounds;
-mod voice;
-mod voice_pool;
 
 pub use bus::ensure_ambience_bus;
 pub use clock::Correction;
 pub use game::Output;
-pub use preview::PreviewMixer;
+pub use headphones::Headphones;
+pub use mixer::MixSettings;
+pub use preview::Preview;

@@ -1,69 +1,163 @@
-//! Plays the point sounds' voices.
+//! Plays the point sounds' voices through the renderer.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::rc::{Rc, Weak};
+use std::sync::Arc;
 
 use glam::Mat3;
 use godot::classes::{AudioStreamPlayback, Engine};
 use godot::prelude::*;
-use propagation_core::Decibels;
-use propagation_core::scene::PlayId;
-use propagation_core::voices::{Sounds, VoiceCommand};
+use propagation_core::Propagator;
+use propagation_core::scene::{PlayId, SoundId};
+use propagation_core::voices::{PlayEvent, Sounds, VoiceCommand, VoiceId, VoiceParams};
+use propagation_render::{VoiceHandle, VoiceSettings, VoiceStatus};
 
-use super::reverbs::Reverbs;
-use super::voice_pool::VoicePool;
-use crate::streams::Audio;
-use crate::sync::{PlayAudio, World};
+use super::audio_thread::PlaybackInput;
+use super::mixer::{Mixer, VoiceRouting};
+use crate::input::Subject;
+use crate::streams::PreparedStream;
+use crate::sync::{PlayAudio, PointSounds, node_of};
 
 /// A looping voice reports its position only this often, since it has no end to detect and only drift to correct.
 const TICKS_PER_LOOP_REPORT: u64 = 8;
 
-impl VoicePool<PlayAudio> {
-    /// Carries out one world's commands, and pans its voices for its listener's head.
-    pub fn play(&mut self, world: InstanceId, contents: &World, head: Mat3, reverbs: &mut Reverbs) {
-        let (sounds, plays) = (&contents.core.sounds, &contents.sounds.plays);
-        reverbs.assign_slots(world, sounds.reverbs());
-        for &(id, command) in sounds.commands() {
+/// A file that the renderer pulls for as long as the play has a voice.
+struct FileVoice {
+    handle: VoiceHandle,
+    playback: Gd<AudioStreamPlayback>,
+    status: Arc<VoiceStatus>,
+}
+
+/// One of the core's voices.
+struct SoundVoice {
+    audio: PlayAudio,
+    /// `None` until the core has set them.
+    params: Option<VoiceParams>,
+    /// How long after its tick it started.
+    wait: f32,
+    /// `None` for a live stream, which has a [`LiveVoice`].
+    file: Option<FileVoice>,
+}
+
+/// A live stream, which the renderer pulls from its start to its end, whether or not it is heard.
+struct LiveVoice {
+    prepared: Weak<PreparedStream>,
+    handle: VoiceHandle,
+    /// How it is heard in this tick, if it has one of the core's voices.
+    heard: Option<VoiceSettings>,
+    delay: f32,
+    wait: f32,
+}
+
+#[derive(Default)]
+pub(super) struct SoundVoices {
+    /// By world, since each numbers its voices from 0.
+    voices: BTreeMap<(InstanceId, VoiceId), SoundVoice>,
+    /// By the id of the playback. One outlasts its play if its node leaves the tree and comes back.
+    live: BTreeMap<InstanceId, LiveVoice>,
+}
+
+impl SoundVoices {
+    /// Carries out one world's commands, and places its voices for its listener's head.
+    pub fn play(&mut self, world: InstanceId, core: &Propagator, sounds: &PointSounds, head: Mat3, mixer: &mut Mixer) {
+        for &(id, command) in core.sounds.commands() {
             match command {
-                VoiceCommand::Start { audio, playhead } => {
-                    let Some(play) = plays.get(&audio) else { continue };
-                    let voice = self.take(world, id, play.clone(), Some(&reverbs.mixer));
-                    match &play.prepared.audio {
-                        Audio::File { stream, looping } => voice.start(stream, *looping, playhead),
-                        Audio::Live(live) => live.player().map_or((), |player| voice.adopt_live_player(player)),
+                VoiceCommand::Start { audio, playhead, wait } => {
+                    let Some(audio) = sounds.plays.get(&audio).cloned() else { continue };
+                    let file = audio.prepared.start_file(playhead).map(|playback| {
+                        let input = PlaybackInput::new(playback.clone(), audio.prepared.stream.clone());
+                        let status = Arc::<VoiceStatus>::default();
+                        FileVoice { handle: mixer.control.start(input, status.clone(), wait), playback, status }
+                    });
+                    self.voices.insert((world, id), SoundVoice { audio, params: None, wait, file });
+                }
+                VoiceCommand::Set(params) => {
+                    self.voices.get_mut(&(world, id)).map_or((), |it| it.params = Some(params))
+                }
+                VoiceCommand::Stop => {
+                    if let Some(SoundVoice { file: Some(file), audio, wait, .. }) = self.voices.remove(&(world, id)) {
+                        // A play that ends keeps its length, but one that has lost its voice makes way at once.
+                        let is_over = core.sounds.events().contains(&(audio.sound, audio.play, PlayEvent::Over));
+                        mixer.control.stop(file.handle, if is_over { wait } else { 0.0 });
                     }
                 }
-                VoiceCommand::Set(params) => self.get(world, id).map_or((), |voice| voice.set(params, Decibels::UNITY)),
-                VoiceCommand::Stop => self.release(world, id),
             }
         }
-        let highest_strength = self.highest_strength;
-        for (voice, play) in self.sounding_in(world) {
-            if let Some(now) = plays.get(&play.play).filter(|now| now.revision != play.revision) {
-                play.clone_from(now);
+        sounds.live_plays().for_each(|audio| self.follow_live(audio, core, mixer));
+        for (_, SoundVoice { audio, params, wait, file }) in self.voices.range_mut((world, 0)..=(world, VoiceId::MAX)) {
+            if let Some(now) = sounds.plays.get(&audio.play).filter(|now| now.revision != audio.revision) {
+                audio.clone_from(now);
             }
-            voice.update(head, play.panning_strength.min(highest_strength));
-            let sends = voice
-                .params
-                .filter(|params| !params.paused)
-                .map(|params| reverbs.sends(world, &params.sends, &play.bus));
-            sends.into_iter().for_each(|sends| voice.send(sends));
+            let Some(params) = params else { continue };
+            let routing = VoiceRouting { world, bus: &audio.bus, head, panning_strength: audio.panning_strength };
+            let settings = mixer.settings_for(params, &routing);
+            if let Some(file) = file {
+                mixer.control.set(&file.handle, settings);
+                warn_if_failed(&file.status, audio.sound);
+            } else if let Some(live) = audio.prepared.live().and_then(|live| self.live.get_mut(&live.id)) {
+                (live.heard, live.wait) = (Some(settings), *wait);
+            }
         }
-        reverbs.play(world, sounds.reverbs(), head);
+        mixer.play_reverbs(world, core.sounds.reverbs(), head);
     }
 
-    /// Tells the core the playback position of each of a world's voices.
-    pub fn report_positions(&mut self, world: InstanceId, sounds: &mut Sounds, dt: f32) {
+    /// Starts a live stream once it is running, and notes how long it takes to reach the listener.
+    fn follow_live(&mut self, audio: &PlayAudio, core: &Propagator, mixer: &mut Mixer) {
+        let Some(live) = audio.prepared.live() else { return };
+        let voice = match self.live.entry(live.id) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(_) if live.speed().is_none() => return,
+            Entry::Vacant(entry) => {
+                let input = PlaybackInput::new(live.start(), audio.prepared.stream.clone());
+                let handle = mixer.control.start(input, live.status.clone(), 0.0);
+                let prepared = Rc::downgrade(&audio.prepared);
+                entry.insert(LiveVoice { prepared, handle, heard: None, delay: 0.0, wait: 0.0 })
+            }
+        };
+        voice.delay = core.sounds.delay(audio.sound, audio.play, &core.settings());
+        warn_if_failed(&live.status, audio.sound);
+    }
+
+    /// Sets the live streams of every world, and stops those that nothing holds any more.
+    pub fn finish_tick(&mut self, mixer: &mut Mixer) {
+        for (_, ended) in self.live.extract_if(.., |_, voice| voice.prepared.strong_count() == 0) {
+            mixer.control.stop(ended.handle, ended.wait);
+        }
+        for voice in self.live.values_mut() {
+            let speed = voice.prepared.upgrade().and_then(|prepared| prepared.live()?.speed());
+            // A voice that has just been lost fades out on the destination that it had.
+            let destination = mixer.control.settings(&voice.handle).destination;
+            let silent = || VoiceSettings { pitch: speed.unwrap_or(1.0), destination, ..VoiceSettings::default() };
+            let settings = voice.heard.take().unwrap_or_else(silent);
+            mixer.control.set(&voice.handle, VoiceSettings { paused: speed.is_none(), delay: voice.delay, ..settings });
+        }
+    }
+
+    /// Tells the core the playback position of each of a world's files.
+    pub fn report_positions(&self, world: InstanceId, sounds: &mut Sounds, dt: f32) {
         let tick = Engine::singleton().get_physics_frames();
-        let is_due =
-            |play: &PlayAudio| !play.prepared.loops() || (tick + play.play.0).is_multiple_of(TICKS_PER_LOOP_REPORT);
-        let running = self.sounding_in(world).filter(|(voice, play)| !voice.is_paused() && !play.prepared.is_live());
-        for (voice, play) in running.filter(|(_, play)| is_due(play)) {
-            let player = voice.player();
-            let position = player.has_stream_playback().then(|| player.get_playback_position().into());
-            sounds.follow(play.sound, play.play, position, dt);
+        for (_, SoundVoice { audio, params, wait, file }) in self.voices.range((world, 0)..=(world, VoiceId::MAX)) {
+            let is_due = !audio.prepared.loops() || (tick + audio.play.0).is_multiple_of(TICKS_PER_LOOP_REPORT);
+            if let (Some(file), Some(params @ VoiceParams { paused: false, .. }), true) = (file, params, is_due) {
+                // The core counts from the tick of the start, and not from the moment within it.
+                let position = || file.playback.get_playback_position() + f64::from(wait * params.pitch);
+                sounds.follow(audio.sound, audio.play, (!file.status.has_played_out()).then(position), dt);
+            }
         }
     }
 
     pub fn playback_of(&self, play: PlayId) -> Option<Gd<AudioStreamPlayback>> {
-        let (voice, _) = self.sounding().find(|(_, audio)| audio.play == play)?;
-        Some(voice.player()).filter(|player| player.has_stream_playback())?.get_stream_playback()
+        Some(self.voices.values().find(|voice| voice.audio.play == play)?.file.as_ref()?.playback.clone())
+    }
+}
+
+fn warn_if_failed(status: &VoiceStatus, sound: SoundId) {
+    if status.take_failure() {
+        node_of(sound).map_or(Subject::Manager, |node| Subject::of(&node)).warn_once("samples", || {
+            "Its stream gave samples that are not finite or are absurdly loud, and those parts are silent. Check the \
+            code that makes them."
+                .to_owned()
+        });
     }
 }

@@ -2,7 +2,7 @@
 
 use godot::prelude::*;
 use propagation_core::scene::Profile;
-use propagation_reverb::{DECAY_SECONDS, LONGEST_PRE_DELAY_SECONDS};
+use propagation_render::{DECAY_SECONDS, LONGEST_PRE_DELAY_SECONDS};
 
 use super::exact;
 use crate::convert::to_level;

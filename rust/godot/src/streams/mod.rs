@@ -2,13 +2,14 @@
 
 mod live;
 mod looped;
+mod parameters;
 mod player;
 mod polyphonic;
 mod prepared;
 mod randomizer;
 mod wav;
 
-pub use live::{silence, unsilence};
 pub use looped::{Loop, Loops};
-pub use player::{new_player, playable_pitch, player_viewport};
-pub use prepared::{Audio, LOOPING, Parameters, PreparedStream};
+pub use parameters::Parameters;
+pub use player::{new_player, player_viewport};
+pub use prepared::PreparedStream;

@@ -14,17 +14,20 @@ use godot::prelude::*;
 
 use crate::autoload::TICK_PRIORITY;
 use crate::convert::alive;
-use crate::input::PITCHES;
 
 /// Low enough that Godot's treble shelf gets a gain of exactly 0, which Godot takes to mean no filter.
 const SHELF_OFF_DB: f32 = -10_000.0;
 
 static VIEWPORT: AtomicI64 = AtomicI64::new(0);
 
-/// The players' viewport, which is made under the manager when it is first needed.
-pub fn player_viewport(manager: &mut Node) -> Gd<SubViewport> {
+pub(super) fn existing_viewport() -> Option<Gd<SubViewport>> {
     let known = alive::<SubViewport>(InstanceId::try_from_i64(VIEWPORT.load(Ordering::Relaxed)));
-    known.filter(|viewport| viewport.is_inside_tree() && !viewport.is_queued_for_deletion()).unwrap_or_else(|| {
+    known.filter(|viewport| viewport.is_inside_tree() && !viewport.is_queued_for_deletion())
+}
+
+/// The players' viewport, which is made under `parent` when it is first needed.
+pub fn player_viewport(parent: &mut Node) -> Gd<SubViewport> {
+    existing_viewport().unwrap_or_else(|| {
         let mut viewport = SubViewport::new_alloc();
         VIEWPORT.store(viewport.instance_id().to_i64(), Ordering::Relaxed);
         viewport.set_name("PropagationVoices");
@@ -33,7 +36,7 @@ pub fn player_viewport(manager: &mut Node) -> Gd<SubViewport> {
         viewport.set_use_own_world_3d(true);
         viewport.set_as_audio_listener_3d(true);
         viewport.add_child(&Camera3D::new_alloc());
-        manager.add_child_ex(&viewport).internal(InternalMode::BACK).done();
+        parent.add_child_ex(&viewport).internal(InternalMode::BACK).done();
         viewport
     })
 }
@@ -58,10 +61,4 @@ pub fn new_player() -> Gd<AudioStreamPlayer3D> {
     // Players process after the manager, so that a change reaches the mixer in the same tick.
     player.set_physics_process_priority(TICK_PRIORITY + 1);
     player
-}
-
-/// Clamps a pitch that Doppler or a randomizer may have pushed out of range. Godot refuses 0, and a huge one stalls its
-/// mixer.
-pub fn playable_pitch(pitch: f32) -> f32 {
-    pitch.clamp(*PITCHES.start() as f32, *PITCHES.end() as f32)
 }

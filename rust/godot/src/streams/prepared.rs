@@ -11,31 +11,23 @@ use godot::prelude::*;
 use propagation_core::Decibels;
 use propagation_core::scene::{Extent, Play, PlayId};
 
-use super::live::LivePlayer;
+use super::live::LivePlayback;
+use super::parameters::{ParameterPlayer, Parameters};
 use super::polyphonic::PolyphonicStreams;
 use super::randomizer;
 
 /// Overrides an Ogg Vorbis or MP3 stream's own loop setting.
-pub const LOOPING: &str = "parameters/looping";
+const LOOPING: &str = "parameters/looping";
 /// Limits how deep randomizers are followed, since one can contain itself.
 const DEEPEST_NESTING: usize = 8;
 
-/// The `parameters/` properties that a player has been given for its stream.
-pub type Parameters = Vec<(StringName, Variant)>;
-
-pub enum Audio {
-    /// Any voice can play it from any position.
-    File {
-        stream: Gd<AudioStream>,
-        /// The value for [`LOOPING`], if the stream has that parameter.
-        looping: Option<bool>,
-    },
-    /// It cannot be resumed, so it keeps a player of its own.
-    Live(LivePlayer),
-}
-
 pub struct PreparedStream {
-    pub audio: Audio,
+    /// The stream that plays, after any random choice.
+    pub stream: Gd<AudioStream>,
+    /// `None` for a file, which any voice can play from any position.
+    live: Option<LivePlayback>,
+    /// `None` for a file that plays as it is, with no parameters.
+    parameters: Option<ParameterPlayer>,
     /// The stream cannot play twice at once.
     pub is_monophonic: bool,
     substreams: RefCell<PolyphonicStreams>,
@@ -55,19 +47,27 @@ impl PreparedStream {
         }
         let chosen = parameters.iter().find(|(name, _)| *name == LOOPING).and_then(|(_, value)| value.try_to().ok());
         let looping = if once { Some(false) } else { chosen };
-        let compressed = |loops: bool, offset: f64, beats: i32, bpm: f64| {
-            let (loops, length) = (looping.unwrap_or(loops), stream.get_length());
+        let compressed = |loops_itself: bool, offset: f64, beats: i32, bpm: f64| {
+            let (loops, length) = (looping.unwrap_or(loops_itself), stream.get_length());
             let end = if beats > 0 && bpm > 0.0 { length.min(f64::from(beats) * 60.0 / bpm) } else { length };
             let from = if (0.0..end).contains(&offset) { offset } else { 0.0 };
             let extent = if loops && end > 0.0 { Extent::Loop { from, to: end } } else { Extent::Once(length) };
-            (Audio::File { stream: stream.clone(), looping: Some(loops) }, extent)
+            let overridden = (loops != loops_itself).then(|| vec![(LOOPING.into(), loops.to_variant())]);
+            (stream.clone(), extent, overridden.and_then(|looping| ParameterPlayer::new(&stream, &looping)), None)
         };
         let live = || {
             let extent = if once { Extent::Once(stream.get_length()) } else { Extent::Unknown };
-            Some((Audio::Live(LivePlayer::new(&stream, from, parameters)?), extent))
+            let player = ParameterPlayer::new(&stream, parameters)?;
+            let live = LivePlayback::new(player.new_playback()?, from);
+            Some((stream.clone(), extent, Some(player), Some(live)))
         };
-        let (audio, extent) = match_class! { stream.clone(),
-            wav @ AudioStreamWav => if cannot_resume(&wav, once) { live()? } else { of_wav(wav, once) },
+        let (stream, extent, parameters, live) = match_class! { stream.clone(),
+            wav @ AudioStreamWav => if cannot_resume(&wav, once) {
+                live()?
+            } else {
+                let (wav, extent) = of_wav(wav, once);
+                (wav.upcast(), extent, None, None)
+            },
             ogg @ AudioStreamOggVorbis => {
                 ogg.get_packet_sequence()?;
                 compressed(ogg.has_loop(), ogg.get_loop_offset(), ogg.get_beat_count(), ogg.get_bpm())
@@ -76,14 +76,8 @@ impl PreparedStream {
             _ => live()?,
         };
         let has_audio = !matches!(extent, Extent::Once(length) if length <= 0.0 || !length.is_finite());
-        has_audio.then_some(Self {
-            audio,
-            is_monophonic: stream.is_monophonic(),
-            substreams: RefCell::default(),
-            extent,
-            pitch,
-            gain,
-        })
+        let (is_monophonic, substreams) = (stream.is_monophonic(), RefCell::default());
+        has_audio.then_some(Self { stream, live, parameters, is_monophonic, substreams, extent, pitch, gain })
     }
 
     /// A new play for the core, for a call of `play`.
@@ -101,24 +95,21 @@ impl PreparedStream {
     /// Copies what Godot does with a start past the end: a WAV starts a millisecond before its end, and other files
     /// from the beginning.
     fn start_for(&self, from: f64) -> f64 {
-        match &self.audio {
-            Audio::File { stream, .. } if from > 0.0 && from >= stream.get_length() => {
-                if stream.is_class("AudioStreamWAV") { (stream.get_length() - 0.001).max(0.0) } else { 0.0 }
+        match self.stream.get_length() {
+            length if self.live.is_none() && from > 0.0 && from >= length => {
+                if self.stream.is_class("AudioStreamWAV") {
+                    (length - 0.001).max(0.0)
+                } else {
+                    0.0
+                }
             }
             _ => from,
         }
     }
 
-    fn live(&self) -> Option<&LivePlayer> {
-        match &self.audio {
-            Audio::Live(live) => Some(live),
-            Audio::File { .. } => None,
-        }
-    }
-
-    /// Whether it has a player of its own. Such a stream runs in real time, so it cannot be delayed.
-    pub fn is_live(&self) -> bool {
-        self.live().is_some()
+    /// The playback of a stream that cannot be resumed. `None` for a file.
+    pub fn live(&self) -> Option<&LivePlayback> {
+        self.live.as_ref()
     }
 
     pub fn loops(&self) -> bool {
@@ -127,23 +118,22 @@ impl PreparedStream {
 
     /// Starts, pauses or resumes a live stream.
     pub fn run(&self, running: bool, pitch: f32) {
-        self.live().inspect(|live| live.run(running, pitch * self.pitch));
+        self.live().inspect(|live| live.set_speed(running.then_some(pitch * self.pitch)));
     }
 
+    /// Sets a parameter of a live stream. A file keeps those that it was started with.
     pub fn set_parameter(&self, name: &StringName, value: &Variant) {
-        if let Some(mut player) = self.live().and_then(LivePlayer::player) {
-            player.set(name, value);
-        }
+        self.parameters.as_ref().filter(|_| self.live.is_some()).inspect(|player| player.set(name, value));
     }
 
     /// A live stream's playback position.
     pub fn live_position(&self) -> Option<f64> {
-        Some(self.live()?.player()?.get_playback_position().into())
+        self.live().map(LivePlayback::position)
     }
 
     /// A live stream's playback, until it ends.
     pub fn live_playback(&self) -> Option<Gd<AudioStreamPlayback>> {
-        self.live()?.player().filter(|player| player.has_stream_playback())?.get_stream_playback()
+        self.live()?.playback()
     }
 
     fn substreams(&self) -> Option<RefMut<'_, PolyphonicStreams>> {
@@ -167,12 +157,20 @@ impl PreparedStream {
         self.substreams().is_some()
     }
 
-    /// A new playback of a file, for a script that asks while the play has no voice.
-    pub fn idle_playback(&self) -> Option<Gd<AudioStreamPlayback>> {
-        match &self.audio {
-            Audio::File { stream, .. } => stream.clone().instantiate_playback(),
-            Audio::Live(_) => None,
+    /// A new playback of a file, which has not been started. `None` for a live stream.
+    pub fn new_file_playback(&self) -> Option<Gd<AudioStreamPlayback>> {
+        match (&self.live, &self.parameters) {
+            (Some(_), _) => None,
+            (None, Some(player)) => player.new_playback(),
+            (None, None) => self.stream.clone().instantiate_playback(),
         }
+    }
+
+    /// A new playback of a file, started this many seconds in. `None` for a live stream.
+    pub fn start_file(&self, seconds: f64) -> Option<Gd<AudioStreamPlayback>> {
+        let mut playback = self.new_file_playback()?;
+        playback.start_ex().from_pos(seconds).done();
+        Some(playback)
     }
 }
 
@@ -183,7 +181,7 @@ fn cannot_resume(wav: &AudioStreamWav, once: bool) -> bool {
     wav.get_format() == Format::IMA_ADPCM || (turns_back && !once)
 }
 
-fn of_wav(mut wav: Gd<AudioStreamWav>, once: bool) -> (Audio, Extent) {
+fn of_wav(mut wav: Gd<AudioStreamWav>, once: bool) -> (Gd<AudioStreamWav>, Extent) {
     let loops = wav.get_loop_mode() != LoopMode::DISABLED;
     if loops && once {
         wav = wav.duplicate_resource();
@@ -196,5 +194,5 @@ fn of_wav(mut wav: Gd<AudioStreamWav>, once: bool) -> (Audio, Extent) {
     let [from, to] =
         [wav.get_loop_begin().max(0), wav.get_loop_end()].map(|frame| f64::from(frame) / f64::from(wav.get_mix_rate()));
     let extent = if loops && !once && from < to { Extent::Loop { from, to } } else { Extent::Once(wav.get_length()) };
-    (Audio::File { stream: wav.upcast(), looping: None }, extent)
+    (wav, extent)
 }

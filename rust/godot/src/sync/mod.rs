@@ -18,5 +18,5 @@ pub use listener::{Listener, find_listeners, why_no_listener};
 pub use reader::{BedAudio, BedDeclaration, Declared, remove_from_scene};
 pub use registry::{MoveCheck, Reading, Registry};
 pub use sensors::Sensor;
-pub use sounds::{Noise, PlayAudio, node_of};
+pub use sounds::{Noise, PlayAudio, PointSounds, node_of};
 pub use world::World;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use glam::Vec3;
 use godot::prelude::*;
-use propagation_core::scene::{Carriers, Extent, PlayId, Sound, SoundId};
+use propagation_core::scene::{Carriers, PlayId, Sound, SoundId};
 use propagation_core::voices::{PlayEvent, Sounds};
 use propagation_core::{Decibels, Limited, Propagator};
 
@@ -84,8 +84,8 @@ struct DetachedSound {
 #[derive(Default)]
 pub struct PointSounds {
     pub plays: BTreeMap<PlayId, PlayAudio>,
-    /// The plays of unknown length, whose end only their own player can detect.
-    open_ended: BTreeSet<PlayId>,
+    /// The plays of live streams, whose end only the renderer can detect.
+    live: BTreeSet<PlayId>,
     detached: BTreeMap<SoundId, DetachedSound>,
     /// The noises and starts of sounds that the sensors have yet to hear.
     pub pending_noises: Vec<Noise>,
@@ -103,8 +103,8 @@ impl PointSounds {
         }
         for active @ ActivePlay { play, prepared, is_new } in plays {
             prepared.run(!sound.paused, sound.pitch);
-            if play.extent == Extent::Unknown {
-                self.open_ended.insert(play.id);
+            if prepared.live().is_some() {
+                self.live.insert(play.id);
             }
             if *is_new && !sound.paused && !prepared.is_polyphonic() {
                 self.pending_noises.push(Noise::of_sound(id, sound));
@@ -136,16 +136,10 @@ impl PointSounds {
 
     /// Tells the core about live streams that have ended or fallen idle, and pauses or cuts off detached sounds along
     /// with their scene.
-    pub fn before_tick(&mut self, core: &mut Sounds, tree_is_paused: bool, dt: f32) {
-        for audio in self.open_ended.iter().filter_map(|play| self.plays.get(play)) {
+    pub fn before_tick(&mut self, core: &mut Sounds, tree_is_paused: bool) {
+        for audio in self.live.iter().filter_map(|play| self.plays.get(play)) {
             if audio.prepared.live_playback().is_none() {
-                core.follow(audio.sound, audio.play, None, dt);
-            }
-            if let Some(sound) = core.get(audio.sound).filter(|sound| sound.plays.iter().any(|it| it.id == audio.play))
-            {
-                // The pitch is set again in every tick, since Godot starts an out-of-range player at a pitch of 1, and
-                // a lost voice leaves its Doppler shift behind.
-                audio.prepared.run(!sound.paused, sound.pitch);
+                core.finish(audio.sound, audio.play);
             }
             core.set_idle(audio.sound, audio.play, audio.prepared.is_idle());
             if let Some(sound) = core.get(audio.sound).filter(|_| audio.prepared.take_new_substream()) {
@@ -164,6 +158,10 @@ impl PointSounds {
             }
             core.contains(id)
         });
+    }
+
+    pub fn live_plays(&self) -> impl Iterator<Item = &PlayAudio> {
+        self.live.iter().filter_map(|play| self.plays.get(play))
     }
 
     /// Whether a sound is making any noise now, for a sensor that polls.
@@ -185,7 +183,7 @@ impl PointSounds {
             match core.events()[index] {
                 (_, play, PlayEvent::Over) => {
                     self.plays.remove(&play);
-                    self.open_ended.remove(&play);
+                    self.live.remove(&play);
                 }
                 (id, play, PlayEvent::Finished) => match node_of(id) {
                     Some(node) => finish(node, play),

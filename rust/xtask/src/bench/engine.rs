@@ -113,13 +113,14 @@ impl Project {
             "99% tick over mean",
         ]);
         let (mut sizes, mut lines) = (Vec::new(), [const { Vec::new() }; 4]);
-        for (level, side, zones, counts) in [
-            ("16 rooms", 4, true, &[16, 64, 512, 1024][..]),
-            ("196 rooms", 14, true, &[64, 512]),
-            ("16 rooms with no zones", 4, false, &[64, 512]),
+        for (level, side, zones, headphones, counts) in [
+            ("16 rooms", 4, true, false, &[16, 64, 512, 1024][..]),
+            ("16 rooms on headphones", 4, true, true, &[64]),
+            ("196 rooms", 14, true, false, &[64, 512]),
+            ("16 rooms with no zones", 4, false, false, &[64, 512]),
         ] {
             for &sounds in counts {
-                let case = |zones: bool, sounds: u32, plain: bool| json!({"scene": "building", "side": side, "walls": true, "zones": zones, "sounds": sounds, "plain": plain});
+                let case = |zones: bool, sounds: u32, plain: bool| json!({"scene": "building", "side": side, "walls": true, "zones": zones, "sounds": sounds, "plain": plain, "headphones": headphones && !plain});
                 let [ours, plain, silent] =
                     self.time(ROUNDS, [case(zones, sounds, false), case(false, sounds, true), case(false, 0, true)])?;
                 let added = [&ours, &plain].map(|cost| cost.frames.mean() - silent.frames.mean());
@@ -134,7 +135,7 @@ impl Project {
                     plain.mixes,
                     ours.ticks.spikiness()
                 );
-                if side == 4 && zones {
+                if side == 4 && zones && !headphones {
                     sizes.push(f64::from(sounds));
                     let times = [added[1], added[0], plain.mixes.mean(), ours.mixes.mean()];
                     lines.iter_mut().zip(times).for_each(|(line, time)| line.push(time / 1000.0));

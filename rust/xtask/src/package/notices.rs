@@ -10,7 +10,10 @@ use anyhow::{Result, ensure};
 use propagation_harness::cargo;
 use serde::Deserialize;
 
-const HEADING: &str = "The libraries of Audio Propagation hold the Rust standard library (MIT OR Apache-2.0,\n\
+const HEADING: &str = "The built-in head for headphones is derived from \"HRTF Measurements of a KEMAR Dummy-Head Microphone\"\n\
+    by Bill Gardner and Keith Martin, copyright 1994 by the MIT Media Laboratory. The data is free to use, provided that\n\
+    its authors are cited.\n\n\
+    The libraries of Audio Propagation hold the Rust standard library (MIT OR Apache-2.0,\n\
     https://github.com/rust-lang/rust) and the crates below, unchanged. The source of each is at its address.\n\
     The Mozilla Public License 2.0 is at https://mozilla.org/MPL/2.0/. The texts that the crates come with follow.\n\n";
 

@@ -12,6 +12,7 @@ use super::*;
 /// A project with the autoload that enabling the plugin adds, and a tiny window so that recording is fast.
 const PROJECT: &str = r#"config_version=5
 application/run/main_scene="res://room.tscn"
+audio_propagation/hrtf_path="res://head.sofa"
 autoload/PropagationManager="*res://addons/audio_propagation/propagation_manager.tscn"
 display/window/size/viewport_width=16
 display/window/size/viewport_height=16
@@ -84,11 +85,14 @@ fn the_zip_plays_rain_through_a_window_in_the_editor_and_in_an_exported_game() {
     assert_eq!(text_of("LICENSE"), fs::read_to_string(repository().join("LICENSE")).unwrap());
     assert!(text_of("plugin.cfg").contains(concat!("version=\"", env!("CARGO_PKG_VERSION"), "\"")));
     let notices = text_of("THIRD_PARTY_NOTICES.txt");
-    assert!(["\ngodot-core ", "\nparry3d ", "Apache License"].iter().all(|text| notices.contains(text)));
+    assert!(
+        ["\ngodot-core ", "\nparry3d ", "Apache License", "Bill Gardner"].iter().all(|text| notices.contains(text))
+    );
     assert!(!notices.contains("\nclap "), "a crate that is not linked is listed");
 
     let samples = synth::noise(4.0, 1, |hertz| f32::from((200.0..8000.0).contains(&hertz)));
     let rain = Clip { frames: samples.into_iter().map(|sample| [sample * 0.1; 2]).collect(), rate: synth::RATE };
+    fs::copy(propagation_harness::kemar_sofa().unwrap(), project.join("head.sofa")).unwrap();
     rain.save(&project.join("rain.wav")).unwrap();
     let preset = preset(&godot.release_template().unwrap());
     for (file, text) in [("project.godot", PROJECT), ("room.tscn", ROOM), ("export_presets.cfg", &preset)] {
@@ -117,6 +121,10 @@ fn the_zip_plays_rain_through_a_window_in_the_editor_and_in_an_exported_game() {
     fs::rename(exported, &moved).unwrap();
     fs::remove_dir_all(project).unwrap();
     record(&mut Command::new(moved.join("game")));
+    // On headphones, the game would warn if the head had not been exported.
+    let headphones = "audio_propagation/output_mode=1\n";
+    fs::write(moved.join("override.cfg"), headphones).unwrap();
+    run(Command::new(moved.join("game")).args(["--headless", "--quit-after", "300"]), scratch.path());
 }
 
 #[test]

@@ -30,6 +30,7 @@ fn all() -> Vec<SoundFile> {
         file("stove", beds::stove(), LOOPS),
         file("dehumidifier", props::dehumidifier(), LOOPS),
         file("radio", props::radio(), LOOPS),
+        file("drone", props::drone(), LOOPS),
         file("can", props::can(), PLAYS_ONCE),
         file("clap", props::clap(), PLAYS_ONCE),
         file("shot", props::shot(), PLAYS_ONCE),

@@ -21,6 +21,16 @@ pub fn dehumidifier() -> Loop {
     sound.in_mono().at_level(-20.0)
 }
 
+/// A small drone's motors and rotors. The rotors' hiss has the treble that the ear needs to tell its direction.
+pub fn drone() -> Loop {
+    let mut sound = Loop::silent(2.0);
+    for overtone in (1..=8).map(|number| number as f32) {
+        [186.0, 193.5].into_iter().for_each(|hertz| sound.add_hum(hertz * f64::from(overtone), 0.4 / overtone));
+    }
+    sound.add_noise(21, |hertz| band(hertz, 1500.0, 13_000.0), |phase| 0.4 + 0.2 * (TAU * 62.0 * phase).sin());
+    sound.in_mono().at_level(-20.0)
+}
+
 /// A waltz for plucked strings, through a small loudspeaker.
 pub fn radio() -> Loop {
     const BEATS: f32 = 24.0;

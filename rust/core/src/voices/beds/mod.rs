@@ -43,8 +43,7 @@ impl BedVoices {
 
     pub fn tick(&mut self, scene: &Scene, plan: &BedPlan, settings: &Settings, tick: Tick) {
         let limit = settings.max_ambient_emitters;
-        // A bed's voice is silent by the time that it stops, so it needs no cooldown.
-        self.pool.begin_tick(limit, 0.0, tick.dt);
+        self.pool.begin_tick(limit);
         self.mixes.reserve(limit.min(scene.beds.len()).saturating_sub(self.mixes.len()));
 
         self.mixes.iter_mut().for_each(BedMix::release);
@@ -96,7 +95,7 @@ impl BedVoices {
                 }) {
                     continue;
                 }
-                let Some(id) = self.pool.start(bed, placed.playhead) else { return false };
+                let Some(id) = self.pool.start(bed, placed.playhead, 0.0) else { return false };
                 let index = found.unwrap_or_else(|| {
                     self.mixes.push(BedMix::new(bed, &placed.bed, arrivals));
                     self.mixes.len() - 1

@@ -4,7 +4,8 @@ use std::cmp::Ordering;
 
 use ordered_float::OrderedFloat;
 
-use super::emitter::Emitters;
+use super::clock::is_in_this_tick;
+use super::emitter::{Emitter, Emitters};
 use super::play::PlayState;
 use crate::geometry::by_position;
 use crate::scene::{PlayId, Sound};
@@ -16,11 +17,8 @@ use crate::voices::allocator::{Allocator, Rank, with_hysteresis};
 use crate::voices::pool::VoicePool;
 use crate::voices::reverb_pool::ReverbPool;
 
-/// A stopped voice fades out over one more block of audio. A new sound on it before then would change the filter and
-/// the bus of that fade.
-pub(super) const COOLDOWN_SECONDS: f32 = 0.025;
-/// Maximum wait for a stolen voice to fade, so that a one-shot keeps its attack.
-const MAX_WAIT_SECONDS: f32 = 0.1;
+/// A start competes for a voice this long before it arrives, so that the sound which it displaces can fade out gently.
+const LOOKAHEAD_SECONDS: f32 = 0.025;
 /// Virtual sounds this far below the quietest voice are still solved, so that one is ready when a voice comes free.
 const STANDBY: Decibels = Decibels(6.0);
 /// A one-shot ranks this much lower by its end, because most die away and a new attack matters more than an old tail.
@@ -72,7 +70,7 @@ impl Allocation {
                 let level = emitter.mix.as_ref().map_or(Decibels::SILENT, |mix| mix.level + state.play.gain);
                 if is_near && level.is_audible() && ((!paused && is_measured) || state.voice.is_some()) {
                     let level = with_hysteresis(level, state.is_live()) + Decibels(DECAY.0 * state.clock.share_heard());
-                    let rank = Rank::new(*priority, level).needed(!paused && !state.idle);
+                    let rank = Rank::new(*priority, level).needed(!paused && !state.is_idle(delay));
                     self.0.offer(rank, PlayCandidate { emitter: slot, play });
                 }
             }
@@ -94,37 +92,36 @@ impl Allocation {
     ) {
         let mut starts_waiting = 0;
         for (_, winner) in self.0.granted() {
-            let emitter = &mut emitters[winner.emitter];
-            let (delay, state) = (emitter.delay(settings), &mut emitter.plays[winner.play]);
-            if let Some((mix, seconds)) = emitter.mix.as_ref().zip(state.clock.until_arrival(delay)) {
-                starts_waiting += usize::from(seconds > dt / 2.0 || !state.start(mix, voices, reverbs));
+            let emitter = &emitters[winner.emitter];
+            let Some(seconds) = emitter.plays[winner.play].clock.until_arrival(emitter.delay(settings)) else {
+                continue;
+            };
+            if !is_in_this_tick(seconds, dt) {
+                starts_waiting += 1;
+                continue;
             }
-        }
-        while voices.spare() < starts_waiting
-            && let Some(quietest) = quietest_loser(emitters)
-        {
-            quietest.release(voices);
+            while voices.spare() == 0
+                && let Some(quietest) = quietest_loser(emitters)
+            {
+                quietest.release(voices);
+            }
+            let Emitter { mix, plays, .. } = &mut emitters[winner.emitter];
+            mix.iter().for_each(|mix| plays[winner.play].start(mix, seconds.max(0.0), voices, reverbs));
         }
         // A virtual play that resumes in the middle has no attack to lose, so it can wait for a fade to end.
         for (_, winner) in self.0.granted() {
             let emitter = &mut emitters[winner.emitter];
             let state = &mut emitter.plays[winner.play];
             if let Some(mix) = emitter.mix.as_ref().filter(|_| voices.spare() > starts_waiting && !state.is_live()) {
-                state.start(mix, voices, reverbs);
+                state.start(mix, 0.0, voices, reverbs);
             }
         }
     }
 }
 
-/// Whether a start that arrives in `seconds` should compete now, so that the voice it steals is free in time.
+/// Whether a start that arrives in `seconds` should compete for a voice now.
 pub(super) fn is_imminent(seconds: f32, dt: f32) -> bool {
-    seconds < COOLDOWN_SECONDS + 1.5 * dt
-}
-
-/// Whether a start has reached the listener without getting a voice, and so goes on as a virtual voice.
-pub(super) fn arrives_virtual(state: &PlayState, delay: f32, dt: f32) -> bool {
-    let latest = if state.granted { -MAX_WAIT_SECONDS - dt } else { dt / 2.0 };
-    state.clock.until_arrival(delay).is_some_and(|seconds| seconds <= latest)
+    seconds < LOOKAHEAD_SECONDS + 1.5 * dt
 }
 
 /// The quietest of the plays that have lost their voice and are still fading out on it.

@@ -7,6 +7,12 @@ const USUAL_LAG_SECONDS: f64 = 0.02;
 /// The mixer works in blocks, so the position that it reports can wander by this much without really being out of step.
 const DRIFT_SECONDS: f64 = 0.1;
 
+/// Whether a moment this many seconds away falls before the next tick. One that rounding has put just before that tick
+/// belongs to it.
+pub(super) fn is_in_this_tick(seconds: f32, dt: f32) -> bool {
+    seconds < 0.999 * dt
+}
+
 #[derive(Clone, Copy, PartialEq)]
 enum SourceState {
     Emitting,
@@ -30,6 +36,8 @@ pub(super) struct PlayClock {
     lag: Option<f64>,
     has_arrived: bool,
     has_ended: bool,
+    /// The host has finished it, and [`Self::take_finish`] has yet to say so.
+    is_finishing: bool,
 }
 
 impl PlayClock {
@@ -44,6 +52,7 @@ impl PlayClock {
             lag: None,
             has_arrived: false,
             has_ended: false,
+            is_finishing: false,
         }
     }
 
@@ -71,6 +80,11 @@ impl PlayClock {
         (!self.has_arrived).then_some(delay - self.age)
     }
 
+    /// Whether any tick has advanced it.
+    pub fn has_begun(&self) -> bool {
+        self.age > 0.0
+    }
+
     pub fn arrive(&mut self) {
         self.has_arrived = true;
     }
@@ -80,6 +94,12 @@ impl PlayClock {
         if self.is_emitting() {
             self.source = SourceState::Stopped { seconds_ago: 0.0 };
         }
+    }
+
+    /// Stops the source at the end of audio whose length was not known.
+    pub fn finish(&mut self) {
+        self.is_finishing |= self.is_emitting();
+        self.stop();
     }
 
     /// Stops the source, and drops what it has already emitted.
@@ -110,24 +130,24 @@ impl PlayClock {
         if finishes {
             self.source = SourceState::Finished;
         }
-        finishes
+        finishes || std::mem::take(&mut self.is_finishing)
     }
 
-    /// Whether the last of the play has reached a listener who is `delay` seconds away. If a voice is reporting its
-    /// position, the end is left for it to report.
-    pub fn is_over(&self, delay: f32) -> bool {
+    /// Whether the last of the play reaches a listener who is `delay` seconds away within this tick. If a voice is
+    /// reporting its position, the end is left for it to report.
+    pub fn is_over(&self, delay: f32, dt: f32) -> bool {
         let played_out = self.lag.is_none() && self.extent.is_over(self.heard);
         self.has_ended
             || match self.source {
                 SourceState::Emitting => false,
                 SourceState::Finished => played_out,
-                SourceState::Stopped { seconds_ago } => played_out || seconds_ago >= delay,
+                SourceState::Stopped { seconds_ago } => played_out || is_in_this_tick(delay - seconds_ago, dt),
             }
     }
 
     /// Advances the playheads outside a tick. A play that no tick has seen yet has not started, and stays where it is.
     pub fn skip(&mut self, played: f32) {
-        if self.age > 0.0 {
+        if self.has_begun() {
             self.play_on(played, 1.0);
         }
     }

@@ -4,6 +4,7 @@
 mod allocation;
 mod clock;
 mod emitter;
+mod extras;
 mod play;
 mod ray_budget;
 mod scheduler;
@@ -21,7 +22,8 @@ use crate::paths::PathFinder;
 use crate::scene::{Play, PlayId, Sound, SoundId};
 use crate::settings::{MAX_REVERBS, Settings};
 use crate::solver::Listener;
-use allocation::{Allocation, COOLDOWN_SECONDS, arrives_virtual};
+use allocation::Allocation;
+use clock::is_in_this_tick;
 use emitter::{Emitter, Emitters, keys_of};
 use play::{PlayState, VoiceTarget};
 use ray_budget::RayBudget;
@@ -109,7 +111,7 @@ impl Sounds {
 
     /// Whether anything of a sound is playing or on its way.
     pub fn contains(&self, id: SoundId) -> bool {
-        self.emitters.has_any_in(keys_of(id))
+        self.emitters.values_in(keys_of(id)).next().is_some()
     }
 
     /// The sounds that are playing or paused, in no particular order.
@@ -144,7 +146,19 @@ impl Sounds {
     /// Marks a play as running but silent, such as an empty polyphonic stream, so that it gives up its voice to any
     /// that needs it.
     pub fn set_idle(&mut self, sound: SoundId, play: PlayId, idle: bool) {
-        self.with_play(sound, play, |playing| playing.idle = idle);
+        self.with_play(sound, play, |playing| playing.set_idle(idle));
+    }
+
+    /// Finishes a play whose end only the host can tell. What it has emitted still travels to the listener.
+    pub fn finish(&mut self, sound: SoundId, play: PlayId) {
+        self.with_play(sound, play, |playing| playing.clock.finish());
+    }
+
+    /// The seconds that a play takes to reach the listener.
+    pub fn delay(&self, sound: SoundId, play: PlayId, settings: &Settings) -> f32 {
+        let has_play = |emitter: &&Emitter| emitter.plays.iter().any(|playing| playing.play.id == play);
+        let found = self.emitters.values_in(keys_of(sound)).find(has_play);
+        found.map_or(0.0, |emitter| emitter.delay(settings))
     }
 
     fn with_play(&mut self, sound: SoundId, play: PlayId, mut act: impl FnMut(&mut PlayState)) {
@@ -187,7 +201,7 @@ impl Sounds {
         settings: &Settings,
         tick: Tick,
     ) {
-        self.voices.begin_tick(settings.max_sound_voices, COOLDOWN_SECONDS, tick.dt);
+        self.voices.begin_tick(settings.max_sound_voices);
         // After a teleport, the last tick's levels say nothing about who can win a voice.
         let threshold = self.allocation.threshold(settings).filter(|_| !tick.teleported);
         let (finder, steps) = (&mut self.finder, self.scheduler.steps());
@@ -219,12 +233,12 @@ impl Sounds {
                 continue;
             }
             let (key @ (id, _), emitter) = (self.emitters.id(slot), &mut self.emitters[slot]);
-            let delay = emitter.delay(settings) - dt / 2.0;
+            let delay = emitter.delay(settings);
             emitter.plays.retain(|playing| {
                 if playing.clock.take_finish() {
                     self.events.push((id, playing.play.id, PlayEvent::Finished));
                 }
-                let is_over = playing.clock.is_over(delay);
+                let is_over = playing.clock.is_over(delay, dt);
                 if is_over {
                     playing.release(&mut self.voices);
                     self.events.push((id, playing.play.id, PlayEvent::Over));
@@ -243,7 +257,8 @@ impl Sounds {
             let Sound { pitch, paused, .. } = emitter.sound;
             let mix = emitter.mix.as_ref().filter(|_| emitter.has_voice());
             let target = VoiceTarget {
-                mix: mix.map(|mix| self.reverbs.mix(mix.dry, &mix.wet)),
+                mix: mix.map(|mix| self.reverbs.mix(mix.openings.main, &mix.wet)),
+                extras: mix.map_or_else(Default::default, |mix| mix.openings.extras),
                 is_audible: mix.is_some_and(|mix| mix.level.is_audible()),
                 instant_change: emitter.instant_change,
                 pitch: pitch * doppler,
@@ -255,9 +270,11 @@ impl Sounds {
             for playing in &mut emitter.plays {
                 playing.steer(&target, &mut self.voices, &mut self.reverbs);
                 if !paused {
-                    if arrives_virtual(playing, delay, tick.dt) {
+                    // A start that arrives in this tick and has got no voice goes on as a virtual one.
+                    if playing.clock.until_arrival(delay).is_some_and(|seconds| is_in_this_tick(seconds, tick.dt)) {
                         playing.clock.arrive();
                     }
+                    playing.idle_seconds = playing.idle_seconds.map(|seconds| seconds + tick.dt);
                     playing.clock.advance(tick.dt, tick.audio_seconds * pitch * playing.play.pitch, doppler);
                 }
             }

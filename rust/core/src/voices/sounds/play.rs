@@ -1,17 +1,18 @@
 //! One play, with or without a voice.
 
 use super::clock::PlayClock;
+use super::extras::Extras;
 use super::sends::Sends;
 use crate::paths::Arrival;
 use crate::scene::{Play, PlayId};
-use crate::solver::SoundMix;
+use crate::solver::{LateArrival, MAX_EXTRA_ARRIVALS, SoundMix};
 use crate::units::Decibels;
 use crate::voices::pool::VoicePool;
 use crate::voices::reverb_pool::{ReverbPool, VoiceMix};
 use crate::voices::smoothing::{InstantChange, Voice};
 use crate::voices::{FAST_FADE_SPEED, VoiceParams};
 
-/// A voice that is fading out is stopped at this level. Godot fades the rest.
+/// A voice that is fading out is stopped at this level. The renderer fades the rest.
 const FADED: Decibels = Decibels(-80.0);
 /// A paused voice is kept, unless its level has changed by this much or its cutoff by an octave. It then restarts when
 /// it resumes.
@@ -22,8 +23,9 @@ pub(super) struct PlayState {
     pub clock: PlayClock,
     pub voice: Option<Voice>,
     sends: Sends,
-    /// Whether it is running but silent, and so does not need its voice.
-    pub idle: bool,
+    extras: Extras,
+    /// For how long it has been running but silent. `None` while it makes sound.
+    pub idle_seconds: Option<f32>,
     /// Whether the allocator has granted it a voice in this tick.
     pub granted: bool,
 }
@@ -31,6 +33,7 @@ pub(super) struct PlayState {
 /// How a play should sound in one tick.
 pub(super) struct VoiceTarget {
     pub mix: Option<VoiceMix>,
+    pub extras: [Option<LateArrival>; MAX_EXTRA_ARRIVALS],
     pub is_audible: bool,
     pub instant_change: Option<InstantChange>,
     pub pitch: f32,
@@ -47,7 +50,8 @@ impl PlayState {
             clock: PlayClock::new(play),
             voice: None,
             sends: Sends::default(),
-            idle: false,
+            extras: Extras::default(),
+            idle_seconds: None,
             granted: false,
         }
     }
@@ -57,20 +61,31 @@ impl PlayState {
         self.voice.is_some() || self.clock.until_arrival(0.0).is_some()
     }
 
+    pub fn set_idle(&mut self, idle: bool) {
+        // A play that is idle from its start has no sound on its way to the listener.
+        let at_first = if self.clock.has_begun() { 0.0 } else { f32::INFINITY };
+        self.idle_seconds = idle.then(|| self.idle_seconds.unwrap_or(at_first));
+    }
+
+    /// Whether its silence has reached a listener who is `delay` seconds away, so that it does not need its voice.
+    pub fn is_idle(&self, delay: f32) -> bool {
+        self.idle_seconds.is_some_and(|seconds| seconds >= delay)
+    }
+
     /// The sound's arrival, at this play's own level.
     fn arrival(&self, of_sound: Arrival) -> Arrival {
         Arrival { gain: of_sound.gain + self.play.gain, ..of_sound }
     }
 
     /// Takes a free voice, if there is one. A play that is heard from its start keeps its attack.
-    pub fn start(&mut self, sound: &SoundMix, voices: &mut VoicePool<PlayId>, reverbs: &ReverbPool) -> bool {
-        let Some(id) = voices.start(self.play.id, self.clock.heard_position()) else { return false };
-        let mix = &reverbs.mix(sound.dry, &sound.wet);
+    pub fn start(&mut self, sound: &SoundMix, wait: f32, voices: &mut VoicePool<PlayId>, reverbs: &ReverbPool) {
+        let Some(id) = voices.start(self.play.id, self.clock.heard_position(), wait) else { return };
+        let mix = &reverbs.mix(sound.openings.main, &sound.wet);
         let is_fresh = self.clock.until_arrival(0.0).is_some();
         self.clock.arrive();
         self.voice = Some(Voice::in_place(id, self.arrival(mix.arrival), is_fresh));
         self.sends = Sends::in_place(mix, self.play.gain, reverbs);
-        true
+        self.extras = Extras::in_place(&sound.openings.extras, self.play.gain);
     }
 
     pub fn release(&mut self, voices: &mut VoicePool<PlayId>) {
@@ -109,12 +124,15 @@ impl PlayState {
             let sent = target.mix.as_ref().filter(|_| self.granted);
             let volume_change = change.map_or(Decibels::UNITY, |change| change.volume);
             self.sends.advance(sent, self.play.gain, volume_change, amount, reverbs);
-            if !self.granted && voice.weight.max(self.sends.loudest()) < FADED.amplitude() {
+            let extras = if self.granted { target.extras } else { Default::default() };
+            self.extras.advance(&extras, self.play.gain, volume_change, amount);
+            if !self.granted && voice.weight.max(self.sends.loudest()).max(self.extras.loudest()) < FADED.amplitude() {
                 return self.release(voices);
             }
             let sends = self.sends.gains.map(|gain| gain * voice.risen());
             reverbs.add_input(&sends);
-            VoiceParams { sends, send_cutoff: self.sends.cutoff, ..voice.params(1.0, target.pitch * self.play.pitch) }
+            let (extras, send_cutoff) = (self.extras.params(voice.risen()), self.sends.cutoff);
+            VoiceParams { extras, sends, send_cutoff, ..voice.params(1.0, target.pitch * self.play.pitch) }
         };
         voice.send(params, &mut voices.commands);
     }

@@ -51,13 +51,14 @@ impl Sounds {
     pub(crate) fn arrived_sounds(&self) -> impl Iterator<Item = ArrivedSound> {
         self.emitters.iter().filter_map(|(slot, emitter)| {
             let mix = emitter.mix.as_ref().filter(|_| !emitter.sound.paused)?;
-            let arrived = |playing: &&PlayState| playing.clock.until_arrival(0.0).is_none() && !playing.idle;
+            let arrived =
+                |playing: &&PlayState| playing.clock.until_arrival(0.0).is_none() && playing.idle_seconds.is_none();
             let PlayState { play, .. } = emitter.plays.iter().rfind(arrived)?;
             Some(ArrivedSound {
                 sound: self.emitters.id(slot).0,
                 play: play.id,
                 position: emitter.position()?,
-                direction: mix.dry.direction,
+                direction: mix.openings.main.direction,
                 level: mix.level + play.gain,
                 carriers: emitter.sound.carriers.clone(),
             })

@@ -56,7 +56,7 @@ impl PropagatedSound3D {
         prepared
             .live_playback()
             .or_else(|| queries::manager()?.playback_of(play.id))
-            .or_else(|| prepared.idle_playback())
+            .or_else(|| prepared.new_file_playback())
     }
 
     /// Returns how the dry sound reaches the listener, before smoothing: one dictionary for the best path, and then one

@@ -17,6 +17,7 @@ const CURVE_STEPS: usize = 128;
 const LATEST_START_SECONDS: f64 = 1e6;
 
 /// What a sound in the tree declares.
+#[derive(Clone)]
 pub struct SoundDeclaration {
     pub sound: Sound,
     pub plays: Vec<ActivePlay>,
@@ -54,7 +55,7 @@ impl PropagatedSound3D {
         node.set_notify_local_transform(reports);
     }
 
-    /// Prepares the stream for one play in the editor. `None` for a live stream, whose player needs a running manager.
+    /// Prepares the stream for one play in the editor. `None` if it has nothing to play.
     pub fn prepare_for_editor(&self) -> Option<PreparedStream> {
         PreparedStream::of(self.stream.as_ref()?, 0.0, &self.parameters, false)
     }
@@ -92,7 +93,7 @@ impl PropagatedSound3D {
             reverb_send: to_level(self.reverb_send_db),
             carriers: self.carriers.clone(),
             holders: self.holders.clone(),
-            delayed: self.use_delay && !plays.iter().any(|active| active.prepared.is_live()),
+            delayed: self.use_delay,
             doppler: self.doppler_tracking != Self::DOPPLER_TRACKING_DISABLED,
             paused,
             plays: plays.iter().map(|active| active.play).collect(),

@@ -1,0 +1,40 @@
+//! Mixes voices and reverbs for speakers or headphones. It knows nothing of an engine or of a level.
+//!
+//! ```text
+//! input ──► delay line ──► each arrival: filter, gain, speakers or HRTF ──► destination
+//!                     └──► send ──► a reverb that returns to the same destination ──┘
+//! ```
+//!
+//! The host's main thread holds the [`Control`], and its audio thread holds the [`Renderer`]. The renderer never
+//! allocates, frees or blocks: whatever it needs is made by the control, and goes back there to be dropped.
+//!
+//! Layers: block < low_pass < delay_line < speakers < head < binaural < panner < reverb < insert < input < voice <
+//! timeline < commands < renderer < control
+
+#![forbid(unsafe_code)]
+
+mod binaural;
+mod block;
+mod commands;
+mod control;
+mod delay_line;
+mod head;
+mod input;
+mod insert;
+mod low_pass;
+mod panner;
+mod renderer;
+mod reverb;
+mod speakers;
+mod timeline;
+mod voice;
+
+pub use block::{BLOCK, Frame, MOST_PAIRS};
+pub use commands::{MOST_DESTINATIONS, MOST_INSERTS, MOST_SLOTS};
+pub use control::{Control, VoiceHandle};
+pub use head::{Hrtf, SofaError};
+pub use input::{Input, VoiceStatus};
+pub use panner::Placement;
+pub use renderer::Renderer;
+pub use reverb::{Character, DECAY_SECONDS, LONGEST_PRE_DELAY_SECONDS, Return, ReverbSend};
+pub use voice::{Arrival, MOST_ARRIVALS, MOST_SENDS, VoiceMix, VoiceSettings};

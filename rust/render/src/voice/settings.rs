@@ -1,0 +1,50 @@
+//! What the host asks of a voice.
+
+use arrayvec::ArrayVec;
+
+use crate::panner::Placement;
+use crate::reverb::ReverbSend;
+
+/// The most directions that one voice is heard from.
+pub const MOST_ARRIVALS: usize = 3;
+/// The most reverbs that one voice sends to.
+pub const MOST_SENDS: usize = 16;
+
+/// A voice's dry sound from one direction.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Arrival {
+    /// The linear gain.
+    pub gain: f32,
+    /// The low-pass cutoff, in hertz.
+    pub cutoff: f32,
+    /// Where it is heard from.
+    pub placement: Placement,
+    /// Seconds that are added to the voice's own delay.
+    pub delay: f32,
+}
+
+/// How a voice is heard.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct VoiceMix {
+    /// An arrival that appears starts at its gain at once, so that it keeps its attack. One that goes fades out.
+    pub arrivals: [Option<Arrival>; MOST_ARRIVALS],
+    /// These are taken from the first arrival, before its filter and its gain.
+    pub sends: ArrayVec<ReverbSend, MOST_SENDS>,
+    /// The low-pass cutoff of the sends, in hertz.
+    pub send_cutoff: f32,
+}
+
+/// How a voice plays. With no arrivals it is silent, but its input is still pulled.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct VoiceSettings {
+    /// The playback speed.
+    pub pitch: f32,
+    /// While it is paused, neither its input nor its delay line moves.
+    pub paused: bool,
+    /// The seconds by which its input is delayed. A change crossfades, and never bends the pitch.
+    pub delay: f32,
+    /// The destination that its dry sound is mixed into.
+    pub destination: usize,
+    /// Its arrivals and sends.
+    pub mix: VoiceMix,
+}
