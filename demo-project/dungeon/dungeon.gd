@@ -36,7 +36,7 @@ func _process(_delta: float) -> void:
 	var listener: Vector3 = _player.camera.global_position
 	var heard: PropagationResult = _manager.query(_machine.global_position, listener)
 	var place: StringName = zone.name if zone else &"no zone"
-	_room.text = "In %s\nThe machine is %.0f m away by listener" % [place, heard.distance]
+	_room.text = "In %s\nThe machine is %.0f m away by ear" % [place, heard.distance]
 
 
 func _press(key: Key) -> void:

@@ -45,7 +45,7 @@ func record_if_asked(guard: Guard = null) -> void:
 	cued.emit(&"rest")
 	get_tree().call_group("beds", "stop")
 	get_tree().call_group("sounds", "stop")
-	await get_tree().create_timer(2.0).timeout
+	await get_tree().create_timer(5.0).timeout
 	get_tree().quit()
 
 
