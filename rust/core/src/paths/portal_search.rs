@@ -19,7 +19,7 @@ use crate::slots::Slot;
 use crate::units::{Decibels, spreading};
 
 /// The most chains that are kept through each portal, in each direction.
-const CHAINS_PER_CROSSING: u8 = 12;
+const CHAINS_PER_CROSSING: u8 = 24;
 /// Pairs of a number of zones reached and the smaller limit that applies beyond it. By then the paths are faint, and
 /// masked by reverb.
 const THINNING: [(usize, u8); 2] = [(256, 2), (64, 4)];

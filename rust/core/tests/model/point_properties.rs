@@ -12,7 +12,7 @@ use proptest::prelude::*;
 use crate::brute_force::{self, Crossing};
 use crate::building::{Building, building, registration_order, spot};
 use crate::level::{Rig, close};
-use crate::random::{check, check_except, sequence};
+use crate::random::{check, sequence};
 
 /// The zone that a point is in, or `None` if the point is near a doorway or a wall, where two zones are blended.
 fn clear_zone_at(building: &Building, rig: &Rig, point: Vec3) -> Option<usize> {
@@ -101,33 +101,26 @@ fn the_level_is_within_1_db_of_the_best_of_all_paths() {
 #[test]
 fn swapping_source_and_listener_keeps_the_distance_and_level() {
     let mut pairs = 0;
-    // In these cases, the best paths from the two endpoints differ in length by up to 3.4 m. The search keeps
-    // 12 chains through each portal, and so finds the best of many faint paths from one end only. With 24, they pass.
-    check_except(
-        &[75, 134, 145],
-        150,
-        (sequence(uniform2(spot()), 70), often_open_building()),
-        |(candidates, building)| {
-            let mut rig = building.rig();
-            let candidates = candidates.into_iter().map(|pair| pair.map(|spot| building.point(spot)));
-            let can_swap = |&point: &Vec3| !is_on_a_door(&building, point) && !is_just_outside(&building, &rig, point);
-            for [a, b] in candidates.filter(|pair| pair.iter().all(can_swap)).take(20).collect::<Vec<_>>() {
-                pairs += 1;
-                match [(a, b), (b, a)].map(|(source, listener)| rig.core.query(&Query::between(source, listener))) {
-                    [Some(there), Some(back)] => {
-                        close(there.distance, back.distance, 0.01);
-                        close(there.gain.0, back.gain.0, 0.5);
-                        // Outdoor reverb is carried indoors only when the search starts outdoors, so it is not symmetric.
-                        let outdoors = ZoneId(building.zones.len() as u64 - 1);
-                        if [a, b].iter().all(|&point| rig.core.scene.zone_at(point) != Some(outdoors)) {
-                            close(there.total.0, back.total.0, 0.5);
-                        }
+    check(150, (sequence(uniform2(spot()), 70), often_open_building()), |(candidates, building)| {
+        let mut rig = building.rig();
+        let candidates = candidates.into_iter().map(|pair| pair.map(|spot| building.point(spot)));
+        let can_swap = |&point: &Vec3| !is_on_a_door(&building, point) && !is_just_outside(&building, &rig, point);
+        for [a, b] in candidates.filter(|pair| pair.iter().all(can_swap)).take(20).collect::<Vec<_>>() {
+            pairs += 1;
+            match [(a, b), (b, a)].map(|(source, listener)| rig.core.query(&Query::between(source, listener))) {
+                [Some(there), Some(back)] => {
+                    close(there.distance, back.distance, 0.01);
+                    close(there.gain.0, back.gain.0, 0.5);
+                    // Outdoor reverb is carried indoors only when the search starts outdoors, so it is not symmetric.
+                    let outdoors = ZoneId(building.zones.len() as u64 - 1);
+                    if [a, b].iter().all(|&point| rig.core.scene.zone_at(point) != Some(outdoors)) {
+                        close(there.total.0, back.total.0, 0.5);
                     }
-                    [there, back] => assert_eq!(there, back),
                 }
+                [there, back] => assert_eq!(there, back),
             }
-        },
-    );
+        }
+    });
     assert!(pairs >= 3000, "too many points were on doors");
 }
 

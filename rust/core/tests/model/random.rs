@@ -1,14 +1,12 @@
 //! Runs a test on random cases, and shrinks the first case that fails.
 
 use std::cell::RefCell;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use glam::Vec3;
 use proptest::array::uniform3;
 use proptest::bool::weighted;
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngAlgorithm, RngSeed, TestError, TestRunner};
 
 const SHRINK_MILLISECONDS: u32 = 30_000;
@@ -19,16 +17,8 @@ const SHRINK_MILLISECONDS: u32 = 30_000;
 /// of the cases were interesting.
 #[track_caller]
 pub fn check<S: Strategy>(cases: u32, strategy: S, test: impl FnMut(S::Value)) {
-    check_except(&[], cases, strategy, test);
-}
-
-/// As [`check`], but the cases with these numbers must fail, because they meet a known fault of the core. They do not
-/// count towards `cases`. Remove a number to see that case shrunk. Changing the strategy changes the numbers.
-#[track_caller]
-pub fn check_except<S: Strategy>(known_failures: &[u32], cases: u32, strategy: S, test: impl FnMut(S::Value)) {
     let defaults = Config::default();
     let has_usual_seed = defaults.rng_seed == RngSeed::Random;
-    let known_failures = if has_usual_seed { known_failures } else { &[] };
     let config = Config {
         cases,
         rng_seed: if has_usual_seed { RngSeed::Fixed(0) } else { defaults.rng_seed },
@@ -41,13 +31,8 @@ pub fn check_except<S: Strategy>(known_failures: &[u32], cases: u32, strategy: S
     };
     let (mut runner, test) = (TestRunner::new(config), RefCell::new(test));
     let run = |case| test.borrow_mut()(case);
-    for number in 0..cases + known_failures.len() as u32 {
+    for number in 0..cases {
         let case = strategy.new_tree(&mut runner).unwrap();
-        if known_failures.contains(&number) {
-            let fails = catch_unwind(AssertUnwindSafe(|| run(case.current()))).is_err();
-            assert!(fails, "case {number} passes now, so remove it from the known failures");
-            continue;
-        }
         let outcome = runner.run_one(case, |case| {
             run(case);
             Ok(())
