@@ -10,7 +10,12 @@ func _enter_tree():
 
 
 func run(case):
-	var rig = load("res://addons/driver/cases/%s.gd" % case[0]).new()
+	var script = load("res://addons/driver/cases/%s.gd" % case[0])
+	# A case with a parse error would otherwise leave the editor open until the test's time limit.
+	if not script.can_instantiate():
+		get_tree().quit(1)
+		return
+	var rig = script.new()
 	add_child(rig)
 	await rig.wait(1)
 	while EditorInterface.get_resource_filesystem().is_scanning():

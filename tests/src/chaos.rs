@@ -12,7 +12,7 @@ use crate::measure::*;
 fn storms_of_changes_leave_no_error_no_bad_sample_and_nothing_behind() {
     let chosen = |name: &str, usual: u64| std::env::var(name).map_or(usual, |value| value.parse().unwrap());
     let (seconds, seed) = (chosen("CHAOS_SECONDS", 30), chosen("CHAOS_SEED", 1));
-    let project = Project::new().with_physics("Jolt Physics");
+    let project = Project::new().with_physics("Jolt Physics").with("audio_propagation/adopt_players=true");
     let mut command = GODOT.open(&project.root);
     command.args(["--headless", "--max-fps", "60", "--", "chaos", "storms"]);
     command.env("CHAOS_SECONDS", seconds.to_string()).env("CHAOS_SEED", seed.to_string());
@@ -33,6 +33,7 @@ fn storms_of_changes_leave_no_error_no_bad_sample_and_nothing_behind() {
     within("changes", number(&notes["changes"]), 4000.0..);
     within("those from within signals", number(&notes["from_signals"]), 50.0..);
     within("the most voices", number(&notes["most_voices"]), 12.0..);
+    within("adopted players, summed over the frames", number(&notes["adopted"]), 1000.0..);
     within("the loudest sample", number(&notes["loudest"]), 0.01..);
 
     // The pools grow to the highest limits that the storms have set, so growth in the first third is not a leak.
@@ -41,5 +42,9 @@ fn storms_of_changes_leave_no_error_no_bad_sample_and_nothing_behind() {
     let growth = |key: &str| number(&last[key]) - number(&early[key]);
     println!("storms: {}, and at the end: {last}", calms.len());
     within("megabytes gained, beyond new voices", growth("kilobytes") / 1024.0 - 0.02 * growth("players"), ..16.0);
-    within("objects gained, beyond new voices", growth("objects") - 5.0 * growth("players"), ..=10.0);
+    within(
+        "objects gained, beyond new voices",
+        growth("objects") - 5.0 * growth("players") - 2.0 * growth("captures"),
+        ..=10.0,
+    );
 }

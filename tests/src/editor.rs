@@ -42,7 +42,8 @@ fn the_plugin_can_be_toggled_and_the_library_reloaded() {
     let project = edit("nodes.reloading");
     let (settings, scene) = (project.read("project.godot"), project.read("edited.tscn"));
     assert_eq!(settings.matches("PropagationManager=").count(), 1, "{settings}");
-    assert!(!settings.contains("[audio_propagation]"), "defaults were saved:\n{settings}");
+    let own = "[audio_propagation]\n\nadopt_players=true\nhas_been_enabled=true\n\n";
+    assert!(settings.contains(own), "defaults were saved:\n{settings}");
     assert!(scene.contains("open_progress = 0.25") && scene.contains("zone_a = NodePath(\"../Hall\")"), "{scene}");
     for stray in ["collision_layer", "monitoring", "playing", "groups=", "pose"] {
         assert!(!scene.contains(stray), "{scene}");
@@ -67,6 +68,21 @@ fn a_handle_drags_one_face_of_one_box() {
 #[test]
 fn players_are_converted_and_back_with_all_that_they_have() {
     edit("placing.converting");
+}
+
+#[test]
+fn converting_first_lists_the_script_lines_that_it_would_break() {
+    edit("placing.converting_with_scripts");
+}
+
+#[test]
+fn a_player_s_inspector_edits_its_opt_out_and_metadata_and_saves_only_what_is_changed() {
+    edit("placing.player_section");
+}
+
+#[test]
+fn only_the_first_enabling_turns_adoption_on() {
+    edit("placing.first_enabling");
 }
 
 #[test]
@@ -125,6 +141,13 @@ fn the_editor_plays_looping_and_live_streams_as_a_game_does() {
         within(label, metered_db(&figures[label]), -30.0..-10.0);
     }
     within("with no source", metered_db(&figures["none"]), ..-100.0);
+}
+
+#[test]
+fn listen_and_the_panel_cover_godot_s_own_players() {
+    let (figures, _) = figures_and_game(edit("inspecting.adopted_player"));
+    within("through the open door", metered_db(&figures["open"]), -45.0..-10.0);
+    within("with it tried shut", metered_db(&figures["shut"]) - metered_db(&figures["open"]), -40.0..-19.0);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Each test runs a case from `project/cases/` in real Godot, and measures what it recorded.
 //! `cargo xtask test -- --nocapture` prints the figures.
 
+mod adoption;
 mod ambience;
 mod api;
 mod baking;

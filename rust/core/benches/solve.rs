@@ -90,7 +90,8 @@ impl Level {
             return core.sounds.place(SoundId(id), position, Vec3::NEG_Z);
         }
         let extent = Extent::Loop { from: 0.0, to: 10.0 };
-        let plays = vec![Play { id: PlayId(id), from: 0.0, extent, pitch: 1.0, gain: Default::default() }];
+        let plays =
+            vec![Play { id: PlayId(id), from: 0.0, extent, pitch: 1.0, gain: Default::default(), is_captured: false }];
         core.sounds.set(SoundId(id), Sound { position, plays, ..Sound::default() });
     }
 

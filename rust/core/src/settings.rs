@@ -47,6 +47,12 @@ macro_rules! settings_table {
             enabled: bool {
                 core enabled: bool = true;
             }
+            /// Propagates the game's own `AudioStreamPlayer3D` nodes, as if each were a `PropagatedSound3D` with its
+            /// distance filter on. Players at or under a node in the group `audio_propagation_ignore` are left alone.
+            /// It can be switched while sounds play.
+            adopt_players: bool {
+                godot adopt_players: bool = false;
+            }
             /// How many times a second the paths are solved. A door that emits its signal, or a node that enters or
             /// leaves the tree, triggers a solve without waiting.
             solve_rate_hz: f64 {

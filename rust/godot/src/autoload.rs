@@ -11,6 +11,9 @@ use crate::input::Subject;
 /// The manager ticks after the game's own code, so it sees this tick's positions.
 pub const TICK_PRIORITY: i32 = 1 << 20;
 
+/// An adopted player whose script has a `_physics_process` runs just before the manager.
+pub const SCRIPTED_PLAYER_PRIORITY: i32 = TICK_PRIORITY - 1;
+
 pub const MISSING: &str = "The PropagationManager autoload is missing, so nothing will be heard. Enable Audio \
     Propagation in Project > Project Settings > Plugins. If it is enabled, turn it off and on again.";
 

@@ -10,7 +10,7 @@ use crate::changes;
 /// One mistake in a scene that is instanced a thousand times must not fill the log.
 const MOST_NODES_PER_TOPIC: usize = 10;
 /// Louder than this is a mistake that would drown the rest of the mix.
-const LOUDEST_DB: f64 = 48.0;
+pub const LOUDEST_DB: f64 = 48.0;
 /// Noises for sensors are never mixed, so their limit is high enough for a game to give them in dB SPL.
 pub const LOUDEST_NOISE_DB: f64 = 200.0;
 /// Godot accepts any pitch above 0, but its players stand still below this range and stall the mixer above it.

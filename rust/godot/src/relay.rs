@@ -18,13 +18,21 @@ impl PropagationRelay {
     }
 
     #[func]
+    fn _relay_edit(&self, _property: Variant, value: Variant, _field: Variant, _is_changing: Variant) {
+        (self.handler)(&value);
+    }
+
+    #[func]
     fn _relay_nothing(&self) {
         (self.handler)(&Variant::nil());
     }
 }
 
 /// A signal connection. Dropping it frees the relay, which makes Godot disconnect it.
-pub struct Connection(#[expect(dead_code, reason = "it is only kept alive")] Gd<PropagationRelay>);
+pub struct Connection {
+    _relay: Gd<PropagationRelay>,
+    pub callable: Callable,
+}
 
 impl Connection {
     /// For a signal with one argument.
@@ -37,9 +45,15 @@ impl Connection {
         Self::to(emitter, signal, "_relay_nothing", Box::new(move |_| handler()))
     }
 
+    /// For the new values that the user enters in an `EditorProperty`.
+    pub fn edits(editor: &mut Object, handler: impl Fn(&Variant) + 'static) -> Self {
+        Self::to(editor, "property_changed", "_relay_edit", Box::new(handler))
+    }
+
     fn to(emitter: &mut Object, signal: &str, method: &str, handler: Box<dyn Fn(&Variant)>) -> Self {
         let relay = Gd::from_object(PropagationRelay { handler });
-        emitter.connect(signal, &relay.callable(method));
-        Self(relay)
+        let callable = relay.callable(method);
+        emitter.connect(signal, &callable);
+        Self { _relay: relay, callable }
     }
 }

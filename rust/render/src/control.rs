@@ -7,6 +7,7 @@ use rtrb::{Consumer, Producer, RingBuffer};
 use slab::Slab;
 
 use crate::block::{Ramp, within};
+use crate::capture::{Capture, CaptureInput};
 use crate::commands::{Batch, Command, Format, MOST_INSERTS, MOST_SLOTS, Meters};
 use crate::delay_line::DelayLine;
 use crate::head::{HeadFilters, Hrtf};
@@ -135,6 +136,18 @@ impl Control {
         VoiceHandle(index)
     }
 
+    /// Makes a capture, which any number of voices can use one after another.
+    pub fn new_capture(&self) -> Arc<Capture> {
+        Capture::new(self.meters.clone())
+    }
+
+    /// Hands a capture to a new voice, which hears whatever is written from now on, one block later. With `fades_in`,
+    /// the first of that is faded in. Call [`Self::set`] in the same tick.
+    pub fn start_capture(&mut self, capture: Arc<Capture>, status: Arc<VoiceStatus>, fades_in: bool) -> VoiceHandle {
+        // The host's player does not wait for the timeline, so the voice must not either.
+        self.start(Box::new(CaptureInput::new(capture, fades_in)), status, f32::NEG_INFINITY)
+    }
+
     /// Changes how a voice plays, over the next block.
     pub fn set(&mut self, &VoiceHandle(index): &VoiceHandle, settings: VoiceSettings) {
         let record = &mut self.voices[index];
@@ -156,6 +169,11 @@ impl Control {
     /// Fades a voice out, to be silent `wait` seconds after this tick. Its input is dropped in a later tick.
     pub fn stop(&mut self, VoiceHandle(index): VoiceHandle, wait: f32) {
         self.commands.push(Command::Stop { index, seconds: self.seconds + f64::from(wait) });
+    }
+
+    /// Fades a voice out in the next block, without waiting for the timeline.
+    pub fn stop_at_once(&mut self, handle: VoiceHandle) {
+        self.stop(handle, f32::NEG_INFINITY);
     }
 
     /// Sets the reverb in a slot below [`MOST_SLOTS`]. The first use of a slot allocates it and those before it.

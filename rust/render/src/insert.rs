@@ -1,12 +1,8 @@
 //! Places a sound that the host plays itself, such as a bed, on headphones.
 
-use crate::block::{BLOCK, Frame, MOST_PAIRS, SILENT_STEREO, add_stereo, deinterleave, energy, interleave};
+use crate::block::{BLOCK, Frame, SILENT_STEREO, add_stereo, deinterleave, energy, interleave};
 use crate::panner::{Device, Panner, Placement};
-use crate::speakers::Pan;
-
-/// The share of a centred sound's power that Godot gives each front speaker, for each number of pairs. In surround it
-/// follows from Godot's law (SPCAP) at a tightness of 0.
-const FRONT_SHARES: [f32; MOST_PAIRS] = [0.5, 0.3628, 0.1553, 0.1197];
+use crate::speakers::{Pan, centre_makeup};
 
 #[derive(Default)]
 pub(crate) struct Insert {
@@ -28,7 +24,7 @@ impl Insert {
         let (input, mut output) = (deinterleave(frames), SILENT_STEREO);
         add_stereo(&mut output, &input, device.binaural_share.map(|share| 1.0 - share));
         if pair == 0 && energy(&input).is_finite() {
-            let makeup = FRONT_SHARES[device.pairs - 1].sqrt().recip();
+            let makeup = centre_makeup(device.pairs);
             self.panner.advance(makeup, self.placement, Pan::dry, device);
             self.panner.add_to_headphones(&input, device, &mut output);
         }

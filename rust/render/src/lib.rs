@@ -8,13 +8,14 @@
 //! The host's main thread holds the [`Control`], and its audio thread holds the [`Renderer`]. The renderer never
 //! allocates, frees or blocks: whatever it needs is made by the control, and goes back there to be dropped.
 //!
-//! Layers: block < low_pass < delay_line < speakers < head < binaural < panner < reverb < insert < input < voice <
-//! timeline < commands < renderer < control
+//! Layers: block < low_pass < shelf < delay_line < speakers < head < binaural < panner < reverb < insert < input <
+//! voice < timeline < commands < capture < renderer < control
 
 #![forbid(unsafe_code)]
 
 mod binaural;
 mod block;
+mod capture;
 mod commands;
 mod control;
 mod delay_line;
@@ -25,11 +26,13 @@ mod low_pass;
 mod panner;
 mod renderer;
 mod reverb;
+mod shelf;
 mod speakers;
 mod timeline;
 mod voice;
 
 pub use block::{BLOCK, Frame, MOST_PAIRS};
+pub use capture::Capture;
 pub use commands::{MOST_DESTINATIONS, MOST_INSERTS, MOST_SLOTS};
 pub use control::{Control, VoiceHandle};
 pub use head::{Hrtf, SofaError};
@@ -37,4 +40,5 @@ pub use input::{Input, VoiceStatus};
 pub use panner::Placement;
 pub use renderer::Renderer;
 pub use reverb::{Character, DECAY_SECONDS, LONGEST_PRE_DELAY_SECONDS, Return, ReverbSend};
+pub use shelf::HighShelf;
 pub use voice::{Arrival, MOST_ARRIVALS, MOST_SENDS, VoiceMix, VoiceSettings};

@@ -4,7 +4,7 @@ use std::f32::consts::{FRAC_PI_2, PI, TAU};
 
 use glam::Vec2;
 
-use crate::block::MOST_CHANNELS;
+use crate::block::{MOST_CHANNELS, MOST_PAIRS};
 
 pub(crate) const CENTER: usize = 2;
 pub(crate) const SUBWOOFER: usize = 3;
@@ -13,6 +13,15 @@ const SPEAKERS: [(usize, f32); 7] =
     [(0, -45.0), (1, 45.0), (CENTER, 0.0), (4, -135.0), (5, 135.0), (6, -90.0), (7, 90.0)];
 /// In surround, a sound is a point between two speakers from this strength up. It is Godot's default strength.
 const POINT_STRENGTH: f32 = 0.5;
+
+/// The share of a centred sound's power that Godot gives each front speaker, for each number of pairs. In surround it
+/// follows from Godot's law (SPCAP) at a tightness of 0.
+const FRONT_SHARES: [f32; MOST_PAIRS] = [0.5, 0.3628, 0.1553, 0.1197];
+
+/// The gain that restores a sound's level from the front pair, after Godot has centred it over this many pairs.
+pub(crate) fn centre_makeup(pairs: usize) -> f32 {
+    FRONT_SHARES[pairs.clamp(1, MOST_PAIRS) - 1].sqrt().recip()
+}
 
 /// A linear gain for each channel. Apart from the subwoofer's, their squares add up to 1.
 pub(crate) type SpeakerGains = [f32; MOST_CHANNELS];

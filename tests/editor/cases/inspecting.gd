@@ -160,6 +160,29 @@ func listening_to_streams():
 	save_figures()
 
 
+## One of Godot's players stands where the machine does, with the study's door tried open and shut.
+func adopted_player():
+	await house()
+	level.get_node("Rain").free()
+	var player = add(AudioStreamPlayer3D.new(), "Radio", MACHINE)
+	player.stream = load(PINK)
+	var before = saved()
+	camera().position = LISTENER
+	await choose("Why")
+	for progress in [1, 0]:
+		await select([player])
+		control("Play").pressed.emit()
+		await try_door("Door", progress)
+		await listen("open" if progress else "shut")
+	expect(control("Heading").text, "Radio, heard in Study")
+	expect(rows().keys().any(func(it): return it.begins_with("Distance filter")), true)
+	expect([saved(), player.playing, AudioServer.bus_count], [before, false, 1])
+	player.add_to_group("audio_propagation_ignore")
+	await wait(0.4)
+	expect("is not adopted" in control("Heading").text, true)
+	save_figures()
+
+
 func checking():
 	await house()
 	await choose("Check Level")

@@ -73,6 +73,13 @@ func script(label, source):
 	return load("res://%s.gd" % label)
 
 
+## These cases' own scripts mention both classes, so the editor asks before it converts.
+func convert_anyway(words):
+	await choose(words)
+	get_last_exclusive_window().get_ok_button().pressed.emit()
+	await wait(0.3)
+
+
 func converting():
 	await enable()
 	var exports = "@export var one: Node3D\n@export var all: Array[Node3D]\n"
@@ -92,7 +99,9 @@ func converting():
 		"attenuation_model": 2,
 		"emission_angle_degrees": 20.0,
 		"unique_name_in_owner": true,
+		"attenuation_filter_db": -9.0,
 		"metadata/note": "loud",
+		"metadata/priority": 3,
 	}
 	for key in settings:
 		bell.set(key, settings[key])
@@ -110,11 +119,14 @@ func converting():
 	var before = saved()
 
 	await select(players)
-	await choose("to PropagatedSound3D")
+	await convert_anyway("to PropagatedSound3D")
 	var after = saved()
 	var kinds = level.get_children().map(func(node): return node is PropagatedSound3D)
 	expect(kinds, [false, true, true, false, false])
-	expect(lines_of(after.replace("PropagatedSound3D", "AudioStreamPlayer3D")), lines_of(before))
+	expect(after.count("use_distance_filter = true\n"), 2)
+	var as_players = after.replace("PropagatedSound3D", "AudioStreamPlayer3D")
+	as_players = as_players.replace("use_distance_filter = true\n", "")
+	expect(lines_of(as_players.replace("\npriority", "\nmetadata/priority")), lines_of(before))
 	expect([holder.one, holder.all[1]], [level.get_node("%Bell"), level.get_node("Horn")])
 	await undo()
 	expect(lines_of(saved()), lines_of(before))
@@ -123,8 +135,73 @@ func converting():
 
 	await reopen()
 	await select([level.get_node("Bell"), level.get_node("Horn")])
-	await choose("to AudioStreamPlayer3D")
+	await convert_anyway("to AudioStreamPlayer3D")
 	expect(lines_of(saved()), lines_of(before))
+
+
+func converting_with_scripts():
+	await enable()
+	var breaking = [
+		"@onready var bell: AudioStreamPlayer3D = $Tower/Bell",
+		"var all: Array[AudioStreamPlayer3D]",
+		"func ring(node): return node is AudioStreamPlayer3D  # Silently false.",
+		'func find(): return find_children("*", "AudioStreamPlayer3D")',
+		'func cast(): return get_node("Bell") as AudioStreamPlayer3D',
+	]
+	var harmless = [
+		"@onready var horn: AudioStreamPlayer3D = %Horn",
+		"@onready var unnamed = $AudioStreamPlayer3D",
+		"var made: AudioStreamPlayer3D = AudioStreamPlayer3D.new()",
+		"var model = AudioStreamPlayer3D.ATTENUATION_DISABLED  # As AudioStreamPlayer3D has it.",
+	]
+	script("game", "\n".join(["extends Node"] + breaking + harmless))
+	await select([add(AudioStreamPlayer3D.new(), "Bell")])
+	for button in ["get_cancel_button", "get_ok_button"]:
+		await choose("to PropagatedSound3D")
+		var dialog = get_last_exclusive_window()
+		var listed = Array(dialog.find_child("Lines", true, false).text.split("\n"))
+		var number = func(line): return "res://game.gd:%d: %s" % [breaking.find(line) + 2, line]
+		expect(listed.filter(func(it): return "game.gd" in it), breaking.map(number))
+		expect(level.get_node("Bell").get_class(), "AudioStreamPlayer3D")
+		dialog.call(button).pressed.emit()
+		await wait(0.3)
+	expect(level.get_node("Bell").get_class(), "PropagatedSound3D")
+
+
+func player_section():
+	await enable()
+	var bell = add(AudioStreamPlayer3D.new(), "Bell")
+	var before = saved()
+	await select([bell])
+	EditorInterface.edit_node(bell)
+	await wait(0.3)
+	var section = EditorInterface.get_inspector().find_child("PropagationSection", true, false)
+	var edits = {"adopt": false, "use_delay": false, "reverb_send_db": -6.0, "category": &"gunfire"}
+	for key in edits:
+		section.find_child(key, true, false).emit_changed("metadata/" + key, edits[key])
+		await wait(0.2)
+		section = EditorInterface.get_inspector().find_child("PropagationSection", true, false)
+	var added = Array(lines_of(saved())).filter(func(line): return not line in lines_of(before))
+	expect(added.size(), 4)
+	expect('groups=["audio_propagation_ignore"]' in added[0], true)
+	expect([bell.get_meta("use_delay"), bell.get_meta("reverb_send_db")], [false, -6.0])
+	for key in edits:
+		await undo()
+	expect(lines_of(saved()), lines_of(before))
+	section = EditorInterface.get_inspector().find_child("PropagationSection", true, false)
+	var boxes = section.find_children("*", "CheckBox", true, false)
+	expect(boxes.map(func(box): return box.button_pressed), [true, true, true, true])
+
+
+func first_enabling():
+	const SETTING = "audio_propagation/adopt_players"
+	expect(ProjectSettings.get_setting(SETTING), false)
+	await enable()
+	expect("adopt_players=true" in FileAccess.get_file_as_string("res://project.godot"), true)
+	ProjectSettings.set_setting(SETTING, false)
+	EditorInterface.set_plugin_enabled(ADDON, false)
+	await enable()
+	expect(ProjectSettings.get_setting(SETTING), false)
 
 
 ## A scene's lines, sorted and without the ids that Godot generates, so that two can be compared.

@@ -1,4 +1,4 @@
-extends "res://solids.gd"
+extends "res://players.gd"
 ## Makes bursts of random changes, called storms, in real time. After each storm, every node is
 ## freed and the output must fall silent.
 
@@ -11,6 +11,9 @@ const CLASSES = [
 	"PropagatedSound3D",
 	"PropagatedSound3D",
 	"PropagatedSound3D",
+	"AudioStreamPlayer3D",
+	"AudioStreamPlayer3D",
+	"AudioStreamPlayer3D",
 	"AmbientSource3D",
 	"HearingSensor3D",
 	"PortalDoorSource",
@@ -24,6 +27,19 @@ const NUMBERS = [NAN, INF, -INF, 0.0, -1.0, 1e30, -1e30, 1e-30, 0.1, 0.5, 1.0, 2
 const SIGNALS = [
 	"finished", "heard", "listener_entered", "listener_exited", "open_progress_changed"
 ]
+## Godot logs errors for bad values on its own players, so those get only good ones.
+const PLAYER_CHANGES = {
+	"bus": ["Master", "Effects", "Missing", "PropagationCapture0"],
+	"volume_db": [-INF, -20.0, 0.0, 80.0],
+	"max_distance": [0.0, 5.0],
+	"max_polyphony": [1, 3],
+	"pitch_scale": [0.5, 1.0, 4.0],
+	"stream_paused": [true, false],
+	"doppler_tracking": [0, 2],
+	"process_mode": [PROCESS_MODE_INHERIT, PROCESS_MODE_DISABLED],
+	"metadata/priority": [1, "high"],
+	"metadata/reverb_send_db": [6.0, NAN],
+}
 const STORM_SECONDS = 8
 const MOST_NODES = 120
 ## Each storm begins with this many sounds in earshot, so that its changes affect live voices.
@@ -39,7 +55,9 @@ var layouts = []
 var emitters = []
 var is_stormy = false
 var peak = 0.0
-var tally = {"changes": 0, "from_signals": 0, "samples": 0, "most_voices": 0, "loudest": 0.0}
+var tally = {
+	"changes": 0, "from_signals": 0, "samples": 0, "most_voices": 0, "adopted": 0, "loudest": 0.0
+}
 
 
 func storms():
@@ -80,7 +98,9 @@ func prepare():
 	short.data = short.data.slice(0, 9600)
 	var pool = AudioStreamRandomizer.new()
 	pool.add_stream(0, short)
-	streams = [short, short, looped(noise()), noise(), pool, AudioStreamPolyphonic.new()]
+	var endless = looped(noise())
+	endless.loop_end = 48000
+	streams = [short, short, looped(noise()), endless, noise(), pool, AudioStreamPolyphonic.new()]
 	streams += [AudioStreamWAV.new(), null]
 	var curve = Curve.new()
 	curve.add_point(Vector2(0.3, 0.5))
@@ -117,6 +137,7 @@ func listen():
 	tally.samples += frames.size()
 	tally.loudest = maxf(tally.loudest, peak)
 	tally.most_voices = maxi(tally.most_voices, stat("voices"))
+	tally.adopted += stat("adopted")
 	return not frames.is_empty()
 
 
@@ -128,8 +149,15 @@ func calm():
 		if await listen() and peak < 1e-5 and stat("voices") + stat("reverbs") == 0 and frame > 30:
 			break
 	expect(
-		[stat("voices"), stat("sounds"), stat("reverbs"), stat("zones"), peak < 1e-5],
-		[0, 0, 0, 0, true]
+		[
+			stat("voices"),
+			stat("sounds"),
+			stat("reverbs"),
+			stat("zones"),
+			stat("adopted"),
+			peak < 1e-5
+		],
+		[0, 0, 0, 0, 0, true]
 	)
 	var players = PropagationManager.find_children("*", "AudioStreamPlayer3D", true, false)
 	expect(players.filter(func(player): return player.playing), [])
@@ -140,8 +168,17 @@ func calm():
 	AudioServer.add_bus_effect(0, capture)
 	for frame in 10:
 		await listen()
-	notes.calms.append(
-		{"kilobytes": resident_kilobytes(), "objects": counts()[3], "players": players.size()}
+	(
+		notes
+		. calms
+		. append(
+			{
+				"kilobytes": resident_kilobytes(),
+				"objects": counts()[3],
+				"players": players.size(),
+				"captures": capture_buses().size(),
+			}
+		)
 	)
 
 
@@ -203,7 +240,7 @@ func spawn():
 		boxed(node, ROOM).outdoors = random.randf() < 0.15
 	elif node is AudioPortal3D or node is StaticBody3D:
 		boxed(node, Vector3(1, 2, 2 if node is Area3D else 5))
-	elif node is PropagatedSound3D or node is AmbientSource3D:
+	elif "stream" in node:
 		node.stream = pick(streams)
 		node.autoplay = true
 	for label in SIGNALS:
@@ -234,6 +271,10 @@ func move(node):
 
 
 func mistreat(object):
+	if object is AudioStreamPlayer3D:
+		var key = pick(PLAYER_CHANGES.keys())
+		object.set(key, pick(PLAYER_CHANGES[key]))
+		return
 	# Godot's own nodes, and its physics, log errors for a position that is not finite.
 	if (object is PropagatedSound3D or object is HearingSensor3D) and random.randf() < 0.1:
 		if object.get_child_count() == 0:
@@ -276,6 +317,11 @@ func use(node):
 			)
 			. call()
 		)
+	elif node is AudioStreamPlayer3D:
+		var group = [node.add_to_group, node.remove_from_group][random.randi() % 2]
+		var swap = node.set_stream.bind(pick(streams))
+		var opt = group.bind("audio_propagation_ignore")
+		pick([node.play, node.play, node.play, node.seek.bind(0.1), node.stop, swap, opt]).call()
 	elif node is AmbientSource3D:
 		pick([node.play, node.stop, node.get_arrivals]).call()
 	elif node is HearingSensor3D:

@@ -8,7 +8,7 @@ use super::finder::PathFinder;
 use super::path::Path;
 use super::taut_line::LineMeasure;
 use super::transmission::Transmission;
-use crate::scene::{PortalId, Scene, World, ZoneId};
+use crate::scene::{HighShelf, PortalId, Scene, World, ZoneId};
 use crate::units::{Decibels, Hertz, spreading};
 
 /// Something that changes a sound between its source and the listener.
@@ -34,6 +34,8 @@ pub enum Cause {
     Air,
     /// The source's emission cone, when the path leaves outside it.
     Cone,
+    /// The source's distance filter, which the player hears in place of air absorption.
+    DistanceFilter(HighShelf),
     /// What arrives by paths other than the loudest.
     OtherPaths,
     /// Reverb that takes this many seconds to die away.

@@ -39,7 +39,7 @@ pub(crate) use portal::PlacedPortal;
 pub use portal::{Door, Portal, PortalId};
 pub use portal_faults::PortalFault;
 pub use reverb_profile::{Formula, Profile, RayStatistics, ReverbFormula, ReverbMode};
-pub use sound::{Cone, Extent, Holders, Play, PlayId, Sound, SoundId};
+pub use sound::{Cone, DistanceFilter, Extent, HighShelf, Holders, Play, PlayId, Sound, SoundId};
 pub(crate) use world::World;
 pub use zone::{Zone, ZoneId};
 

@@ -1,5 +1,7 @@
 //! A sound that comes from a point.
 
+use std::borrow::Cow;
+
 use arrayvec::ArrayVec;
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
@@ -35,6 +37,9 @@ pub struct Sound {
     pub attenuation: Attenuation,
     /// Its emission cone. With `None` it sounds the same in every direction.
     pub cone: Option<Cone>,
+    /// Godot's own loss of treble with distance, which takes the place of air absorption.
+    #[serde(default)]
+    pub distance_filter: Option<DistanceFilter>,
     /// The higher one keeps its voice when there are too few.
     pub priority: i32,
     /// When false, it is heard as in the open.
@@ -70,6 +75,27 @@ impl Sound {
     pub(crate) fn has_reverb(&self, settings: &Settings) -> bool {
         self.propagated && self.reverberant && settings.enabled
     }
+
+    /// The settings that it is played with. Its distance filter stands for the air, so it must not lose treble twice.
+    pub(crate) fn playback_settings<'a>(&self, settings: &'a Settings) -> Cow<'a, Settings> {
+        match self.distance_filter {
+            Some(_) => Cow::Owned(Settings { air_absorption: 0.0, ..*settings }),
+            None => Cow::Borrowed(settings),
+        }
+    }
+
+    /// Its cone, unless that acts through the distance filter.
+    pub(crate) fn low_pass_cone(&self) -> Option<Cone> {
+        self.cone.filter(|_| self.distance_filter.is_none())
+    }
+
+    /// What its distance filter and its cone do to sound that has this level in the open, and leaves along a unit
+    /// vector. As in Godot, the shelf deepens as the level falls, whether that is due to distance or to volume.
+    pub(crate) fn shelf(&self, open_level: Decibels, departure: Vec3) -> Option<HighShelf> {
+        let DistanceFilter { cutoff, depth } = self.distance_filter?;
+        let from_cone = self.cone.filter(|cone| !cone.contains(departure)).map_or(Decibels::UNITY, |cone| cone.treble);
+        Some(HighShelf { cutoff, gain: Decibels((1.0 - open_level.amplitude().min(1.0)) * depth.0) + from_cone })
+    }
 }
 
 fn usually() -> bool {
@@ -85,6 +111,7 @@ impl Default for Sound {
             pitch: 1.0,
             attenuation: Attenuation::default(),
             cone: None,
+            distance_filter: None,
             priority: 0,
             propagated: true,
             occluded: true,
@@ -113,6 +140,10 @@ pub struct Play {
     pub pitch: f32,
     /// Added to the sound's level.
     pub gain: Decibels,
+    /// The host plays it, and its voice delays what it captures. So it needs the voice from its very start, and only
+    /// the host can end it.
+    #[serde(default)]
+    pub is_captured: bool,
 }
 
 /// How long a piece of audio is, in seconds.
@@ -152,6 +183,24 @@ impl Extent {
     }
 }
 
+/// The `attenuation_filter_` properties of an `AudioStreamPlayer3D`.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DistanceFilter {
+    /// The cutoff of its shelf.
+    pub cutoff: Hertz,
+    /// The gain of its shelf once the sound has faded to nothing.
+    pub depth: Decibels,
+}
+
+/// What a [`DistanceFilter`] does to a sound now.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct HighShelf {
+    /// The frequency at which it has half of its effect.
+    pub cutoff: Hertz,
+    /// The gain at the cutoff. Far above it, the treble loses twice this many decibels.
+    pub gain: Decibels,
+}
+
 /// A source that is duller from the side and from behind.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Cone {
@@ -164,9 +213,13 @@ pub struct Cone {
 }
 
 impl Cone {
+    fn contains(&self, departure: Vec3) -> bool {
+        self.forward.dot(departure) >= self.angle.cos()
+    }
+
     /// The cutoff of sound that leaves along a unit vector. At 10 kHz it takes what Godot's filter does.
     pub(crate) fn cutoff(&self, departure: Vec3) -> Hertz {
-        if self.forward.dot(departure) >= self.angle.cos() {
+        if self.contains(departure) {
             return Hertz::OPEN;
         }
         let loss = Decibels(-2.0 * self.treble.0).power() - 1.0;

@@ -6,7 +6,7 @@ use super::mix::SoundMix;
 use super::queries::Queries;
 use super::query::{Query, QueryResult};
 use super::solution::Solution;
-use crate::paths::{Loss, SearchRoot, one_per_opening};
+use crate::paths::{Cause, Loss, SearchRoot, one_per_opening};
 use crate::scene::{Sound, World};
 use crate::units::{Decibels, Hertz};
 
@@ -42,13 +42,17 @@ impl Queries {
         let query = Query::about(sound, listener);
         // The limit on what rooms add depends on the source's room, which only a solve from the listener tells.
         let as_played = Query { search_root: SearchRoot::Listener, ..query.clone() };
-        let (_, played) = self.read(world, &as_played, |solution, _| SoundMix::of(sound, solution))?;
+        let settings = &sound.playback_settings(world.settings);
+        let (_, played) =
+            self.read(&World { settings, ..*world }, &as_played, |solution, _| SoundMix::of(sound, solution))?;
         let explain = |solution: &mut Solution, result: &QueryResult| {
+            let mut losses = solution.losses(sound.low_pass_cone(), result.decay);
+            losses.extend(played.shelf.map(|shelf| Loss::of(Cause::DistanceFilter(shelf), Decibels::UNITY)));
             let paths: Vec<_> = one_per_opening(solution.paths()).copied().collect();
             let draw = |path| DrawnPath { points: solution.points(path), level: path.level() + solution.zone_volume };
             Explanation {
                 paths: paths.iter().map(draw).collect(),
-                losses: solution.losses(sound.cone, result.decay),
+                losses,
                 total: result.total,
                 cutoff: result.cutoff,
                 heard: played.level,

@@ -4,7 +4,7 @@ use super::openings::Openings;
 use super::solution::Solution;
 use crate::paths::{Arrival, Path, merge, one_per_opening};
 use crate::reverb::{RoomMix, Wet};
-use crate::scene::{Sound, World};
+use crate::scene::{HighShelf, Sound, World};
 use crate::units::Decibels;
 
 #[derive(Clone, Copy)]
@@ -23,6 +23,7 @@ pub(crate) struct SoundMix {
     /// The sound's volume when this was mixed. `open_level` is its level in the open at the length of the best path.
     pub volume: Decibels,
     pub open_level: Decibels,
+    pub shelf: Option<HighShelf>,
     /// Whether it arrives by one straight line, with no portal and no detour.
     pub is_direct: bool,
     /// Whether it has a dry path, rather than only reverb.
@@ -39,6 +40,7 @@ impl SoundMix {
         let dry = merge(one_per_opening(paths).map(arrival_of)).unwrap_or(best.arrival);
         let wet = wet.scaled(mix.reverb + zone_volume).aimed_with(&dry);
         let level = dry.gain.and(wet.level());
+        let open_level = sound.attenuation.level(sound.volume, best.arrival.length);
         Self {
             dry,
             openings: Openings::of(dry, paths, &best, arrival_of, settings),
@@ -48,7 +50,8 @@ impl SoundMix {
             best,
             room_cut: mix.dry,
             volume: sound.volume,
-            open_level: sound.attenuation.level(sound.volume, best.arrival.length),
+            open_level,
+            shelf: sound.shelf(open_level, best.departure),
             is_direct: best.arrival.opening.is_none() && best.occlusion.diffraction.is_none() && paths.len() == 1,
             has_dry: !paths.is_empty(),
         }
@@ -68,10 +71,10 @@ fn mean_length(paths: &[Path]) -> Option<f32> {
 
 /// The arrival of one path, with the sound's own falloff and cone, and with `trim` added.
 pub(crate) fn arrival_by(sound: &Sound, path: &Path, trim: Decibels) -> Arrival {
-    let Sound { attenuation, volume, cone, .. } = sound;
+    let Sound { attenuation, volume, .. } = sound;
     let Arrival { gain, length, cutoff, .. } = path.arrival;
     // Negative muffling must not lift it past its cap.
     let level = (attenuation.level(*volume, length) + gain).min(attenuation.max_level);
-    let cutoff = cone.map_or(cutoff, |cone| cutoff.min(cone.cutoff(path.departure)));
+    let cutoff = sound.low_pass_cone().map_or(cutoff, |cone| cutoff.min(cone.cutoff(path.departure)));
     Arrival { gain: level + trim, cutoff, ..path.arrival }
 }

@@ -14,6 +14,7 @@ mod sounds;
 
 use glam::Vec3;
 
+use crate::scene::HighShelf;
 use crate::settings::MAX_REVERBS;
 use crate::solver::MAX_EXTRA_ARRIVALS;
 use crate::units::Hertz;
@@ -43,6 +44,8 @@ pub struct VoiceParams {
     pub sends: [f32; MAX_REVERBS],
     /// The low-pass cutoff of the sends.
     pub send_cutoff: Hertz,
+    /// A point sound's distance filter, which applies to the sends too.
+    pub shelf: Option<HighShelf>,
     /// Playback speed.
     pub pitch: f32,
     /// Silent, with its playhead stopped.

@@ -118,6 +118,7 @@ impl Voice {
             extras: Default::default(),
             sends,
             send_cutoff,
+            shelf: None,
             pitch,
             paused: false,
         }

@@ -44,7 +44,7 @@ pub fn rain() -> Bed {
 
 /// A point sound with default settings and one play, whose id is `id`.
 pub fn sound(id: u64, position: Vec3, extent: Extent) -> Sound {
-    let play = Play { id: PlayId(id), from: 0.0, extent, pitch: 1.0, gain: Decibels::UNITY };
+    let play = Play { id: PlayId(id), from: 0.0, extent, pitch: 1.0, gain: Decibels::UNITY, is_captured: false };
     Sound { position, plays: vec![play], ..Sound::default() }
 }
 

@@ -1,12 +1,18 @@
 //! Turns `AudioStreamPlayer3D` nodes into `PropagatedSound3D` nodes, and back.
 
+use godot::classes::control::SizeFlags;
 use godot::classes::editor_toaster::Severity;
 use godot::classes::object::ConnectFlags;
-use godot::classes::{ClassDb, EditorInterface, EditorUndoRedoManager};
+use godot::classes::{
+    ClassDb, ConfirmationDialog, EditorInterface, EditorUndoRedoManager, Label, TextEdit, VBoxContainer,
+};
 use godot::prelude::*;
 use godot::register::info::PropertyUsageFlags;
 
-use super::{edited_scene, selected_nodes};
+use super::script_lines::lines_that_need;
+use super::{edited_scene, scaled, selected_nodes};
+use crate::nodes::PLAYER_OPTIONS;
+use crate::relay::Connection;
 
 pub(super) const PLAYER: &str = "AudioStreamPlayer3D";
 pub(super) const SOUND: &str = "PropagatedSound3D";
@@ -19,17 +25,69 @@ struct Reference {
     hint: String,
 }
 
-/// Converts the selected nodes of one class, in one step that can be undone.
-pub(super) fn convert_selection(from: &str, to: &str) {
-    let editor = EditorInterface::singleton();
-    let Some((scene, mut history)) = edited_scene().zip(editor.get_editor_undo_redo()) else { return };
-    let (mut pairs, mut references) = (Vec::new(), references_in(&scene));
-    for old in selected_nodes().into_iter().filter(|node| node.is_class(from)) {
-        match reason_to_refuse(&old, &scene, &references, from, to) {
-            Some(reason) => say(&format!("\"{}\" was not converted. {reason}", old.get_name()), Severity::WARNING),
-            None => pairs.extend(copy_as(&old, to).map(|new| [old, new])),
+/// A conversion that waits for the user to read the lines that it will break.
+pub(super) struct PendingConversion {
+    dialog: Gd<ConfirmationDialog>,
+    _confirmed: Connection,
+}
+
+impl Drop for PendingConversion {
+    fn drop(&mut self) {
+        if self.dialog.is_instance_valid() {
+            self.dialog.queue_free();
         }
     }
+}
+
+/// Converts the selected nodes of one class. If that may break scripts, it asks first, in a dialog that stays for as
+/// long as the result is kept.
+pub(super) fn convert_selection(from: &'static str, to: &'static str) -> Option<PendingConversion> {
+    let scene = edited_scene()?;
+    let (mut nodes, references) = (selected_nodes(), references_in(&scene));
+    nodes.retain(|node| node.is_class(from));
+    nodes.retain(|node| {
+        let reason = reason_to_refuse(node, &scene, &references, from, to);
+        reason
+            .inspect(|it| say(&format!("\"{}\" was not converted. {it}", node.get_name()), Severity::WARNING))
+            .is_none()
+    });
+    let lines = if nodes.is_empty() { Vec::new() } else { lines_that_need(from, &nodes, &scene) };
+    if lines.is_empty() {
+        convert(&nodes, to);
+        return None;
+    }
+    let mut dialog = breakage_dialog(&lines, from, to);
+    let confirmed = Connection::bare(&mut dialog, "confirmed", move || convert(&nodes, to));
+    EditorInterface::singleton().popup_dialog_centered(&dialog);
+    Some(PendingConversion { dialog, _confirmed: confirmed })
+}
+
+fn breakage_dialog(lines: &[String], from: &str, to: &str) -> Gd<ConfirmationDialog> {
+    let (mut dialog, mut rows) = (ConfirmationDialog::new_alloc(), VBoxContainer::new_alloc());
+    let (mut advice, mut list) = (Label::new_alloc(), TextEdit::new_alloc());
+    dialog.set_title(&format!("Convert to {to}"));
+    dialog.set_ok_button_text("Convert Anyway");
+    advice.set_text(&format!(
+        "These lines expect the class {from}. Where they get a converted node, a type hint or a cast will fail,\nand an \
+        \"is\" test will be false without any error. Change them to {to} or Node3D."
+    ));
+    list.set_name("Lines");
+    list.set_text(&lines.join("\n"));
+    list.set_editable(false);
+    list.set_custom_minimum_size(Vector2::new(scaled(760.0), scaled(240.0)));
+    list.set_v_size_flags(SizeFlags::EXPAND_FILL);
+    rows.add_child(&advice);
+    rows.add_child(&list);
+    dialog.add_child(&rows);
+    dialog
+}
+
+/// Converts nodes in one step that can be undone.
+fn convert(nodes: &[Gd<Node>], to: &str) {
+    let editor = EditorInterface::singleton();
+    let Some((scene, mut history)) = edited_scene().zip(editor.get_editor_undo_redo()) else { return };
+    let nodes = nodes.iter().filter(|node| node.is_instance_valid() && node.is_inside_tree());
+    let pairs: Vec<_> = nodes.filter_map(|old| Some([old.clone(), copy_as(old, to)?])).collect();
     if pairs.is_empty() {
         return;
     }
@@ -44,7 +102,7 @@ pub(super) fn convert_selection(from: &str, to: &str) {
             history.add_undo_method(&selection, "add_node", vslice![*old]);
         }
     }
-    references.drain(..).for_each(|reference| reference.redirect(&pairs, &mut history));
+    references_in(&scene).into_iter().for_each(|reference| reference.redirect(&pairs, &mut history));
     history.commit_action();
     say(&format!("Converted {} to {to}.", pairs.len()), Severity::INFO);
 }
@@ -100,6 +158,7 @@ fn copy_as(old: &Gd<Node>, class: &str) -> Option<Gd<Node>> {
     let mut new = ClassDb::singleton().instantiate(class).try_to::<Gd<Node>>().ok()?;
     new.set_name(&GString::from(&old.get_name()));
     stored_properties(old).map(|property| name_of(&property)).for_each(|name| new.set(&name, &old.get(&name)));
+    carry_options(old, &mut new);
     let signals = old.get_signal_list();
     for signal in
         signals.iter_shared().map(|signal| name_of(&signal)).filter(|signal| new.has_signal(signal)).collect::<Vec<_>>()
@@ -112,6 +171,22 @@ fn copy_as(old: &Gd<Node>, class: &str) -> Option<Gd<Node>> {
         }
     }
     Some(new)
+}
+
+/// Moves the options between a player's metadata and a `PropagatedSound3D`'s properties, and keeps the sound's tone.
+fn carry_options(old: &Node, new: &mut Node) {
+    let is_from_player = new.is_class(SOUND);
+    for option in &PLAYER_OPTIONS {
+        if is_from_player {
+            new.set(option.name, &option.of(old));
+            new.remove_meta(option.name);
+        } else if old.get(option.name) != (option.default)() {
+            new.set_meta(option.name, &old.get(option.name));
+        }
+    }
+    if is_from_player {
+        new.set("use_distance_filter", &true.to_variant());
+    }
 }
 
 fn references_in(scene: &Gd<Node>) -> Vec<Reference> {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{Mat3, Vec3};
+use godot::classes::AudioStream;
 use godot::prelude::*;
 use propagation_core::Propagator;
 use propagation_core::scene::{BedId, Playback, Sound, SoundId};
@@ -12,9 +13,9 @@ use super::scene_model::as_in_game;
 use crate::convert::to_core_id;
 use crate::input::Subject;
 use crate::manager::{ManagerSettings, hrtf_path_from_project};
-use crate::nodes::{ActivePlay, AmbientSource3D, PropagatedSound3D, SoundDeclaration};
+use crate::nodes::{ActivePlay, AmbientSource3D, SoundDeclaration, parameters_of};
 use crate::output::{Headphones, Preview};
-use crate::streams::Loops;
+use crate::streams::{Loops, PreparedStream};
 use crate::sync::{BedAudio, BedDeclaration, PointSounds};
 
 struct SoundState {
@@ -62,16 +63,13 @@ impl Listen {
     }
 
     /// Gives a point sound to the core, and starts it if a game would or the user has asked for it.
-    pub fn update_sound(
-        &mut self,
-        node: &Gd<PropagatedSound3D>,
-        declaration: &SoundDeclaration,
-        core: &mut Propagator,
-    ) {
-        let (id, stream) = (node.instance_id(), node.bind().stream.as_ref().map(Gd::instance_id));
+    pub fn update_sound(&mut self, node: &Gd<Node3D>, declaration: &SoundDeclaration, core: &mut Propagator) {
+        let audio = node.get("stream").try_to::<Gd<AudioStream>>().ok();
+        let (id, stream) = (node.instance_id(), audio.as_ref().map(Gd::instance_id));
         let before = self.sounds.remove(&id).filter(|before| before.stream == stream);
-        let starts = self.requested.remove(&id) || (before.is_none() && node.bind().autoplay);
-        let start = || Some(ActivePlay { is_new: false, ..ActivePlay::new(node.bind().prepare_for_editor()?, 0.0) });
+        let starts = self.requested.remove(&id) || (before.is_none() && node.get("autoplay").booleanize());
+        let prepare = || PreparedStream::of(audio.as_ref()?, 0.0, &parameters_of(node), false);
+        let start = || Some(ActivePlay { is_new: false, ..ActivePlay::new(prepare()?, 0.0) });
         let play = if starts { start() } else { before.and_then(|before| before.play) };
         let declaration = SoundDeclaration {
             sound: Sound { plays: play.iter().map(|active| active.play).collect(), ..as_in_game(node, declaration) },

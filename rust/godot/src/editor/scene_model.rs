@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use godot::classes::AudioStreamPlayer3D;
 use godot::prelude::*;
 use propagation_core::Propagator;
 use propagation_core::inspect::Source;
@@ -10,7 +11,7 @@ use propagation_core::scene::{BedId, Playback, Sound};
 use super::listen::Listen;
 use crate::convert::{to_core_id, world_of};
 use crate::manager::ManagerSettings;
-use crate::nodes::{self, AmbientSource3D, PropagatedSound3D, SoundDeclaration, carriers_of};
+use crate::nodes::{self, AmbientSource3D, PropagatedSound3D, SoundDeclaration, carriers_of, declare_player};
 use crate::sync::{ColliderSync, Declared, remove_from_scene};
 
 pub(super) struct SceneModel {
@@ -29,6 +30,7 @@ impl SceneModel {
     pub fn refresh(&mut self, scene: &Gd<Node>, mut listen: Option<&mut Listen>) {
         let world = scene.get_viewport().and_then(|viewport| viewport.find_world_3d()).map(|world| world.instance_id());
         let (mut nodes, settings) = (nodes::all_in(&scene.get_tree()), ManagerSettings::from_project());
+        nodes.extend(players_in(scene).filter(|_| settings.adopt_players));
         nodes.retain(|node| world_of(node) == world);
         self.core.set_settings(settings.core);
         listen.iter_mut().for_each(|listen| listen.configure(&settings));
@@ -51,7 +53,7 @@ impl SceneModel {
             match (&mut listen, &mut declared) {
                 (Some(listen), Declared::Bed(declaration)) => listen.update_bed(&node.clone().cast(), declaration),
                 (Some(listen), Declared::Sound(declaration)) => {
-                    listen.update_sound(&node.clone().cast(), declaration, &mut self.core);
+                    listen.update_sound(node, declaration, &mut self.core);
                 }
                 _ => {}
             }
@@ -60,15 +62,28 @@ impl SceneModel {
     }
 }
 
+/// Godot's own players in a scene, including those of the scenes that it instances.
+fn players_in(scene: &Gd<Node>) -> impl Iterator<Item = Gd<Node3D>> {
+    let mut nodes = scene.find_children_ex("*").type_("AudioStreamPlayer3D").owned(false).done();
+    nodes.push(scene);
+    let players = nodes.iter_shared().filter_map(|node| node.try_cast::<AudioStreamPlayer3D>().ok());
+    players.map(Gd::upcast).collect::<Vec<_>>().into_iter()
+}
+
 /// A point sound as it would be in a game. In the editor its node neither finds its carriers nor processes.
-pub(super) fn as_in_game(node: &Gd<PropagatedSound3D>, declaration: &SoundDeclaration) -> Sound {
+pub(super) fn as_in_game(node: &Gd<Node3D>, declaration: &SoundDeclaration) -> Sound {
     Sound { carriers: carriers_of(node.clone().upcast()), paused: false, ..declaration.sound.clone() }
 }
 
 /// `None` for a node that makes no sound.
 pub(super) fn source_of(node: Gd<Node>) -> Option<Source> {
     match_class! { node,
-        sound @ PropagatedSound3D => Some(Source::Sound(Box::new(as_in_game(&sound, &sound.bind().declare())))),
+        sound @ PropagatedSound3D => Some(Source::Sound(Box::new(as_in_game(&sound.clone().upcast(), &sound.bind().declare())))),
+        player @ AudioStreamPlayer3D => {
+            let mut sound = declare_player(&player).sound;
+            sound.propagated &= ManagerSettings::from_project().adopt_players;
+            Some(Source::Sound(Box::new(sound)))
+        },
         bed @ AmbientSource3D => Some(Source::Bed(BedId(to_core_id(bed.instance_id())))),
         _ => None,
     }

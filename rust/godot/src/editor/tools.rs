@@ -7,15 +7,17 @@ use godot::classes::editor_plugin::CustomControlContainer;
 use godot::prelude::*;
 use propagation_core::geometry::is_usable_point;
 
+use super::conversion::{PendingConversion, convert_selection};
 use super::door_slider::PropagationInspectorPlugin;
 use super::gizmos::PropagationGizmoPlugin;
 use super::listen::Listen;
 use super::overlay::{self, Overlay};
 use super::panel::Panel;
+use super::player_section::PropagationPlayerInspector;
 use super::scene_model::SceneModel;
 use super::starter_shapes::StarterShapes;
 use super::toolbar::{Action, Toolbar};
-use super::{Throttle, conversion, edited_scene};
+use super::{Throttle, edited_scene};
 use crate::convert::head_of;
 
 const TOOLBAR: CustomControlContainer = CustomControlContainer::SPATIAL_EDITOR_MENU;
@@ -26,6 +28,8 @@ pub(super) struct Tools {
     plugin: Gd<EditorPlugin>,
     gizmos: Gd<PropagationGizmoPlugin>,
     inspector: Gd<PropagationInspectorPlugin>,
+    player_inspector: Gd<PropagationPlayerInspector>,
+    conversion: Option<PendingConversion>,
     starter_shapes: StarterShapes,
     toolbar: Toolbar,
     panel: Panel,
@@ -43,15 +47,32 @@ impl Tools {
         let (toolbar, panel, starter_shapes) = (Toolbar::new(), Panel::new(), StarterShapes::new(plugin.get_tree()));
         plugin.add_node_3d_gizmo_plugin(&gizmos);
         plugin.add_inspector_plugin(&inspector);
+        let player_inspector = PropagationPlayerInspector::new_gd();
+        plugin.add_inspector_plugin(&player_inspector);
         plugin.add_control_to_container(TOOLBAR, &toolbar.root);
         plugin.add_control_to_bottom_panel(&panel.root, "Propagation");
         let (overlay, model, throttle, listen, scene) = Default::default();
-        Self { plugin, gizmos, inspector, starter_shapes, toolbar, panel, overlay, model, throttle, listen, scene }
+        Self {
+            plugin,
+            gizmos,
+            inspector,
+            player_inspector,
+            conversion: None,
+            starter_shapes,
+            toolbar,
+            panel,
+            overlay,
+            model,
+            throttle,
+            listen,
+            scene,
+        }
     }
 
     pub fn process(&mut self) {
         self.starter_shapes.process();
         self.inspector.bind_mut().read_sliders();
+        self.player_inspector.bind_mut().follow_players();
         self.handle_menu();
         let scene = edited_scene().filter(|scene| scene.is_inside_tree());
         if std::mem::replace(&mut self.scene, scene.as_ref().map(Gd::instance_id)) != self.scene {
@@ -79,7 +100,7 @@ impl Tools {
                 self.plugin.make_bottom_panel_item_visible(&self.panel.root);
                 if action == Action::Check { self.panel.show_check() } else { self.panel.show_why() }
             }
-            Some(Action::Convert { from, to }) => conversion::convert_selection(from, to),
+            Some(Action::Convert { from, to }) => self.conversion = convert_selection(from, to),
             Some(Action::ToggleNames) | None => {}
         }
     }
@@ -125,6 +146,7 @@ impl Drop for Tools {
     fn drop(&mut self) {
         self.plugin.remove_node_3d_gizmo_plugin(&self.gizmos);
         self.plugin.remove_inspector_plugin(&self.inspector);
+        self.plugin.remove_inspector_plugin(&self.player_inspector);
         self.plugin.remove_control_from_container(TOOLBAR, &self.toolbar.root);
         self.plugin.remove_control_from_bottom_panel(&self.panel.root);
         self.plugin.update_overlays();

@@ -8,7 +8,7 @@ use propagation_core::scene::Sound;
 
 use crate::convert::{to_level, to_vec3};
 use crate::input::{LOUDEST_NOISE_DB, Subject};
-use crate::nodes::{ActivePlay, SoundDeclaration, carriers_of, warn_if_no_bus};
+use crate::nodes::{ActivePlay, SoundDeclaration, SoundRouting, carriers_of, warn_if_no_bus};
 use crate::streams::{Parameters, PreparedStream};
 use crate::sync::Noise;
 
@@ -68,5 +68,6 @@ pub(super) fn one_shot(
     warn_if_no_bus(&bus, &Subject::Manager);
     let active = ActivePlay::new(prepared, 0.0);
     let sound = Sound { name: "play_at".to_owned(), position, volume, plays: vec![active.play], ..Sound::default() };
-    Some(SoundDeclaration { sound, plays: vec![active], bus, category, panning_strength: 1.0 })
+    let routing = SoundRouting { bus, category, panning_strength: 1.0, pans_as_godot: false };
+    Some(SoundDeclaration { sound, plays: vec![active], routing })
 }

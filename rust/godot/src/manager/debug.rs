@@ -5,9 +5,10 @@ use godot::classes::World3D;
 use godot::prelude::*;
 use propagation_core::Propagator;
 
-use crate::convert::world_of;
-use crate::drawing::{LineMesh, Outline};
+use crate::convert::{alive, world_of};
+use crate::drawing::{Labels, LineMesh, Outline};
 use crate::nodes;
+use crate::sync::Adoption;
 
 pub(super) const ZONES: i64 = 1;
 pub(super) const PATHS: i64 = 2;
@@ -19,12 +20,22 @@ pub(super) const EVERYTHING: i64 = ZONES | PATHS | VOICES | RAYS;
 pub(super) struct DebugView {
     world: Gd<World3D>,
     lines: LineMesh,
+    labels: Labels,
     zones: Option<Outline>,
 }
 
 impl DebugView {
     pub fn new(world: Gd<World3D>) -> Self {
-        Self { lines: LineMesh::new(&world), zones: None, world }
+        Self { lines: LineMesh::new(&world), labels: Labels::new(&world), zones: None, world }
+    }
+
+    /// Says which of Godot's players an `Area3D` has taken from the addon.
+    pub fn label_overridden(&mut self, adoption: Option<&Adoption>, layers: i64) {
+        let players = adoption.filter(|_| layers & VOICES != 0).into_iter().flat_map(Adoption::overridden);
+        self.labels.show(players.filter(|player| player.world == self.world.instance_id()).filter_map(|player| {
+            let area = alive::<Node>(Some(player.area))?.get_name();
+            Some((player.position, format!("Not propagated:\nArea3D \"{area}\" sets its bus")))
+        }));
     }
 
     pub fn draw(&mut self, core: &Propagator, head: Mat3, tree: &Gd<SceneTree>, layers: i64) {

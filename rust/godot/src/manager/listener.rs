@@ -9,7 +9,7 @@ use propagation_core::scene::ZoneId;
 
 use crate::convert::{alive, placement, to_vector3};
 use crate::input::Subject;
-use crate::nodes::{AudioListenerZoneTracker3D, carriers_of, holders_of_listener};
+use crate::nodes::{AudioListenerZoneTracker3D, PropagatedSound3D, carriers_of, holders_of_listener};
 use crate::sync::{Listener, World, node_of, why_no_listener};
 
 /// A source may play this long with no listener before it is warned about, since a level may add its camera late.
@@ -99,10 +99,10 @@ fn place(tracker: &mut Node3D, position: Vec3) {
     }
 }
 
-/// The node of any playing sound. `None` if the sounds may be meant only for sensors, as on a server, and so need no
+/// Any `PropagatedSound3D` that is playing. `None` if the sounds may be meant only for sensors, as on a server, and so need no
 /// listener.
 pub(super) fn audible_sound_in(world: &World) -> Option<Gd<Node>> {
     let sounds = world.core.sounds.iter().filter(|_| world.sensors.0.is_empty());
-    let node = sounds.filter_map(|(id, _)| node_of(id)).min_by_key(Gd::instance_id)?;
+    let node = sounds.filter_map(|(id, _)| node_of::<PropagatedSound3D>(id)).min_by_key(Gd::instance_id)?;
     (!Os::singleton().has_feature("dedicated_server")).then(|| node.upcast())
 }

@@ -84,10 +84,10 @@ impl PropagationManagerNode {
     }
 
     /// Returns counts summed over all worlds. These describe the present: `zones`, `portals`, `sources` (ambient),
-    /// `sounds` (point sounds that are playing or still travelling), `active_zones`, `active_portals`, `voices`,
-    /// `sound_voices` (those of point sounds) and `reverbs`. These are running totals: `solves`, `searches` (the solves
-    /// that could not reuse the last result), `hearing_searches`, `rays` (those that count against `rays_per_tick`) and
-    /// `bounced_rays`.
+    /// `sounds` (point sounds that are playing or still travelling), `adopted` (Godot's players that are being
+    /// propagated), `active_zones`, `active_portals`, `voices`, `sound_voices` (those of point sounds) and `reverbs`.
+    /// These are running totals: `solves`, `searches` (the solves that could not reuse the last result),
+    /// `hearing_searches`, `rays` (those that count against `rays_per_tick`) and `bounced_rays`.
     #[func(gd_self)]
     fn get_stats(this: Gd<Self>) -> VarDictionary {
         Self::runtime(&this).and_then(|runtime| runtime.stats()).unwrap_or_default()

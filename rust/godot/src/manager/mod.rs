@@ -1,5 +1,6 @@
 //! The `PropagationManager` autoload, which runs propagation in a game. Start at `tick.rs`.
 
+mod adoption;
 mod arguments;
 mod debug;
 mod hearing;

@@ -14,6 +14,7 @@ use super::tick::ZoneChange;
 use crate::autoload::{TICK_PRIORITY, running_manager, set_running_manager};
 use crate::input::Subject;
 use crate::nodes::AudioZone3D;
+use crate::relay::Connection;
 use crate::resources::PropagationReverbFormula;
 use crate::{changes, nodes};
 
@@ -57,6 +58,7 @@ macro_rules! declare_manager_class {
             settings: ManagerSettings,
             /// Shared, so that a tick holds no borrow of this node while the game's code runs.
             runtime: Option<Rc<Runtime>>,
+            physics_frame: Option<Connection>,
             base: Base<Node>,
         }
 
@@ -83,7 +85,8 @@ macro_rules! declare_manager_class {
             /// For `debug_layers`: the paths of every source that has a voice, in green.
             #[constant]
             const DEBUG_LAYER_ROUTES: i64 = debug::PATHS;
-            /// For `debug_layers`: a pink diamond at each voice, and a grey cross at each sound that has none.
+            /// For `debug_layers`: a pink diamond at each voice, and a grey cross at each sound that has none. One of
+            /// Godot's players that an `Area3D` has taken off its bus is labelled.
             #[constant]
             const DEBUG_LAYER_VOICES: i64 = debug::VOICES;
             /// For `debug_layers`: the rays of each sound that has a voice, blue if clear and orange if blocked; its
@@ -203,6 +206,8 @@ impl PropagationManagerNode {
             Runtime::new(node.clone(), settings)
         };
         self.runtime = Some(Rc::new(runtime));
+        let begin_step = || running_runtime().into_iter().for_each(|runtime| runtime.begin_physics_step());
+        self.physics_frame = Some(Connection::bare(&mut self.base().get_tree(), "physics_frame", begin_step));
         self.reread_all_nodes();
     }
 
@@ -219,6 +224,7 @@ impl PropagationManagerNode {
 
     fn shut_down(&mut self) {
         if let Some(runtime) = self.runtime.take() {
+            self.physics_frame = None;
             set_running_manager(None);
             changes::set_listening(false);
             // Removing buses sends signals to the game, which may call this node, so the node is unbound meanwhile.

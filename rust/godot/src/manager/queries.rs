@@ -93,6 +93,7 @@ impl Runtime {
             "portals" => sum(|stats| stats.portals),
             "sources" => sum(|stats| stats.sources),
             "sounds" => sum(|stats| stats.sounds),
+            "adopted" => self.adopted_count() as i64,
             "active_zones" => sum(|stats| stats.active_zones),
             "active_portals" => sum(|stats| stats.active_portals),
             "voices" => sum(|stats| stats.voices),
@@ -149,7 +150,8 @@ pub fn inspect_world<T>(
     let runtime = running_runtime()?;
     let registry = runtime.registry()?;
     let world = registry.worlds.get(&world_of(node)?)?;
-    let category_of = |play| world.sounds.plays.get(&play).map(|audio| audio.category.clone()).unwrap_or_default();
+    let category_of =
+        |play| world.sounds.plays.get(&play).map(|audio| audio.routing.category.clone()).unwrap_or_default();
     Some(inspect(&world.core, &category_of))
 }
 

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use godot::prelude::*;
 use propagation_core::scene::{Formula, ZoneId};
 
+use super::adoption::Adopting;
 use super::debug::DebugView;
 use super::hearing::HeardSignals;
 use super::listener::WorldListener;
@@ -31,6 +32,8 @@ pub(super) struct Runtime {
     /// By world. Entries go when the registry drops their world.
     pub world_listeners: RefCell<BTreeMap<InstanceId, WorldListener>>,
     pub debug_views: RefCell<BTreeMap<InstanceId, DebugView>>,
+    /// `None` while `adopt_players` is off.
+    pub adopting: RefCell<Option<Adopting>>,
     /// `None` until something needs a voice.
     pub output: RefCell<Option<Output>>,
     pub headphones: RefCell<Headphones>,
@@ -52,6 +55,7 @@ impl Runtime {
             registry: RefCell::default(),
             world_listeners: RefCell::default(),
             debug_views: RefCell::default(),
+            adopting: RefCell::default(),
             output: RefCell::default(),
             headphones: RefCell::default(),
             heard_signals: HeardSignals::default(),

@@ -41,6 +41,7 @@ impl Runtime {
         // Sounds catch up with the mixer in two steps, since reading a node may pause it or change its pitch.
         follow_mixer(&mut *self.registry()?, playback_speed, correction.at_old_speed);
         self.sync_nodes(&requests, dt)?;
+        self.read_players()?;
         self.prepare_output(hrtf_path)?;
         let mut registry = self.registry()?;
         follow_mixer(&mut registry, playback_speed, correction.at_new_speed);
@@ -55,6 +56,7 @@ impl Runtime {
 
         let before = self.listener_zone.replace(zone);
         self.output.borrow_mut().iter_mut().for_each(|output| output.finish_tick(dt));
+        self.notify_players();
         self.emit_signals(events);
         (before != zone).then_some(ZoneChange { from: before, to: zone })
     }
@@ -152,7 +154,9 @@ impl Runtime {
         let mut views = self.debug_views.borrow_mut();
         match self.debug_layers.get().and_then(|layers| Some((layers, self.tree()?, alive(Some(id))?))) {
             Some((layers, tree, world_3d)) => {
-                views.entry(id).or_insert_with(|| DebugView::new(world_3d)).draw(&world.core, head, &tree, layers);
+                let view = views.entry(id).or_insert_with(|| DebugView::new(world_3d));
+                view.draw(&world.core, head, &tree, layers);
+                view.label_overridden(self.adopting.borrow().as_ref().map(|adopting| &adopting.adoption), layers);
             }
             None => drop(views.remove(&id)),
         }

@@ -116,10 +116,14 @@ impl OwnBus {
 
     /// Routes the bus again, unless it is intact and sends to the bus with this name.
     pub fn repair(&self, target: &StringName) {
-        let target = Target::find(target);
-        if !self.seems_routed_to(&target) || !self.is_intact() {
-            self.route_to(&target);
+        if !self.is_in_order(target) {
+            self.route_to(&Target::find(target));
         }
+    }
+
+    /// Whether it is intact and sends to the bus with this name.
+    pub fn is_in_order(&self, target: &StringName) -> bool {
+        self.seems_routed_to(&Target::find(target)) && self.is_intact()
     }
 
     /// Makes sure that the bus exists, has its effects and sends to `target`.

@@ -66,11 +66,18 @@ impl Output {
         self.sounds.finish_tick(&mut self.mixer);
         self.mixer.finish_tick(dt);
         self.beds.repair_buses();
+        self.sounds.captures.repair();
+    }
+
+    /// Notes that the adopted players are now on the buses that this tick granted them.
+    pub fn note_players_routed(&mut self) {
+        self.sounds.captures.note_players_routed(&self.mixer.control);
     }
 
     pub fn repair_buses(&self) {
         self.mixer.repair_buses();
         self.beds.repair_buses();
+        self.sounds.captures.repair();
     }
 
     pub fn playback_of(&self, play: PlayId) -> Option<Gd<AudioStreamPlayback>> {

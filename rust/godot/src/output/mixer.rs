@@ -8,7 +8,7 @@ use godot::classes::{AudioServer, AudioStreamPlayer, AudioStreamPlayer3D, Projec
 use godot::prelude::*;
 use propagation_core::voices::{ExtraArrival, ReverbParams, VoiceParams};
 use propagation_core::{Decibels, MAX_REVERBS};
-use propagation_render::{Arrival, BLOCK, Control, Hrtf, Placement, VoiceMix, VoiceSettings};
+use propagation_render::{Arrival, BLOCK, Control, HighShelf, Hrtf, Placement, VoiceMix, VoiceSettings};
 
 use super::audio_thread::{EffectRole, PropagationReverbEffect, SharedRenderer};
 use super::bus::OwnBus;
@@ -32,6 +32,8 @@ pub(super) struct VoiceRouting<'a> {
     /// The listener's axes.
     pub head: Mat3,
     pub panning_strength: f32,
+    /// See [`crate::nodes::SoundRouting`].
+    pub pans_as_godot: bool,
 }
 
 pub(super) struct Mixer {
@@ -82,8 +84,10 @@ impl Mixer {
 
     /// Converts the core's parameters for a voice to the renderer's.
     pub fn settings_for(&mut self, params: &VoiceParams, routing: &VoiceRouting) -> VoiceSettings {
+        let (as_godot, project_strength) = (routing.pans_as_godot && !self.is_binaural, self.panning_strength);
         let arrival = |ExtraArrival { gain, cutoff, focus, delay }| {
             let placement = Placement { focus: routing.head.transpose() * focus, strength: routing.panning_strength };
+            let placement = if as_godot { as_godot_pans(placement, project_strength) } else { placement };
             Arrival { gain, cutoff: cutoff.0, placement, delay }
         };
         let main = ExtraArrival { gain: params.gain, cutoff: params.cutoff, focus: params.focus(), delay: 0.0 };
@@ -92,6 +96,7 @@ impl Mixer {
             arrivals: [Some(main), second, third].map(|heard| heard.map(arrival)),
             sends: self.reverbs.sends(routing.world, destination, &params.sends),
             send_cutoff: params.send_cutoff.0,
+            shelf: params.shelf.map(|shelf| HighShelf { cutoff: shelf.cutoff.0, gain: shelf.gain.amplitude() }),
         };
         VoiceSettings { pitch: params.pitch, paused: params.paused, delay: 0.0, destination, mix }
     }
@@ -135,6 +140,15 @@ impl Drop for Mixer {
         }
         self.renderer.close();
     }
+}
+
+/// Godot's stereo law ignores a sound's height, and pans less again once the strength exceeds 1.
+fn as_godot_pans(Placement { focus, strength }: Placement, project_strength: f32) -> Placement {
+    /// Rounding gives a sound that is straight overhead a horizontal direction, which is shorter than this.
+    const OVERHEAD: f32 = 1e-4;
+    let level = Some(focus.with_y(0.0)).filter(|level| level.length() > OVERHEAD).unwrap_or_default();
+    let strength = strength.min((2.0 / project_strength - strength).max(0.0));
+    Placement { focus: level.normalize_or_zero() * focus.length(), strength }
 }
 
 /// Waits until Godot has mixed a whole block. Only then does it release a stopped stream, so a game that quit sooner

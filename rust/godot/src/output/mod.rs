@@ -8,6 +8,8 @@ mod audio_thread;
 mod bed_voice;
 mod beds;
 mod bus;
+mod capture_buses;
+mod captured_voice;
 mod clock;
 mod destinations;
 mod game;

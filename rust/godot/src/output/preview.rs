@@ -118,7 +118,8 @@ impl Preview {
             let Some(params) = params.map(|it| VoiceParams { gain: it.gain * CENTER_LOSS.amplitude(), ..it }) else {
                 continue;
             };
-            let routing = VoiceRouting { world: self.world, bus: &audio.bus, head, panning_strength: 1.0 };
+            let routing =
+                VoiceRouting { world: self.world, bus: &audio.bus, head, panning_strength: 1.0, pans_as_godot: false };
             let settings = self.mixer.settings_for(&params, &routing);
             self.mixer.control.set(&pass.handle, settings);
         }

@@ -11,5 +11,6 @@ mod wav;
 
 pub use looped::{Loop, Loops};
 pub use parameters::Parameters;
-pub use player::{new_player, player_viewport};
-pub use prepared::PreparedStream;
+pub use player::{is_own_player, new_player, player_viewport};
+pub use polyphonic::PolyphonicStreams;
+pub use prepared::{PreparedStream, new_play_id};

@@ -25,6 +25,11 @@ pub(super) fn existing_viewport() -> Option<Gd<SubViewport>> {
     known.filter(|viewport| viewport.is_inside_tree() && !viewport.is_queued_for_deletion())
 }
 
+/// Whether a player is one of the addon's own.
+pub fn is_own_player(player: &Node) -> bool {
+    player.get_parent().is_some_and(|parent| parent.instance_id().to_i64() == VIEWPORT.load(Ordering::Relaxed))
+}
+
 /// The players' viewport, which is made under `parent` when it is first needed.
 pub fn player_viewport(parent: &mut Node) -> Gd<SubViewport> {
     existing_viewport().unwrap_or_else(|| {

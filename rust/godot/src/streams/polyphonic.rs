@@ -12,7 +12,7 @@ const SLOT_SHIFT: u32 = 32;
 const LONGEST_GAP: i64 = 8;
 
 #[derive(Default)]
-pub(super) struct PolyphonicStreams {
+pub struct PolyphonicStreams {
     playing: Vec<i64>,
     count: i64,
     /// A stream has started since this was last cleared.

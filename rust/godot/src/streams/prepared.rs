@@ -21,6 +21,11 @@ const LOOPING: &str = "parameters/looping";
 /// Limits how deep randomizers are followed, since one can contain itself.
 const DEEPEST_NESTING: usize = 8;
 
+pub fn new_play_id() -> PlayId {
+    static LAST_ID: AtomicU64 = AtomicU64::new(0);
+    PlayId(LAST_ID.fetch_add(1, Ordering::Relaxed) + 1)
+}
+
 pub struct PreparedStream {
     /// The stream that plays, after any random choice.
     pub stream: Gd<AudioStream>,
@@ -87,9 +92,7 @@ impl PreparedStream {
 
     /// A new play for the core, which continues from where an earlier one was.
     pub fn resume(&self, from: f64) -> Play {
-        static LAST_ID: AtomicU64 = AtomicU64::new(0);
-        let id = PlayId(LAST_ID.fetch_add(1, Ordering::Relaxed) + 1);
-        Play { id, from, extent: self.extent, pitch: self.pitch, gain: self.gain }
+        Play { id: new_play_id(), from, extent: self.extent, pitch: self.pitch, gain: self.gain, is_captured: false }
     }
 
     /// Copies what Godot does with a start past the end: a WAV starts a millisecond before its end, and other files

@@ -2,8 +2,11 @@
 //!
 //! `reader` is the only code that turns a node into a part of the scene. A game calls it through the [`Registry`],
 //! which reads only the nodes that may have changed. The editor and the level checks call it for every node.
+//! Godot's own players report no changes, so `adoption` polls them.
 
+mod adoption;
 mod areas;
+mod capture_link;
 mod colliders;
 mod doors;
 mod listener;
@@ -13,10 +16,12 @@ mod sensors;
 mod sounds;
 mod world;
 
+pub use adoption::{Adoption, Intercept};
+pub use capture_link::{CaptureLink, Feed, Grant};
 pub use colliders::{ColliderSync, ShapeCache, parts_of_body, parts_of_grid};
 pub use listener::{Listener, find_listeners, why_no_listener};
 pub use reader::{BedAudio, BedDeclaration, Declared, remove_from_scene};
 pub use registry::{MoveCheck, Reading, Registry};
 pub use sensors::Sensor;
-pub use sounds::{Noise, PlayAudio, PointSounds, node_of};
+pub use sounds::{Noise, PlayAudio, PlayInput, PointSounds, node_of};
 pub use world::World;

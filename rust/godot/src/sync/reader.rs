@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use godot::classes::AudioStream;
+use godot::classes::{AudioStream, AudioStreamPlayer3D};
 use godot::prelude::*;
 use propagation_core::Scene;
 use propagation_core::scene::{Bed, BedId, Portal, PortalId, Zone, ZoneId};
@@ -13,7 +13,7 @@ use super::sensors::Sensor;
 use crate::convert::to_core_id;
 use crate::nodes::{
     AmbientSource3D, AudioListenerZoneTracker3D, AudioPortal3D, AudioZone3D, HearingSensor3D, PropagatedSound3D,
-    SoundDeclaration,
+    SoundDeclaration, declare_player,
 };
 use crate::streams::{Loop, Loops};
 
@@ -36,6 +36,7 @@ impl Declared {
     pub fn of(node: &Gd<Node3D>) -> Option<Self> {
         Some(match_class! { node.clone(),
             sound @ PropagatedSound3D => Self::Sound(sound.bind().declare()),
+            player @ AudioStreamPlayer3D => Self::Sound(declare_player(&player)),
             zone @ AudioZone3D => Self::Zone(AudioZone3D::declare(&zone)),
             portal @ AudioPortal3D => {
                 let door_source = portal.bind().get_door_source();

@@ -236,7 +236,7 @@ impl Registry {
             Declared::Sound(declaration) => {
                 self.has_had_sound_node = true;
                 if !declaration.plays.is_empty() {
-                    warn_if_no_bus(&declaration.bus, subject);
+                    warn_if_no_bus(&declaration.routing.bus, subject);
                 }
                 return sounds.apply(core, SoundId(core_id), declaration, subject);
             }

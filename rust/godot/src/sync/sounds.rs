@@ -9,37 +9,46 @@ use propagation_core::scene::{Carriers, PlayId, Sound, SoundId};
 use propagation_core::voices::{PlayEvent, Sounds};
 use propagation_core::{Decibels, Limited, Propagator};
 
+use super::capture_link::CaptureLink;
 use crate::convert::{alive, from_core_id};
 use crate::input::Subject;
-use crate::nodes::{ActivePlay, PropagatedSound3D, SoundDeclaration};
+use crate::nodes::{ActivePlay, PropagatedSound3D, SoundDeclaration, SoundRouting};
 use crate::streams::PreparedStream;
 
 /// Marks the id of a one-shot from `play_at`. No node's instance id has this bit.
 const NO_NODE: u64 = 1 << 63;
+
+/// Where a play's samples come from.
+#[derive(Clone)]
+pub enum PlayInput {
+    /// The renderer pulls the stream.
+    Stream(Rc<PreparedStream>),
+    /// One of Godot's players plays it, and the renderer captures that.
+    Captured(Rc<CaptureLink>),
+}
 
 /// What one play of a point sound plays, and how.
 #[derive(Clone)]
 pub struct PlayAudio {
     pub sound: SoundId,
     pub play: PlayId,
-    pub prepared: Rc<PreparedStream>,
-    pub bus: StringName,
-    pub category: StringName,
-    pub panning_strength: f32,
+    pub input: PlayInput,
+    pub routing: SoundRouting,
     /// Advances each time that the sound is read, so that a voice can tell when its copy of this is stale.
     pub revision: u64,
 }
 
 impl PlayAudio {
-    pub fn new(sound: SoundId, active: &ActivePlay, declaration: &SoundDeclaration) -> Self {
-        Self {
-            sound,
-            play: active.play.id,
-            prepared: active.prepared.clone(),
-            bus: declaration.bus.clone(),
-            category: declaration.category.clone(),
-            panning_strength: declaration.panning_strength,
-            revision: 0,
+    /// `None` for a play that is captured.
+    pub fn stream(&self) -> Option<&Rc<PreparedStream>> {
+        if let PlayInput::Stream(prepared) = &self.input { Some(prepared) } else { None }
+    }
+
+    /// Whether it is running but silent, as a polyphonic stream is between its streams.
+    fn is_idle(&self) -> bool {
+        match &self.input {
+            PlayInput::Stream(prepared) => prepared.is_idle(),
+            PlayInput::Captured(link) => link.is_idle.get(),
         }
     }
 }
@@ -63,7 +72,7 @@ impl Noise {
         Self {
             position: sound.position,
             loudness: sound.volume,
-            source: node_of(id).map(|node| node.instance_id()),
+            source: node_of::<Node>(id).map(|node| node.instance_id()),
             sound: Some(id),
             max_distance: sound.attenuation.max_distance,
             carriers: sound.occluded.then(|| sound.carriers.clone()),
@@ -96,12 +105,12 @@ pub struct PointSounds {
 
 impl PointSounds {
     pub fn apply(&mut self, core: &mut Propagator, id: SoundId, declaration: SoundDeclaration, subject: &Subject) {
-        let SoundDeclaration { sound, plays, .. } = &declaration;
+        let SoundDeclaration { sound, plays, routing } = &declaration;
         if let Some(Err(full)) = plays.first().map(|_| core.admit(Limited::Sound(id))) {
             subject.warn_once("sounds", || format!("It is not played, since {full}. Stop those that are far away."));
             return self.refused.extend(plays.iter().map(|active| (id, active.play.id)));
         }
-        for active @ ActivePlay { play, prepared, is_new } in plays {
+        for ActivePlay { play, prepared, is_new } in plays {
             prepared.run(!sound.paused, sound.pitch);
             if prepared.live().is_some() {
                 self.live.insert(play.id);
@@ -109,11 +118,30 @@ impl PointSounds {
             if *is_new && !sound.paused && !prepared.is_polyphonic() {
                 self.pending_noises.push(Noise::of_sound(id, sound));
             }
-            let revision = self.plays.get(&play.id).map_or(0, |before| before.revision + 1);
-            self.plays.insert(play.id, PlayAudio { revision, ..PlayAudio::new(id, active, &declaration) });
+            self.set_audio(id, play.id, PlayInput::Stream(prepared.clone()), routing.clone());
         }
         self.detached.remove(&id);
         core.sounds.set(id, declaration.sound);
+    }
+
+    /// Adds or updates an adopted player, whose sound holds its one captured play.
+    pub fn apply_captured(
+        &mut self,
+        core: &mut Sounds,
+        id: SoundId,
+        declaration: SoundDeclaration,
+        link: &Rc<CaptureLink>,
+    ) {
+        for play in &declaration.sound.plays {
+            self.set_audio(id, play.id, PlayInput::Captured(link.clone()), declaration.routing.clone());
+        }
+        self.detached.remove(&id);
+        core.set(id, declaration.sound);
+    }
+
+    fn set_audio(&mut self, sound: SoundId, play: PlayId, input: PlayInput, routing: SoundRouting) {
+        let revision = self.plays.get(&play).map_or(0, |before| before.revision + 1);
+        self.plays.insert(play, PlayAudio { sound, play, input, routing, revision });
     }
 
     /// Plays a one-shot, which ends with `scene` at the latest.
@@ -125,7 +153,7 @@ impl PointSounds {
 
     /// Detaches a node that has left the world. What is still travelling plays out, until `scene` ends at the latest.
     pub fn forget(&mut self, core: &mut Sounds, id: SoundId, scene: Option<InstanceId>) {
-        if let Some(mut node) = node_of(id) {
+        if let Some(mut node) = node_of::<PropagatedSound3D>(id) {
             node.bind_mut().suspend(|play| core.position(id, play));
         }
         if core.contains(id) {
@@ -138,11 +166,12 @@ impl PointSounds {
     /// with their scene.
     pub fn before_tick(&mut self, core: &mut Sounds, tree_is_paused: bool) {
         for audio in self.live.iter().filter_map(|play| self.plays.get(play)) {
-            if audio.prepared.live_playback().is_none() {
+            let Some(prepared) = audio.stream() else { continue };
+            if prepared.live_playback().is_none() {
                 core.finish(audio.sound, audio.play);
             }
-            core.set_idle(audio.sound, audio.play, audio.prepared.is_idle());
-            if let Some(sound) = core.get(audio.sound).filter(|_| audio.prepared.take_new_substream()) {
+            core.set_idle(audio.sound, audio.play, prepared.is_idle());
+            if let Some(sound) = core.get(audio.sound).filter(|_| prepared.take_new_substream()) {
                 self.pending_noises.push(Noise::of_sound(audio.sound, sound));
             }
         }
@@ -153,8 +182,8 @@ impl PointSounds {
                 core.set_paused(id, tree_is_paused);
                 let plays = core.get(id).into_iter().flat_map(|sound| &sound.plays);
                 plays
-                    .filter_map(|play| self.plays.get(&play.id))
-                    .for_each(|audio| audio.prepared.run(!tree_is_paused, 1.0));
+                    .filter_map(|play| self.plays.get(&play.id)?.stream())
+                    .for_each(|prepared| prepared.run(!tree_is_paused, 1.0));
             }
             core.contains(id)
         });
@@ -166,8 +195,7 @@ impl PointSounds {
 
     /// Whether a sound is making any noise now, for a sensor that polls.
     pub fn is_sounding(&self, sound: &Sound) -> bool {
-        !sound.paused
-            && sound.plays.iter().filter_map(|play| self.plays.get(&play.id)).any(|audio| !audio.prepared.is_idle())
+        !sound.paused && sound.plays.iter().filter_map(|play| self.plays.get(&play.id)).any(|audio| !audio.is_idle())
     }
 
     /// Handles the plays that have ended, and adds the nodes that must emit `finished` to `finished`.
@@ -194,6 +222,7 @@ impl PointSounds {
     }
 }
 
-pub fn node_of(id: SoundId) -> Option<Gd<PropagatedSound3D>> {
+/// A sound's node, if it has one of this class.
+pub fn node_of<T: GodotClass>(id: SoundId) -> Option<Gd<T>> {
     alive(from_core_id(id.0).filter(|_| id.0 & NO_NODE == 0))
 }

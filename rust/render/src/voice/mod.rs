@@ -108,7 +108,7 @@ impl Voice {
         if self.source.status.has_played_out() {
             return None;
         }
-        self.source.pull(from, *pitch);
+        self.source.pull(from, *pitch, mix.shelf, rate);
 
         let mut blocks = [None; MOST_ARRIVALS];
         for ((sounding, wanted), block) in self.arrivals.iter_mut().zip(mix.arrivals).zip(&mut blocks) {

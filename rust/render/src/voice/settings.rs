@@ -4,6 +4,7 @@ use arrayvec::ArrayVec;
 
 use crate::panner::Placement;
 use crate::reverb::ReverbSend;
+use crate::shelf::HighShelf;
 
 /// The most directions that one voice is heard from.
 pub const MOST_ARRIVALS: usize = 3;
@@ -32,6 +33,8 @@ pub struct VoiceMix {
     pub sends: ArrayVec<ReverbSend, MOST_SENDS>,
     /// The low-pass cutoff of the sends, in hertz.
     pub send_cutoff: f32,
+    /// Filters the input, and so all the arrivals and sends.
+    pub shelf: Option<HighShelf>,
 }
 
 /// How a voice plays. With no arrivals it is silent, but its input is still pulled.

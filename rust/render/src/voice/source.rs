@@ -1,4 +1,4 @@
-//! The first half of a voice: its input, checked and delayed.
+//! The first half of a voice: its input, checked, filtered and delayed.
 
 use std::f32::consts::FRAC_PI_2;
 use std::sync::Arc;
@@ -6,6 +6,7 @@ use std::sync::Arc;
 use crate::block::{BLOCK, Ramp, SILENT_STEREO, Stereo, add_stereo, deinterleave, energy};
 use crate::delay_line::DelayLine;
 use crate::input::{Input, VoiceStatus, raise};
+use crate::shelf::{HighShelf, ShelfFilter};
 
 /// A block with more energy than this is silenced. It allows for a generator whose samples are 16-bit whole numbers.
 const MOST_ENERGY: f32 = 1e13;
@@ -18,6 +19,7 @@ const TAP_TOLERANCE_SECONDS: f32 = 0.015;
 pub(super) struct Source {
     input: Box<dyn Input>,
     pub status: Arc<VoiceStatus>,
+    shelf: ShelfFilter,
     line: Option<DelayLine>,
     /// A line that is added in the middle of a sound has its first block faded in, or its taps would click.
     fades_into_line: bool,
@@ -30,7 +32,16 @@ pub(super) struct Source {
 impl Source {
     pub fn new(input: Box<dyn Input>, status: Arc<VoiceStatus>) -> Self {
         let (silent_before, silent_frames) = (usize::MAX, usize::MAX);
-        Self { input, status, line: None, fades_into_line: false, latest: SILENT_STEREO, silent_before, silent_frames }
+        Self {
+            input,
+            status,
+            shelf: ShelfFilter::default(),
+            line: None,
+            fades_into_line: false,
+            latest: SILENT_STEREO,
+            silent_before,
+            silent_frames,
+        }
     }
 
     /// Swaps in a longer delay line.
@@ -43,7 +54,7 @@ impl Source {
     }
 
     /// Pulls the next block, which is silent up to the frame `from`.
-    pub fn pull(&mut self, from: usize, pitch: f32) {
+    pub fn pull(&mut self, from: usize, pitch: f32, shelf: Option<HighShelf>, rate: f32) {
         let mut frames = [[0.0; 2]; BLOCK];
         if !self.status.has_ended() {
             let end = from + self.input.pull(pitch, &mut frames[from..]);
@@ -61,6 +72,10 @@ impl Source {
         if energy.is_nan() || energy > MOST_ENERGY {
             raise(&self.status.has_failed);
             self.latest = SILENT_STEREO;
+        }
+        match shelf {
+            Some(shelf) => self.shelf.process(&mut self.latest, shelf, rate),
+            None => self.shelf = ShelfFilter::default(),
         }
         self.silent_before = self.silent_frames;
         self.silent_frames = if energy > 0.0 { 0 } else { self.silent_frames.saturating_add(BLOCK) };

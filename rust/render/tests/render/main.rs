@@ -1,5 +1,6 @@
 //! Tests of the renderer, driven as a host drives it. Every block is also checked for allocation.
 
+mod capture;
 mod head;
 mod reverb;
 mod rig;

@@ -25,6 +25,7 @@ enum SourceState {
 
 pub(super) struct PlayClock {
     extent: Extent,
+    is_captured: bool,
     source: SourceState,
     /// Seconds since it started.
     age: f32,
@@ -45,6 +46,7 @@ impl PlayClock {
         let (extent, source) = (play.extent, SourceState::Emitting);
         Self {
             extent,
+            is_captured: play.is_captured,
             source,
             age: 0.0,
             emitted: play.from,
@@ -71,13 +73,18 @@ impl PlayClock {
         if let Extent::Once(length) = self.extent { (self.heard / length).min(1.0) as f32 } else { 0.0 }
     }
 
+    fn has_run_out(&self, played: f64) -> bool {
+        !self.is_captured && self.extent.is_over(played)
+    }
+
     fn is_emitting(&self) -> bool {
         self.source == SourceState::Emitting
     }
 
-    /// Seconds until its start reaches a listener `delay` away, or `None` once that has been heard.
+    /// Seconds until its start reaches a listener `delay` away, or `None` once that has been heard. A captured play
+    /// arrives at its voice at once, and is delayed there.
     pub fn until_arrival(&self, delay: f32) -> Option<f32> {
-        (!self.has_arrived).then_some(delay - self.age)
+        (!self.has_arrived).then_some(if self.is_captured { 0.0 } else { delay } - self.age)
     }
 
     /// Whether any tick has advanced it.
@@ -126,7 +133,7 @@ impl PlayClock {
     /// Returns true once, when the source comes to the end of its audio.
     pub fn take_finish(&mut self) -> bool {
         let behind = self.lag.map_or(0.0, |lag| (lag - USUAL_LAG_SECONDS).max(0.0));
-        let finishes = self.is_emitting() && (self.has_ended || self.extent.is_over(self.emitted - behind));
+        let finishes = self.is_emitting() && (self.has_ended || self.has_run_out(self.emitted - behind));
         if finishes {
             self.source = SourceState::Finished;
         }
@@ -136,7 +143,7 @@ impl PlayClock {
     /// Whether the last of the play reaches a listener who is `delay` seconds away within this tick. If a voice is
     /// reporting its position, the end is left for it to report.
     pub fn is_over(&self, delay: f32, dt: f32) -> bool {
-        let played_out = self.lag.is_none() && self.extent.is_over(self.heard);
+        let played_out = self.lag.is_none() && self.has_run_out(self.heard);
         self.has_ended
             || match self.source {
                 SourceState::Emitting => false,

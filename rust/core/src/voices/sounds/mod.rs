@@ -253,22 +253,29 @@ impl Sounds {
 
     fn advance(&mut self, listener_velocity: Option<Vec3>, settings: &Settings, tick: Tick) {
         for (_, emitter) in self.emitters.iter_mut() {
-            let (delay, doppler) = (emitter.delay(settings), emitter.doppler(listener_velocity, settings));
+            let doppler = emitter.doppler(listener_velocity, settings);
             let Sound { pitch, paused, .. } = emitter.sound;
-            let mix = emitter.mix.as_ref().filter(|_| emitter.has_voice());
-            let target = VoiceTarget {
-                mix: mix.map(|mix| self.reverbs.mix(mix.openings.main, &mix.wet)),
-                extras: mix.map_or_else(Default::default, |mix| mix.openings.extras),
-                is_audible: mix.is_some_and(|mix| mix.level.is_audible()),
-                instant_change: emitter.instant_change,
-                pitch: pitch * doppler,
-                paused,
-                teleported: tick.teleported || emitter.motion.teleported,
-                smooth_speed: settings.smooth_speed,
-                dt: tick.dt,
-            };
+            if emitter.has_voice() {
+                let mix = emitter.mix.as_ref();
+                let target = VoiceTarget {
+                    mix: mix.map(|mix| self.reverbs.mix(mix.openings.main, &mix.wet)),
+                    extras: mix.map_or_else(Default::default, |mix| mix.openings.extras),
+                    shelf: mix.map(|mix| mix.shelf),
+                    is_audible: mix.is_some_and(|mix| mix.level.is_audible()),
+                    instant_change: emitter.instant_change,
+                    pitch: pitch * doppler,
+                    paused,
+                    teleported: tick.teleported || emitter.motion.teleported,
+                    smooth_speed: settings.smooth_speed,
+                    dt: tick.dt,
+                };
+                emitter
+                    .plays
+                    .iter_mut()
+                    .for_each(|playing| playing.steer(&target, &mut self.voices, &mut self.reverbs));
+            }
+            let delay = emitter.delay(settings);
             for playing in &mut emitter.plays {
-                playing.steer(&target, &mut self.voices, &mut self.reverbs);
                 if !paused {
                     // A start that arrives in this tick and has got no voice goes on as a virtual one.
                     if playing.clock.until_arrival(delay).is_some_and(|seconds| is_in_this_tick(seconds, tick.dt)) {

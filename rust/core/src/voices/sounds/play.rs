@@ -4,7 +4,7 @@ use super::clock::PlayClock;
 use super::extras::Extras;
 use super::sends::Sends;
 use crate::paths::Arrival;
-use crate::scene::{Play, PlayId};
+use crate::scene::{HighShelf, Play, PlayId};
 use crate::solver::{LateArrival, MAX_EXTRA_ARRIVALS, SoundMix};
 use crate::units::Decibels;
 use crate::voices::pool::VoicePool;
@@ -34,6 +34,8 @@ pub(super) struct PlayState {
 pub(super) struct VoiceTarget {
     pub mix: Option<VoiceMix>,
     pub extras: [Option<LateArrival>; MAX_EXTRA_ARRIVALS],
+    /// `None` while the sound has no solution, and its voice keeps the shelf that it had.
+    pub shelf: Option<Option<HighShelf>>,
     pub is_audible: bool,
     pub instant_change: Option<InstantChange>,
     pub pitch: f32,
@@ -132,7 +134,8 @@ impl PlayState {
             let sends = self.sends.gains.map(|gain| gain * voice.risen());
             reverbs.add_input(&sends);
             let (extras, send_cutoff) = (self.extras.params(voice.risen()), self.sends.cutoff);
-            VoiceParams { extras, sends, send_cutoff, ..voice.params(1.0, target.pitch * self.play.pitch) }
+            let shelf = target.shelf.unwrap_or_else(|| voice.sent?.shelf);
+            VoiceParams { extras, sends, send_cutoff, shelf, ..voice.params(1.0, target.pitch * self.play.pitch) }
         };
         voice.send(params, &mut voices.commands);
     }

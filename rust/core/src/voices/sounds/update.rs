@@ -8,7 +8,7 @@ use super::ray_budget::OcclusionState;
 use crate::occlusion::OcclusionTracer;
 use crate::paths::{PathFinder, PathKey};
 use crate::reverb::Wet;
-use crate::scene::{Location, Scene, Sound};
+use crate::scene::{Location, Scene, Sound, World};
 use crate::solver::{Caches, Listener, PlaybackThreshold, Request, SoundMix, solve};
 use crate::units::Decibels;
 use crate::voices::Tick;
@@ -134,7 +134,8 @@ impl Emitter {
         let (previous_best, is_live) = (self.previous_best(), self.is_live());
         let answer = context.finder.within(can_wait.then_some(&mut context.steps), |finder| {
             let source = listener.endpoint_of(sound, &location, finder);
-            let request = Request { previous_best, ..listener.request(sound, &source) };
+            let world = World { settings: &sound.playback_settings(listener.world.settings), ..listener.world };
+            let request = Request { world, previous_best, ..listener.request(sound, &source) };
             let mut threshold = PlaybackThreshold::new(&request, sound, self.solved.floor);
             threshold.had_dry = self.mix.as_ref().is_some_and(|mix| mix.has_dry);
             threshold.wants_level_only = self.solved.floor > Decibels::SILENT && !is_live;

@@ -7,7 +7,7 @@ use super::emitter::Emitter;
 use super::play::PlayState;
 use crate::occlusion::OcclusionTracer;
 use crate::paths::{Arrival, Occlusion, PathFinder, SearchFloors, one_per_opening};
-use crate::scene::{Carriers, PlayId, PortalId, SoundId};
+use crate::scene::{Carriers, PlayId, PortalId, SoundId, World};
 use crate::solver::{Caches, Listener, Request, Solution, arrival_by, solve};
 use crate::units::Decibels;
 
@@ -109,8 +109,13 @@ impl Emitter {
         read: impl FnOnce(Solution) -> T,
     ) -> Option<T> {
         let source = listener.endpoint_of(&self.sound, &self.locate(listener.world.scene)?, finder);
-        let request =
-            Request { reverb: None, previous_best: self.previous_best(), ..listener.request(&self.sound, &source) };
+        let world = World { settings: &self.sound.playback_settings(listener.world.settings), ..listener.world };
+        let request = Request {
+            world,
+            reverb: None,
+            previous_best: self.previous_best(),
+            ..listener.request(&self.sound, &source)
+        };
         let caches = Caches { finder, occlusions: &mut self.occlusion.paths.clone(), tracer };
         solve(&request, &SearchFloors::AUDIBLE, caches).map(read)
     }

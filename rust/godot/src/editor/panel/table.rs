@@ -5,7 +5,7 @@ use godot::global::HorizontalAlignment;
 use godot::prelude::*;
 use propagation_core::inspect::{Silence, Source};
 use propagation_core::paths::{Cause, Loss};
-use propagation_core::scene::{PortalId, ZoneId};
+use propagation_core::scene::{HighShelf, PortalId, ZoneId};
 use propagation_core::solver::Explanation;
 use propagation_core::{Decibels, Hertz, Scene};
 
@@ -139,6 +139,9 @@ fn describe(cause: Cause, scene: &Scene) -> (String, Option<u64>) {
         Cause::Occlusion(amount) => format!("Occlusion, {:.0}%", 100.0 * amount),
         Cause::Air => "Air".to_owned(),
         Cause::Cone => "Emission angle".to_owned(),
+        Cause::DistanceFilter(HighShelf { cutoff, gain }) => {
+            format!("Distance filter, heard in place of air: {:+.0} dB at {:.1} kHz", gain.0, cutoff.0 / 1000.0)
+        }
         Cause::OtherPaths => "With the other paths".to_owned(),
         Cause::Reverb(0.0) => "No reverb".to_owned(),
         Cause::Reverb(seconds) => format!("Reverb, {seconds:.2} s"),

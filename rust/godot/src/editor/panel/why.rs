@@ -15,7 +15,7 @@ use crate::convert::alive;
 use crate::editor::scene_model::source_of;
 use crate::editor::selected_nodes;
 
-const NO_SOURCE: &str = "Select a PropagatedSound3D or an AmbientSource3D.";
+const NO_SOURCE: &str = "Select an AudioStreamPlayer3D, a PropagatedSound3D or an AmbientSource3D.";
 
 pub(in crate::editor) struct WhyTab {
     pub(super) root: Gd<HSplitContainer>,
@@ -127,6 +127,9 @@ fn heading(
     match explanation {
         Err(silence) => format!("{name} is silent in {place}. {}", reason_for(*silence, scene)),
         Ok(_) if node.get("stream").is_nil() => format!("{name} is silent, as it has no Stream. With one, in {place}:"),
+        Ok(_) if !is_propagated && core.settings().enabled && node.is_class("AudioStreamPlayer3D") => {
+            format!("{name} is not adopted, so it is heard as in the open. See Propagation in its inspector.")
+        }
         Ok(_) if !is_propagated => format!("{name} has propagation turned off, so it is heard as in the open:"),
         Ok(_) => format!("{name}, heard in {place}"),
     }

@@ -192,6 +192,27 @@ impl PropagatedSound3D {
     }
 
     #[func]
+    pub(super) fn set_use_distance_filter(&mut self, value: bool) {
+        self.use_distance_filter = value;
+        self.subject().changed();
+        if in_editor() {
+            self.base_mut().notify_property_list_changed();
+        }
+    }
+
+    #[func]
+    pub(super) fn set_attenuation_filter_cutoff_hz(&mut self, attenuation_filter_cutoff_hz: f64) {
+        let (subject, field) = (self.subject(), &mut self.attenuation_filter_cutoff_hz);
+        subject.set("attenuation_filter_cutoff_hz", field, attenuation_filter_cutoff_hz, 0.0..=96_000.0);
+    }
+
+    #[func]
+    pub(super) fn set_attenuation_filter_db(&mut self, attenuation_filter_db: f64) {
+        let (subject, field) = (self.subject(), &mut self.attenuation_filter_db);
+        subject.set("attenuation_filter_db", field, attenuation_filter_db, -1000.0..=20.0);
+    }
+
+    #[func]
     pub(super) fn set_use_delay(&mut self, value: bool) {
         self.use_delay = value;
         self.subject().changed();

@@ -8,13 +8,13 @@ mod plays;
 use godot::classes::notify::Node3DNotification;
 use godot::classes::{AudioStream, Curve};
 use godot::prelude::*;
-use godot::register::info::PropertyInfo;
+use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use propagation_core::scene::{Carriers, Holders};
 
-pub use playing::SoundDeclaration;
-pub use plays::ActivePlay;
+pub use parameters::parameters_of;
 
 use super::bus::list_buses;
+use super::declaration::ActivePlay;
 use super::{carriers_of, editor_state, holders_of, report_changes};
 use crate::autoload::{self, in_editor};
 use crate::changes;
@@ -153,6 +153,24 @@ pub struct PropagatedSound3D {
     #[init(val = -12.0)]
     emission_angle_filter_attenuation_db: f64,
 
+    /// Takes treble from the sound as it gets quieter, as an `AudioStreamPlayer3D` does, in place of air absorption.
+    /// Converting a player turns it on, so that the sound keeps its tone.
+    #[export_group(name = "Distance Filter")]
+    #[export]
+    #[var(set)]
+    use_distance_filter: bool,
+    /// The frequency above which the distance filter takes treble. It applies only with `use_distance_filter`.
+    #[export(range = (1.0, 20500.0, 1.0, suffix = "Hz"))]
+    #[var(set)]
+    #[init(val = 5000.0)]
+    attenuation_filter_cutoff_hz: f64,
+    /// What the distance filter takes at its cutoff, once the sound has faded to nothing. It applies only with
+    /// `use_distance_filter`.
+    #[export(range = (-80.0, 0.0, 0.1, suffix = "dB"))]
+    #[var(set)]
+    #[init(val = -24.0)]
+    attenuation_filter_db: f64,
+
     /// Whether motion along the path shifts the pitch: one of the `DOPPLER_TRACKING_` constants. Both kinds of tracking
     /// work alike. The listener's own motion counts if the camera has Doppler tracking on.
     #[export_group(name = "Doppler", prefix = "doppler_")]
@@ -160,16 +178,6 @@ pub struct PropagatedSound3D {
     #[var(set)]
     doppler_tracking: i64,
 
-    /// Has no effect, and exists so that scripts written for `AudioStreamPlayer3D` still run. Air absorption, bends and
-    /// doors replace it.
-    #[var]
-    #[init(val = 5000.0)]
-    attenuation_filter_cutoff_hz: f64,
-    /// Has no effect, and exists so that scripts written for `AudioStreamPlayer3D` still run. Air absorption, bends and
-    /// doors replace it.
-    #[var]
-    #[init(val = -24.0)]
-    attenuation_filter_db: f64,
     /// Has no effect, and exists so that scripts written for `AudioStreamPlayer3D` still run. Zones replace the areas
     /// that it would choose.
     #[var]
@@ -240,6 +248,9 @@ impl INode3D for PropagatedSound3D {
 
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         list_buses(property, None);
+        if !self.use_distance_filter && property.property_name.begins_with("attenuation_filter_") {
+            property.usage = PropertyUsageFlags::STORAGE;
+        }
     }
 
     fn get_configuration_warnings(&self) -> PackedStringArray {

@@ -42,3 +42,10 @@ fn describe(property: &VarDictionary) -> Option<PropertyInfo> {
 pub(super) fn get(stream: &Gd<AudioStream>, chosen: &Parameters, name: &StringName) -> Variant {
     with_scratch_player(stream, chosen, |player| player.get(name))
 }
+
+/// The `parameters/` properties of a `PropagatedSound3D` or an `AudioStreamPlayer3D`.
+pub fn parameters_of(node: &Node) -> Parameters {
+    let properties = node.get_property_list();
+    let names = properties.iter_shared().filter_map(|property| property.get_or_nil("name").try_to_relaxed().ok());
+    names.filter(is_parameter).map(|name| (name.clone(), node.get(&name))).collect()
+}

@@ -3,28 +3,19 @@
 use glam::Vec3;
 use godot::classes::Curve;
 use godot::prelude::*;
-use propagation_core::Decibels;
-use propagation_core::scene::{Attenuation, Cone, Falloff, PlayId, Sound};
+use propagation_core::scene::{Attenuation, Cone, DistanceFilter, Falloff, PlayId, Sound};
+use propagation_core::{Decibels, Hertz};
 
 use super::{ActivePlay, PropagatedSound3D};
 use crate::autoload::in_editor;
 use crate::convert::{placement, to_level};
 use crate::input::NO_STREAM;
+use crate::nodes::declaration::{SoundDeclaration, SoundRouting};
 use crate::streams::PreparedStream;
 
 const CURVE_STEPS: usize = 128;
 /// The latest position to start from, which is longer than any recording.
 const LATEST_START_SECONDS: f64 = 1e6;
-
-/// What a sound in the tree declares.
-#[derive(Clone)]
-pub struct SoundDeclaration {
-    pub sound: Sound,
-    pub plays: Vec<ActivePlay>,
-    pub bus: StringName,
-    pub category: StringName,
-    pub panning_strength: f32,
-}
 
 impl PropagatedSound3D {
     pub(super) fn start(&mut self, from: f64) {
@@ -55,11 +46,6 @@ impl PropagatedSound3D {
         node.set_notify_local_transform(reports);
     }
 
-    /// Prepares the stream for one play in the editor. `None` if it has nothing to play.
-    pub fn prepare_for_editor(&self) -> Option<PreparedStream> {
-        PreparedStream::of(self.stream.as_ref()?, 0.0, &self.parameters, false)
-    }
-
     pub(super) fn is_paused(&self) -> bool {
         let node = self.base();
         self.stream_paused || if node.is_inside_tree() { !node.can_process() } else { node.is_node_ready() }
@@ -86,6 +72,10 @@ impl PropagatedSound3D {
             pitch: self.pitch_scale as f32,
             attenuation: self.attenuation(),
             cone,
+            distance_filter: self.use_distance_filter.then_some(DistanceFilter {
+                cutoff: Hertz(self.attenuation_filter_cutoff_hz as f32),
+                depth: Decibels(self.attenuation_filter_db as f32),
+            }),
             priority: self.priority,
             propagated: self.use_propagation,
             occluded: self.use_occlusion,
@@ -99,7 +89,9 @@ impl PropagatedSound3D {
             plays: plays.iter().map(|active| active.play).collect(),
         };
         let (bus, category) = (self.bus.clone(), self.category.clone());
-        SoundDeclaration { sound, plays, bus, category, panning_strength: self.panning_strength as f32 }
+        let routing =
+            SoundRouting { bus, category, panning_strength: self.panning_strength as f32, pans_as_godot: false };
+        SoundDeclaration { sound, plays, routing }
     }
 
     fn attenuation(&self) -> Attenuation {

@@ -1,24 +1,8 @@
 //! The plays of one `PropagatedSound3D`. Each call of `play` makes one.
 
-use std::rc::Rc;
+use propagation_core::scene::PlayId;
 
-use propagation_core::scene::{Play, PlayId};
-
-use crate::streams::PreparedStream;
-
-#[derive(Clone)]
-pub struct ActivePlay {
-    pub play: Play,
-    pub prepared: Rc<PreparedStream>,
-    /// The manager has not yet read it while unpaused, so sensors have not heard it start.
-    pub is_new: bool,
-}
-
-impl ActivePlay {
-    pub fn new(prepared: PreparedStream, from: f64) -> Self {
-        Self { play: prepared.play(from), prepared: Rc::new(prepared), is_new: true }
-    }
-}
+use crate::nodes::declaration::ActivePlay;
 
 /// The plays in progress, oldest first.
 #[derive(Default)]

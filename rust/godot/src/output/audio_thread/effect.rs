@@ -3,12 +3,13 @@
 #![expect(unsafe_code, reason = "Godot hands over its buffers as pointers")]
 
 use std::ffi::c_void;
+use std::sync::Arc;
 
 use godot::classes::native::AudioFrame;
 use godot::classes::{AudioEffect, AudioEffectInstance, AudioServer, IAudioEffect, IAudioEffectInstance};
 use godot::meta::conv::RawPtr;
 use godot::prelude::*;
-use propagation_render::Frame;
+use propagation_render::{Capture, Frame};
 
 use super::low_pass::LowPass;
 use super::shared::SharedRenderer;
@@ -23,6 +24,8 @@ pub enum EffectRole {
     /// Sets the cutoff of the filter that follows it, and on headphones places the bed with one of the renderer's
     /// inserts.
     Bed { filter: LowPass, renderer: SharedRenderer, insert: usize },
+    /// Takes an adopted player's sound off the bus, for its voice.
+    Capture(Arc<Capture>),
     /// Writes one of the renderer's destinations.
     Destination { renderer: SharedRenderer, index: usize },
 }
@@ -91,6 +94,12 @@ impl IAudioEffectInstance for PropagationReverbEffectInstance {
             EffectRole::Bed { filter, renderer, insert } => {
                 filter.tune();
                 renderer.with(output, |renderer, block| renderer.process_insert(*insert, pair, pairs, block));
+            }
+            EffectRole::Capture(capture) => {
+                if pair == 0 {
+                    capture.write(input, pairs);
+                }
+                output.fill([0.0; 2]);
             }
             EffectRole::Destination { renderer, index } => {
                 renderer.with(output, |renderer, block| renderer.read(*index, pair, pairs, block));
