@@ -2,8 +2,8 @@ extends Node3D
 ## A square grid of rooms. Each room has a pillar, and each inner wall has a doorway.
 ##
 ## Options: `side` (the number of rooms along each side), `zones`, `walls`, `sounds` (how many),
-## `plain` (use Godot's own players), `idle` (nothing plays or moves), `streaming` (a room is
-## removed and added back every ten frames) and `headphones`.
+## `plain` (use Godot's own players), `adopt` (propagate those), `idle` (nothing plays or moves),
+## `streaming` (a room is removed and added back every ten frames) and `headphones`.
 
 const ROOM: Vector3 = Vector3(8, 3, 8)
 const DOORWAY: Vector2 = Vector2(1.2, 2.1)
@@ -53,6 +53,7 @@ func _init(options: Dictionary) -> void:
 
 func _ready() -> void:
 	get_node("/root/PropagationManager").set("output_mode", int(_is("headphones")))
+	get_node("/root/PropagationManager").set("adopt_players", _is("adopt"))
 
 
 func _physics_process(delta: float) -> void:

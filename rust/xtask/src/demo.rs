@@ -14,11 +14,13 @@ use crate::compare::{Comparison, TOLERANCE_DB};
 use crate::{plot, sounds};
 
 const HOUSE: &str = "res://main.tscn";
+const WORKSHOP: &str = "res://workshop/workshop.tscn";
 const YARD: &str = "res://yard/yard.tscn";
 const MANOR: &str = "res://manor/manor.tscn";
 const DUNGEON: &str = "res://dungeon/dungeon.tscn";
 /// The name of each tour's recording, and its scene.
-const TOURS: [(&str, &str); 4] = [("tour", HOUSE), ("yard", YARD), ("manor", MANOR), ("dungeon", DUNGEON)];
+const TOURS: [(&str, &str); 5] =
+    [("tour", HOUSE), ("workshop", WORKSHOP), ("yard", YARD), ("manor", MANOR), ("dungeon", DUNGEON)];
 /// The folder for logs and recordings, relative to the root of the checkout.
 const OUTPUT: &str = "target/demo";
 
@@ -146,6 +148,33 @@ mod tests {
     }
 
     #[test]
+    fn the_workshop_sounds_as_its_captions_say_with_only_godot_s_nodes() {
+        let (demo, _scratch) = prepared();
+        let scene = fs::read_to_string(demo.project.join("workshop/workshop.tscn")).unwrap();
+        assert!(["Propagat", "AudioZone", "AudioPortal", "AmbientSource"].iter().all(|name| !scene.contains(name)));
+        let (mix, tour) = demo.take_tour::<plot::Tour>(WORKSHOP).unwrap();
+        let [alone, adopted] =
+            ["Godot alone: the machine comes through the wall", "Adopted: it comes from the doorway"]
+                .map(|text| after_caption(&mix, &tour, text, 2.0));
+        assert!(
+            alone.balance_db().abs() < 0.5 && adopted.balance_db() > 1.0,
+            "{} {}",
+            alone.balance_db(),
+            adopted.balance_db()
+        );
+        let blow_length = |text: &str| {
+            let start = tour.captions.iter().find(|caption| caption.text == text).unwrap().seconds;
+            let levels: Vec<_> =
+                mix.between(start + 2.8, start + 4.3).windows(0.05, 0.05).map(|it| it.db_or_silence()).collect();
+            levels.iter().filter(|&&level| level > -70.0).count()
+        };
+        let [ringing, dead] = ["Adopted: the room rings", "Godot alone: the room is dead"].map(blow_length);
+        assert!(dead > 0 && ringing > dead + 5, "a blow lasts for {ringing} and {dead} twentieths of a second");
+        assert!(mix.frames.as_flattened().iter().all(|sample| sample.abs() < 0.9), "it is close to clipping");
+        plot::draw(&mix, &tour, &demo.output.join("workshop.png")).unwrap();
+    }
+
+    #[test]
     fn the_manor_sounds_as_its_captions_say() {
         let (demo, _scratch) = prepared();
         let (mix, tour) = demo.take_tour::<plot::Tour>(MANOR).unwrap();
@@ -185,7 +214,7 @@ func _initialize() -> void:
 	await process_frame
 	seed(1)
 	var manager: Node = root.get_node("PropagationManager")
-	for index: int in 5:
+	for index: int in 6:
 		change_scene_to_file(ProjectSettings.get_setting("application/run/main_scene"))
 		await wait(2)
 		current_scene.find_children("*", "Button", true, false)[index].pressed.emit()
@@ -223,7 +252,7 @@ func wait(frames: int) -> void:
         command.args(["--headless", "--fixed-fps", "60", "--script", "res://visit.gd"]);
         let finished = run_to_end(&mut command, &demo.output.join("visit.log"), Duration::from_secs(300)).unwrap();
         finished.ensure_clean().unwrap();
-        let expected = "Main: []\nYard: []\nManor: []\nDungeon: []\nArena: []\n\
+        let expected = "Main: []\nWorkshop: []\nYard: []\nManor: []\nDungeon: []\nArena: []\n\
             seen: [\"building\", \"footsteps\", \"gunfire\", \"impacts\"] of 100\nafterwards: [343.0, false, <null>, 0]";
         assert!(finished.log.replace("<Object#null>", "<null>").contains(expected), "{}", finished.log);
     }

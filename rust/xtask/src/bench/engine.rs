@@ -18,6 +18,8 @@ use crate::demo::Demo;
 const ROUNDS: usize = 2;
 /// The hearing benchmark measures a small difference, so it needs more rounds.
 const HEARING_ROUNDS: usize = 8;
+/// The adoption benchmark divides one difference by another.
+const ADOPTION_ROUNDS: usize = 4;
 const FRAMES_PER_ROUND: usize = 480;
 
 #[derive(Deserialize)]
@@ -153,6 +155,46 @@ impl Project {
         };
         let main = chart("The main thread, for each frame", &lines[0], &lines[1]);
         curves::draw(&[main, chart("The audio thread, for each buffer", &lines[2], &lines[3])], picture)
+    }
+
+    pub fn adoption(&self) -> Result<()> {
+        let case = |sounds: u32, options: &[&str]| {
+            let mut case = json!({"scene": "building", "side": 4, "walls": true, "sounds": sounds});
+            options.iter().for_each(|&option| case[option] = true.into());
+            case
+        };
+        let [empty, own, plain, adopted, stopped, stopped_adopted] = self.time(
+            ADOPTION_ROUNDS,
+            [
+                case(0, &[]),
+                case(64, &["zones"]),
+                case(64, &["plain"]),
+                case(64, &["plain", "adopt", "zones"]),
+                case(1000, &["plain", "idle", "zones"]),
+                case(1000, &["plain", "idle", "adopt", "zones"]),
+            ],
+        )?;
+        print_heading(&[
+            "16 rooms",
+            "Frame without, ms (mean / median / 99%)",
+            "Frame with",
+            "Time added, over the first row's",
+            "Audio buffer without, ms",
+            "Audio buffer with",
+        ]);
+        let baseline = own.frames.mean() - empty.frames.mean();
+        for (name, without, with) in [
+            ("64 `PropagatedSound3D` nodes", &empty, &own),
+            ("Adopting 64 playing players", &plain, &adopted),
+            ("Adopting 1,000 stopped players", &stopped, &stopped_adopted),
+        ] {
+            let ratio = (with.frames.mean() - without.frames.mean()) / baseline;
+            println!(
+                "| {name} | {} | {} | {ratio:.2} | {} | {} |",
+                without.frames, with.frames, without.mixes, with.mixes
+            );
+        }
+        Ok(())
     }
 
     pub fn hearing(&self) -> Result<()> {

@@ -19,6 +19,8 @@ pub enum Part {
     Solve,
     /// Playing sounds in Godot, against its own players.
     Sounds,
+    /// Adopting Godot's players, against the same number of `PropagatedSound3D` nodes.
+    Adoption,
     /// Sensors in the demo's arena, against the arena without them.
     Hearing,
     /// A large level that is idle, and one whose rooms are streamed.
@@ -38,6 +40,7 @@ pub fn run(parts: &[Part], levels: Option<&Path>) -> Result<()> {
         match (part, &project) {
             (Part::Solve, _) => solve::run(&folder.join("solve.png"))?,
             (Part::Sounds, Some(project)) => project.sounds(&folder.join("sounds.png"))?,
+            (Part::Adoption, Some(project)) => project.adoption()?,
             (Part::Hearing, Some(project)) => project.hearing()?,
             (Part::Levels, Some(project)) => project.levels()?,
             _ => baking::run(levels)?,
