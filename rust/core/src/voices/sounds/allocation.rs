@@ -6,15 +6,14 @@ use ordered_float::OrderedFloat;
 
 use super::clock::is_in_this_tick;
 use super::emitter::{Emitter, Emitters};
-use super::play::PlayState;
+use super::play::{PlayState, SoundVoices};
 use crate::geometry::by_position;
-use crate::scene::{PlayId, Sound};
+use crate::scene::Sound;
 use crate::settings::Settings;
 use crate::slots::Slot;
 use crate::solver::Listener;
 use crate::units::Decibels;
 use crate::voices::allocator::{Allocator, Rank, with_hysteresis};
-use crate::voices::pool::VoicePool;
 use crate::voices::reverb_pool::ReverbPool;
 
 /// A start competes for a voice this long before it arrives, so that the sound which it displaces can fade out gently.
@@ -85,7 +84,7 @@ impl Allocation {
     pub fn start_voices(
         &self,
         emitters: &mut Emitters,
-        voices: &mut VoicePool<PlayId>,
+        voices: &mut SoundVoices,
         reverbs: &ReverbPool,
         settings: &Settings,
         dt: f32,
@@ -100,10 +99,10 @@ impl Allocation {
                 starts_waiting += 1;
                 continue;
             }
-            while voices.spare() == 0
+            while voices.pool.spare() == 0
                 && let Some(quietest) = quietest_loser(emitters)
             {
-                quietest.release(voices);
+                quietest.release(&mut voices.pool);
             }
             let Emitter { mix, plays, .. } = &mut emitters[winner.emitter];
             mix.iter().for_each(|mix| plays[winner.play].start(mix, seconds.max(0.0), voices, reverbs));
@@ -112,7 +111,8 @@ impl Allocation {
         for (_, winner) in self.0.granted() {
             let emitter = &mut emitters[winner.emitter];
             let state = &mut emitter.plays[winner.play];
-            if let Some(mix) = emitter.mix.as_ref().filter(|_| voices.spare() > starts_waiting && !state.is_live()) {
+            if let Some(mix) = emitter.mix.as_ref().filter(|_| voices.pool.spare() > starts_waiting && !state.is_live())
+            {
                 state.start(mix, 0.0, voices, reverbs);
             }
         }

@@ -32,22 +32,24 @@ pub(super) fn keys_of(id: SoundId) -> RangeInclusive<EmitterKey> {
     (id, None)..=(id, Some(PlayId(u64::MAX)))
 }
 
+/// Every tick makes several passes over all the emitters, so the fields that those read are kept together at the start.
+#[repr(C)]
 pub(super) struct Emitter {
-    pub sound: Sound,
-    pub plays: SmallVec<[PlayState; 1]>,
-    pub mix: Option<SoundMix>,
-    pub motion: Motion,
-    pub instant_change: Option<InstantChange>,
     /// Whether the sound has changed since `mix` was solved.
     pub stale: bool,
     /// Whether that change cannot wait for the emitter's turn.
     pub urgent: bool,
-    pub solved: SolveKey,
     /// Whether its last solve ran out of search steps, and so must be tried again in the next tick.
     pub is_waiting: bool,
-    pub location: Option<Location>,
     pub is_detached: bool,
+    pub instant_change: Option<InstantChange>,
+    pub motion: Motion,
+    pub plays: SmallVec<[PlayState; 1]>,
+    pub sound: Sound,
+    pub mix: Option<SoundMix>,
     pub occlusion: OcclusionState,
+    pub solved: SolveKey,
+    pub location: Option<Location>,
 }
 
 impl Emitter {

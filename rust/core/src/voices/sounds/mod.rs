@@ -14,7 +14,6 @@ mod views;
 
 use glam::Vec3;
 
-use super::pool::VoicePool;
 use super::reverb_pool::{ReverbParams, ReverbPool};
 use super::{Tick, VoiceCommand, VoiceId};
 use crate::occlusion::OcclusionTracer;
@@ -25,7 +24,7 @@ use crate::solver::Listener;
 use allocation::Allocation;
 use clock::is_in_this_tick;
 use emitter::{Emitter, Emitters, keys_of};
-use play::{PlayState, VoiceTarget};
+use play::{PlayState, SoundVoices, VoiceTarget};
 use ray_budget::RayBudget;
 use scheduler::Scheduler;
 use update::SoundContext;
@@ -48,7 +47,7 @@ pub struct Sounds {
     finder: PathFinder,
     ray_budget: RayBudget,
     allocation: Allocation,
-    voices: VoicePool<PlayId>,
+    voices: SoundVoices,
     reverbs: ReverbPool,
     events: Vec<(SoundId, PlayId, PlayEvent)>,
     scheduler: Scheduler,
@@ -169,7 +168,7 @@ impl Sounds {
 
     /// What the last tick asks of the voices.
     pub fn commands(&self) -> &[(VoiceId, VoiceCommand<PlayId>)] {
-        &self.voices.commands
+        &self.voices.pool.commands
     }
 
     /// What the last tick asks of each reverb that is in use.
@@ -191,7 +190,7 @@ impl Sounds {
     }
 
     pub(crate) fn voice_count(&self) -> usize {
-        self.voices.sounding()
+        self.voices.pool.sounding()
     }
 
     pub(crate) fn tick(
@@ -240,7 +239,7 @@ impl Sounds {
                 }
                 let is_over = playing.clock.is_over(delay, dt);
                 if is_over {
-                    playing.release(&mut self.voices);
+                    playing.release(&mut self.voices.pool);
                     self.events.push((id, playing.play.id, PlayEvent::Over));
                 }
                 !is_over

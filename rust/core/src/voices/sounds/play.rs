@@ -22,12 +22,31 @@ pub(super) struct PlayState {
     pub play: Play,
     pub clock: PlayClock,
     pub voice: Option<Voice>,
-    sends: Sends,
-    extras: Extras,
     /// For how long it has been running but silent. `None` while it makes sound.
     pub idle_seconds: Option<f32>,
     /// Whether the allocator has granted it a voice in this tick.
     pub granted: bool,
+}
+
+/// What only a play that has a voice needs. It is kept by voice, so that the many plays without one stay small.
+#[derive(Default)]
+pub(super) struct Branches {
+    sends: Sends,
+    extras: Extras,
+}
+
+/// The point sounds' voices, and the branches of each.
+#[derive(Default)]
+pub(super) struct SoundVoices {
+    pub pool: VoicePool<PlayId>,
+    branches: Vec<Branches>,
+}
+
+impl SoundVoices {
+    pub fn begin_tick(&mut self, limit: usize) {
+        self.pool.begin_tick(limit);
+        self.branches.resize_with(limit.max(self.branches.len()), Branches::default);
+    }
 }
 
 /// How a play should sound in one tick.
@@ -47,15 +66,7 @@ pub(super) struct VoiceTarget {
 
 impl PlayState {
     pub fn new(play: &Play) -> Self {
-        Self {
-            play: *play,
-            clock: PlayClock::new(play),
-            voice: None,
-            sends: Sends::default(),
-            extras: Extras::default(),
-            idle_seconds: None,
-            granted: false,
-        }
+        Self { play: *play, clock: PlayClock::new(play), voice: None, idle_seconds: None, granted: false }
     }
 
     /// Whether it has a voice, or its start is still on its way to the listener.
@@ -80,14 +91,14 @@ impl PlayState {
     }
 
     /// Takes a free voice, if there is one. A play that is heard from its start keeps its attack.
-    pub fn start(&mut self, sound: &SoundMix, wait: f32, voices: &mut VoicePool<PlayId>, reverbs: &ReverbPool) {
-        let Some(id) = voices.start(self.play.id, self.clock.heard_position(), wait) else { return };
+    pub fn start(&mut self, sound: &SoundMix, wait: f32, voices: &mut SoundVoices, reverbs: &ReverbPool) {
+        let Some(id) = voices.pool.start(self.play.id, self.clock.heard_position(), wait) else { return };
         let mix = &reverbs.mix(sound.openings.main, &sound.wet);
         let is_fresh = self.clock.until_arrival(0.0).is_some();
         self.clock.arrive();
         self.voice = Some(Voice::in_place(id, self.arrival(mix.arrival), is_fresh));
-        self.sends = Sends::in_place(mix, self.play.gain, reverbs);
-        self.extras = Extras::in_place(&sound.openings.extras, self.play.gain);
+        let sends = Sends::in_place(mix, self.play.gain, reverbs);
+        voices.branches[id] = Branches { sends, extras: Extras::in_place(&sound.openings.extras, self.play.gain) };
     }
 
     pub fn release(&mut self, voices: &mut VoicePool<PlayId>) {
@@ -97,18 +108,18 @@ impl PlayState {
     }
 
     /// Smooths the play's voice, if it has one, for one tick towards the target.
-    pub fn steer(&mut self, target: &VoiceTarget, voices: &mut VoicePool<PlayId>, reverbs: &mut ReverbPool) {
+    pub fn steer(&mut self, target: &VoiceTarget, voices: &mut SoundVoices, reverbs: &mut ReverbPool) {
         let arrival = target.mix.map(|mix| self.arrival(mix.arrival));
         let Some(voice) = &mut self.voice else { return };
+        let (branches, voices) = (&mut voices.branches[voice.id], &mut voices.pool);
         let params = if target.paused {
             let is_current = |arrival: &Arrival| {
                 (arrival.gain - voice.target.gain).0.abs() < OUTDATED.0
                     && (arrival.cutoff.0 / voice.target.cutoff.0).log2().abs() < 1.0
             };
-            match voice
-                .sent
-                .filter(|_| self.granted && self.sends.are_current(reverbs) && arrival.as_ref().is_some_and(is_current))
-            {
+            match voice.sent.filter(|_| {
+                self.granted && branches.sends.are_current(reverbs) && arrival.as_ref().is_some_and(is_current)
+            }) {
                 Some(sent) => VoiceParams { paused: true, ..sent },
                 None => return self.release(voices),
             }
@@ -125,15 +136,17 @@ impl PlayState {
             voice.advance(amount, target.dt);
             let sent = target.mix.as_ref().filter(|_| self.granted);
             let volume_change = change.map_or(Decibels::UNITY, |change| change.volume);
-            self.sends.advance(sent, self.play.gain, volume_change, amount, reverbs);
+            branches.sends.advance(sent, self.play.gain, volume_change, amount, reverbs);
             let extras = if self.granted { target.extras } else { Default::default() };
-            self.extras.advance(&extras, self.play.gain, volume_change, amount);
-            if !self.granted && voice.weight.max(self.sends.loudest()).max(self.extras.loudest()) < FADED.amplitude() {
+            branches.extras.advance(&extras, self.play.gain, volume_change, amount);
+            if !self.granted
+                && voice.weight.max(branches.sends.loudest()).max(branches.extras.loudest()) < FADED.amplitude()
+            {
                 return self.release(voices);
             }
-            let sends = self.sends.gains.map(|gain| gain * voice.risen());
+            let sends = branches.sends.gains.map(|gain| gain * voice.risen());
             reverbs.add_input(&sends);
-            let (extras, send_cutoff) = (self.extras.params(voice.risen()), self.sends.cutoff);
+            let (extras, send_cutoff) = (branches.extras.params(voice.risen()), branches.sends.cutoff);
             let shelf = target.shelf.unwrap_or_else(|| voice.sent?.shelf);
             VoiceParams { extras, sends, send_cutoff, shelf, ..voice.params(1.0, target.pitch * self.play.pitch) }
         };
