@@ -176,3 +176,39 @@ fn a_bad_player_gets_one_warning_and_harms_no_other() {
     assert_warns_once_each(&finished, &["Labelled", "Broken"]);
     near("the other sound", tone_db(&take.span("after"), 200.0), tone_db(&take.span("before"), 200.0), 0.1);
 }
+
+#[test]
+fn shots_and_an_animation_s_keys_are_whole_when_every_voice_is_taken_at_any_tick_rate() {
+    for fps in [60, 240] {
+        let take = adopting().at_fps(fps).record("adopted_sound.waking_among_hums");
+        for label in (0..5).map(|index| format!("shot {index}")).chain((0..3).map(|index| format!("key {index}"))) {
+            let beep = take.span(&label).band([1500.0, 2500.0]);
+            near(&label, beep.db() + 10.0 * (beep.seconds() / 0.05).log10(), POINT_TONE_DB, 1.0);
+        }
+    }
+}
+
+#[test]
+fn a_fade_travels_with_the_sound_and_neither_motion_nor_a_cut_of_the_camera_breaks_it() {
+    let take = record("adopted_sound.far_and_moving");
+    near("the start of a short fade at 100 m", loudest_db(&take.span("fade")), POINT_TONE_DB - 22.0, 4.0);
+    for (label, expected) in [("leaving", POINT_TONE_DB), ("after a cut", POINT_TONE_DB - 20.0)] {
+        let errors = take.span(label).windows(0.01, 0.005).map(|it| (it.db() - expected).abs()).collect::<Vec<_>>();
+        within(label, errors.into_iter().fold(0.0, f32::max), ..0.5);
+    }
+}
+
+#[test]
+fn a_player_does_not_burst_when_it_comes_back_to_the_tree_or_the_layout_changes() {
+    let mut take = record("adopted_sound.coming_back");
+    // The whole mix is filtered before it is cut, since a cut through the loud tone would be a click in every band.
+    take.mix = take.mix.band([1900.0, 2100.0]);
+    let faint = |label: &str| loudest_db(&take.span(label));
+    within("back in the tree", faint("back") - faint("before"), ..3.0);
+    within("with a new layout", faint("new layout") - faint("before"), ..10.0);
+}
+
+#[test]
+fn a_player_that_is_paused_as_one_of_its_playbacks_ends_stays_adopted_and_finishes() {
+    record("adopted_game.paused_as_one_ends").mix.assert_sounds();
+}

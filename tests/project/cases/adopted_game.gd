@@ -228,3 +228,22 @@ func bad_input():
 	for frame in 8000:
 		broken.get_stream_playback().push_frame(Vector2(NAN, 0))
 	await hold("after", 0.3)
+
+
+## Pauses a polyphonic player in each of the frames in which its older playback may end.
+func paused_as_one_ends():
+	for frames in range(8, 14):
+		var node = player(tones([200]), Vector3.ONE, {"max_polyphony": 2})
+		var ends = []
+		node.finished.connect(ends.append.bind(true))
+		node.play(0.75)
+		await wait(5 / fps)
+		node.play(0.5)
+		await wait(frames / fps)
+		node.stream_paused = true
+		await wait(0.1)
+		node.stream_paused = false
+		await wait(0.1)
+		expect(stat("adopted"), 1)
+		await wait(0.6)
+		expect([ends.size(), node.has_stream_playback()], [2, false])

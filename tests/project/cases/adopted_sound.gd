@@ -223,3 +223,59 @@ func surround():
 	node.play()
 	await wait(0.5)
 	notes.centre = AudioServer.get_bus_peak_volume_left_db(0, 1)
+
+
+## Four faint hums hold all four voices, while an animation plays short keys and shots are fired.
+func waking_among_hums():
+	PropagationManager.max_sound_voices = 4
+	var settings = {"volume_db": -40, "autoplay": true}
+	for index in 4:
+		player(loop_of(tones([200])), Vector3(index, 0, -10), settings)
+	var node = player(beep(2000), Vector3(0, 0, -10), {"name": "Steps"})
+	await wait(0.3)
+	for index in 5:
+		node.play()
+		await span("shot %d" % index, 0.3)
+	var animator = animation_for(node, beep(2000), 0.4)
+	animator.get_animation("shot").loop_mode = Animation.LOOP_LINEAR
+	animator.play("shot")
+	await wait(0.3)
+	for index in 3:
+		await span("key %d" % index, 0.55)
+
+
+func far_and_moving():
+	var tone = loop_of(tones([1010]))
+	var flat = {"attenuation_filter_db": 0, "autoplay": true}
+	var node = player(tone, Vector3(0, 0, -100), flat)
+	create_tween().tween_property(node, "volume_db", -80, 0.25)
+	await span("fade", 1)
+	node.free()
+
+	node = player(tone, Vector3(0, 0, -10), flat.merged({"attenuation_model": 3}))
+	await wait(0.2)
+	await walk("leaving", Vector3(0, 0, -70), 20, node)
+	node.free()
+
+	node = player(tone, Vector3(0, 0, -2), flat)
+	await wait(0.5)
+	camera.position.z = 98
+	await wait(0.05)
+	await span("after a cut", 0.5)
+
+
+## A faint player leaves the tree while it plays, and comes back once a loud one has started.
+func coming_back():
+	var faint = player(loop_of(tones([2000])), Vector3(0, 0, -10), {"volume_db": -40})
+	faint.attenuation_filter_db = 0
+	faint.play()
+	await hold("before", 0.3)
+	remove_child(faint)
+	await wait(0.3)
+	player(loop_of(tones([200])), Vector3(0, 0, -10), {"autoplay": true})
+	await wait(0.3)
+	add_child(faint)
+	await span("back", 0.3)
+	await get_tree().create_timer(0.1).timeout
+	AudioServer.set_bus_layout(AudioBusLayout.new())
+	await span("new layout", 0.3)

@@ -74,9 +74,9 @@ impl Runtime {
         self.adopting.borrow_mut().iter_mut().for_each(|adopting| adopting.adoption.intercept(Intercept::All));
     }
 
-    pub fn read_players(&self) -> Option<()> {
+    pub fn read_players(&self, dt: f32) -> Option<()> {
         let mut registry = self.registry()?;
-        self.adopting.borrow_mut().iter_mut().for_each(|adopting| adopting.adoption.read_players(&mut registry));
+        self.adopting.borrow_mut().iter_mut().for_each(|adopting| adopting.adoption.read_players(&mut registry, dt));
         Some(())
     }
 

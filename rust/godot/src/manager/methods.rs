@@ -67,6 +67,11 @@ impl PropagationManagerNode {
         }
     }
 
+    #[func(gd_self)]
+    fn _repair_buses(this: Gd<Self>) {
+        Self::runtime(&this).inspect(|runtime| runtime.repair_buses());
+    }
+
     /// Makes the next physics tick poll the doors and solve the paths, without waiting for `solve_rate_hz`.
     #[func]
     fn request_solve(&self) {

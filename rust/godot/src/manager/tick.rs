@@ -41,7 +41,7 @@ impl Runtime {
         // Sounds catch up with the mixer in two steps, since reading a node may pause it or change its pitch.
         follow_mixer(&mut *self.registry()?, playback_speed, correction.at_old_speed);
         self.sync_nodes(&requests, dt)?;
-        self.read_players()?;
+        self.read_players(dt)?;
         self.prepare_output(hrtf_path)?;
         let mut registry = self.registry()?;
         follow_mixer(&mut registry, playback_speed, correction.at_new_speed);

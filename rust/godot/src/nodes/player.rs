@@ -26,7 +26,7 @@ pub fn is_opted_out(player: &Gd<Node>) -> bool {
 #[derive(Clone, PartialEq)]
 pub struct PlayerProperties {
     pub bus: StringName,
-    volume: Decibels,
+    pub volume: Decibels,
     pitch: f32,
     attenuation: Attenuation,
     filter: DistanceFilter,

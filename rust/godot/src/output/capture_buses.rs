@@ -1,6 +1,7 @@
 //! The buses that adopted players play into. Each carries one player at a time.
 
 use std::cell::Cell;
+use std::rc::{Rc, Weak};
 use std::sync::Arc;
 
 use godot::prelude::*;
@@ -8,6 +9,7 @@ use propagation_render::{BLOCK, Capture, Control};
 
 use super::audio_thread::{EffectRole, PropagationReverbEffect};
 use super::bus::OwnBus;
+use crate::sync::CaptureLink;
 
 const NAME: &str = "PropagationCapture";
 /// Godot fades a player out of the bus that it has left over one block, and may be in the middle of another.
@@ -26,6 +28,8 @@ pub(super) struct CaptureBus {
     pub bus: OwnBus,
     pub capture: Arc<Capture>,
     state: Use,
+    /// The play that has it, or had it last.
+    user: Weak<CaptureLink>,
 }
 
 pub(super) struct CaptureBuses {
@@ -45,16 +49,18 @@ impl Default for CaptureBuses {
 
 impl CaptureBuses {
     /// Takes a silent bus, or a new one if there are fewer than `most`. Returns its number too.
-    pub fn take(&mut self, most: usize, control: &Control) -> Option<(usize, &CaptureBus)> {
+    pub fn take(&mut self, user: &Rc<CaptureLink>, most: usize, control: &Control) -> Option<(usize, &CaptureBus)> {
         let is_free = |bus: &CaptureBus| matches!(bus.state, Use::FreeAt(frames) if frames <= control.frames_mixed());
-        let number = self.list.iter().position(is_free).or((self.list.len() < most).then_some(self.list.len()))?;
+        let is_safe = |bus: &CaptureBus| is_free(bus) && bus.user.upgrade().is_none_or(|last| !last.may_return.get());
+        let (safe, new) = (self.list.iter().position(is_safe), (self.list.len() < most).then_some(self.list.len()));
+        let number = safe.or(new).or_else(|| self.list.iter().position(is_free))?;
         if number == self.list.len() {
             let capture = control.new_capture();
             let effect = PropagationReverbEffect::of(EffectRole::Capture(capture.clone()));
             let bus = OwnBus::new(format!("{NAME}{number}").as_str().into(), vec![effect]);
-            self.list.push(CaptureBus { bus, capture, state: Use::Taken });
+            self.list.push(CaptureBus { bus, capture, state: Use::Taken, user: Weak::new() });
         }
-        self.list[number].state = Use::Taken;
+        (self.list[number].state, self.list[number].user) = (Use::Taken, Rc::downgrade(user));
         self.has_new_use.set(true);
         Some((number, &self.list[number]))
     }

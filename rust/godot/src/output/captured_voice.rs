@@ -10,8 +10,11 @@ use propagation_render::{BLOCK, Control, VoiceHandle, VoiceSettings, VoiceStatus
 use super::capture_buses::CaptureBuses;
 use crate::sync::{CaptureLink, Feed, Grant};
 
+/// Each change of delay is a crossfade that may be heard. So a sound keeps the delay that it began with, unless it comes
+/// so much nearer that it is this late.
+const MOST_EXCESS_SECONDS: f32 = 0.08;
 /// A voice runs on for this long after its play is over, since Godot's fade and the capture each take a block.
-const DRAIN_SECONDS: f32 = 0.04;
+const DRAIN_SECONDS: f32 = 0.04 + MOST_EXCESS_SECONDS;
 
 pub(super) struct CapturedVoice {
     link: Rc<CaptureLink>,
@@ -20,13 +23,13 @@ pub(super) struct CapturedVoice {
     bus: Option<usize>,
     /// `None` until it has had a bus.
     handle: Option<VoiceHandle>,
-    /// A voice that joins a sound midway has none of its past to play, so it is not delayed until the sound falls silent.
-    is_delayed: bool,
+    /// The seconds by which it delays the sound, counting the capture's block. `None` until a new start has been set.
+    delay: Option<f32>,
 }
 
 impl CapturedVoice {
     pub fn new(link: Rc<CaptureLink>) -> Self {
-        Self { link, status: Arc::default(), bus: None, handle: None, is_delayed: false }
+        Self { link, status: Arc::default(), bus: None, handle: None, delay: None }
     }
 
     /// Gives up the bus once the player has left it.
@@ -44,11 +47,12 @@ impl CapturedVoice {
         if self.handle.is_some() || !matches!(feed, Feed::Starting | Feed::Playing) {
             return;
         }
-        let Some((number, taken)) = buses.take(most_buses, control) else {
+        let Some((number, taken)) = buses.take(&self.link, most_buses, control) else {
             return drop(self.link.grant.replace(Grant::Waiting));
         };
-        self.is_delayed = feed == Feed::Starting;
-        let fades_in = !self.is_delayed && !self.link.is_idle.get();
+        // A voice that joins a sound midway has none of its past to play.
+        self.delay = (feed == Feed::Playing).then_some(0.0);
+        let fades_in = feed == Feed::Playing && !self.link.is_idle.get();
         self.handle = Some(control.start_capture(taken.capture.clone(), self.status.clone(), fades_in));
         self.bus = Some(number);
         self.link.grant.replace(Grant::Bus(taken.bus.name.clone()));
@@ -57,10 +61,10 @@ impl CapturedVoice {
     /// Sets how it is heard. `settings.delay` is the time that the sound takes to travel.
     pub fn set(&mut self, settings: VoiceSettings, control: &mut Control) {
         let Some(handle) = &self.handle else { return };
-        self.is_delayed |= self.link.is_idle.get();
-        // The capture has already delayed it by a block.
-        let delay = settings.delay - BLOCK as f32 / AudioServer::singleton().get_mix_rate();
-        let delay = if self.is_delayed { delay.max(0.0) } else { 0.0 };
+        let held = self.delay.filter(|held| !self.link.is_idle.get() && *held < settings.delay + MOST_EXCESS_SECONDS);
+        let delay = *self.delay.insert(held.unwrap_or(settings.delay));
+        self.link.delay.set(delay);
+        let delay = (delay - BLOCK as f32 / AudioServer::singleton().get_mix_rate()).max(0.0);
         // Godot pauses the player itself, and what it has already emitted plays out.
         control.set(handle, VoiceSettings { delay, paused: false, ..settings });
     }

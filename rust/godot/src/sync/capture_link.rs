@@ -26,17 +26,23 @@ pub enum Grant {
     Bus(StringName),
 }
 
-/// `adoption` sets the feed and whether it is idle, and `output` sets the grant.
+/// `output` sets the grant and the delay, and `adoption` sets the rest.
 pub struct CaptureLink {
     pub feed: Cell<Feed>,
     /// It is running but silent, as a polyphonic stream is between its streams.
     pub is_idle: Cell<bool>,
+    /// The player was not processing when it was let go, so Godot still has it on its capture bus, and will play into
+    /// that for a tick if it resumes.
+    pub may_return: Cell<bool>,
     pub grant: RefCell<Grant>,
+    /// The seconds by which its voice delays it.
+    pub delay: Cell<f32>,
 }
 
 impl CaptureLink {
     pub fn new(feed: Feed) -> Self {
-        Self { feed: Cell::new(feed), is_idle: Cell::new(false), grant: RefCell::new(Grant::NoVoice) }
+        let (is_idle, may_return, delay) = Default::default();
+        Self { feed: Cell::new(feed), is_idle, may_return, grant: RefCell::new(Grant::NoVoice), delay }
     }
 
     /// Ends the play, unless it has been withdrawn.

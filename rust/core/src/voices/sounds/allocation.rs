@@ -23,6 +23,10 @@ const STANDBY: Decibels = Decibels(6.0);
 /// A one-shot ranks this much lower by its end, because most die away and a new attack matters more than an old tail.
 const DECAY: Decibels = Decibels(-12.0);
 
+/// A captured play that is silent for now ranks this much lower, but still competes. The host may wake it between two
+/// ticks, and whatever it played before it had a voice would be lost.
+const STANDING_BY: Decibels = Decibels(-12.0);
+
 /// One play of one emitter.
 struct PlayCandidate {
     emitter: Slot,
@@ -69,7 +73,10 @@ impl Allocation {
                 let level = emitter.mix.as_ref().map_or(Decibels::SILENT, |mix| mix.level + state.play.gain);
                 if is_near && level.is_audible() && ((!paused && is_measured) || state.voice.is_some()) {
                     let level = with_hysteresis(level, state.is_live()) + Decibels(DECAY.0 * state.clock.share_heard());
-                    let rank = Rank::new(*priority, level).needed(!paused && !state.is_idle(delay));
+                    let rank = match (*paused || state.is_idle(delay), state.play.is_captured) {
+                        (true, true) => Rank::new(*priority, level + STANDING_BY),
+                        (is_silent, _) => Rank::new(*priority, level).needed(!is_silent),
+                    };
                     self.0.offer(rank, PlayCandidate { emitter: slot, play });
                 }
             }

@@ -160,7 +160,8 @@ impl Emitter {
     /// A change of volume is never smoothed. Nor is the motion of a sound in direct view, just as in Godot's player.
     fn instant_change(&self, before: &SoundMix, now: &SoundMix, teleported: bool) -> InstantChange {
         let volume = now.open_level - self.sound.attenuation.level(before.volume, now.best.arrival.length);
-        if now.is_direct && before.is_direct && !teleported {
+        // A sound that keeps Godot's tone also follows a cut of the camera as Godot's player does.
+        if now.is_direct && before.is_direct && (!teleported || self.sound.distance_filter.is_some()) {
             let turn = Quat::from_rotation_arc(before.dry.direction, now.dry.direction);
             InstantChange { volume, gain: now.open_level - before.open_level, turn }
         } else {

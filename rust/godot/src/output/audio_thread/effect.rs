@@ -13,6 +13,7 @@ use propagation_render::{Capture, Frame};
 
 use super::low_pass::LowPass;
 use super::shared::SharedRenderer;
+use crate::autoload::running_manager;
 
 /// What an effect does. A copy that came back with a saved bus layout does nothing, until it is replaced.
 #[derive(Clone, Default)]
@@ -74,6 +75,16 @@ impl IAudioEffect for PropagationReverbEffect {
 struct PropagationReverbEffectInstance {
     role: EffectRole,
     pair: SpeakerPair,
+}
+
+impl Drop for PropagationReverbEffectInstance {
+    /// Godot has no signal for a new bus layout, but loading one drops every effect. Until their buses are back, adopted
+    /// players are on Master at full level.
+    fn drop(&mut self) {
+        if matches!(self.role, EffectRole::Clock(_)) && godot::init::is_main_thread() {
+            running_manager().iter_mut().for_each(|manager| drop(manager.call_deferred("_repair_buses", &[])));
+        }
+    }
 }
 
 #[godot_api]

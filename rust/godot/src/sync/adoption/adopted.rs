@@ -1,5 +1,6 @@
 //! A player that is playing, as a sound in its world's core.
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use glam::{Affine3A, Vec3};
@@ -26,8 +27,8 @@ const TICKS_PER_SURVEY: u64 = 4;
 /// A player with nothing new to tell the mixer is still notified this often, in case the camera or the device has
 /// changed.
 const TICKS_PER_NOTIFICATION: u64 = 16;
-/// The most ticks that a start is held back for a capture bus to come free.
-const LONGEST_WAIT_TICKS: u32 = 6;
+/// The longest that a start is held back for a capture bus to come free.
+const LONGEST_WAIT_SECONDS: f32 = 0.1;
 /// A polyphonic player that has moved further than this in one tick is being reused for another sound.
 const REUSE_METERS: f32 = 1.0;
 
@@ -43,6 +44,7 @@ pub(super) struct Context<'a> {
     pub registry: &'a mut Registry,
     pub areas: &'a mut AreaFinder,
     pub tick: u64,
+    pub dt: f32,
 }
 
 /// What is read only once in [`TICKS_PER_SURVEY`].
@@ -83,8 +85,10 @@ pub(super) struct Adopted {
     is_refused: bool,
     /// The route that Godot's mixer was last given.
     route: Option<PlayerRoute>,
-    /// For how many ticks a start has been held back. `None` if no start is waiting.
-    ticks_held: Option<u32>,
+    /// For how long a start has been held back. `None` if no start is waiting.
+    seconds_held: Option<f32>,
+    /// Its volume in each tick whose sound has yet to reach the listener, the oldest first.
+    volumes: VecDeque<Decibels>,
     /// It may have several playbacks. Only a notification tells when one of those has finished.
     has_overlapped: bool,
     substreams: Option<(Gd<AudioStreamPlaybackPolyphonic>, PolyphonicStreams)>,
@@ -97,7 +101,7 @@ impl Adopted {
         before: Option<Box<Self>>,
         node: &Gd<AudioStreamPlayer3D>,
         start: Option<Start>,
-        properties: PlayerProperties,
+        mut properties: PlayerProperties,
         is_paused: bool,
         context: &mut Context,
     ) -> Option<Box<Self>> {
@@ -119,6 +123,8 @@ impl Adopted {
                 this
             }
         };
+        properties.volume = this.heard_volume(properties.volume, context.dt);
+        this.seconds_held.iter_mut().for_each(|seconds| *seconds += context.dt);
         this.is_stale |= this.properties != properties || this.is_paused != is_paused;
         let has_moved = std::mem::replace(&mut this.transform, transform) != transform;
         (this.properties, this.is_paused) = (properties, is_paused);
@@ -157,7 +163,8 @@ impl Adopted {
             is_stale: true,
             is_refused: false,
             route: None,
-            ticks_held: None,
+            seconds_held: None,
+            volumes: VecDeque::new(),
             has_overlapped: start == Some(Start::Midway) && node.get_max_polyphony() > 1,
             substreams: None,
             finished_guard: None,
@@ -184,13 +191,22 @@ impl Adopted {
         }
         before.remove_sound(registry);
         before.earlier_links.push(before.link);
-        (self.earlier_links, self.route, self.ticks_held) = (before.earlier_links, before.route, before.ticks_held);
+        (self.earlier_links, self.route, self.seconds_held) = (before.earlier_links, before.route, before.seconds_held);
         (self.has_overlapped, self.substreams) = (before.has_overlapped, before.substreams);
         self.finished_guard = before.finished_guard;
     }
 
+    /// The volume that the sound which is arriving now was played at. The voice applies it after its delay, so a fade
+    /// would otherwise overtake the sound.
+    fn heard_volume(&mut self, volume: Decibels, dt: f32) -> Decibels {
+        self.volumes.push_back(volume);
+        let ticks = (self.link.delay.get() / dt) as usize;
+        self.volumes.drain(..self.volumes.len().saturating_sub(ticks + 1));
+        self.volumes[0]
+    }
+
     fn note_start(&mut self, node: &Gd<AudioStreamPlayer3D>) {
-        self.ticks_held.get_or_insert(0);
+        self.seconds_held.get_or_insert(0.0);
         self.has_overlapped |= self.route.is_some() && node.get_max_polyphony() > 1;
         let polyphonic = node.clone().get_stream_playback().and_then(|playback| playback.try_cast().ok());
         self.substreams = polyphonic.map(|playback| (playback, PolyphonicStreams::default()));
@@ -239,14 +255,11 @@ impl Adopted {
         router: &Router,
         tick: u64,
     ) -> Option<PlayerRoute> {
-        let route = match (&*self.link.grant.borrow(), &mut self.ticks_held) {
+        let route = match (&*self.link.grant.borrow(), self.seconds_held) {
             (_, Some(_)) if !node.can_process() => return None,
             _ if self.survey.area.is_some() || self.is_refused => PlayerRoute::Godot,
             (Grant::Bus(bus), _) => PlayerRoute::Capture(bus.clone()),
-            (Grant::Waiting, Some(ticks @ ..LONGEST_WAIT_TICKS)) => {
-                *ticks += 1;
-                return None;
-            }
+            (Grant::Waiting, Some(..LONGEST_WAIT_SECONDS)) => return None,
             (Grant::Waiting | Grant::NoVoice, _) => PlayerRoute::Silent,
         };
         let is_changing = route == PlayerRoute::Godot || self.has_overlapped || self.survey.has_doppler;
@@ -255,7 +268,7 @@ impl Adopted {
         if self.link.feed.get() == Feed::Starting {
             self.link.feed.set(Feed::Playing);
         }
-        if self.ticks_held.take().is_none() && !is_due && self.route.as_ref() == Some(&route) {
+        if self.seconds_held.take().is_none() && !is_due && self.route.as_ref() == Some(&route) {
             return None;
         }
         if route != PlayerRoute::Godot {
@@ -272,6 +285,12 @@ impl Adopted {
     /// Silences its voices at once, since Godot is about to play the sound itself.
     pub fn withdraw(&self) {
         self.earlier_links.iter().chain([&self.link]).for_each(|link| link.feed.set(Feed::Withdrawn));
+    }
+
+    /// Keeps other players off its capture buses, where there is a choice, for as long as the result is kept.
+    pub fn reserve_buses(&self) -> Vec<Rc<CaptureLink>> {
+        let links = self.earlier_links.iter().chain([&self.link]);
+        links.inspect(|link| link.may_return.set(true)).cloned().collect()
     }
 
     /// Ends its play. What is travelling to the listener is still heard, unless the play has been withdrawn.

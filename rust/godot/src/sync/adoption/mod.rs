@@ -45,11 +45,11 @@ impl Adoption {
     }
 
     /// Brings the worlds up to date with the players.
-    pub fn read_players(&mut self, registry: &mut Registry) {
+    pub fn read_players(&mut self, registry: &mut Registry, dt: f32) {
         self.tick += 1;
         self.roster.intercept(Intercept::Playing);
         self.roster.take_departed().for_each(|adopted| adopted.leave_world(registry));
-        let mut context = Context { registry, areas: &mut self.areas, tick: self.tick };
+        let mut context = Context { registry, areas: &mut self.areas, tick: self.tick, dt };
         self.roster.players_mut().for_each(|player| player.read(&mut context));
     }
 

@@ -39,7 +39,10 @@ impl Player {
     fn defer_script(&mut self) {
         let (node, priority) = (&mut self.node, SCRIPTED_PLAYER_PRIORITY);
         if self.own_priority.is_none() && (node.is_physics_processing() || node.has_method("_physics_process")) {
-            let own = *self.own_priority.insert(node.get_physics_process_priority());
+            // A copy of such a player comes with the raised priority.
+            let own = *self
+                .own_priority
+                .insert(Some(node.get_physics_process_priority()).filter(|&it| it != priority).unwrap_or(0));
             node.set_physics_process_priority(own.max(priority));
         }
     }
@@ -120,6 +123,10 @@ impl Player {
             Some(adopted) => adopted.take_route(&mut self.node, router, tick)?,
             None => std::mem::take(&mut self.is_finishing).then_some(PlayerRoute::Godot)?,
         };
+        // Godot says only whether the oldest playback is paused, so the next tick looks for any that are left.
+        if self.adopted.is_none() {
+            self.start = Some(Start::Midway);
+        }
         let missing_bus = self.is_bus_missing.then(|| self.bus.clone());
         Some(Notification { player: self.node.clone(), route, missing_bus, router: router.clone() })
     }

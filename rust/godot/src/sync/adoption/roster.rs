@@ -13,6 +13,7 @@ use crate::convert::alive;
 use crate::nodes::{IGNORE_GROUP, is_opted_out};
 use crate::relay::Connection;
 use crate::streams::is_own_player;
+use crate::sync::capture_link::CaptureLink;
 
 /// Which players to check for a call of `play()`.
 #[derive(Clone, Copy, PartialEq)]
@@ -36,6 +37,8 @@ pub(super) struct Roster {
     group_members: Array<Gd<Node>>,
     /// The plays of the players that have gone or been given back, until they are removed from their worlds.
     departed: Vec<Adopted>,
+    /// The capture buses of the players that were let go while paused, or that left the tree while playing.
+    reserved: BTreeMap<InstanceId, Vec<Rc<CaptureLink>>>,
 }
 
 impl Roster {
@@ -50,8 +53,18 @@ impl Roster {
         }
         let handler = move |node: &Variant| node.try_to().into_iter().for_each(&note);
         let _connections = ["node_added", "node_removed"].map(|name| Connection::new(&mut tree, name, handler.clone()));
-        let (players, ignored, group_members, departed) = Default::default();
-        Self { tree, players, ignored, changed, _connections, group: IGNORE_GROUP.into(), group_members, departed }
+        let (players, ignored, group_members, departed, reserved) = Default::default();
+        Self {
+            tree,
+            players,
+            ignored,
+            changed,
+            _connections,
+            group: IGNORE_GROUP.into(),
+            group_members,
+            departed,
+            reserved,
+        }
     }
 
     pub fn intercept(&mut self, which: Intercept) {
@@ -82,6 +95,7 @@ impl Roster {
         if changed.is_empty() {
             return;
         }
+        self.reserved.retain(|&id, _| is_holding_a_playback(id));
         changed.sort_unstable();
         changed.dedup();
         self.ignored.retain(|id| changed.binary_search(id).is_err());
@@ -93,7 +107,11 @@ impl Roster {
                 }
                 _ => {
                     self.ignored.extend(node.map(|_| id));
-                    self.departed.extend(self.players.remove(&id).and_then(Player::give_back));
+                    let Some(adopted) = self.players.remove(&id).and_then(Player::give_back) else { continue };
+                    if is_paused(id) {
+                        self.reserved.insert(id, adopted.reserve_buses());
+                    }
+                    self.departed.push(adopted);
                 }
             }
         }
@@ -114,6 +132,15 @@ impl Roster {
     pub fn adopted(&self) -> impl Iterator<Item = &Adopted> {
         self.players.values().filter_map(|player| player.adopted.as_deref())
     }
+}
+
+fn is_holding_a_playback(player: InstanceId) -> bool {
+    alive::<AudioStreamPlayer3D>(Some(player)).is_some_and(|player| player.has_stream_playback())
+}
+
+/// Godot also pauses a player that leaves the tree.
+fn is_paused(player: InstanceId) -> bool {
+    alive::<AudioStreamPlayer3D>(Some(player)).is_some_and(|player| player.get_stream_paused())
 }
 
 impl Drop for Roster {
