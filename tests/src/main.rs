@@ -14,6 +14,7 @@ mod harness;
 mod headphones;
 mod hearing;
 mod inspecting;
+mod leaves;
 mod lifecycle;
 mod limits;
 mod listeners;

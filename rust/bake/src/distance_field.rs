@@ -3,14 +3,13 @@
 //! Distances are measured to the triangles themselves and not to voxels, so a wall's angle and thickness do not affect
 //! them.
 
-use std::sync::Mutex;
-
 use glam::{IVec3, Mat3A, Vec3, Vec3A};
 
 use crate::grid::{BRICK, BRICK_CELLS, Cell, Grid, Lattice, MAX_CLEARANCE_METERS, STEP_METERS, index_in_brick};
 use crate::level::Face;
 use crate::progress::Stage;
 use crate::surfaces::Surfaces;
+use crate::threads;
 
 /// Vertical distances count double. Otherwise a low ceiling would limit the clearance everywhere, and a room would seem
 /// no wider than its doors.
@@ -18,21 +17,16 @@ pub(crate) const STRETCH: Vec3 = Vec3::new(1.0, 2.0, 1.0);
 /// Faces that are this close to each other count as coincident.
 const COINCIDENT_METERS: f32 = 0.002;
 
-/// Fills in every cell's clearance and flags. This is half of a bake's work, so it runs on several threads.
+/// Fills in every cell's clearance and flags.
 pub(crate) fn measure(grid: &mut Grid, surfaces: &Surfaces, threads: usize, stage: Stage) -> Option<()> {
-    let (lattice, count) = (grid.lattice, grid.bricks.len());
-    let queue = Mutex::new(grid.bricks.iter().zip(grid.cells.chunks_exact_mut(BRICK_CELLS)).enumerate());
-    let next = || queue.lock().ok()?.next().filter(|&(number, _)| stage.report(number, count).is_some());
-    let work = || {
+    let (lattice, bricks) = (grid.lattice, grid.bricks.iter().zip(grid.cells.chunks_exact_mut(BRICK_CELLS)));
+    threads::map(bricks, threads, &stage, || {
         let mut sampler = BrickSampler { lattice, faces: Vec::new(), candidates: Vec::new() };
-        std::iter::from_fn(next).for_each(|(_, (&brick, cells))| sampler.measure_brick(brick * BRICK, surfaces, cells));
-    };
-    std::thread::scope(|scope| {
-        // If no thread can be spawned, the calling thread does all the work.
-        (1..threads).for_each(|_| drop(std::thread::Builder::new().spawn_scoped(scope, work)));
-        work();
-    });
-    stage.report(count, count)?;
+        move |(&brick, cells): (&IVec3, &mut [Cell])| {
+            sampler.measure_brick(brick * BRICK, surfaces, cells);
+            Some(())
+        }
+    })?;
     mark_covered(grid);
     Some(())
 }

@@ -1,6 +1,6 @@
 //! A sparse voxel grid. Its cells (voxels) are stored in cubic bricks, which exist only where the level may have rooms.
 
-use glam::{IVec3, Vec3};
+use glam::{IVec3, Vec3, Vec3A};
 use rustc_hash::FxHashMap;
 
 /// The largest clearance that a cell can store. A gap of twice this is too wide to count as a narrowing.
@@ -40,7 +40,7 @@ impl Lattice {
     }
 
     pub fn cell_at(self, point: Vec3) -> IVec3 {
-        (point / self.cell - SHIFT_CELLS).round().as_ivec3()
+        Vec3A::from(point / self.cell - SHIFT_CELLS).round().as_ivec3()
     }
 
     pub fn brick_at(self, point: Vec3) -> IVec3 {
@@ -137,7 +137,12 @@ impl Grid {
     }
 
     pub fn index_of(&self, at: IVec3) -> Option<usize> {
-        Some(self.start_of(at.div_euclid(IVec3::splat(BRICK)))? + index_in_brick(at))
+        Some(self.start_of(at >> BRICK.ilog2())? + index_in_brick(at))
+    }
+
+    /// Places outside the grid count as outdoors.
+    pub fn label_at(&self, point: Vec3) -> u32 {
+        self.index_of(self.lattice.cell_at(point)).map_or(OUTDOORS, |index| self.labels[index])
     }
 
     /// The indices of a brick's cells and of those around it.

@@ -1,5 +1,7 @@
 //! The input of a bake.
 
+use std::ops::Range;
+
 use glam::Vec3;
 
 use crate::limits::MOST_TRIANGLES;
@@ -12,7 +14,17 @@ const REACH_METERS: f32 = 100_000.0;
 #[derive(Clone, Default)]
 pub struct Level {
     pub(crate) faces: Vec<Face>,
+    pub(crate) loose_objects: Vec<LooseObject>,
     parts: u32,
+}
+
+/// A separate object of a level, which may turn out to be a door leaf or a window pane.
+#[derive(Clone)]
+pub struct LooseObject {
+    /// Its parts, as numbers from [`Level::add_part`].
+    pub parts: Range<usize>,
+    /// Whether there is a sign that the game moves it.
+    pub can_move: bool,
 }
 
 impl Level {
@@ -24,6 +36,11 @@ impl Level {
         self.faces.extend(triangles.into_iter().filter_map(|corners| Face::new(corners, self.parts)).take(room_left));
         self.parts += 1;
         self.parts as usize - 1
+    }
+
+    /// Says which parts form separate objects. They must be in the order of their parts.
+    pub fn set_loose_objects(&mut self, objects: Vec<LooseObject>) {
+        self.loose_objects = objects;
     }
 }
 

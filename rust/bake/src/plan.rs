@@ -10,6 +10,8 @@ pub struct Plan {
     pub rooms: Vec<Room>,
     /// Sorted by the lower index of their two rooms, then by position.
     pub openings: Vec<Opening>,
+    /// The indices of the level's loose objects that look like door leaves or window panes.
+    pub leaves: Vec<usize>,
 }
 
 /// A body of air under a roof.
@@ -26,6 +28,17 @@ pub struct Room {
     /// The parts of the level that form the room's walls, floor and ceiling. Each is a number from
     /// [`Level::add_part`](crate::Level::add_part), with the fraction of the room's surface that it covers.
     pub lining: Vec<(usize, f32)>,
+    /// Places spread evenly over the walls that have another room or the outdoors behind them.
+    pub walls: Vec<WallSample>,
+}
+
+/// One place on a room's wall.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct WallSample {
+    /// The part that the wall belongs to.
+    pub part: usize,
+    /// In metres. `None` if the wall has only one side.
+    pub thickness: Option<f32>,
 }
 
 /// A narrowing between two rooms, or a room and the outdoors.
@@ -77,13 +90,25 @@ impl Opening {
         (self.to_local(point).abs() - self.size / 2.0).max(Vec3::ZERO).length()
     }
 
+    /// Whether either opening's middle is in the other's portal.
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        [(self, other), (other, self)]
+            .iter()
+            .any(|(a, b)| a.to_local(b.center).abs().cmple(a.portal_size() / 2.0).all())
+    }
+
+    /// The grid's labels for its two sides.
+    pub(crate) fn labels(&self) -> [u32; 2] {
+        self.rooms.map(|room| room.map_or(0, |room| room as u32 + 1))
+    }
+
     pub(crate) fn area(&self) -> f32 {
         self.size.x * self.size.y
     }
 }
 
 impl Plan {
-    pub(crate) fn sorted(rooms: Vec<Room>, mut openings: Vec<Opening>) -> Self {
+    pub(crate) fn sorted(rooms: Vec<Room>, mut openings: Vec<Opening>, leaves: Vec<usize>) -> Self {
         let place = |point: Vec3| [point.y, point.z, point.x].map(|meters| meters.round() as i32);
         let mut rooms: Vec<_> = rooms.into_iter().enumerate().collect();
         rooms.sort_by_key(|(_, room)| place(Vec3::from(room.transform.translation).with_y(room.floor / 2.0)));
@@ -93,6 +118,6 @@ impl Plan {
             .iter_mut()
             .for_each(|opening| opening.rooms = opening.rooms.map(|room| room.map(|room| indices[room])));
         openings.sort_by_key(|opening| (opening.rooms.into_iter().flatten().min(), place(opening.center)));
-        Self { rooms: rooms.into_iter().map(|(_, room)| room).collect(), openings }
+        Self { rooms: rooms.into_iter().map(|(_, room)| room).collect(), openings, leaves }
     }
 }

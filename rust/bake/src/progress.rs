@@ -33,10 +33,21 @@ pub(crate) struct Stage<'a> {
 }
 
 impl Stage<'_> {
+    /// The part of this stage between two fractions of it.
+    pub fn part(&self, part: Range<f32>) -> Self {
+        let at = |share: f32| self.span.start + (self.span.end - self.span.start) * share;
+        Self { progress: self.progress, span: at(part.start)..at(part.end) }
+    }
+
+    /// Returns `None` once the bake is cancelled.
+    pub fn check(&self) -> Option<()> {
+        (!self.progress.is_cancelled.load(Ordering::Relaxed)).then_some(())
+    }
+
     /// Reports that `step` of `steps` are done. Returns `None` once the bake is cancelled, so that `?` ends it.
     pub fn report(&self, step: usize, steps: usize) -> Option<()> {
         let done = self.span.start + (self.span.end - self.span.start) * step as f32 / steps.max(1) as f32;
-        self.progress.done.store(done.to_bits(), Ordering::Relaxed);
-        (!self.progress.is_cancelled.load(Ordering::Relaxed)).then_some(())
+        self.progress.done.fetch_max(done.to_bits(), Ordering::Relaxed);
+        self.check()
     }
 }

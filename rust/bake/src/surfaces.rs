@@ -1,6 +1,7 @@
 //! Spatial queries on a level's triangles, through a bounding volume hierarchy.
 
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
+use std::ops::Range;
 
 use glam::Vec3;
 use parry3d::bounding_volume::Aabb;
@@ -8,7 +9,7 @@ use parry3d::partitioning::{Bvh, BvhBuildStrategy};
 use parry3d::query::{Ray, RayCast};
 use parry3d::shape::Triangle;
 
-use crate::level::{Face, Level};
+use crate::level::Face;
 
 pub(crate) struct Surfaces {
     faces: Vec<Face>,
@@ -16,9 +17,23 @@ pub(crate) struct Surfaces {
 }
 
 impl Surfaces {
-    pub fn of(level: Level) -> Self {
-        let bounds = level.faces.iter().map(|face| Aabb::from_points(face.corners)).enumerate();
-        Self { tree: Bvh::from_iter(BvhBuildStrategy::Binned, bounds), faces: level.faces }
+    /// The faces must be in the order of their parts.
+    pub fn of(faces: Vec<Face>) -> Self {
+        let bounds = faces.iter().map(|face| Aabb::from_points(face.corners)).enumerate();
+        Self { tree: Bvh::from_iter(BvhBuildStrategy::Binned, bounds), faces }
+    }
+
+    /// The same surfaces, less those of the parts that are unwanted.
+    pub fn without(mut self, is_unwanted: impl Fn(usize) -> bool) -> Self {
+        let count = self.faces.len();
+        self.faces.retain(|face| !is_unwanted(face.part as usize));
+        if self.faces.len() == count { self } else { Self::of(self.faces) }
+    }
+
+    pub fn of_parts(&self, parts: &Range<usize>) -> &[Face] {
+        let [start, end] =
+            [parts.start, parts.end].map(|part| self.faces.partition_point(|it| (it.part as usize) < part));
+        &self.faces[start..end]
     }
 
     /// Visits the faces whose bounds intersect a box.
@@ -50,9 +65,15 @@ impl Surfaces {
 
     /// Casts a ray along a unit vector, and returns the distance to the first face within `limit`.
     pub fn cast(&self, from: Vec3, direction: Vec3, limit: f32) -> Option<f32> {
+        self.cast_at(from, direction, limit, |_| true)
+    }
+
+    /// As [`Self::cast`], passing through the faces that do not count.
+    pub fn cast_at(&self, from: Vec3, direction: Vec3, limit: f32, counts: impl Fn(&Face) -> bool) -> Option<f32> {
         let ray = Ray::new(from, direction);
         let hit = |index: u32, limit: f32| {
-            Triangle::from(self.faces[index as usize].corners).cast_local_ray(&ray, limit, true)
+            let face = &self.faces[index as usize];
+            Triangle::from(face.corners).cast_local_ray(&ray, limit, true).filter(|_| counts(face))
         };
         self.tree.cast_ray(&ray, limit, hit).map(|(_, distance)| distance)
     }

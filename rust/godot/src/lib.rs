@@ -6,8 +6,8 @@
 //!
 //! A module imports only from those before it:
 //!
-//! Layers: convert < changes < input < relay < round_robin < autoload < resources < streams < nodes < sync < checks <
-//! drawing < output < manager < visualizer < baking < editor < entry
+//! Layers: convert < changes < input < relay < round_robin < autoload < resources < streams < solids < nodes < sync <
+//! checks < drawing < output < manager < visualizer < baking < editor < entry
 //!
 //! Everything runs on the main thread, apart from `output/audio_thread` and `baking/worker.rs`. A game may also load
 //! scenes on a thread of its own, so the statics that node setters reach are behind locks.
@@ -27,6 +27,7 @@ mod output;
 mod relay;
 mod resources;
 mod round_robin;
+mod solids;
 mod streams;
 mod sync;
 mod visualizer;

@@ -13,7 +13,7 @@ func public_classes():
 
 func type_of(info):
 	if info.type == TYPE_ARRAY and info.hint_string:
-		return "Array[%s]" % info.hint_string
+		return "Array[%s]" % info.hint_string.split(":")[-1]
 	if info.type == TYPE_NIL:
 		return "Variant" if info.usage & PROPERTY_USAGE_NIL_IS_VARIANT else "void"
 	return info.class_name if info.class_name else type_string(info.type)
@@ -116,6 +116,8 @@ func every_property():
 	var packed = PackedScene.new()
 	packed.pack(scene)
 	ResourceSaver.save(packed, "res://saved-again.tscn")
+	# The scene has no walls to bake.
+	scene.get_node("Baker").bake_on_ready = false
 	add(scene)
 	await wait(0.5)
 	expect([stat("zones"), stat("portals"), stat("voices") > 0], [2, 1, true])

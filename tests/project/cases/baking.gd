@@ -105,7 +105,7 @@ func sources():
 	for piece in meshes().get_children():
 		piece.visible = piece.get_index() == 7
 	baker.geometry_source = AudioZoneBaker3D.GEOMETRY_SOURCE_BOTH
-	block(DOOR, Vector3(0.1, 2, 1)).collision_layer = 2
+	block(DOOR, Vector3(1, 2, 1)).collision_layer = 2
 	baker.bake()
 	expect(portals(), [])
 	baker.collision_mask = 1
@@ -126,15 +126,24 @@ func leaf(body, at = Vector3(0, 0, 0.5), parent = self):
 func expect_swing(hinge, shut):
 	baker.bake()
 	expect_house()
-	for step in [[0, 0.0], [45, 0.5], [-90, 1.0]]:
-		hinge.rotation_degrees.y = shut + step[0]
-		expect(snappedf(portals()[0].get_open_progress(), 0.05), step[1])
+	var progress = [0, 70, -90].map(
+		func(degrees):
+			hinge.rotation_degrees.y = shut + degrees
+			return portals()[0].get_open_progress()
+	)
+	expect(
+		[progress[0], progress[1] > 0.5 and progress[1] < 0.8, progress[2] > 0.95],
+		[0.0, true, true]
+	)
 	var source = portals()[0].door_source
 	baker.bake()
 	expect(portals()[0].door_source, source)
 	hinge.free()
 	baker.bake()
-	expect([portals()[0].door_source, portals()[0].get_child_count()], [null, 1])
+	expect(
+		[portals()[0].door_source, portals()[0].leaves, portals()[0].get_child_count()],
+		[null, [], 1]
+	)
 
 
 func animated():
@@ -165,14 +174,21 @@ func doors():
 	expect(portals()[0].door_source, follower)
 	expect_swing(still, 0)
 
+	# The first release saved a follower for each door, with two equal poses for a sliding one.
 	var slider = leaf(animated(), Vector3.ZERO)
-	baker.bake()
-	var unset = portals()[0].door_source
-	expect([unset.door, unset.closed_transform], [slider, slider.transform])
-	unset.open_transform = slider.transform.translated(Vector3.BACK)
-	baker.bake()
-	slider.position.z += 0.25
-	expect(portals()[0].get_open_progress(), 0.25)
+	for travel in [1, 0]:
+		var saved = portals()[0].door_source
+		if not saved:
+			saved = add(PortalDoorFollower3D.new(), Vector3.ZERO, portals()[0])
+		saved.set_meta("_baked_door", true)
+		saved.door = slider
+		saved.closed_transform = slider.transform
+		saved.open_transform = slider.transform.translated(Vector3.BACK * travel)
+		portals()[0].door_source = saved
+		baker.bake()
+		expect(portals()[0].door_source, saved if travel else null)
+	slider.position.z += 0.5
+	expect(snappedf(portals()[0].get_open_progress(), 0.05), 0.5)
 	slider.free()
 
 	var scripted = leaf(ScriptedDoor.new())
@@ -185,14 +201,15 @@ func doors():
 	block(DOOR, Vector3(0.1, 2, 1)).add_to_group("audio_bake_ignore")
 	baker.bake()
 	expect_house()
-	expect(portals()[0].door_source, null)
+	expect([portals()[0].door_source, portals()[0].leaves], [null, []])
 
 
 func surfaces():
 	var walls = house("boxes")
 	var pane = block(DOOR, Vector3(0.02, 2, 1))
 	baker.bake()
-	expect([portals(), zone_at(WEST).acoustic_material], [[], null])
+	expect([portals()[0].leaves, zone_at(WEST).acoustic_material], [[pane], null])
+	expect(portals()[0].get_open_progress(), 0.0)
 	made_of(pane, "glass").add_to_group("audio_glazing")
 	made_of(walls, "concrete")
 	baker.bake()

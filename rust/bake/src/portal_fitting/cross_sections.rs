@@ -14,6 +14,8 @@ const MOUTH_SLICES: usize = 4;
 /// A slice that fills less than this fraction of its bounding rectangle is split into several rectangles. The L-shaped
 /// gap around a shelf is an example.
 const LEAST_FILL: f32 = 0.6;
+/// A patch whose area is more than this many cell faces is sampled once in each cell's width, and not twice.
+const LARGE_CELLS: f32 = 600.0;
 
 /// The narrowest cross-section near a contact.
 #[derive(Default)]
@@ -60,7 +62,9 @@ impl<'a> CrossSections<'a> {
             true => along_rim(patch, normal, surfaces, grid.lattice.cell),
             false => Vec3::Y.cross(normal).normalize(),
         };
-        let ((axes, low, high), spacing) = (bounds(across), grid.lattice.cell / 2.0);
+        let (axes, low, high) = bounds(across);
+        let is_large = (high.x - low.x) * (high.y - low.y) > LARGE_CELLS * grid.lattice.cell.powi(2);
+        let spacing = grid.lattice.cell * if is_large { 1.0 } else { 0.5 };
         let margin = Vec3::new(3.0, 3.0, 0.0) * grid.lattice.cell;
         let extent = ((high - low + 2.0 * margin).truncate() / spacing).as_ivec2() + 1;
         Self { grid, surfaces, labels, origin: patch[0].point + axes * (low - margin), axes, spacing, extent }
@@ -149,7 +153,7 @@ impl<'a> CrossSections<'a> {
 
     /// Fits a rectangle around the samples, and moves each side out to the surface next to it.
     fn fit(&self, samples: &[IVec2], depth: f32, thickness: f32) -> Opening {
-        let reach = 2.0 * self.grid.lattice.cell;
+        let reach = 4.0 * self.spacing;
         let side = |direction: IVec2| {
             let (last, outwards) = (
                 samples.iter().map(|at| at.dot(direction)).max().unwrap_or(0),

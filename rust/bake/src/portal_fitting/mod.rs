@@ -12,6 +12,7 @@ use crate::grid::Grid;
 use crate::plan::{Opening, OpeningKind};
 use crate::progress::Stage;
 use crate::surfaces::Surfaces;
+use crate::threads;
 use contacts::{Contact, Contacts, find_contacts, patches};
 use cross_sections::{CrossSections, Narrowing};
 
@@ -23,59 +24,76 @@ const PARALLEL: f32 = 0.64;
 const PLAINLY_PARALLEL: f32 = 0.966;
 /// The cosine of 3°. Faces whose normals are this close belong to the same wall.
 const SAME_WALL: f32 = 0.9986;
+/// An opening is looked for up to this far from a contact, or this many times its clearance if that is less. The work
+/// for one contact then does not grow with its patch.
+const PATCH_METERS: f32 = 12.0;
+const PATCH_CLEARANCES: f32 = 16.0;
+/// After a contact has given no new opening, the next one that is tried is at least this far from it.
+const RETRY_METERS: f32 = 0.5;
+/// A patch is given up after this many such contacts. Its widest places are tried first.
+const MOST_FRUITLESS_TRIES: usize = 24;
 const RIM_SAMPLES: usize = 24;
 const WIDEST_DOOR_METERS: f32 = 1.9;
 const LOWEST_DOOR_METERS: f32 = 1.5;
 const HIGHEST_STEP_METERS: f32 = 0.35;
 
-pub(crate) fn fit_all(grid: &Grid, surfaces: &Surfaces, stage: Stage) -> Option<Vec<Opening>> {
+pub(crate) fn fit_all(grid: &Grid, surfaces: &Surfaces, threads: usize, stage: Stage) -> Option<Vec<Opening>> {
     let mut borders = Contacts::new();
     for brick in 0..grid.bricks.len() {
         stage.report(brick, 3 * grid.bricks.len())?;
         find_contacts(grid, brick, &mut borders);
     }
-    let (count, mut openings) = (borders.len(), Vec::new());
-    for (done, (labels, contacts)) in borders.into_iter().enumerate() {
-        let (first, cell) = (openings.len(), grid.lattice.cell);
-        let mut tried: Vec<Opening> = Vec::new();
-        // One patch may span several openings, such as the panes of a divided window or two sides of a corner.
-        for patch in patches(contacts) {
-            for contact in &patch {
-                stage.report(count + 2 * done, 3 * count)?;
-                if tried.iter().any(|opening| accounts_for(opening, contact, cell)) {
-                    continue;
+    let fit = |(labels, contacts)| fit_border(grid, surfaces, labels, contacts, &stage);
+    Some(threads::map(borders.into_iter(), threads, &stage.part(0.34..1.0), || fit)?.concat())
+}
+
+/// Fits the openings between two rooms.
+fn fit_border(
+    grid: &Grid,
+    surfaces: &Surfaces,
+    labels: [u32; 2],
+    contacts: Vec<Contact>,
+    stage: &Stage,
+) -> Option<Vec<Opening>> {
+    let (cell, mut openings, mut tried) = (grid.lattice.cell, Vec::<Opening>::new(), Vec::new());
+    // One patch may span several openings, such as the panes of a divided window or two sides of a corner.
+    for patch in patches(contacts) {
+        let mut fruitless: Vec<Vec3> = Vec::new();
+        for contact in &patch {
+            stage.check()?;
+            let is_near = |point: &Vec3| point.distance(contact.point) <= contact.cell.meters().max(RETRY_METERS);
+            if tried.iter().any(|opening| accounts_for(opening, contact, cell)) || fruitless.iter().any(is_near) {
+                continue;
+            }
+            let reach = Vec3::splat(PATCH_METERS.min(PATCH_CLEARANCES * contact.cell.meters() + 1.0));
+            let is_local = |other: &Contact| (other.point - contact.point).abs().cmple(reach).all();
+            let local: Vec<_> = patch.iter().copied().filter(is_local).collect();
+            let slice =
+                |normal| CrossSections::through(&local, normal, labels, grid, surfaces).narrowest(contact.point);
+            let cost = |narrowing: &Narrowing| {
+                let area: f32 = narrowing.rectangles.iter().map(Opening::area).sum();
+                OrderedFloat(if narrowing.is_enclosed { area } else { 10.0 * area })
+            };
+            let slices = normals_at(contact, &local, surfaces, cell).into_iter().map(slice);
+            let least = slices.filter(|slice| !slice.rectangles.is_empty()).min_by_key(cost);
+            let Narrowing { rectangles, is_enclosed } = least.unwrap_or_default();
+            // A cross-section that surfaces do not enclose, next to a real opening, is only a bulge of the border.
+            let is_beside = |other: &Opening| other.distance_to(contact.point) < 2.0 * CrossSections::REACH_METERS;
+            let (is_bulge, count) = (!is_enclosed && openings.iter().any(is_beside), openings.len());
+            for opening in rectangles.into_iter().filter(|_| !is_bulge) {
+                let is_new = openings.iter().all(|other| !other.overlaps(&opening));
+                if is_new && opening.size.truncate().min_element() >= NARROWEST_METERS {
+                    openings.push(Opening { kind: kind_of(&opening, surfaces), ..opening });
                 }
-                let slice =
-                    |normal| CrossSections::through(&patch, normal, labels, grid, surfaces).narrowest(contact.point);
-                let cost = |narrowing: &Narrowing| {
-                    let area: f32 = narrowing.rectangles.iter().map(Opening::area).sum();
-                    OrderedFloat(if narrowing.is_enclosed { area } else { 10.0 * area })
-                };
-                let slices = normals_at(contact, &patch, surfaces, cell).into_iter().map(slice);
-                let least = slices.filter(|slice| !slice.rectangles.is_empty()).min_by_key(cost);
-                let Narrowing { rectangles, is_enclosed } = least.unwrap_or_default();
-                // A cross-section that surfaces do not enclose, next to a real opening, is only a bulge of the border.
-                let is_beside = |other: &Opening| other.distance_to(contact.point) < 2.0 * CrossSections::REACH_METERS;
-                let is_bulge = !is_enclosed && openings[first..].iter().any(is_beside);
-                for opening in rectangles.into_iter().filter(|_| !is_bulge) {
-                    let is_new = openings[first..].iter().all(|other| !overlap(other, &opening));
-                    if is_new && opening.size.truncate().min_element() >= NARROWEST_METERS {
-                        openings.push(Opening { kind: kind_of(&opening, surfaces), ..opening });
-                    }
-                    tried.push(opening);
-                }
-                if is_bulge {
-                    let size = Vec3::splat(contact.cell.meters() / 4.0);
-                    tried.push(Opening { center: contact.point, size, ..openings[first] });
-                }
+                tried.push(opening);
+            }
+            fruitless.extend((openings.len() == count).then_some(contact.point));
+            if fruitless.len() >= MOST_FRUITLESS_TRIES {
+                break;
             }
         }
     }
     Some(openings)
-}
-
-fn overlap(a: &Opening, b: &Opening) -> bool {
-    [(a, b), (b, a)].iter().any(|(one, other)| one.to_local(other.center).abs().cmple(one.portal_size() / 2.0).all())
 }
 
 /// Whether a contact belongs to an opening that has already been tried, so that it needs no fit of its own.

@@ -3,6 +3,7 @@
 use glam::{Quat, Vec3};
 use ordered_float::OrderedFloat;
 
+use super::point_cloud::PointCloud;
 use super::polytope::{HalfSpace, Polytope};
 use crate::surfaces::Surfaces;
 
@@ -79,8 +80,8 @@ impl Clipper<'_> {
 
     /// Moves each side of `piece` in to the room's air, or to the surface just beyond the air. It also adds as sides
     /// those slanted `walls` that cut off none of the air.
-    pub fn shrink(&self, piece: &mut Polytope, own: &[Vec3], walls: &[HalfSpace]) {
-        let inside: Vec<_> = own.iter().copied().filter(|&point| piece.contains(point)).collect();
+    pub fn shrink(&self, piece: &mut Polytope, own: &PointCloud, walls: &[HalfSpace]) {
+        let inside = own.points_in(piece);
         for wall in walls {
             let is_new = piece.0.len() < MOST_SIDES && piece.0.iter().all(|side| side.normal.dot(wall.normal) < 0.999);
             if is_new && inside.iter().all(|&point| wall.contains(point)) {

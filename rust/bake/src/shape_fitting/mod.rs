@@ -2,7 +2,9 @@
 //! the outdoors.
 
 mod clipper;
+mod point_cloud;
 mod polytope;
+mod walls;
 
 use std::collections::BTreeMap;
 
@@ -10,17 +12,24 @@ use glam::{Affine3A, IVec3, Quat, Vec3};
 use ordered_float::OrderedFloat;
 
 use crate::grid::{BRICK_CELLS, Cell, Grid, NO_AIR, STEP_METERS, STEPS};
+use crate::level::Face;
 use crate::plan::{Opening, Room};
 use crate::progress::Stage;
 use crate::surfaces::{Surfaces, dominant_yaw};
+use crate::threads;
 use clipper::Clipper;
-use polytope::Polytope;
+use point_cloud::PointCloud;
+use polytope::{HalfSpace, Polytope};
 
 /// A further shape is kept if it covers a place with this much clearance, which is enough for a listener's head.
 const HEAD_METERS: f32 = 0.4;
 /// A further shape is also kept if it covers this many samples that no earlier shape does.
 const LEAST_GAIN: usize = 12;
 const MOST_SHAPES: usize = 512;
+/// After this many shapes, the rest only fill nooks. Each then reaches at most this far from its seed, so that its cost
+/// does not grow with the room.
+const UNBOUNDED_SHAPES: usize = 16;
+const NOOK_METERS: f32 = 5.0;
 /// Every cell with less clearance than this is sampled, because the sides of the shapes lie near surfaces.
 const DENSE_METERS: f32 = 0.7;
 /// If a room's bounding box has more than this many times the volume of its air, its shapes avoid thick solids.
@@ -59,10 +68,12 @@ struct Doorway {
 pub(crate) fn fit_all(
     grid: &Grid,
     surfaces: &Surfaces,
-    count: usize,
+    fitted: Vec<Option<Room>>,
     openings: &[Opening],
+    threads: usize,
     stage: Stage,
 ) -> Option<Vec<Room>> {
+    let count = fitted.len();
     let (mut bricks, mut doors) = (vec![Vec::new(); count], vec![Vec::new(); count]);
     for (brick, labels) in grid.labels.chunks_exact(BRICK_CELLS).enumerate() {
         for run in labels.chunk_by(|a, b| a == b) {
@@ -76,19 +87,27 @@ pub(crate) fn fit_all(
             room.into_iter().for_each(|room| doors[room].push(Doorway { opening: *opening, side }))
         });
     }
-    let fit = |room: usize| {
+    let fit = |(room, fitted): (usize, Option<Room>)| {
         let fitter = RoomFitter { grid, surfaces, label: room as u32 + 1, bricks: &bricks[room], doors: &doors[room] };
-        fitter.fit(|| stage.report(room, count))
+        fitted.or_else(|| fitter.fit(|| stage.check()))
     };
-    (0..count).map(fit).collect()
+    threads::map(fitted.into_iter().enumerate(), threads, &stage, || fit)
 }
 
 /// Removes each piece whose air is also covered by the other pieces.
-fn without_redundant(mut pieces: Vec<Polytope>, samples: &[Sample]) -> Vec<Polytope> {
+fn without_redundant(mut pieces: Vec<Polytope>, samples: &[Sample], points: &PointCloud) -> Vec<Polytope> {
     for index in (0..pieces.len()).rev() {
         let piece = pieces.remove(index);
-        let mut held = samples.iter().filter(|sample| !sample.cell.is_crevice() && piece.contains(sample.point));
-        if pieces.is_empty() || held.any(|sample| pieces.iter().all(|other| !other.contains(sample.point))) {
+        let mut held = points.indices_in(&piece).map(|index| samples[index]).filter(|sample| !sample.cell.is_crevice());
+        // Neighbouring samples tend to lie in the same piece, so the one that held the last is tried first.
+        let mut last = 0;
+        let is_needed = held.any(|sample| {
+            let holder = (last..pieces.len()).chain(0..last).find(|&other| pieces[other].contains(sample.point));
+            last = holder.unwrap_or(last);
+            holder.is_none()
+        });
+        drop(held);
+        if pieces.is_empty() || is_needed {
             pieces.insert(index, piece);
         }
     }
@@ -109,8 +128,15 @@ impl RoomFitter<'_> {
         let SampledRoom { samples: mut own, center, radius } = self.samples();
         let boundary: Vec<_> = own.iter().filter(|sample| sample.cell.is(Cell::BOUNDARY)).collect();
         let spread = (0..LINING_SAMPLES).map(|index| (index as f32 * 0.618_034).fract() * boundary.len() as f32);
-        let nearest = |at: f32| self.surfaces.nearest(boundary.get(at as usize)?.point, 2.0 * self.grid.lattice.cell);
-        let faces: Vec<_> = spread.filter_map(nearest).collect();
+        let nearest = |at: f32| {
+            let point = boundary.get(at as usize)?.point;
+            Some((point, self.surfaces.nearest(point, 2.0 * self.grid.lattice.cell)?))
+        };
+        let (points, faces): (Vec<_>, Vec<_>) = spread.filter_map(nearest).unzip();
+        let wall_at = |(&point, (face, offset)): (&Vec3, &(Face, Vec3))| {
+            walls::sample(self.grid, self.surfaces, face, [point, point - *offset])
+        };
+        let wall_samples = points.iter().zip(&faces).filter_map(wall_at).collect();
         let mut lining = BTreeMap::new();
         faces.iter().for_each(|(face, _)| *lining.entry(face.part as usize).or_default() += 1.0 / faces.len() as f32);
         let floor = own.iter().map(|sample| sample.point.y).fold(center.y, f32::min) - self.grid.lattice.cell;
@@ -120,7 +146,7 @@ impl RoomFitter<'_> {
         let clipper = Clipper { surfaces: self.surfaces, cell: self.grid.lattice.cell, rotation, center };
         own.iter_mut().for_each(|sample| sample.point = clipper.to_local(sample.point));
         own.sort_by_key(|sample| std::cmp::Reverse(sample.cell.clearance));
-        let points: Vec<_> = own.iter().map(|sample| sample.point).collect();
+        let points = PointCloud::of(own.iter().map(|sample| sample.point).collect());
         let mut whole = Polytope::unbounded();
         let walls = faces.iter().map(|(face, offset)| clipper.side_of(face.corners[0], face.normal, *offset));
         let doorways =
@@ -133,24 +159,35 @@ impl RoomFitter<'_> {
         let foreign =
             self.foreign_air(&whole, &clipper, extents.iter().product::<f32>() > MOST_BOUNDS_TO_AIR * self.volume());
 
-        let (mut shapes, mut left) = (Vec::new(), own.clone());
-        while let Some(seed) = left
-            .first()
-            .copied()
-            .filter(|seed| shapes.is_empty() || !seed.cell.is_crevice() && shapes.len() < MOST_SHAPES)
-        {
+        let (foreign, mut shapes, mut tries) = (PointCloud::of(foreign), Vec::new(), 0);
+        let mut is_covered = vec![false; own.len()];
+        for (index, seed) in own.iter().enumerate() {
+            if !shapes.is_empty() && (seed.cell.is_crevice() || shapes.len() >= MOST_SHAPES) {
+                break;
+            }
+            if is_covered[index] {
+                continue;
+            }
             check_cancelled()?;
-            let wanted = left.iter().step_by(left.len().div_ceil(SCORING_SAMPLES)).map(|sample| sample.point).collect();
-            let mut piece = clipper.clip(Polytope(whole.0.clone()), seed.point, foreign.clone(), wanted);
+            let mut bounds = Polytope(whole.0.clone());
+            tries += 1;
+            if tries > UNBOUNDED_SHAPES {
+                let reach = |side: &HalfSpace| side.normal.dot(seed.point) + NOOK_METERS;
+                bounds.0.iter_mut().for_each(|side| side.offset = side.offset.min(reach(side)));
+            }
+            let left: Vec<_> = points.indices_in(&bounds).filter(|&index| !is_covered[index]).collect();
+            let wanted =
+                left.iter().step_by(left.len().div_ceil(SCORING_SAMPLES).max(1)).map(|&index| own[index].point);
+            let avoided = foreign.points_in(&bounds);
+            let mut piece = clipper.clip(bounds, seed.point, avoided, wanted.collect());
             clipper.shrink(&mut piece, &points, &walls);
-            let count = left.len();
-            left.retain(|sample| !piece.contains(sample.point) && sample.point != seed.point);
+            let held = points.indices_in(&piece).chain([index]);
+            let gain = held.filter(|&index| !std::mem::replace(&mut is_covered[index], true)).count();
             shapes.extend(
-                (shapes.is_empty() || seed.cell.meters() >= HEAD_METERS || count - left.len() >= LEAST_GAIN)
-                    .then_some(piece),
+                (shapes.is_empty() || seed.cell.meters() >= HEAD_METERS || gain >= LEAST_GAIN).then_some(piece),
             );
         }
-        let shapes = without_redundant(shapes, &own).into_iter().map(Polytope::into_shape).collect();
+        let shapes = without_redundant(shapes, &own, &points).into_iter().map(Polytope::into_shape).collect();
         let length = extents[0].max(extents[2]);
         Some(Room {
             transform,
@@ -158,6 +195,7 @@ impl RoomFitter<'_> {
             floor,
             is_corridor: length > 7.0 * radius && radius < 2.0,
             lining: lining.into_iter().collect(),
+            walls: wall_samples,
         })
     }
 
@@ -199,7 +237,10 @@ impl RoomFitter<'_> {
     fn is_in_doorway(&self, point: Vec3, own: Option<Cell>) -> bool {
         let cell = self.grid.lattice.cell;
         let margin = if own.is_none_or(|own| own.meters() < HEAD_METERS) { cell } else { 0.0 };
-        self.doors.iter().any(|Doorway { opening, side }| {
+        let is_near = |Doorway { opening, .. }: &&Doorway| {
+            point.distance_squared(opening.center) <= (opening.portal_size() / 2.0 + cell).length_squared()
+        };
+        self.doors.iter().filter(is_near).any(|Doorway { opening, side }| {
             let local = opening.to_local(point);
             let is_past_wall = own.is_some() && local.z * side > (opening.size.z + cell) / 2.0;
             local.abs().cmple(opening.portal_size() / 2.0 + margin).all() && !is_past_wall

@@ -243,3 +243,26 @@ fn the_lining_says_what_the_surfaces_are() {
     let whole = 2.0 * 36.0 + 24.0 * HEIGHT;
     assert!((share(0) - 36.0 / whole).abs() < 0.04 && (share(2) - 6.0 * HEIGHT / whole).abs() < 0.04, "{lining:?}");
 }
+
+/// Slots that are each too narrow for a portal.
+fn grille(from: f32, count: usize, sill: f32, lintel: f32) -> Vec<Hole> {
+    (0..count).map(|index| from + 0.3 * index as f32).map(|left| hole(left, left + 0.26, sill, lintel)).collect()
+}
+
+#[test]
+fn rooms_that_see_each_other_through_bars_are_not_cut_off() {
+    let mut level = hall(10.0, 5.0, &[]);
+    wall(&mut level, [5.0, 0.0], [5.0, 5.0], &grille(0.4, 14, 0.1, 2.6));
+    let plan = bake(&level);
+    assert_eq!(holders(&plan, [Vec3::new(2.0, 1.5, 2.5), Vec3::new(8.0, 1.5, 2.5)]), [[0], [0]]);
+}
+
+#[test]
+fn a_room_with_a_barred_window_stays_a_room_and_gets_an_opening_there() {
+    let plan = bake(&hall(5.0, 4.0, &grille(1.6, 6, 0.9, 2.1)));
+    assert_eq!(holders(&plan, [Vec3::new(2.5, 1.5, 2.0), Vec3::new(2.5, 1.5, -2.0)]), [vec![0], vec![]]);
+    assert!(!plan.openings.is_empty());
+    for opening in &plan.openings {
+        assert!(opening.center.distance(Vec3::new(2.5, 1.5, 0.0)) < 1.0 && opening.size.x < 2.5, "{opening:?}");
+    }
+}

@@ -114,7 +114,7 @@ impl PathFinder {
             }
             [Some(source), Some(listener)] if source != listener => {
                 self.add_through_portals(world, pair, floor);
-                self.add_through_wall(world, pair, [source, listener]);
+                self.add_through_wall(world, pair, [source, listener], floor);
             }
             [None, _] | [_, None] if world.settings.silence_outside_graph => {}
             [None, _] | [_, None] => return self.find(world, pair, false, floor),
@@ -227,9 +227,16 @@ impl PathFinder {
         });
     }
 
-    fn add_through_wall(&mut self, world: &World, pair: EndpointPair, zones: [Slot; 2]) {
+    fn add_through_wall(&mut self, world: &World, pair: EndpointPair, zones: [Slot; 2], floor: SearchFloors) {
         let walls = zones.map(|zone| &world.scene.zones[zone].zone);
-        let Some(Transmission { gain, cutoff }) = Transmission::of_wall(world.scene, zones) else { return };
+        if walls.iter().all(|zone| zone.wall_transmission == 0.0) {
+            return;
+        }
+        let least = self.loudest().max(floor.loudest) + MASKED - Decibels::from_power(max_dry_power(world.scene, pair));
+        let line = [pair.source.position, pair.listener.position];
+        let Some(Transmission { gain, cutoff }) = Transmission::of_walls(world.scene, zones, line, least) else {
+            return;
+        };
         let is_open = |path: &Path| path.bends == Decibels::UNITY && path.arrival.gain >= gain;
         let is_culled = |&zone: &Slot| world.active.is_some_and(|active| !active.zones.contains(zone));
         if self.found.iter().any(is_open) || zones.iter().any(is_culled) {

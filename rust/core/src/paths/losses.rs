@@ -74,7 +74,7 @@ impl PathFinder {
             Loss { cause: Cause::Portal(scene.portals.id(portal)), gain, cutoff }
         }));
         if let (true, [Some(near), Some(far)]) = (path.is_through_wall, endpoints.map(|endpoint| endpoint.zone)) {
-            let wall = Transmission::of_wall(scene, [near, far]);
+            let wall = Transmission::of_walls(scene, [near, far], endpoints.map(|it| it.position), Decibels::SILENT);
             losses.extend(wall.map(|Transmission { gain, cutoff }| Loss { cause: Cause::Wall, gain, cutoff }));
             let [near, far] = [near, far].map(|zone| scene.zones[zone].zone.muffling_db_per_meter);
             muffling = Decibels(-near.midpoint(far) * length);

@@ -1,8 +1,15 @@
 //! What doors and walls let through: the reason that a sound behind one is quieter and muffled.
 
+use glam::Vec3;
+
 use crate::scene::{PlacedPortal, Scene};
 use crate::slots::Slot;
 use crate::units::{Decibels, Hertz};
+
+/// Walls are counted by finding the room at points this far apart along a line, or at this many points on a long one.
+const STEP_METERS: f32 = 0.5;
+const MOST_STEPS: f32 = 256.0;
+const THICKEST_WALL_METERS: f32 = 2.0;
 
 /// A gain and a low-pass cutoff that a door or a wall applies to a path.
 #[derive(Clone, Copy)]
@@ -22,9 +29,43 @@ impl Transmission {
         }
     }
 
+    /// What the walls between two points let through, given the zone of each. `None` if they let nothing through, or
+    /// if they are counted one by one and come to less than `least`.
+    pub fn of_walls(scene: &Scene, zones: [Slot; 2], line: [Vec3; 2], least: Decibels) -> Option<Self> {
+        let direct = Self::of_wall(scene, zones.map(Some))?;
+        let mut ends = zones.into_iter().map(|zone| &scene.zones[zone].zone);
+        match ends.any(|zone| zone.wall_transmission > 0.0 && !zone.counts_every_wall) {
+            true => Some(direct),
+            false if direct.gain < least => None,
+            false => Self::of_every_wall(scene, zones, line, least),
+        }
+    }
+
+    /// Walks along a line, and adds a wall wherever it passes from one room to another or to the open air.
+    fn of_every_wall(scene: &Scene, zones: [Slot; 2], [from, to]: [Vec3; 2], least: Decibels) -> Option<Self> {
+        let steps = (from.distance(to) / STEP_METERS).ceil().clamp(1.0, MOST_STEPS);
+        let [first, last] = zones.map(|zone| Some(zone).filter(|&zone| !scene.zones[zone].zone.outdoors));
+        let between = (0..steps as usize).map(|step| scene.room_at(from.lerp(to, (step as f32 + 0.5) / steps)));
+        let (mut total, mut here, mut gap) = (Self { gain: Decibels::UNITY, cutoff: Hertz::OPEN }, first, 0.0);
+        for (next, is_end) in between.map(|room| (room, false)).chain([(last, true)]) {
+            gap = if next.is_none() { gap + from.distance(to) / steps } else { 0.0 };
+            // The inside of a wall is in no room, so only a longer gap is the open air.
+            if next == here || (next.is_none() && !is_end && gap <= THICKEST_WALL_METERS) {
+                continue;
+            }
+            let wall = Self::of_wall(scene, [std::mem::replace(&mut here, next), next])?;
+            total = Self { gain: total.gain + wall.gain, cutoff: total.cutoff.min(wall.cutoff) };
+            if total.gain < least {
+                return None;
+            }
+        }
+        Some(total)
+    }
+
     /// What the wall between two zones lets through. `None` if neither zone has walls that transmit.
-    pub fn of_wall(scene: &Scene, zones: [Slot; 2]) -> Option<Self> {
-        let thin = zones.into_iter().map(|zone| &scene.zones[zone].zone).filter(|zone| zone.wall_transmission > 0.0);
+    fn of_wall(scene: &Scene, zones: [Option<Slot>; 2]) -> Option<Self> {
+        let zones = zones.into_iter().flatten().map(|zone| &scene.zones[zone].zone);
+        let thin = zones.filter(|zone| zone.wall_transmission > 0.0);
         let walls =
             thin.map(|zone| Self { gain: Decibels::from_amplitude(zone.wall_transmission), cutoff: zone.wall_cutoff });
         walls.reduce(|a, b| Self { gain: a.gain.min(b.gain), cutoff: a.cutoff.min(b.cutoff) })

@@ -6,6 +6,7 @@ mod bed;
 mod colliders;
 mod culling;
 mod door_poses;
+mod leaves;
 mod link;
 mod location;
 mod material;
@@ -32,6 +33,7 @@ pub use colliders::{
 pub(crate) use colliders::{ColliderSet, Ignored, NearbyColliders, Role, WithoutActors};
 pub(crate) use culling::ActiveSet;
 pub use door_poses::DoorPoses;
+pub use leaves::gap_left_by;
 pub(crate) use link::REACH_METERS;
 pub(crate) use location::{Location, SURFACE_METERS};
 pub use material::Material;

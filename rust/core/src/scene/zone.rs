@@ -43,6 +43,10 @@ pub struct Zone {
     /// The cutoff of what its walls let through.
     #[serde(default = "usual_wall_cutoff")]
     pub wall_cutoff: Hertz,
+    /// Whether the walls of the rooms between a sound and the listener count too. They do if this is set in each of
+    /// the two end zones whose walls transmit.
+    #[serde(default)]
+    pub counts_every_wall: bool,
     /// What its surfaces are like, on average.
     #[serde(default)]
     pub material: Material,
@@ -76,6 +80,7 @@ impl Default for Zone {
             muffling_db_per_meter: 0.0,
             wall_transmission: 0.0,
             wall_cutoff: usual_wall_cutoff(),
+            counts_every_wall: false,
             material: Material::default(),
             reverb: ReverbMode::FromShape,
             formula: None,

@@ -1,49 +1,61 @@
-//! Reads the nodes under a baker's parent: what stands still, what is glazing, and what may be a door.
+//! Reads the nodes under a baker's parent: what stands still, and what may be a door or a pane.
 
 use std::collections::BTreeMap;
 
 use glam::{Affine3A, Vec3};
-use godot::classes::{AnimatableBody3D, CsgShape3D, GridMap, Mesh, MeshInstance3D, PhysicsBody3D, RigidBody3D};
+use godot::classes::CsgShape3D;
 use godot::prelude::*;
+use propagation_bake::LooseObject;
 use propagation_core::scene::Part;
 
 use crate::convert::{placement, to_affine};
 use crate::input::Subject;
-use crate::nodes::{AudioPortal3D, DOOR_METHOD, PortalDoorFollower3D, all_in};
-use crate::resources::PropagationMaterial;
-use crate::sync::{ShapeCache, parts_of_body, parts_of_grid};
+use crate::nodes::{DOOR_METHOD, PortalDoorFollower3D, all_in};
+use crate::solids::{GeometrySource, SolidReader, family_of};
 
-pub(super) const GLAZING_GROUP: &str = "audio_glazing";
+const DOOR_GROUP: &str = "audio_door";
+const GLAZING_GROUP: &str = "audio_glazing";
 pub(super) const IGNORED_GROUP: &str = "audio_bake_ignore";
+/// A script this many levels above a static object may move it, as a pivot's or a door scene's does.
+const SCRIPT_LEVELS: usize = 3;
+/// A scripted node with more descendants than this is a room or a level, and not a door.
+const DOOR_NODES: usize = 24;
 
-/// Which of a level's geometry is read.
+/// Why a node may be a leaf.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum GeometrySource {
-    Colliders,
-    Meshes,
-    Both,
+pub(super) enum LeafKind {
+    /// It is in the group `audio_door`.
+    Marked,
+    /// It is in the group `audio_glazing`.
+    Glazing,
+    /// This door source already reports its progress.
+    Sourced(InstanceId),
+    /// It is an `AnimatableBody3D`.
+    Animated,
+    /// It is a rigid body or a character, which is more often a prop.
+    Free,
+    /// It is a static object, which only the bake can judge.
+    Static,
 }
 
-/// A node that may be a door leaf, with all that moves with it.
-pub(super) struct Mover {
+/// A node that may be a door leaf or a pane, with all that moves with it.
+pub(super) struct PossibleLeaf {
     pub node: InstanceId,
-    /// The door source that already reports its progress, if any.
-    pub source: Option<InstanceId>,
+    pub kind: LeafKind,
     /// Its shapes. If a follower knows the door's shut pose, they are placed in that pose.
     pub parts: Vec<Part>,
-    /// Its transform and its parent's, in the bake's space.
-    pub place: Affine3A,
-    pub parent_place: Affine3A,
-    /// Its transform within its parent.
-    pub pose: Affine3A,
 }
 
 /// What a bake reads. All transforms are in the bake's space, which has the world's axes and the baker's origin.
 #[derive(Default)]
 pub(super) struct Geometry {
     pub solids: Vec<Part>,
-    pub panes: Vec<Vec<Part>>,
-    pub movers: Vec<Mover>,
+    /// The nodes that move or are marked as leaves. They are not among the solids.
+    pub left_out: Vec<PossibleLeaf>,
+    /// The separate nodes that the solids came from, which the bake may find to be leaves.
+    pub loose: Vec<PossibleLeaf>,
+    /// The same nodes, as the bake knows them.
+    pub loose_objects: Vec<LooseObject>,
 }
 
 /// A part's triangles, with its transform applied.
@@ -53,152 +65,129 @@ pub(super) fn faces_of(part: &Part) -> impl Iterator<Item = [Vec3; 3]> {
     faces.map(move |[a, b, c]| if is_mirrored { [c, b, a] } else { [a, b, c] })
 }
 
-struct Reader {
-    shape_cache: ShapeCache,
-    mask: u32,
-    to_bake: Affine3A,
-    /// Each door that a follower watches, with that follower.
-    doors: BTreeMap<InstanceId, Gd<Node>>,
-    geometry: Geometry,
-}
-
-pub(super) fn read(root: &Gd<Node>, kind: GeometrySource, mask: u32, to_bake: Affine3A) -> Geometry {
-    let mut reader = Reader {
-        shape_cache: ShapeCache::default(),
+pub(super) fn read(root: &Gd<Node>, source: GeometrySource, mask: u32, to_bake: Affine3A) -> Geometry {
+    let followers =
+        all_in(&root.get_tree()).into_iter().filter_map(|node| node.try_cast::<PortalDoorFollower3D>().ok());
+    let followers = followers.filter_map(|follower| Some((follower.clone().bind().watched()?.instance_id(), follower)));
+    let mut reader = LevelReader {
+        solids: SolidReader::default(),
+        root: root.clone(),
+        source,
         mask,
         to_bake,
-        doors: BTreeMap::new(),
+        followers: followers.collect(),
+        is_door_sized: BTreeMap::new(),
         geometry: Geometry::default(),
     };
-    for node in all_in(&root.get_tree()) {
-        if let Ok(follower) = node.try_cast::<PortalDoorFollower3D>() {
-            let door = follower.bind().watched();
-            reader.doors.extend(door.map(|door| (door.instance_id(), follower.upcast())));
-        }
-    }
     // The root always counts as static, so that the inside of a moving ship can be baked.
-    let mut solids = reader.parts_of(root, kind);
+    reader.geometry.solids = reader.own_parts(root);
     let mut waiting: Vec<_> = children(root).collect();
     while let Some(node) = waiting.pop() {
-        if node.is_in_group(GLAZING_GROUP) {
-            let pane = reader.pane(&node);
-            reader.geometry.panes.push(pane);
-        } else if let Some(source) = reader.source_for(&node) {
-            reader.add_mover(&node, Some(source));
-        } else if node.clone().try_cast::<AnimatableBody3D>().is_ok() || node.clone().try_cast::<RigidBody3D>().is_ok()
-        {
-            reader.add_mover(&node, None);
-        } else if !node.is_class("PhysicsBody3D") || node.is_class("StaticBody3D") {
-            solids.extend(reader.parts_of(&node, kind));
+        if let Some(kind) = reader.leaf_kind(&node) {
+            reader.leave_out(&node, kind);
+        } else {
+            reader.add_solid(&node);
             waiting.extend(children(&node));
         }
     }
-    Geometry { solids, ..reader.geometry }
+    reader.geometry
 }
 
-fn is_ignored(node: &Gd<Node>) -> bool {
-    node.is_in_group(IGNORED_GROUP) || node.is_queued_for_deletion() || node.is_class("Viewport")
+fn is_read(node: &Gd<Node>) -> bool {
+    !(node.is_in_group(IGNORED_GROUP) || node.is_queued_for_deletion() || node.is_class("Viewport"))
 }
 
 fn children(node: &Gd<Node>) -> impl Iterator<Item = Gd<Node>> + use<> {
-    node.get_children().iter_shared().filter(|child| !is_ignored(child)).collect::<Vec<_>>().into_iter().rev()
+    node.get_children().iter_shared().filter(is_read).collect::<Vec<_>>().into_iter().rev()
 }
 
-impl Reader {
-    fn source_for(&self, node: &Gd<Node>) -> Option<Gd<Node>> {
-        let is_scripted = node.get_script().is_some() && node.has_method(DOOR_METHOD);
-        let is_door = is_scripted && node.is_class("Node3D") && node.clone().try_cast::<AudioPortal3D>().is_err();
-        self.doors.get(&node.instance_id()).cloned().or_else(|| is_door.then(|| node.clone()))
+/// Builds a node's CSG now. Godot would otherwise rebuild changed CSG only at the end of the frame.
+fn build_csg(node: &Gd<Node>) {
+    if let Ok(mut csg) = node.clone().try_cast::<CsgShape3D>()
+        && csg.is_root_shape()
+        && csg.has_method("_update_shape")
+    {
+        csg.call("_update_shape", &[]);
+    }
+}
+
+struct LevelReader {
+    solids: SolidReader,
+    root: Gd<Node>,
+    source: GeometrySource,
+    mask: u32,
+    to_bake: Affine3A,
+    /// Each door that a follower watches, with that follower.
+    followers: BTreeMap<InstanceId, Gd<PortalDoorFollower3D>>,
+    /// For each scripted node that has been asked about, whether it has few enough descendants to be a door.
+    is_door_sized: BTreeMap<InstanceId, bool>,
+    geometry: Geometry,
+}
+
+impl LevelReader {
+    /// `None` for a node that is static and has no mark.
+    fn leaf_kind(&self, node: &Gd<Node>) -> Option<LeafKind> {
+        let is_source = node.get_script().is_some()
+            && node.has_method(DOOR_METHOD)
+            && node.is_class("Node3D")
+            && !node.is_class("AudioPortal3D");
+        Some(match self.followers.get(&node.instance_id()) {
+            _ if node.is_in_group(GLAZING_GROUP) => LeafKind::Glazing,
+            Some(follower) => LeafKind::Sourced(follower.instance_id()),
+            None if is_source => LeafKind::Sourced(node.instance_id()),
+            None if node.is_in_group(DOOR_GROUP) => LeafKind::Marked,
+            None if node.is_class("AnimatableBody3D") => LeafKind::Animated,
+            None if node.is_class("PhysicsBody3D") && !node.is_class("StaticBody3D") => LeafKind::Free,
+            None => return None,
+        })
     }
 
-    fn add_mover(&mut self, node: &Gd<Node>, source: Option<Gd<Node>>) {
-        let Ok(body) = node.clone().try_cast::<Node3D>() else { return };
-        let (mut parts, pose) = (self.everything_in(node), to_affine(body.get_transform()));
-        let place = self.to_bake * placement(&body);
-        let parent_place = place * pose.inverse();
-        let follower = source.clone().and_then(|source| source.try_cast::<PortalDoorFollower3D>().ok());
-        if let Some(follower) = follower.filter(|follower| follower.bind().progress().is_some()) {
-            let to_shut = parent_place * to_affine(follower.bind().closed_transform) * place.inverse();
-            parts.iter_mut().for_each(|part| part.transform = to_shut * part.transform);
-        }
-        let source = source.map(|source| source.instance_id());
-        self.geometry.movers.push(Mover { node: node.instance_id(), source, parts, place, parent_place, pose });
-    }
-
-    fn pane(&mut self, node: &Gd<Node>) -> Vec<Part> {
-        let body = node.get_parent().and_then(|parent| parent.try_cast::<PhysicsBody3D>().ok());
-        let mut parts = self.everything_in(node);
-        if let Some(body) = body {
-            let material = PropagationMaterial::of(body.clone().upcast());
-            let shapes = parts_of_body(&body, material, &mut self.shape_cache, |shape| shape == node);
-            parts.extend(self.placed(shapes, &body.upcast()));
-        }
-        if parts.is_empty() && node.clone().try_cast::<CsgShape3D>().is_ok_and(|csg| !csg.is_root_shape()) {
-            Subject::of(node).warn_once(GLAZING_GROUP, || {
-                format!("It is in the group {GLAZING_GROUP}, but is baked as a wall since it is joined to its parent's CSG. Move it out from under that.")
+    fn leave_out(&mut self, node: &Gd<Node>, kind: LeafKind) {
+        family_of(node, is_read).iter().for_each(build_csg);
+        let mut parts = self.solids.whole_of(node, is_read);
+        let follower = self.followers.get(&node.instance_id()).filter(|follower| follower.bind().progress().is_some());
+        let to_shut = follower.zip(node.clone().try_cast::<Node3D>().ok()).map(|(follower, door)| {
+            let (place, pose) = (placement(&door), to_affine(door.get_transform()));
+            place * pose.inverse() * to_affine(follower.bind().closed_transform) * place.inverse()
+        });
+        parts.iter_mut().for_each(|part| part.transform = self.to_bake * to_shut.unwrap_or_default() * part.transform);
+        if node.clone().try_cast::<CsgShape3D>().is_ok_and(|csg| !csg.is_root_shape()) {
+            Subject::of(node).warn_once("joined leaf", || {
+                "It is marked as a door or a pane, but is baked as a wall since it is joined to its parent's CSG. Move \
+                it out from under that."
+                    .to_owned()
             });
         }
-        parts
+        self.geometry.left_out.push(PossibleLeaf { node: node.instance_id(), kind, parts });
     }
 
-    /// The colliders of a node and its descendants on any layer, or their meshes if they have none.
-    fn everything_in(&mut self, node: &Gd<Node>) -> Vec<Part> {
-        let (mut nodes, mut next) = (vec![node.clone()], 0);
-        while let Some(node) = nodes.get(next) {
-            nodes.extend(children(node));
-            next += 1;
+    fn add_solid(&mut self, node: &Gd<Node>) {
+        let (first, parts) = (self.geometry.solids.len(), self.own_parts(node));
+        self.geometry.solids.extend(parts.iter().cloned());
+        // A hidden leaf would cover nothing, so a hidden collider stays a wall.
+        let is_shown = || node.clone().try_cast::<Node3D>().is_ok_and(|node| node.is_visible_in_tree());
+        if !parts.is_empty() && !node.is_class("GridMap") && is_shown() {
+            let object = LooseObject { parts: first..first + parts.len(), can_move: self.can_move(node) };
+            self.geometry.loose_objects.push(object);
+            self.geometry.loose.push(PossibleLeaf { node: node.instance_id(), kind: LeafKind::Static, parts });
         }
-        let mask = std::mem::replace(&mut self.mask, u32::MAX);
-        let mut read = |kind| nodes.iter().flat_map(|node| self.parts_of(node, kind)).collect::<Vec<_>>();
-        let parts = Some(read(GeometrySource::Colliders))
-            .filter(|parts| !parts.is_empty())
-            .unwrap_or_else(|| read(GeometrySource::Meshes));
-        self.mask = mask;
-        parts
     }
 
-    fn parts_of(&mut self, node: &Gd<Node>, kind: GeometrySource) -> Vec<Part> {
-        let Ok(node) = node.clone().try_cast::<Node3D>() else { return Vec::new() };
-        let (mask, shape_cache) = (self.mask, &mut self.shape_cache);
-        let collides = |layer: u32| kind != GeometrySource::Meshes && layer & mask != 0;
-        let shows = kind != GeometrySource::Colliders && node.is_visible_in_tree();
-        let material = || PropagationMaterial::of(node.clone().upcast());
-        let of_mesh = |shape_cache: &mut ShapeCache, mesh: Gd<Mesh>, transform: Affine3A| {
-            shape_cache.of_mesh(&mesh).map(|shape| Part { shape, transform, material: material() })
-        };
-        let parts = match_class! { node.clone(),
-            body @ PhysicsBody3D => {
-                let is_solid = |shape: &Gd<Node>| !is_ignored(shape) && !shape.is_in_group(GLAZING_GROUP);
-                collides(body.get_collision_layer()).then(|| parts_of_body(&body, material(), shape_cache, is_solid))
-            },
-            mut csg @ CsgShape3D => {
-                let counts = csg.is_root_shape() && (shows || (csg.is_using_collision() && collides(csg.get_collision_layer())));
-                // Godot would otherwise rebuild changed CSG only at the end of the frame.
-                if counts && csg.has_method("_update_shape") {
-                    csg.call("_update_shape", &[]);
-                }
-                let placed = counts.then(|| shape_cache.of_csg(&mut csg)).flatten();
-                placed.map(|placed| vec![placed.into_part(material())])
-            },
-            grid @ GridMap => {
-                let mut parts = if collides(grid.get_collision_layer()) { parts_of_grid(&grid, material(), shape_cache) } else { Vec::new() };
-                let listed: Vec<_> = if shows { grid.get_meshes().iter_shared().collect() } else { Vec::new() };
-                let pairs = listed.chunks_exact(2).filter_map(|pair| Some((pair[1].try_to().ok()?, pair[0].try_to().ok()?)));
-                parts.extend(pairs.filter_map(|(mesh, place)| of_mesh(shape_cache, mesh, to_affine(place))));
-                Some(parts)
-            },
-            instance @ MeshInstance3D => {
-                let mesh = instance.get_mesh().filter(|_| shows && instance.get_skin().is_none());
-                mesh.map(|mesh| Vec::from_iter(of_mesh(shape_cache, mesh, Affine3A::IDENTITY)))
-            },
-            _ => None,
-        };
-        self.placed(parts.unwrap_or_default(), &node)
+    /// Whether a script that belongs to little else is on the node or just above it.
+    fn can_move(&mut self, node: &Gd<Node>) -> bool {
+        let lineage = std::iter::successors(Some(node.clone()), |node| node.get_parent()).take(SCRIPT_LEVELS + 1);
+        lineage.take_while(|node| *node != self.root).filter(|node| node.get_script().is_some()).any(|node| {
+            let is_small = || family_of(&node, is_read).len() <= DOOR_NODES;
+            *self.is_door_sized.entry(node.instance_id()).or_insert_with(is_small)
+        })
     }
 
-    fn placed(&self, mut parts: Vec<Part>, node: &Gd<Node3D>) -> Vec<Part> {
-        let place = if parts.is_empty() { Affine3A::IDENTITY } else { self.to_bake * placement(node) };
-        parts.iter_mut().for_each(|part| part.transform = place * part.transform);
+    fn own_parts(&mut self, node: &Gd<Node>) -> Vec<Part> {
+        build_csg(node);
+        let is_solid =
+            |shape: &Gd<Node>| is_read(shape) && !shape.is_in_group(GLAZING_GROUP) && !shape.is_in_group(DOOR_GROUP);
+        let mut parts = self.solids.own_parts(node, self.source, self.mask, is_solid);
+        parts.iter_mut().for_each(|part| part.transform = self.to_bake * part.transform);
         parts
     }
 }

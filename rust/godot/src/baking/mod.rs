@@ -9,4 +9,5 @@ mod edits;
 mod geometry;
 mod node;
 mod placing;
+mod walls;
 mod worker;

@@ -7,7 +7,7 @@ use propagation_bake::{CELL_METERS, DEFAULT_CELL_METERS, Refusal};
 use propagation_core::geometry::is_usable_point;
 
 use super::dialog::Dialog;
-use super::geometry::{self, Geometry, GeometrySource};
+use super::geometry::{self, Geometry};
 use super::placing::BakeCounts;
 use super::worker::{Failure, FailureMessage, Worker};
 use super::{checksum, placing};
@@ -16,6 +16,7 @@ use crate::convert::placement;
 use crate::drawing::Outline;
 use crate::input::Subject;
 use crate::resources::exact;
+use crate::solids::GeometrySource;
 
 const MISPLACED: &str = "It bakes what is under its parent, so it needs a parent in the scene tree and a finite \
     transform with no scale of 0. Add it to the level's root node.";
@@ -24,18 +25,22 @@ const NO_ROOMS: &str = "It found no rooms. A room needs a floor, walls and a cei
 
 /// Finds a level's rooms and openings, and makes an `AudioZone3D` or an `AudioPortal3D` of each.
 ///
-/// Add it to the level's root node and press **Bake**, or call `bake_async` in a game. It reads the geometry under its
+/// Add it to the level's root node and press **Bake**, or turn on `bake_on_ready`. It reads the geometry under its
 /// parent, and makes ordinary nodes as its own children. Baking again keeps their names and what you have set on them,
 /// and leaves alone any that you have placed, moved or reshaped yourself.
 ///
-/// Moving bodies are left out, and a door leaf is linked to its portal. Put a window pane in the group `audio_glazing`
-/// to get a shut portal in place of a wall, and anything that should not count in the group `audio_bake_ignore`.
+/// Moving bodies are left out. A door or a pane that is a separate node becomes one of its portal's `leaves`. If one is
+/// missed, put it in the group `audio_door`. Put anything that should not count in the group `audio_bake_ignore`.
 #[derive(GodotClass)]
 #[class(tool, init, base = Node3D)]
 pub struct AudioZoneBaker3D {
     /// An inspector button that bakes, with a progress bar. The bake can be cancelled, and undone.
     #[var(no_set, get, usage_flags = [EDITOR], hint = TOOL_BUTTON, hint_string = "Bake,Bake")]
     bake_button: PhantomVar<Callable>,
+    /// Bakes in the background when the game loads the level, after every node's `_ready` has run. The game plays on
+    /// meanwhile, and the sound crossfades when the zones arrive.
+    #[export]
+    bake_on_ready: bool,
     /// The size of the cells that the level is sampled in. An opening must be three cells wide, and a gap narrower than
     /// one cell counts as shut. Halving the size takes up to eight times the time and memory.
     #[export(range = (0.05, 2.0, 0.01, suffix = "m"))]
@@ -81,6 +86,9 @@ impl INode3D for AudioZoneBaker3D {
     fn on_notification(&mut self, what: Node3DNotification) {
         match what {
             Node3DNotification::ENTER_TREE => self.keep_polling(),
+            Node3DNotification::READY if self.bake_on_ready && !in_editor() => {
+                self.base_mut().call_deferred("_bake_if_loaded", &[]);
+            }
             Node3DNotification::EXIT_TREE => {
                 self.base().get_tree().disconnect("process_frame", &self.base().callable("_poll"));
                 self.outline = None;
@@ -182,6 +190,12 @@ impl AudioZoneBaker3D {
         this.bind_mut().dialog = dialog;
     }
 
+    /// The level may have been taken out of the tree again in the frame in which it became ready.
+    #[func(gd_self)]
+    fn _bake_if_loaded(mut this: Gd<Self>) {
+        if this.is_inside_tree() { Self::bake_async(this) } else { this.request_ready() }
+    }
+
     #[func(gd_self)]
     fn _poll(mut this: Gd<Self>) {
         this.bind_mut().draw();
@@ -235,7 +249,7 @@ impl AudioZoneBaker3D {
             .filter(|it| it.is_finite() && is_usable_point(place.translation.into()))?;
         let (cell, mask) = (this.bind().cell_size as f32, this.bind().collision_mask);
         let geometry = geometry::read(&root, kind, mask, to_bake);
-        Some(BakeJob { worker: Worker::start(geometry.solids.clone(), cell, spare_threads), geometry, to_baker })
+        Some(BakeJob { worker: Worker::start(&geometry, cell, spare_threads), geometry, to_baker })
     }
 
     /// Waits for the worker, applies its plan and returns whether that succeeded. `None` if the colliders held no room

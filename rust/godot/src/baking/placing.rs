@@ -14,6 +14,7 @@ use super::checksum::{self, Checksum, is_baked};
 use super::doors::DoorFitter;
 use super::edits::Edits;
 use super::geometry::Geometry;
+use super::walls;
 use crate::changes;
 use crate::convert::{placement, to_affine, to_transform, to_vector3};
 use crate::nodes::{AudioPortal3D, AudioZone3D, all_in};
@@ -34,7 +35,7 @@ pub(super) fn place(baker: &Gd<Node3D>, plan: &Plan, geometry: &Geometry, to_bak
     let mut nodes = all_in(&baker.get_tree());
     nodes.retain(|node| node.get_world_3d() == baker.get_world_3d() && !node.is_queued_for_deletion());
     let (zones, rooms) = placer.place_zones(&nodes, &plan.rooms, geometry);
-    let doors = DoorFitter::of(geometry, baker.get_parent().unwrap_or_else(|| placer.parent.clone()));
+    let doors = DoorFitter::of(geometry, plan);
     let portals = placer.place_portals(&nodes, &plan.openings, &zones, &doors);
     placer.remove_obsolete();
     placer.edits.commit();
@@ -105,6 +106,7 @@ impl Placer {
             });
             self.reshape(&zone.clone().upcast(), kept, &shapes.collect::<Vec<_>>());
             self.set_material(&zone.clone().upcast(), room, geometry);
+            walls::set_transmission(&zone, room, &geometry.solids, &mut self.edits);
             zones.push(zone);
         }
         (zones, wanted.len())

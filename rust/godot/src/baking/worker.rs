@@ -4,9 +4,8 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use propagation_bake::{Job, Level, MOST_CELLS, MOST_TRIANGLES, Plan, Progress, Refusal};
-use propagation_core::scene::Part;
 
-use super::geometry::{IGNORED_GROUP, faces_of};
+use super::geometry::{Geometry, IGNORED_GROUP, faces_of};
 
 /// Why a bake produced no plan.
 pub(super) enum Failure {
@@ -52,16 +51,17 @@ pub(super) struct Worker {
 }
 
 impl Worker {
-    /// Starts a bake. The plan's `lining` entries refer to `parts` by index.
-    pub fn start(parts: Vec<Part>, cell: f32, spare_threads: usize) -> Self {
+    /// Starts a bake. The plan refers to the geometry's solids and loose objects by index.
+    pub fn start(geometry: &Geometry, cell: f32, spare_threads: usize) -> Self {
         let (progress, cores) =
             (Arc::new(Progress::default()), std::thread::available_parallelism().map_or(1, usize::from));
-        let shared = progress.clone();
+        let (shared, parts, objects) = (progress.clone(), geometry.solids.clone(), geometry.loose_objects.clone());
         let bake = move || {
             let mut level = Level::default();
             for part in &parts {
                 level.add_part(faces_of(part));
             }
+            level.set_loose_objects(objects);
             let job = Job::new(level, cell).map_err(Failure::Refused)?;
             job.run(cores.saturating_sub(spare_threads), &shared).ok_or(Failure::Broken)
         };

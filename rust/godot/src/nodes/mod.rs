@@ -9,6 +9,7 @@ mod door_follower;
 mod door_source;
 pub mod editor_state;
 mod holders;
+mod leaves;
 mod player;
 mod player_options;
 mod portal;
@@ -32,17 +33,18 @@ pub use declaration::{ActivePlay, SoundDeclaration, SoundRouting};
 pub use door_follower::PortalDoorFollower3D;
 pub use door_source::{DOOR_METHOD, DOOR_SIGNAL, PortalDoorSource};
 pub use holders::{holders_of, holders_of_listener};
+pub use leaves::LeafWatch;
 pub use player::{IGNORE_GROUP, PlayerProperties, declare_player, is_opted_out};
 pub use player_options::{PLAYER_OPTIONS, PlayerOption, PlayerOptions};
 pub use portal::AudioPortal3D;
 pub use queries::{ManagerQueries, register_manager_queries};
 pub use result::{Heard, HeardEmitter, PropagationResult, portal_nodes};
 pub use sensor::{HearingSensor3D, PollQueue, SensorGeneration};
-pub use shapes::{convex_shape, shapes_of};
+pub use shapes::shapes_of;
 pub use sound::{PropagatedSound3D, parameters_of};
 pub use source::AmbientSource3D;
 pub use tracker::AudioListenerZoneTracker3D;
-pub use zone::AudioZone3D;
+pub use zone::{AudioZone3D, BAKED_WALLS};
 
 use crate::changes;
 

@@ -1,6 +1,6 @@
 //! `AudioPortal3D`.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use glam::Affine3A;
 use godot::classes::notify::Node3DNotification;
@@ -11,6 +11,7 @@ use propagation_core::Hertz;
 use propagation_core::geometry::{Opening, Shape};
 use propagation_core::scene::{Door, Portal, ZoneId};
 
+use super::leaves::LeafGap;
 use super::{AreaRole, AudioZone3D, DOOR_METHOD, area, editor_state, report_changes, shapes};
 use crate::autoload::in_editor;
 use crate::convert::{alive, placement, to_core_id, to_radius, to_vec3};
@@ -43,11 +44,17 @@ pub struct AudioPortal3D {
     #[var(set)]
     open_low_pass_hz: f64,
     /// Says how far open the door is: a `PortalDoorSource`, a `PortalDoorFollower3D`, or any node with the method
-    /// `get_open_progress() -> float`. With none, the portal is always open.
+    /// `get_open_progress() -> float`. With none, `leaves` decide.
     #[export_group(name = "Door")]
     #[export]
     #[var(get, set)]
     door_source: PhantomVar<Option<Gd<Node>>>,
+    /// The nodes that shut the opening, of any class and however they move. With no `door_source`, the portal is as
+    /// open as the gap that their colliders leave in its box. A leaf with no collider counts by its meshes, and one
+    /// that is hidden or freed covers nothing.
+    #[export]
+    #[var(set)]
+    leaves: Array<Option<Gd<Node3D>>>,
     /// The linear gain when shut. 0.1 is -20 dB, and 0 lets nothing through.
     #[export(range = (0.0, 1.0, 0.001))]
     #[var(set)]
@@ -67,6 +74,7 @@ pub struct AudioPortal3D {
     pub(crate) activation_radius: f64,
     zones: [Option<InstanceId>; 2],
     door: Option<InstanceId>,
+    gap: RefCell<LeafGap>,
     /// Stops the recursion when a door source's script calls the portal back.
     is_calling_door: Cell<bool>,
     base: Base<Area3D>,
@@ -88,6 +96,8 @@ impl IArea3D for AudioPortal3D {
             activation_radius: f64::INFINITY,
             zones: [None; 2],
             door: None,
+            leaves: Array::new(),
+            gap: RefCell::default(),
             is_calling_door: Cell::new(false),
             base,
         }
@@ -108,7 +118,8 @@ impl IArea3D for AudioPortal3D {
 
 #[godot_api]
 impl AudioPortal3D {
-    /// The progress that `door_source` reports, from 0 (shut) to 1 (open). With no door source, it is 1.
+    /// The progress that `door_source` reports, from 0 (shut) to 1 (open). With no door source, it is the gap that
+    /// `leaves` leave, which is 1 if there are none.
     #[func(gd_self)]
     pub(crate) fn get_open_progress(this: Gd<Self>) -> f64 {
         if let Some(progress) = editor_state::door_override(this.instance_id()) {
@@ -121,7 +132,7 @@ impl AudioPortal3D {
                 || door.is_class("PortalDoorFollower3D")
                 || door.get_script().is_some_and(|script| script.is_tool() && door.has_method(DOOR_METHOD))
         };
-        let Some(mut door) = this.bind().get_door_source().filter(can_answer) else { return 1.0 };
+        let Some(mut door) = this.bind().get_door_source().filter(can_answer) else { return Self::gap(&this) };
         if this.bind().is_calling_door.replace(true) {
             return 1.0;
         }
@@ -195,6 +206,12 @@ impl AudioPortal3D {
     }
 
     #[func]
+    fn set_leaves(&mut self, leaves: Array<Option<Gd<Node3D>>>) {
+        self.leaves = leaves;
+        self.subject().changed();
+    }
+
+    #[func]
     fn set_base_transmission(&mut self, value: f64) {
         self.subject().set("base_transmission", &mut self.base_transmission, value, 0.0..=1.0);
     }
@@ -256,6 +273,17 @@ impl AudioPortal3D {
             Shape::Box { size } => Some(place * Affine3A::from_scale(size)),
             _ => None,
         })
+    }
+
+    /// The leaves that have not been freed.
+    pub fn living_leaves(&self) -> Vec<Gd<Node3D>> {
+        self.leaves.clone().upcast_any_array().iter_shared().filter_map(|leaf| leaf.try_to().ok()).collect()
+    }
+
+    fn gap(this: &Gd<Self>) -> f64 {
+        let (portal, leaves) = (this.bind(), this.bind().living_leaves());
+        let own_box = (!leaves.is_empty() && this.is_inside_tree()).then(|| Self::own_box(this)).flatten();
+        own_box.map_or(1.0, |own_box| portal.gap.borrow_mut().measure(&leaves, placement(this), own_box).into())
     }
 
     fn door_now(this: &Gd<Self>) -> Door {

@@ -18,6 +18,8 @@ use crate::convert::{alive, placement, to_level, to_radius, to_vec3, to_vector3,
 use crate::input::{CUTOFFS, Subject};
 use crate::resources::{PropagationMaterial, PropagationReverbFormula, PropagationReverbProfile};
 
+/// The metadata key under which a bake stores the transmission and the cutoff that it gave a zone's walls.
+pub const BAKED_WALLS: &str = "_baked_walls";
 const CONTAINS_POINT: &str = "_contains_point";
 const CLOSEST_SURFACE_POINT: &str = "_get_closest_surface_point";
 
@@ -25,8 +27,8 @@ const CLOSEST_SURFACE_POINT: &str = "_get_closest_surface_point";
 ///
 /// The zone is the union of its shape children: boxes, spheres, cylinders, capsules, convex shapes and
 /// `CollisionPolygon3D` nodes. Where zones overlap, the higher `priority` wins, and then the smaller one. Sound
-/// passes between zones through an `AudioPortal3D`, and through walls only if `wall_transmission` is set. Point sounds
-/// make it ring, with a reverb that follows from its shape.
+/// passes between zones through an `AudioPortal3D`, and through walls if `wall_transmission` is set, as a bake does.
+/// Point sounds make it ring, with a reverb that follows from its shape.
 #[derive(GodotClass)]
 #[class(tool, base = Area3D)]
 pub struct AudioZone3D {
@@ -50,7 +52,8 @@ pub struct AudioZone3D {
     #[var(set)]
     muffling_db_per_meter: f64,
     /// The linear gain of a point sound that passes straight through this zone's walls, in or out. If the sound's zone
-    /// and the listener's both set one, the lower is used. With both at 0, sound passes only through portals.
+    /// and the listener's both set one, the lower is used. With both at 0, sound passes only through portals. While it
+    /// has the value that a bake gave it, the walls of the rooms in between count too.
     #[export_group(name = "Walls", prefix = "wall_")]
     #[export(range = (0.0, 1.0, 0.001))]
     #[var(set)]
@@ -271,6 +274,14 @@ impl AudioZone3D {
         shapes::shapes_of(this).iter().any(|(shape, _)| shape.is_none())
     }
 
+    /// Whether `wall_transmission` and `wall_low_pass_hz` are as the last bake left them, or else at their defaults.
+    pub fn which_wall_settings_are_baked(&self) -> [bool; 2] {
+        let stored = self.base().has_meta(BAKED_WALLS).then(|| self.base().get_meta(BAKED_WALLS).try_to().ok());
+        let baked = stored.flatten().unwrap_or(Vector2::new(0.0, Hertz::MUFFLED.0));
+        [(self.wall_transmission, baked.x), (self.wall_low_pass_hz, baked.y)]
+            .map(|(now, baked)| (now as f32 - baked).abs() <= 1e-4 * baked)
+    }
+
     /// The zone as the core sees it. It may run the zone's script.
     pub fn declare(this: &Gd<Self>) -> Zone {
         let transform = placement(this);
@@ -295,6 +306,7 @@ impl AudioZone3D {
             activation_radius: to_radius(zone.activation_radius),
             muffling_db_per_meter: zone.muffling_db_per_meter as f32,
             wall_transmission: zone.wall_transmission as f32,
+            counts_every_wall: this.has_meta(BAKED_WALLS) && zone.which_wall_settings_are_baked()[0],
             wall_cutoff: Hertz(zone.wall_low_pass_hz as f32),
             material: zone.acoustic_material.as_ref().map(|material| material.bind().declare()).unwrap_or_default(),
             reverb: match (zone.reverb_mode, &zone.reverb_profile) {

@@ -1,4 +1,5 @@
-//! Follows each portal's door source: by its signal if it has one, and otherwise by polling.
+//! Follows each portal's door source: by its signal if it has one, and otherwise by polling. Also polls the leaves of
+//! portals that have no source.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,25 +7,50 @@ use godot::prelude::*;
 
 use crate::changes;
 use crate::convert::alive;
-use crate::nodes::{DOOR_SIGNAL, PortalDoorFollower3D};
+use crate::nodes::{DOOR_SIGNAL, LeafWatch, PortalDoorFollower3D};
+use crate::round_robin::RoundRobin;
+
+/// In each tick, the leaves of this many portals are looked at, or of a quarter of them if that is more.
+const LEAF_POLLS: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Doors {
     connected: BTreeMap<InstanceId, DoorConnection>,
     /// Portals whose door has no signal.
     pub polled: BTreeSet<InstanceId>,
+    leaves: BTreeMap<InstanceId, LeafWatch>,
+    leaf_turns: RoundRobin,
+    /// Portals whose leaves had moved when they were last looked at. They do not wait for their turn.
+    swinging: Vec<InstanceId>,
 }
 
 impl Doors {
     /// The portals whose door may have moved with no signal yet: those whose door source has no signal, and those with
-    /// a follower, which signals only once a tick.
+    /// a follower, which signals only once a tick. Those whose leaves have moved are included.
     pub fn unreported_changes(&self) -> impl Iterator<Item = InstanceId> {
         let followers =
             self.connected.values().filter_map(|connection| alive::<PortalDoorFollower3D>(Some(connection.door)));
         let doors: Vec<_> =
             followers.filter(|door| door.clone().bind_mut().take_move()).map(|door| door.instance_id()).collect();
         let moved = self.connected.iter().filter(move |(_, connection)| doors.contains(&connection.door));
-        moved.map(|(&portal, _)| portal).chain(self.polled.iter().copied())
+        let uncovered = self.leaves.iter().filter(|(_, watch)| watch.has_changed()).map(|(&portal, _)| portal);
+        moved.map(|(&portal, _)| portal).chain(self.polled.iter().copied()).chain(uncovered)
+    }
+
+    /// The portals whose leaves have moved, among those whose turn it is.
+    pub fn next_with_moved_leaves(&mut self) -> &[InstanceId] {
+        self.swinging.extend(self.leaf_turns.next(&self.leaves, LEAF_POLLS.max(self.leaves.len().div_ceil(4))));
+        self.swinging.sort_unstable();
+        self.swinging.dedup();
+        self.swinging.retain(|portal| self.leaves.get(portal).is_some_and(LeafWatch::has_changed));
+        &self.swinging
+    }
+
+    pub fn watch_leaves(&mut self, portal: InstanceId, leaves: &[Gd<Node3D>]) {
+        match LeafWatch::of(leaves) {
+            Some(watch) => self.leaves.insert(portal, watch),
+            None => self.leaves.remove(&portal),
+        };
     }
 
     pub fn set(&mut self, portal: InstanceId, door: Option<Gd<Node>>) {

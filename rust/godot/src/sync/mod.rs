@@ -18,7 +18,7 @@ mod world;
 
 pub use adoption::{Adoption, Intercept};
 pub use capture_link::{CaptureLink, Feed, Grant};
-pub use colliders::{ColliderSync, ShapeCache, parts_of_body, parts_of_grid};
+pub use colliders::ColliderSync;
 pub use listener::{Listener, find_listeners, why_no_listener};
 pub use reader::{BedAudio, BedDeclaration, Declared, remove_from_scene};
 pub use registry::{MoveCheck, Reading, Registry};

@@ -24,6 +24,7 @@ pub enum Declared {
         /// `None` if it has no usable box.
         portal: Option<Portal>,
         door_source: Option<Gd<Node>>,
+        leaves: Vec<Gd<Node3D>>,
     },
     Bed(BedDeclaration),
     Sound(SoundDeclaration),
@@ -40,7 +41,8 @@ impl Declared {
             zone @ AudioZone3D => Self::Zone(AudioZone3D::declare(&zone)),
             portal @ AudioPortal3D => {
                 let door_source = portal.bind().get_door_source();
-                Self::Portal { portal: AudioPortal3D::declare(&portal), door_source }
+                let leaves = portal.bind().living_leaves();
+                Self::Portal { portal: AudioPortal3D::declare(&portal), door_source, leaves }
             },
             source @ AmbientSource3D => {
                 let source = source.bind();

@@ -102,6 +102,7 @@ impl Registry {
         if std::mem::take(&mut self.has_noises) {
             nodes.extend(self.unreported_changes());
         }
+        nodes.extend(self.doors.next_with_moved_leaves());
         if is_solving {
             nodes.extend(&self.doors.polled);
             nodes.extend(self.areas.next_to_poll());
@@ -216,7 +217,8 @@ impl Registry {
         let needs_shape = matches!(&declared, Declared::Zone(zone) if !zone.outdoors);
         match declared {
             Declared::Zone(_) | Declared::Tracker => {}
-            Declared::Portal { ref portal, ref mut door_source } => {
+            Declared::Portal { ref portal, ref mut door_source, ref leaves } => {
+                self.doors.watch_leaves(id, if door_source.is_none() { leaves } else { &[] });
                 self.doors.set(id, door_source.take());
                 if portal.is_none() {
                     subject.warn_once("box", || NO_BOX.to_owned());
@@ -255,6 +257,7 @@ impl Registry {
             world.sensors.remove(id);
         }
         self.doors.set(id, None);
+        self.doors.watch_leaves(id, &[]);
         self.beds.remove(&id);
         self.areas.remove(id);
         self.trackers.remove(&id);

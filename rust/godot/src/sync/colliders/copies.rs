@@ -12,10 +12,10 @@ use propagation_core::scene::{BodyId, BodyKind, Colliders, Vehicle};
 
 use super::body::{grid_fingerprint, read};
 use super::physics::FlaggedBodies;
-use super::shape_cache::ShapeCache;
 use super::tree_watcher::TreeWatcher;
 use crate::convert::{alive, from_core_id, placement, to_core_id, world_of};
 use crate::round_robin::RoundRobin;
+use crate::solids::ShapeCache;
 
 const TICKS_PER_ROUND: u64 = 4;
 /// In each round, this many bodies at rest have their transform polled, and this many have their shapes read again.

@@ -4,7 +4,6 @@ mod body;
 mod copies;
 mod navigation;
 mod physics;
-mod shape_cache;
 mod tree_watcher;
 
 use std::rc::Rc;
@@ -13,11 +12,9 @@ use godot::classes::{Engine, ProjectSettings, SceneTree, World3D};
 use godot::prelude::*;
 use propagation_core::scene::{Navigation, Obstacles, RayCaster};
 
-pub use body::{parts_of_body, parts_of_grid};
 use copies::ColliderCopies;
 use navigation::NavigationMap;
 use physics::Physics;
-pub use shape_cache::ShapeCache;
 
 use crate::convert::alive;
 

@@ -5,7 +5,8 @@ use std::sync::{Arc, Weak};
 
 use glam::{Affine3A, Quat, Vec3};
 use godot::classes::{
-    ConcavePolygonShape3D, CsgShape3D, HeightMapShape3D, Mesh, ProjectSettings, Shape3D, WorldBoundaryShape3D,
+    BoxShape3D, CapsuleShape3D, ConcavePolygonShape3D, ConvexPolygonShape3D, CsgShape3D, CylinderShape3D,
+    HeightMapShape3D, Mesh, ProjectSettings, Shape3D, SphereShape3D, WorldBoundaryShape3D,
 };
 use godot::init::GdextBuild;
 use godot::prelude::*;
@@ -13,7 +14,6 @@ use propagation_core::geometry::{CollisionShape, Shape};
 use propagation_core::scene::{Material, Part};
 
 use crate::convert::{to_affine, to_vec3};
-use crate::nodes::convex_shape;
 
 /// An infinite plane is represented by a slab of this size.
 const SLAB_METERS: Vec3 = Vec3::new(4000.0, 100.0, 4000.0);
@@ -144,6 +144,20 @@ impl ShapeCache {
         let converted = Arc::new(converted?);
         self.entries.insert(id, (original, Arc::downgrade(&converted)));
         Some(converted)
+    }
+}
+
+/// `None` for a shape that has no inside.
+pub fn convex_shape(shape: Gd<Shape3D>) -> Option<Shape> {
+    match_class! { shape,
+        shape @ BoxShape3D => Some(Shape::Box { size: to_vec3(shape.get_size()) }),
+        shape @ SphereShape3D => Some(Shape::Sphere { radius: shape.get_radius() }),
+        shape @ CylinderShape3D => Some(Shape::Cylinder { radius: shape.get_radius(), height: shape.get_height() }),
+        shape @ CapsuleShape3D => Some(Shape::Capsule { radius: shape.get_radius(), height: shape.get_height() }),
+        shape @ ConvexPolygonShape3D => {
+            Some(Shape::Convex { points: shape.get_points().as_slice().iter().copied().map(to_vec3).collect() })
+        },
+        _ => None,
     }
 }
 

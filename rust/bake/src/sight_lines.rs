@@ -1,0 +1,137 @@
+//! Checks a bake against the model: two points in plain sight of each other must hear each other.
+
+use std::collections::BTreeMap;
+use std::f32::consts::TAU;
+
+use glam::{Affine3A, Vec3};
+use propagation_core::scene::{Door, Portal, PortalId, Zone, ZoneId};
+use propagation_core::solver::Query;
+use propagation_core::{Decibels, Propagator};
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg32;
+
+use crate::grid::{Grid, NO_AIR, OUTDOORS};
+use crate::plan::{Opening, Room};
+use crate::progress::Stage;
+use crate::surfaces::Surfaces;
+
+/// The number of lines that are tried: this many, and this many more for each room.
+const LINES: usize = 12_000;
+const LINES_PER_ROOM: usize = 30;
+const LONGEST_METERS: f32 = 40.0;
+const EAR_HEIGHT_METERS: f32 = 1.5;
+/// A line fails if its sound loses more than this, beyond its loss to distance.
+const MOST_LOSS: Decibels = Decibels(-6.0);
+/// A line crosses a border at an opening if it passes this close to it.
+const OPENING_METERS: f32 = 0.15;
+
+/// What the sampled lines showed.
+#[derive(Default)]
+pub(crate) struct Findings {
+    pub lines: usize,
+    pub failures: usize,
+    /// For each label, how many lines ended there.
+    pub ends: BTreeMap<u32, usize>,
+    /// For each pair of labels, the lower first, how many failures their border caused.
+    pub blame: BTreeMap<[u32; 2], usize>,
+    /// For each room's label, the places where failing lines left it for the outdoors: the last point in the room, and
+    /// the first outside.
+    pub leaks: BTreeMap<u32, Vec<[Vec3; 2]>>,
+}
+
+pub(crate) fn check(
+    grid: &Grid,
+    surfaces: &Surfaces,
+    rooms: &[Room],
+    openings: &[Opening],
+    stage: Stage,
+) -> Option<Findings> {
+    let (mut core, mut findings, count) =
+        (model_of(rooms, openings), Findings::default(), LINES + LINES_PER_ROOM * rooms.len());
+    let mut random = Pcg32::seed_from_u64(0);
+    for number in 0..count {
+        stage.report(number, count)?;
+        let Some(line @ [from, to]) = sample_line(grid, surfaces, &mut random) else { continue };
+        findings.lines += 1;
+        line.iter().for_each(|&end| *findings.ends.entry(grid.label_at(end)).or_default() += 1);
+        let zones = line.map(|end| core.scene.zone_at(end).map_or(OUTDOORS, |zone| zone.0 as u32));
+        let floor = MOST_LOSS - Decibels::from_amplitude(from.distance(to).max(1.0));
+        let query = Query { floor, occluded: false, reverberant: false, ..Query::between(from, to) };
+        if zones[0] != zones[1] && core.query(&query).is_none() {
+            findings.failures += 1;
+            for Crossing { labels, points } in culprits(grid, openings, line, zones) {
+                *findings.blame.entry(labels).or_default() += 1;
+                if let ([OUTDOORS, room], Some([outside, inside])) = (labels, points) {
+                    findings.leaks.entry(room).or_default().push([inside, outside]);
+                }
+            }
+        }
+    }
+    Some(findings)
+}
+
+/// The model of a plan, with every door open and walls that let nothing through. A zone's id is its label.
+fn model_of(rooms: &[Room], openings: &[Opening]) -> Propagator {
+    let mut core = Propagator::default();
+    core.scene.set_zone(ZoneId(OUTDOORS.into()), Zone { outdoors: true, ..Zone::default() });
+    for (id, room) in (1..).zip(rooms) {
+        core.scene
+            .set_zone(ZoneId(id), Zone { transform: room.transform, shapes: room.shapes.clone(), ..Zone::default() });
+    }
+    for (id, opening) in (0..).zip(openings) {
+        let transform =
+            Affine3A::from_scale_rotation_translation(opening.portal_size(), opening.rotation, opening.center);
+        let (zones, door) = (opening.labels().map(|label| Some(ZoneId(label.into()))), Door::default());
+        core.scene
+            .set_portal(PortalId(id), Portal { name: String::new(), transform, zones, door, activation_radius: None });
+    }
+    core
+}
+
+/// A clear line between two places where a head fits. It starts at ear height, and is usually nearly level.
+fn sample_line(grid: &Grid, surfaces: &Surfaces, random: &mut Pcg32) -> Option<[Vec3; 2]> {
+    let index = (!grid.cells.is_empty()).then(|| random.random_range(0..grid.cells.len()))?;
+    let above = grid.lattice.point(grid.coordinates_of(index));
+    let from = above + Vec3::Y * (EAR_HEIGHT_METERS - surfaces.cast(above, Vec3::NEG_Y, LONGEST_METERS)?);
+    let (angle, rise) = (TAU * random.random::<f32>(), (2.0 * random.random::<f32>() - 1.0).powi(5));
+    let direction = Vec3::new(angle.cos(), rise, angle.sin()).normalize();
+    let to = from
+        + direction
+            * surfaces.cast(from, direction, LONGEST_METERS).unwrap_or(LONGEST_METERS)
+            * random.random::<f32>().sqrt();
+    let fits_head = |point: Vec3| {
+        let index = grid.index_of(grid.lattice.cell_at(point));
+        index.is_none_or(|index| grid.labels[index] != NO_AIR && !grid.cells[index].is_crevice())
+    };
+    (fits_head(from) && fits_head(to)).then_some([from, to])
+}
+
+/// Where a line passes from one label to another. The lower label comes first.
+#[derive(Clone, Copy)]
+struct Crossing {
+    labels: [u32; 2],
+    /// A point on each side. `None` if the border is that of a zone's shapes, and not of the air.
+    points: Option<[Vec3; 2]>,
+}
+
+/// The borders that a failing line is blamed on. If an end lies in another room's zone, it is the border with that
+/// room. Otherwise it is those that the line crosses away from any opening, or failing that all that it crosses.
+fn culprits(grid: &Grid, openings: &[Opening], [from, to]: [Vec3; 2], zones: [u32; 2]) -> Vec<Crossing> {
+    let ends = [[grid.label_at(from), zones[0]], [grid.label_at(to), zones[1]]];
+    let stray = |[a, b]: [u32; 2]| (a != b).then_some(Crossing { labels: [a.min(b), a.max(b)], points: None });
+    let steps = (2.0 * from.distance(to) / grid.lattice.cell).ceil().max(1.0);
+    let points = (0..=steps as usize).map(|step| from.lerp(to, step as f32 / steps));
+    let air: Vec<_> = points.map(|point| (grid.label_at(point), point)).filter(|&(label, _)| label != NO_AIR).collect();
+    let crossing = |pair: &[(u32, Vec3)]| {
+        let [low, high] = if pair[0].0 < pair[1].0 { [pair[0], pair[1]] } else { [pair[1], pair[0]] };
+        (low.0 != high.0).then_some(Crossing { labels: [low.0, high.0], points: Some([low.1, high.1]) })
+    };
+    let crossings: Vec<_> = air.windows(2).filter_map(crossing).collect();
+    let has_opening = |&Crossing { labels: [a, b], .. }: &Crossing| {
+        let mut between = openings.iter().filter(|it| it.labels() == [a, b] || it.labels() == [b, a]);
+        between.any(|opening| air.iter().any(|&(_, point)| opening.distance_to(point) < OPENING_METERS))
+    };
+    let missed = crossings.iter().copied().filter(|crossing| !has_opening(crossing)).collect();
+    let strays: Vec<_> = ends.into_iter().filter_map(stray).collect();
+    [strays, missed, crossings].into_iter().find(|crossings| !crossings.is_empty()).unwrap_or_default()
+}
