@@ -23,6 +23,7 @@ fn a_leaf_that_is_moved_hidden_switched_off_or_freed_uncovers_its_portal() {
 #[test]
 fn the_pieces_of_a_modular_wall_are_not_doors() {
     run_checks("leaves.not_leaves");
+    run_checks("leaves.tiles");
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Recognises the window panes and door leaves that belong in an opening.
 
 use glam::{Vec2, Vec3};
+use ordered_float::OrderedFloat;
 use parry3d::bounding_volume::{Aabb, BoundingVolume};
 use parry3d::query::{Ray, RayCast};
 use parry3d::shape::Triangle;
@@ -53,6 +54,12 @@ impl Fitting {
             ratios.max_element() <= SIZE_RATIOS[1] && fits && self.is_at(opening)
                 || self.share_filled(opening) >= LEAST_FILLED
         })
+    }
+
+    /// The opening that the object fills most, or else the nearest that it is at.
+    pub fn best_of<'a>(&self, openings: &'a [Opening]) -> Option<&'a Opening> {
+        let rank = |it: &&Opening| [self.share_filled(it), -it.center.distance(self.bounds.center())].map(OrderedFloat);
+        openings.iter().filter(|opening| self.is_at(opening)).max_by_key(rank)
     }
 
     /// Whether the object is flat, and thinner than a person or a piece of furniture.

@@ -41,7 +41,14 @@ pub(crate) fn find(surfaces: &Surfaces, objects: &[LooseObject], stage: Stage) -
     };
     let slabs: Vec<_> = objects.iter().map(slab_of).collect();
     let judge = |index: usize| {
-        let probe = Probe { surfaces, objects, slabs: &slabs, object: &objects[index], slab: slabs[index]? };
+        let probe = Probe {
+            surfaces,
+            objects,
+            slabs: &slabs,
+            object: &objects[index],
+            slab: slabs[index]?,
+            ignores_likes: false,
+        };
         Some(Leaf { object: index, is_left_out: probe.judge()? })
     };
     let mut leaves = Vec::new();
@@ -68,12 +75,16 @@ struct Probe<'a> {
     slabs: &'a [Option<Slab>],
     object: &'a LooseObject,
     slab: Slab,
+    /// Whether rays pass through the objects of the same size, which are the other tiles of a modular wall.
+    ignores_likes: bool,
 }
 
 impl Probe<'_> {
     /// `None` if the object is no leaf, and otherwise whether to leave it out.
     fn judge(&self) -> Option<bool> {
-        let (thickness, size, can_move) = (self.thickness()?, self.slab.size.truncate(), self.object.can_move);
+        let (thickness, size) = (self.thickness()?, self.slab.size.truncate());
+        // A script on a floor tile or a ramp says nothing about doors.
+        let can_move = self.object.can_move && self.slab.place.z_axis.y.abs() < 0.1;
         let is_scripted_leaf = can_move && size.cmple(SCRIPTED_LEAF_METERS).all();
         let is_thick = |[back, front]: [f32; 2]| front - back > thickness + THICKER_METERS;
         let edges = [Vec2::NEG_X, Vec2::X, Vec2::NEG_Y, Vec2::Y];
@@ -89,16 +100,21 @@ impl Probe<'_> {
         let is_framed = match self.slab.place.z_axis.y.abs() {
             ..0.1 => frames >= 2 && (left || right || size.y <= HIGHEST_PANE_METERS),
             0.99.. => frames == 4,
-            _ => can_move && frames >= 2,
+            _ => self.object.can_move && frames >= 2,
         };
-        let is_under_lintel = walls[3].is_some() && walls[..2].iter().any(Option::is_some);
+        let is_under_lintel = || {
+            let apart = Probe { ignores_likes: true, ..*self };
+            let is_wall = |edge: usize| matches!(apart.beside(edges[edge], NEAR_METERS), Beside::Wall(_));
+            is_wall(3) && (is_wall(0) || is_wall(1))
+        };
         let depths = walls.into_iter().flatten().reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]);
-        if (is_framed || (is_scripted_leaf && is_under_lintel)) && depths.is_some_and(|it| self.is_over_hole(it)) {
+        if (is_framed || (is_scripted_leaf && is_under_lintel())) && depths.is_some_and(|it| self.is_over_hole(it)) {
             return Some(true);
         }
         let is_door_sized = size.cmple(OPEN_LEAF_METERS.truncate()).all();
-        let stands_open = is_door_sized && near[..2].contains(&Beside::Air);
-        let shuts_passage = is_door_sized && walls[..2].iter().all(Option::is_none);
+        let continues_wall = walls.iter().flatten().any(|&[back, front]| back.max(-front) < 0.02 - thickness / 2.0);
+        let stands_open = is_door_sized && near[..2].contains(&Beside::Air) && !continues_wall;
+        let shuts_passage = is_door_sized && near[..2] == [Beside::Other; 2];
         let is_in_pocket = is_scripted_leaf && depths.is_some_and(|depths| !self.is_over_hole(depths));
         match can_move {
             true if stands_open || shuts_passage => Some(true),
@@ -163,7 +179,9 @@ impl Probe<'_> {
             let part = face.part as usize;
             let object = self.objects.partition_point(|object| object.parts.end <= part);
             let is_loose = self.objects.get(object).is_some_and(|object| object.parts.contains(&part));
-            !(is_loose && self.slabs[object].is_some_and(|slab| slab.is_twin_of(&self.slab)))
+            let is_ignored =
+                |slab: Slab| slab.is_twin_of(&self.slab) || (self.ignores_likes && slab.is_like(&self.slab));
+            !(is_loose && self.slabs[object].is_some_and(is_ignored))
         })
     }
 

@@ -47,7 +47,11 @@ impl Slab {
 
     /// Whether another slab is the same object again, as a mesh and its collider are.
     pub fn is_twin_of(&self, other: &Self) -> bool {
-        self.place.translation.distance(other.place.translation) < 0.15
-            && self.size.truncate().abs_diff_eq(other.size.truncate(), 0.15)
+        self.place.translation.distance(other.place.translation) < 0.15 && self.is_like(other)
+    }
+
+    /// Whether another slab has about the same width and height.
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.size.truncate().abs_diff_eq(other.size.truncate(), 0.15)
     }
 }

@@ -147,9 +147,8 @@ func changes():
 	expect(loss(), shut)
 	leaf.free()
 	expect(loss() > shut + 10, true)
-	doorway().leaves.append(null)
-	doorway().leaves.append(block(DOOR, LEAF))
-	expect(doorway().get_open_progress(), 0.0)
+	doorway().leaves = [null, block(DOOR, LEAF)]
+	expect(loss(), shut)
 	await wait(0.1)
 
 
@@ -168,6 +167,26 @@ func not_leaves():
 	expect(
 		baker.get_children().map(func(child): return child.name), [&"Outdoors", &"Room1", &"Room2"]
 	)
+
+
+func scripted_tile(at, size):
+	block(Vector3.ZERO, size, StaticBody3D.new(), add(Pivot.new(), at))
+
+
+## The roof and the dividing wall are scripted tiles, and two are missing to make the doorway.
+func tiles():
+	var boxes = house_boxes().slice(3)
+	boxes.remove_at(4)
+	built("boxes", boxes)
+	for z in range(-3, 4):
+		for x in range(-5, 6):
+			scripted_tile(Vector3(x, 1.55, z), Vector3(1, 0.1, 1))
+		for y in [-1, 0, 1]:
+			if z != 2 or y == 1:
+				scripted_tile(Vector3(0, y, z), Vector3(0.2, 1, 1))
+	baker.bake()
+	expect([baker.get_child_count(), doorway().get_open_progress()], [4, 1.0])
+	expect(snappedf(doorway().get_child(0).shape.size.x, 0.1), 1.0)
 
 
 ## A row of four sealed rooms, each 4 m long. The first wall is at X = 2.
@@ -203,11 +222,17 @@ func walls():
 	expect(rooms[1].wall_transmission, load(MATERIALS % "plaster").transmission)
 	expect(rooms[1].wall_low_pass_hz, load(MATERIALS % "plaster").low_pass_hz)
 
+	# A doorway on the line is no wall.
+	var arch = add(boxed(AudioPortal3D.new(), Vector3(1, 2, 1)), Vector3(6, 0, 0))
+	arch.rotation_degrees.y = 90
+	expect(wall_loss(Vector3(8, 0, 0)), 17.0)
+	arch.free()
+
 	# A value that the user has set is kept, and counts once however many rooms lie between.
-	rooms[0].wall_transmission = 0.01
+	rooms[0].wall_transmission = 0.5
 	rooms[1].wall_transmission = 0
 	baker.bake()
-	expect([wall_loss(Vector3(8, 0, 0)), rooms[1].wall_transmission], [40.0, 0.0])
+	expect([wall_loss(Vector3(8, 0, 0)), rooms[1].wall_transmission], [6.0, 0.0])
 	level.free()
 	row(0.6)
 	baker.bake()
@@ -234,6 +259,11 @@ func on_ready():
 	baker = AudioZoneBaker3D.new()
 	baker.bake_on_ready = true
 	var start = now()
-	await add(baker).bake_finished
+	add(baker)
+	baker.bake_async()
+	# A level that leaves the tree during its bake starts again when it returns.
+	remove_child(baker)
+	expect(await baker.bake_finished, false)
+	expect(await add(baker).bake_finished, true)
 	await hold("after", 0.3)
 	spans["change"] = [start, now()]

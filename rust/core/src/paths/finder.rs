@@ -229,7 +229,8 @@ impl PathFinder {
 
     fn add_through_wall(&mut self, world: &World, pair: EndpointPair, zones: [Slot; 2], floor: SearchFloors) {
         let walls = zones.map(|zone| &world.scene.zones[zone].zone);
-        if walls.iter().all(|zone| zone.wall_transmission == 0.0) {
+        let is_culled = |&zone: &Slot| world.active.is_some_and(|active| !active.zones.contains(zone));
+        if walls.iter().all(|zone| zone.wall_transmission == 0.0) || zones.iter().any(is_culled) {
             return;
         }
         let least = self.loudest().max(floor.loudest) + MASKED - Decibels::from_power(max_dry_power(world.scene, pair));
@@ -238,8 +239,7 @@ impl PathFinder {
             return;
         };
         let is_open = |path: &Path| path.bends == Decibels::UNITY && path.arrival.gain >= gain;
-        let is_culled = |&zone: &Slot| world.active.is_some_and(|active| !active.zones.contains(zone));
-        if self.found.iter().any(is_open) || zones.iter().any(is_culled) {
+        if self.found.iter().any(is_open) {
             return;
         }
         let mut path = Path { is_through_wall: true, ..self.measure(world, pair, None) };

@@ -19,14 +19,15 @@ const PLUGGED_SHARE: f32 = 0.8;
 
 pub(super) struct DoorFitter<'a> {
     leaves: Vec<(Fitting, &'a PossibleLeaf)>,
+    openings: &'a [Opening],
 }
 
 impl<'a> DoorFitter<'a> {
-    pub fn of(geometry: &'a Geometry, plan: &Plan) -> Self {
+    pub fn of(geometry: &'a Geometry, plan: &'a Plan) -> Self {
         let all = geometry.left_out.iter().chain(plan.leaves.iter().map(|&index| &geometry.loose[index]));
         let fitting =
             |leaf: &'a PossibleLeaf| Some((Fitting::new(leaf.parts.iter().flat_map(faces_of).collect())?, leaf));
-        Self { leaves: all.filter_map(fitting).collect() }
+        Self { leaves: all.filter_map(fitting).collect(), openings: &plan.openings }
     }
 
     /// Sets a portal's door source or its leaves. A source that the user chose is kept, and so is a working follower
@@ -68,6 +69,8 @@ impl<'a> DoorFitter<'a> {
         let belongs = |(fitting, leaf): &&(Fitting, &PossibleLeaf)| match leaf.kind {
             LeafKind::Marked => fitting.is_at(opening),
             LeafKind::Glazing => fitting.share_filled(opening) > 0.0,
+            // A leaf that covers nothing does no harm, but a door source would shut its neighbour's opening too.
+            LeafKind::Sourced(_) if !fitting.is_at(opening) || fitting.best_of(self.openings) != Some(opening) => false,
             LeafKind::Sourced(_) | LeafKind::Animated if fitting.share_filled(opening) >= PLUGGED_SHARE => true,
             LeafKind::Free if !fitting.is_thin() => false,
             _ => fitting.is_leaf_of(opening),

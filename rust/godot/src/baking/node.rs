@@ -42,7 +42,7 @@ pub struct AudioZoneBaker3D {
     #[export]
     bake_on_ready: bool,
     /// The size of the cells that the level is sampled in. An opening must be three cells wide, and a gap narrower than
-    /// one cell counts as shut. Halving the size takes up to eight times the time and memory.
+    /// one cell counts as shut. Halving the size takes eight times the memory, and eight times the time or more.
     #[export(range = (0.05, 2.0, 0.01, suffix = "m"))]
     #[var(set)]
     #[init(val = exact(DEFAULT_CELL_METERS))]
@@ -92,6 +92,10 @@ impl INode3D for AudioZoneBaker3D {
             Node3DNotification::EXIT_TREE => {
                 self.base().get_tree().disconnect("process_frame", &self.base().callable("_poll"));
                 self.outline = None;
+                // A level that leaves before its bake is done bakes when it comes back.
+                if self.bake_on_ready && self.is_baking() && !in_editor() {
+                    self.base_mut().request_ready();
+                }
                 self.cancel();
             }
             _ => {}

@@ -107,6 +107,12 @@ impl IArea3D for AudioPortal3D {
         report_changes(self, what);
     }
 
+    /// A script that does not know the portal's type assigns an untyped array, which the typed setter would refuse.
+    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+        let untyped = (property == "leaves").then(|| value.try_to::<VarArray>().ok()).flatten();
+        untyped.map(|leaves| self.set_leaves(leaves.iter_shared().map(|leaf| leaf.try_to().ok()).collect())).is_some()
+    }
+
     fn on_validate_property(&self, property: &mut PropertyInfo) {
         area::hide_managed(property);
     }
