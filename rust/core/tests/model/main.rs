@@ -11,6 +11,7 @@ mod brute_force;
 mod building;
 mod churn;
 mod culling;
+mod detours;
 mod inspect;
 mod level;
 mod loudness;
