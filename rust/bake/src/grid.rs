@@ -1,5 +1,7 @@
 //! A sparse voxel grid. Its cells (voxels) are stored in cubic bricks, which exist only where the level may have rooms.
 
+use std::ops::Range;
+
 use glam::{IVec3, Vec3, Vec3A};
 use rustc_hash::FxHashMap;
 
@@ -11,6 +13,8 @@ pub(crate) const STEP_METERS: f32 = MAX_CLEARANCE_METERS / u8::MAX as f32;
 /// The number of cells along a brick's side.
 pub(crate) const BRICK: i32 = 8;
 pub(crate) const BRICK_CELLS: usize = (BRICK * BRICK * BRICK) as usize;
+/// Steps that gather results from many bricks give each thread this many at a time.
+const BATCH_BRICKS: usize = 64;
 /// The number of cells along the side of a [`Halo`].
 const HALO: i32 = BRICK + 2;
 /// Offsets the grid, so that cell centres do not lie exactly on walls, which tend to stand at round coordinates.
@@ -23,8 +27,6 @@ pub(crate) const STEPS: [IVec3; 6] = [IVec3::X, IVec3::Y, IVec3::Z, IVec3::NEG_X
 pub(crate) const NO_AIR: u32 = u32::MAX;
 /// The label of the open air. Basins, and later rooms, are labelled from 1.
 pub(crate) const OUTDOORS: u32 = 0;
-/// The index of a cell that does not exist.
-pub(crate) const BEYOND: u32 = u32::MAX;
 
 /// Converts between positions in metres and the coordinates of cells.
 #[derive(Clone, Copy)]
@@ -39,8 +41,9 @@ impl Lattice {
         (at.as_vec3() + SHIFT_CELLS) * self.cell
     }
 
+    #[inline]
     pub fn cell_at(self, point: Vec3) -> IVec3 {
-        Vec3A::from(point / self.cell - SHIFT_CELLS).round().as_ivec3()
+        (Vec3A::from(point) / self.cell + (0.5 - Vec3A::from(SHIFT_CELLS))).floor().as_ivec3()
     }
 
     pub fn brick_at(self, point: Vec3) -> IVec3 {
@@ -65,8 +68,8 @@ impl Cell {
     pub const BEHIND: u8 = 4;
     /// The cell is on the boundary of its region: a neighbour has, or once had, another label.
     pub const BOUNDARY: u8 = 8;
-    /// No neighbour has more clearance, so the cell is a local maximum or part of a plateau.
-    pub const PLATEAU: u8 = 16;
+    /// The first surface below the cell is a floor, and not the back of a ceiling.
+    pub const FLOORED: u8 = 16;
 
     /// Air with less clearance than this is a crevice, too narrow for a listener's head.
     const EAR_METERS: f32 = 0.3;
@@ -145,26 +148,72 @@ impl Grid {
         self.index_of(self.lattice.cell_at(point)).map_or(OUTDOORS, |index| self.labels[index])
     }
 
-    /// The indices of a brick's cells and of those around it.
-    pub fn halo(&self, brick: usize) -> Halo<u32> {
+    /// The numbers of all bricks, in batches.
+    pub fn batches(&self) -> impl ExactSizeIterator<Item = Range<usize>> + Send + use<> {
+        let count = self.bricks.len();
+        (0..count).step_by(BATCH_BRICKS).map(move |first| first..count.min(first + BATCH_BRICKS))
+    }
+
+    pub fn neighbourhood(&self, brick: usize) -> Neighbourhood {
         let around = |step: usize| IVec3::new(step as i32 % 3, step as i32 / 3 % 3, step as i32 / 9) - 1;
-        let starts: [_; 27] = std::array::from_fn(|step| self.start_of(self.bricks[brick] + around(step)));
-        let mut halo = [BEYOND; _];
-        for (row, (z, y)) in
-            halo.chunks_exact_mut(HALO as usize).zip((-1..=BRICK).flat_map(|z| (-1..=BRICK).map(move |y| (z, y))))
-        {
-            let (first, within) =
-                (3 * ((y + BRICK) / BRICK) + 9 * ((z + BRICK) / BRICK), index_in_brick(IVec3::new(0, y, z)));
-            for (x, index) in (-1..).zip(row) {
-                let start = starts[(first + (x + BRICK) / BRICK) as usize];
-                *index = start.map_or(BEYOND, |start| (start + within) as u32 + (x & (BRICK - 1)) as u32);
+        Neighbourhood(std::array::from_fn(|step| self.start_of(self.bricks[brick] + around(step))))
+    }
+
+    /// The labels in and around a brick. Cells outside the grid count as outdoors.
+    pub fn labels_around(&self, brick: usize) -> Halo<u32> {
+        self.neighbourhood(brick).gather(&self.labels, OUTDOORS)
+    }
+}
+
+/// The index of the first cell of a brick, and of each of the 26 bricks around it.
+pub(crate) struct Neighbourhood([Option<usize>; 27]);
+
+impl Neighbourhood {
+    /// Copies the brick's halo from `values`, which has one for each cell of the grid. Cells outside the grid get
+    /// `beyond`.
+    pub fn gather<T: Copy>(&self, values: &[T], beyond: T) -> Halo<T> {
+        const SIDE: usize = BRICK as usize;
+        let mut halo = [beyond; _];
+        for (number, row) in (0..).zip(halo.as_chunks_mut::<{ HALO as usize }>().0) {
+            let (y, z) = (number % HALO - 1, number / HALO - 1);
+            let first = (3 * ((y + BRICK) / BRICK) + 9 * ((z + BRICK) / BRICK)) as usize;
+            let start = |x: usize| self.0[first + x].map(|start| start + index_in_brick(IVec3::new(0, y, z)));
+            row[0] = start(0).map_or(beyond, |start| values[start + SIDE - 1]);
+            row[SIDE + 1] = start(2).map_or(beyond, |start| values[start]);
+            if let Some(start) = start(1) {
+                row[1..=SIDE].copy_from_slice(&values[start..start + SIDE]);
             }
         }
         halo
     }
 
-    /// The labels of a halo's cells. Cells outside the grid count as outdoors.
-    pub fn labels_of(&self, halo: &Halo<u32>) -> Halo<u32> {
-        halo.map(|index| self.labels.get(index as usize).copied().unwrap_or(OUTDOORS))
+    /// The index in the grid of the cell at these coordinates, which count from the brick's first cell.
+    pub fn index_of(&self, at: IVec3) -> Option<usize> {
+        Some(self.0[((at + BRICK) >> BRICK.ilog2()).dot(IVec3::new(1, 3, 9)) as usize]? + index_in_brick(at))
+    }
+}
+
+/// Finds the cells of one small part of the grid, with no hash lookup.
+pub(crate) struct GridWindow {
+    /// The coordinates of its lowest brick, and its size in bricks.
+    low: IVec3,
+    size: IVec3,
+    starts: Vec<Option<usize>>,
+}
+
+impl GridWindow {
+    /// The window onto a box, whose corners are in metres.
+    pub fn onto(grid: &Grid, [low, high]: [Vec3; 2]) -> Self {
+        let (low, size) = (grid.lattice.brick_at(low), grid.lattice.brick_at(high) - grid.lattice.brick_at(low) + 1);
+        let brick = |index: i32| low + IVec3::new(index % size.x, index / size.x % size.y, index / (size.x * size.y));
+        Self { low, size, starts: (0..size.element_product()).map(|index| grid.start_of(brick(index))).collect() }
+    }
+
+    /// As [`Grid::index_of`], for a cell within the window.
+    #[inline]
+    pub fn index_of(&self, at: IVec3) -> Option<usize> {
+        let brick = (at >> BRICK.ilog2()) - self.low;
+        let number = brick.x + self.size.x * (brick.y + self.size.y * brick.z);
+        Some((*self.starts.get(number as usize)?)? + index_in_brick(at))
     }
 }

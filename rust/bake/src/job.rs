@@ -56,8 +56,8 @@ impl Job {
         let surfaces = surfaces.without(|part| left_out.contains(&part));
         let mut grid = Grid::new(self.footprint.lattice, self.footprint.bricks());
         distance_field::measure(&mut grid, &surfaces, threads, progress.stage(0.02..0.55))?;
-        let basins = watershed::find_basins(&mut grid, progress.stage(0.55..0.8))?;
-        let volumes = region_merging::into_rooms(basins, &mut grid, progress.stage(0.8..0.85))?;
+        let basins = watershed::find_basins(&mut grid, threads, progress.stage(0.55..0.8))?;
+        let volumes = region_merging::into_rooms(basins, &mut grid, &surfaces, threads, progress.stage(0.8..0.85))?;
         let mut openings = portal_fitting::fit_all(&grid, &surfaces, threads, progress.stage(0.85..0.88))?;
         if border_snapping::snap_to_openings(&mut grid, &openings, &volumes) {
             openings = portal_fitting::fit_all(&grid, &surfaces, threads, progress.stage(0.88..0.9))?;
@@ -74,7 +74,7 @@ impl Job {
             let stage = progress
                 .stage(0.96..1.0)
                 .part(round as f32 / MENDING_ROUNDS as f32..(round + 1) as f32 / MENDING_ROUNDS as f32);
-            let findings = sight_lines::check(&grid, &surfaces, &rooms, &openings, stage.part(0.0..0.5))?;
+            let findings = sight_lines::check(&grid, &surfaces, &rooms, &openings, threads, stage.part(0.0..0.5))?;
             let mut fitted = rooms.iter().cloned().map(Some).collect();
             if !mending::mend(&findings, &mut grid, &mut fitted, &mut openings) {
                 break;

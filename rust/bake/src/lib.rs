@@ -30,6 +30,7 @@ mod level;
 mod limits;
 pub mod matching;
 mod mending;
+mod packed_face;
 mod plan;
 mod portal_fitting;
 mod progress;

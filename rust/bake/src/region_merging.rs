@@ -7,10 +7,13 @@ use std::collections::BTreeMap;
 use glam::Vec3;
 use ordered_float::OrderedFloat;
 use petgraph::unionfind::UnionFind;
+use rustc_hash::FxHashMap;
 
-use crate::grid::{BRICK_CELLS, Cell, Grid, NO_AIR, OUTDOORS, in_halo, stride};
+use crate::grid::{BRICK, BRICK_CELLS, Cell, Grid, Halo, NO_AIR, OUTDOORS, STEPS, in_halo, stride};
 use crate::progress::Stage;
 use crate::region_stats::{Border, RegionStats};
+use crate::surfaces::Surfaces;
+use crate::threads;
 use crate::watershed::Basins;
 
 /// A border with less clearance than this is a crack, and regions are not merged across it.
@@ -37,8 +40,14 @@ const PORCH_SHARE: f32 = 0.3;
 const ROUNDS: [f32; 8] = [0.95, 0.85, 0.75, 0.65, 0.55, 0.4, 0.2, 0.0];
 
 /// Labels the cells with their rooms, and returns the volume of each.
-pub(crate) fn into_rooms(basins: Basins, grid: &mut Grid, stage: Stage) -> Option<Vec<f32>> {
-    let mut graph = RegionGraph::of(basins);
+pub(crate) fn into_rooms(
+    basins: Basins,
+    grid: &mut Grid,
+    surfaces: &Surfaces,
+    threads: usize,
+    stage: Stage,
+) -> Option<Vec<f32>> {
+    let mut graph = RegionGraph::of(basins, surfaces);
     graph.merge_open_air();
     for (round, &openness) in ROUNDS.iter().enumerate() {
         while graph.merge_pass(openness) {
@@ -47,21 +56,48 @@ pub(crate) fn into_rooms(basins: Basins, grid: &mut Grid, stage: Stage) -> Optio
     }
     let (labels, volumes) = graph.labels();
     grid.labels.iter_mut().for_each(|label| *label = labels.get(*label as usize).copied().unwrap_or(NO_AIR));
-    for brick in 0..grid.bricks.len() {
-        stage.report(grid.bricks.len() + brick, 2 * grid.bricks.len())?;
-        mark_boundaries(grid, brick);
-    }
+    let mut cells = std::mem::take(&mut grid.cells);
+    threads::map(cells.chunks_exact_mut(BRICK_CELLS).enumerate(), threads, &stage.part(0.5..1.0), || {
+        |(brick, cells)| {
+            mark_boundaries(&grid.labels_around(brick), cells);
+            Some(())
+        }
+    })?;
+    grid.cells = cells;
     Some(volumes)
 }
 
-fn mark_boundaries(grid: &mut Grid, brick: usize) {
-    let halo = grid.halo(brick);
-    let (labels, strides) = (grid.labels_of(&halo), glam::IVec3::AXES.map(|axis| stride(axis) as usize));
-    for here in (0..BRICK_CELLS).map(in_halo).filter(|&here| labels[here] != NO_AIR) {
-        if strides.iter().any(|&step| labels[here - step] != labels[here] || labels[here + step] != labels[here]) {
-            grid.cells[halo[here] as usize].flags |= Cell::BOUNDARY;
+fn mark_boundaries(labels: &Halo<u32>, cells: &mut [Cell]) {
+    const SIDE: usize = BRICK as usize;
+    for (row, cells) in cells.chunks_exact_mut(SIDE).enumerate() {
+        let own = &labels[in_halo(row * SIDE)..][..SIDE];
+        for step in STEPS {
+            let others = &labels[in_halo(row * SIDE).wrapping_add_signed(stride(step))..][..SIDE];
+            for (cell, (own, other)) in cells.iter_mut().zip(own.iter().zip(others)) {
+                cell.flags |= u8::from((own != other) & (*own != NO_AIR)) * Cell::BOUNDARY;
+            }
         }
     }
+}
+
+/// For each basin, whether it is air and not the inside of a solid. The inside of a solid is sealed off from the sky,
+/// and lies mostly behind faces. If other solids pass through it, it lies partly behind the faces of a closed object.
+fn find_air(regions: &[RegionStats], borders: &FxHashMap<[u32; 2], Border>, surfaces: &Surfaces) -> Vec<bool> {
+    let mut connected = UnionFind::<u32>::new(regions.len());
+    for (&[a, b], _) in borders.iter().filter(|&(pair, border)| pair[0] != OUTDOORS && border.clearance >= CRACK_METERS)
+    {
+        connected.union(a, b);
+    }
+    let (roots, mut wholes) = (connected.into_labeling(), FxHashMap::<u32, RegionStats>::default());
+    for (region, &root) in regions.iter().zip(&roots).skip(1) {
+        wholes.entry(root).and_modify(|whole| whole.add_part(region)).or_insert(*region);
+    }
+    wholes.retain(|_, whole| {
+        let (in_front, behind) = (whole.in_front as f32, whole.behind as f32);
+        let is_in_object = || behind > 0.2 * in_front && is_room_sized(whole) && surfaces.is_inside_a_part(whole.peak);
+        whole.under_sky() > 0.0 || (1.5 * in_front > behind && !is_in_object())
+    });
+    (0..).zip(&roots).map(|(label, root)| label == OUTDOORS || wholes.contains_key(root)).collect()
 }
 
 /// The region adjacency graph. Its vectors are indexed by basin label.
@@ -74,20 +110,9 @@ struct RegionGraph {
 }
 
 impl RegionGraph {
-    fn of(Basins { regions, borders: pairs }: Basins) -> Self {
-        let mut connected = UnionFind::<u32>::new(regions.len());
-        for (&[a, b], _) in
-            pairs.iter().filter(|&(pair, border)| pair[0] != OUTDOORS && border.clearance >= CRACK_METERS)
-        {
-            connected.union(a, b);
-        }
-        // Connected air that is covered everywhere, and lies mostly behind faces, is the inside of a solid.
-        let (roots, mut evidence) = (connected.into_labeling(), vec![0.0; regions.len()]);
-        for (region, &root) in regions.iter().zip(&roots) {
-            let sky = if region.under_sky() > 0.0 { f32::INFINITY } else { 0.0 };
-            evidence[root as usize] += sky + 1.5 * region.in_front as f32 - region.behind as f32;
-        }
-        let is_air = |label: u32| label == OUTDOORS || evidence[roots[label as usize] as usize] > 0.0;
+    fn of(Basins { regions, borders: pairs }: Basins, surfaces: &Surfaces) -> Self {
+        let is_air = find_air(&regions, &pairs, surfaces);
+        let is_air = |label: u32| is_air[label as usize];
         let mut borders = vec![BTreeMap::new(); regions.len()];
         for ([a, b], border) in pairs.into_iter().filter(|(pair, _)| pair.iter().all(|&label| is_air(label))) {
             borders[a as usize].insert(b, border);

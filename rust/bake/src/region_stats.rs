@@ -22,6 +22,8 @@ pub(crate) struct RegionStats {
     pub behind: u32,
     /// The largest clearance in a basin. For a merged region, the mean of its basins' radii, weighted by volume.
     pub radius: f32,
+    /// The place in a basin that has the most clearance.
+    pub peak: Vec3,
     first_moment: DVec3,
     second_moment: DMat3,
 }
@@ -37,19 +39,35 @@ impl RegionStats {
             in_front: 0,
             behind: 0,
             radius: 0.0,
+            peak: Vec3::ZERO,
             first_moment,
             second_moment,
         }
     }
 
-    pub fn add_cell(&mut self, point: Vec3, cell: Cell) {
-        self.cells += 1;
-        self.uncovered += u32::from(!cell.is(Cell::COVERED));
-        self.in_front += u32::from(cell.is(Cell::IN_FRONT));
-        self.behind += u32::from(cell.is(Cell::BEHIND));
-        self.radius = self.radius.max(cell.meters());
-        self.first_moment += point.as_dvec3();
-        self.second_moment += outer(point.as_dvec3());
+    /// Adds a row of a basin's cells, which runs along X from `start`.
+    pub fn add_row(&mut self, start: Vec3, cells: &[Cell]) {
+        for (step, cell) in cells.iter().enumerate() {
+            self.uncovered += u32::from(!cell.is(Cell::COVERED));
+            self.in_front += u32::from(cell.is(Cell::IN_FRONT));
+            self.behind += u32::from(cell.is(Cell::BEHIND));
+            if cell.meters() > self.radius {
+                (self.radius, self.peak) = (cell.meters(), start + Vec3::X * self.cell * step as f32);
+            }
+        }
+        let (count, cell) = (cells.len() as f64, f64::from(self.cell));
+        let middle = start.as_dvec3() + DVec3::X * cell * (count - 1.0) / 2.0;
+        self.cells += cells.len() as u32;
+        self.first_moment += middle * count;
+        self.second_moment += outer(middle) * count;
+        self.second_moment.x_axis.x += cell * cell * count * (count * count - 1.0) / 12.0;
+    }
+
+    /// Adds more cells of the same basin.
+    pub fn add_part(&mut self, other: &Self) {
+        let widest = if other.radius > self.radius { *other } else { *self };
+        self.absorb(other, &Border::default());
+        (self.radius, self.peak) = (widest.radius, widest.peak);
     }
 
     pub fn absorb(&mut self, other: &Self, shared: &Border) {

@@ -14,6 +14,7 @@ use crate::grid::{Grid, NO_AIR, OUTDOORS};
 use crate::plan::{Opening, Room};
 use crate::progress::Stage;
 use crate::surfaces::Surfaces;
+use crate::threads;
 
 /// The number of lines that are tried: this many, and this many more for each room.
 const LINES: usize = 12_000;
@@ -44,30 +45,58 @@ pub(crate) fn check(
     surfaces: &Surfaces,
     rooms: &[Room],
     openings: &[Opening],
+    threads: usize,
     stage: Stage,
 ) -> Option<Findings> {
-    let (mut core, mut findings, count) =
-        (model_of(rooms, openings), Findings::default(), LINES + LINES_PER_ROOM * rooms.len());
-    let mut random = Pcg32::seed_from_u64(0);
-    for number in 0..count {
-        stage.report(number, count)?;
-        let Some(line @ [from, to]) = sample_line(grid, surfaces, &mut random) else { continue };
+    let mut openings_of = vec![Vec::new(); rooms.len() + 1];
+    openings.iter().for_each(|it| it.labels().into_iter().for_each(|label| openings_of[label as usize].push(it)));
+    let openings_of = &openings_of;
+    let tried = threads::map(0..LINES + LINES_PER_ROOM * rooms.len(), threads, &stage, || {
+        let mut core = model_of(rooms, openings);
+        move |number: usize| {
+            let line = sample_line(grid, surfaces, &mut Pcg32::seed_from_u64(number as u64));
+            Some(line.map(|line @ [from, to]| {
+                let zones = line.map(|end| core.scene.zone_at(end).map_or(OUTDOORS, |zone| zone.0 as u32));
+                let floor = MOST_LOSS - Decibels::from_amplitude(from.distance(to).max(1.0));
+                let query = Query { floor, occluded: false, reverberant: false, ..Query::between(from, to) };
+                let is_heard = passes_through_openings(openings_of, line, zones) || core.query(&query).is_some();
+                (line, (!is_heard).then(|| culprits(grid, openings, line, zones)))
+            }))
+        }
+    })?;
+    let mut findings = Findings::default();
+    for (line, culprits) in tried.into_iter().flatten() {
         findings.lines += 1;
+        findings.failures += usize::from(culprits.is_some());
         line.iter().for_each(|&end| *findings.ends.entry(grid.label_at(end)).or_default() += 1);
-        let zones = line.map(|end| core.scene.zone_at(end).map_or(OUTDOORS, |zone| zone.0 as u32));
-        let floor = MOST_LOSS - Decibels::from_amplitude(from.distance(to).max(1.0));
-        let query = Query { floor, occluded: false, reverberant: false, ..Query::between(from, to) };
-        if zones[0] != zones[1] && core.query(&query).is_none() {
-            findings.failures += 1;
-            for Crossing { labels, points } in culprits(grid, openings, line, zones) {
-                *findings.blame.entry(labels).or_default() += 1;
-                if let ([OUTDOORS, room], Some([outside, inside])) = (labels, points) {
-                    findings.leaks.entry(room).or_default().push([inside, outside]);
-                }
+        for Crossing { labels, points } in culprits.into_iter().flatten() {
+            *findings.blame.entry(labels).or_default() += 1;
+            if let ([OUTDOORS, room], Some([outside, inside])) = (labels, points) {
+                findings.leaks.entry(room).or_default().push([inside, outside]);
             }
         }
     }
     Some(findings)
+}
+
+/// Whether a line gets from its first zone to its last by passing straight through openings. Most lines do, and the
+/// model need not be asked about them.
+fn passes_through_openings(openings_of: &[Vec<&Opening>], line: [Vec3; 2], [mut zone, last]: [u32; 2]) -> bool {
+    let mut travelled = 0.0;
+    while zone != last {
+        let crossing = |opening: &&Opening| {
+            let [from, to] = line.map(|point| opening.to_local(point));
+            let (share, [back, front]) = (from.z / (from.z - to.z), opening.labels());
+            let [left, entered] = if from.z < 0.0 { [back, front] } else { [front, back] };
+            let is_inside = from.lerp(to, share).abs().cmple(opening.size / 2.0).all();
+            (share > travelled && share <= 1.0 && left == zone && is_inside).then_some((share, entered))
+        };
+        match openings_of[zone as usize].iter().filter_map(crossing).min_by(|a, b| a.0.total_cmp(&b.0)) {
+            Some(next) => (travelled, zone) = next,
+            None => return false,
+        }
+    }
+    true
 }
 
 /// The model of a plan, with every door open and walls that let nothing through. A zone's id is its label.

@@ -1,9 +1,10 @@
 //! Spatial queries on a level's triangles, through a bounding volume hierarchy.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::f32::consts::{FRAC_PI_2, FRAC_PI_4};
 use std::ops::Range;
 
-use glam::Vec3;
+use glam::{EulerRot, Quat, Vec3};
 use parry3d::bounding_volume::Aabb;
 use parry3d::partitioning::{Bvh, BvhBuildStrategy};
 use parry3d::query::{Ray, RayCast};
@@ -63,6 +64,31 @@ impl Surfaces {
         nearest
     }
 
+    /// Whether any face is within `radius` of a point.
+    pub fn is_within(&self, point: Vec3, radius: f32) -> bool {
+        let bounds = Aabb::from_half_extents(point, Vec3::splat(radius));
+        self.tree.intersect_aabb(&bounds).any(|index| self.faces[index as usize].offset_to(point).length() <= radius)
+    }
+
+    /// Whether one part surrounds a point with the backs of its faces: a ray in any direction leaves that part more
+    /// often than it enters it.
+    pub fn is_inside_a_part(&self, point: Vec3) -> bool {
+        // The rays are turned off the axes, so that they do not run along the edges of faces.
+        let turn = Quat::from_euler(EulerRot::YXZ, 0.113, 0.071, 0.047);
+        let parts_left = |direction: Vec3| {
+            let (ray, mut exits) = (Ray::new(point, turn * direction), BTreeMap::<u32, i32>::new());
+            for index in self.tree.leaves(|node| node.aabb().intersects_local_ray(&ray, f32::MAX)) {
+                let face = &self.faces[index as usize];
+                if Triangle::from(face.corners).intersects_local_ray(&ray, f32::MAX) {
+                    *exits.entry(face.part).or_default() += face.normal.dot(ray.dir).signum() as i32;
+                }
+            }
+            exits.into_iter().filter(|&(_, count)| count > 0).map(|(part, _)| part).collect::<BTreeSet<_>>()
+        };
+        let directions = Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
+        directions.map(parts_left).reduce(|a, b| &a & &b).is_some_and(|parts| !parts.is_empty())
+    }
+
     /// Casts a ray along a unit vector, and returns the distance to the first face within `limit`.
     pub fn cast(&self, from: Vec3, direction: Vec3, limit: f32) -> Option<f32> {
         self.cast_at(from, direction, limit, |_| true)
@@ -70,12 +96,17 @@ impl Surfaces {
 
     /// As [`Self::cast`], passing through the faces that do not count.
     pub fn cast_at(&self, from: Vec3, direction: Vec3, limit: f32, counts: impl Fn(&Face) -> bool) -> Option<f32> {
+        self.hit(from, direction, limit, counts).map(|(_, distance)| distance)
+    }
+
+    /// As [`Self::cast_at`], with the face that is hit.
+    pub fn hit(&self, from: Vec3, direction: Vec3, limit: f32, counts: impl Fn(&Face) -> bool) -> Option<(&Face, f32)> {
         let ray = Ray::new(from, direction);
         let hit = |index: u32, limit: f32| {
             let face = &self.faces[index as usize];
             Triangle::from(face.corners).cast_local_ray(&ray, limit, true).filter(|_| counts(face))
         };
-        self.tree.cast_ray(&ray, limit, hit).map(|(_, distance)| distance)
+        self.tree.cast_ray(&ray, limit, hit).map(|(index, distance)| (&self.faces[index as usize], distance))
     }
 }
 

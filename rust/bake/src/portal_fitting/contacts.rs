@@ -22,8 +22,11 @@ pub(super) struct Contact {
 pub(super) type Contacts = BTreeMap<[u32; 2], Vec<Contact>>;
 
 pub(super) fn find_contacts(grid: &Grid, brick: usize, borders: &mut Contacts) {
-    let halo = grid.halo(brick);
-    let labels = grid.labels_of(&halo);
+    let labels = grid.labels_around(brick);
+    let lowest = labels.iter().copied().min().unwrap_or(NO_AIR);
+    if labels.iter().fold(true, |is_one_room, &label| is_one_room & ((label == lowest) | (label == NO_AIR))) {
+        return;
+    }
     for index in (brick * BRICK_CELLS..).take(BRICK_CELLS).filter(|&index| grid.cells[index].is(Cell::BOUNDARY)) {
         let (here, coordinates) = (in_halo(index), grid.coordinates_of(index));
         for step in STEPS {

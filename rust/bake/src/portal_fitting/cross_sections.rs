@@ -3,7 +3,7 @@
 use glam::{IVec2, Mat3, Quat, Vec2, Vec3};
 
 use super::contacts::Contact;
-use crate::grid::{Cell, Grid, OUTDOORS};
+use crate::grid::{Cell, Grid, GridWindow, OUTDOORS};
 use crate::plan::{Opening, OpeningKind};
 use crate::surfaces::{Surfaces, dominant_yaw};
 
@@ -36,6 +36,7 @@ struct Slice {
 /// The parallel slices through one patch of contacts.
 pub(super) struct CrossSections<'a> {
     grid: &'a Grid,
+    window: GridWindow,
     surfaces: &'a Surfaces,
     /// The labels on the -Z and +Z sides.
     labels: [u32; 2],
@@ -67,7 +68,10 @@ impl<'a> CrossSections<'a> {
         let spacing = grid.lattice.cell * if is_large { 1.0 } else { 0.5 };
         let margin = Vec3::new(3.0, 3.0, 0.0) * grid.lattice.cell;
         let extent = ((high - low + 2.0 * margin).truncate() / spacing).as_ivec2() + 1;
-        Self { grid, surfaces, labels, origin: patch[0].point + axes * (low - margin), axes, spacing, extent }
+        let reach = (high - low) / 2.0 + margin + Vec3::Z * Self::REACH_METERS + 2.0 * grid.lattice.cell;
+        let (middle, reach) = (patch[0].point + axes * low.midpoint(high), axes.abs() * reach);
+        let window = GridWindow::onto(grid, [middle - reach, middle + reach]);
+        Self { grid, window, surfaces, labels, origin: patch[0].point + axes * (low - margin), axes, spacing, extent }
     }
 
     /// Finds the narrowest slice of the air that lies along the normal through `point`.
@@ -86,8 +90,9 @@ impl<'a> CrossSections<'a> {
         let mut slices: Vec<_> = side(-1).chain(side(1)).collect();
         slices.sort_by_key(|slice| slice.step);
         // A slice that reaches the edge of the sampled area is larger than its samples show, so it counts double.
-        let area =
-            |index: usize| slices[index].samples.len() * if self.encloses(&slices[index].samples) { 1 } else { 2 };
+        let area = |slice: &Slice| slice.samples.len() * if self.encloses(&slice.samples) { 1 } else { 2 };
+        let areas: Vec<_> = slices.iter().map(area).collect();
+        let area = |index: usize| areas[index];
         // The cost grows with distance, so that an unrelated narrow gap further away does not beat the opening.
         let cost = |&index: &usize| area(index) as i32 * (2 * reach + slices[index].step.abs());
         let Some(best) = (0..slices.len()).min_by_key(cost) else { return Narrowing::default() };
@@ -124,31 +129,38 @@ impl<'a> CrossSections<'a> {
     /// Flood-fills the air in one plane from `seed`, and returns the samples that it reaches.
     fn slice(&self, seed: IVec2, depth: f32) -> Vec<IVec2> {
         let mut is_seen = vec![false; self.extent.element_product() as usize];
-        let mut is_new_air = |at: &IVec2| {
-            at.cmpge(IVec2::ZERO).all()
-                && at.cmplt(self.extent).all()
-                && !std::mem::replace(&mut is_seen[(at.x + at.y * self.extent.x) as usize], true)
-                && self.is_air(self.point(at.as_vec2(), depth))
-        };
-        let (mut samples, mut next) = (Vec::from_iter(Some(seed).filter(&mut is_new_air)), 0);
-        while let Some(&at) = samples.get(next) {
-            samples.extend(
-                [IVec2::X, IVec2::Y, -IVec2::X, -IVec2::Y].map(|step| at + step).into_iter().filter(&mut is_new_air),
-            );
-            next += 1;
+        let (start, [right, up]) =
+            (self.point(Vec2::ZERO, depth), [0, 1].map(|axis| self.axes.col(axis) * self.spacing));
+        let (mut samples, mut waiting) = (Vec::new(), vec![seed]);
+        let is_inside = |at: IVec2| at.cmpge(IVec2::ZERO).all() && at.cmplt(self.extent).all();
+        waiting.retain(|&at| is_inside(at));
+        waiting.iter().for_each(|at| is_seen[(at.x + at.y * self.extent.x) as usize] = true);
+        while let Some(at) = waiting.pop() {
+            if !self.is_air(start + right * at.x as f32 + up * at.y as f32) {
+                continue;
+            }
+            samples.push(at);
+            for next in [at + IVec2::Y, at - IVec2::Y, at + IVec2::X, at - IVec2::X] {
+                if is_inside(next) && !std::mem::replace(&mut is_seen[(next.x + next.y * self.extent.x) as usize], true)
+                {
+                    waiting.push(next);
+                }
+            }
         }
         samples
     }
 
     /// Whether a point is in the air of either room. Near a boundary it also tests the triangles, because a point can
     /// lie on a thin, slanted wall while its nearest cell is air.
+    #[inline]
     fn is_air(&self, point: Vec3) -> bool {
-        let Some(index) = self.grid.index_of(self.grid.lattice.cell_at(point)) else {
+        let Some(index) = self.window.index_of(self.grid.lattice.cell_at(point)) else {
             return self.labels.contains(&OUTDOORS);
         };
-        self.labels.contains(&self.grid.labels[index])
-            && (!self.grid.cells[index].is(Cell::BOUNDARY)
-                || self.surfaces.nearest(point, 0.6 * self.spacing).is_none())
+        let (label, cell) = (self.grid.labels[index], self.grid.cells[index]);
+        let is_by_surface = cell.is(Cell::BOUNDARY) && cell.meters() < 2.5 * self.grid.lattice.cell;
+        (label == self.labels[0] || label == self.labels[1])
+            && !(is_by_surface && self.surfaces.is_within(point, 0.6 * self.spacing))
     }
 
     /// Fits a rectangle around the samples, and moves each side out to the surface next to it.
@@ -160,13 +172,10 @@ impl<'a> CrossSections<'a> {
                 self.axes * direction.as_vec2().extend(0.0),
             );
             // Measure from one sample further in, which is certain to be in the air.
-            let rim: Vec<_> = samples
-                .iter()
-                .filter(|at| at.dot(direction) == last)
-                .map(|&at| self.point((at - direction).as_vec2(), depth))
-                .collect();
-            let gap = |&point: &Vec3| {
-                let mut nearest = None::<f32>;
+            let mut rim: Vec<_> = samples.iter().filter(|at| at.dot(direction) == last).collect();
+            rim.sort_unstable_by_key(|at| at.to_array());
+            let gap = |&&at: &&IVec2| {
+                let (point, mut nearest) = (self.point((at - direction).as_vec2(), depth), None::<f32>);
                 self.surfaces.around(point, reach, |_, offset| {
                     let ahead = -offset.dot(outwards);
                     if ahead > 0.7 * offset.length() {
@@ -212,10 +221,19 @@ fn rectangles(samples: Vec<IVec2>, cuts: u32) -> Vec<Vec<IVec2>> {
     if cuts == 0 || samples.len() as f32 >= LEAST_FILL * (high - low).element_product() as f32 {
         return vec![samples];
     }
+    // Only the two ends of each row and column can affect the rectangle round the samples on one side of a line.
+    let ends = [0, 1].map(|axis| {
+        let mut ends = vec![None::<[IVec2; 2]>; (high - low)[axis] as usize];
+        for &at in &samples {
+            let [first, last] = ends[(at - low)[axis] as usize].get_or_insert([at; 2]);
+            (*first, *last) = (first.min(at), last.max(at));
+        }
+        ends.into_iter().flatten().flatten().collect::<Vec<_>>()
+    });
     let lines = (0..2).flat_map(|axis| (low[axis] + 1..high[axis]).map(move |at| (axis, at)));
     let covered = |&(axis, line): &(usize, i32)| {
         [true, false]
-            .map(|side| area(&mut samples.iter().copied().filter(|at| (at[axis] < line) == side)))
+            .map(|side| area(&mut ends[axis].iter().copied().filter(|at| (at[axis] < line) == side)))
             .iter()
             .sum::<i32>()
     };

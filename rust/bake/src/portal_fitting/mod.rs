@@ -4,6 +4,7 @@ mod contacts;
 mod cross_sections;
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use glam::Vec3;
 use ordered_float::OrderedFloat;
@@ -38,13 +39,19 @@ const LOWEST_DOOR_METERS: f32 = 1.5;
 const HIGHEST_STEP_METERS: f32 = 0.35;
 
 pub(crate) fn fit_all(grid: &Grid, surfaces: &Surfaces, threads: usize, stage: Stage) -> Option<Vec<Opening>> {
+    let find = |bricks: Range<usize>| {
+        let mut borders = Contacts::new();
+        bricks.for_each(|brick| find_contacts(grid, brick, &mut borders));
+        Some(borders)
+    };
     let mut borders = Contacts::new();
-    for brick in 0..grid.bricks.len() {
-        stage.report(brick, 3 * grid.bricks.len())?;
-        find_contacts(grid, brick, &mut borders);
+    for (labels, contacts) in
+        threads::map(grid.batches(), threads, &stage.part(0.0..0.2), || find)?.into_iter().flatten()
+    {
+        borders.entry(labels).or_default().extend(contacts);
     }
     let fit = |(labels, contacts)| fit_border(grid, surfaces, labels, contacts, &stage);
-    Some(threads::map(borders.into_iter(), threads, &stage.part(0.34..1.0), || fit)?.concat())
+    Some(threads::map(borders.into_iter(), threads, &stage.part(0.2..1.0), || fit)?.concat())
 }
 
 /// Fits the openings between two rooms.

@@ -42,7 +42,8 @@ impl Clipper<'_> {
     /// Clips `piece` until it contains no `foreign` point, starting with those nearest to `seed`. Each cut uses the
     /// plane that keeps the most `wanted` points.
     pub fn clip(&self, mut piece: Polytope, seed: Vec3, mut foreign: Vec<Vec3>, mut wanted: Vec<Vec3>) -> Polytope {
-        while let Some(&nearest) = foreign.iter().min_by_key(|point| OrderedFloat(point.distance_squared(seed))) {
+        // The bits of floats that are not negative are in the same order as their values, and compare faster.
+        while let Some(&nearest) = foreign.iter().min_by_key(|point| point.distance_squared(seed).to_bits()) {
             let point = self.to_level(nearest);
             let depth = self.surfaces.nearest(point, 1.0 + self.cell).map_or(0.0, |(_, offset)| offset.length());
             // For a point deep inside a solid, the cut is moved back towards the surface of that solid.
@@ -60,7 +61,10 @@ impl Clipper<'_> {
                     let known = piece.0.iter().position(|side| side.normal.dot(normal) > 0.9999);
                     let normal = known.map_or(normal, |side| piece.0[side].normal);
                     let weight = if known.is_some_and(|side| side < 6) { 1.5 } else { 1.4 };
-                    cuts.push(Cut { plane: HalfSpace { normal, offset: normal.dot(nearest) - height.abs() }, weight });
+                    let plane = HalfSpace { normal, offset: normal.dot(nearest) - height.abs() };
+                    if !cuts[6..].iter().any(|cut| cut.plane.is_like(&plane)) {
+                        cuts.push(Cut { plane, weight });
+                    }
                 },
             );
             cuts.retain(|Cut { plane, .. }| {
@@ -81,19 +85,18 @@ impl Clipper<'_> {
     /// Moves each side of `piece` in to the room's air, or to the surface just beyond the air. It also adds as sides
     /// those slanted `walls` that cut off none of the air.
     pub fn shrink(&self, piece: &mut Polytope, own: &PointCloud, walls: &[HalfSpace]) {
-        let inside = own.points_in(piece);
+        let inside = own.within(piece);
         for wall in walls {
             let is_new = piece.0.len() < MOST_SIDES && piece.0.iter().all(|side| side.normal.dot(wall.normal) < 0.999);
-            if is_new && inside.iter().all(|&point| wall.contains(point)) {
+            if is_new && inside.outside(*wall).next().is_none() {
                 piece.cut(*wall);
             }
         }
         for side in &mut piece.0 {
-            let furthest = inside.iter().map(|&point| side.normal.dot(point)).fold(f32::MIN, f32::max);
-            let outer: Vec<_> =
-                inside.iter().filter(|&&point| side.normal.dot(point) > furthest - self.cell / 2.0).collect();
+            let furthest = inside.reach(side.normal);
+            let outer: Vec<_> = inside.outside(HalfSpace { offset: furthest - self.cell / 2.0, ..*side }).collect();
             let rays = outer.iter().step_by(outer.len().div_ceil(15).max(1));
-            let hit = |&&point: &&Vec3| {
+            let hit = |&point: &Vec3| {
                 Some(
                     side.normal.dot(point)
                         + self.surfaces.cast(self.to_level(point), self.rotation * side.normal, 2.5 * self.cell)?,

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 use glam::{Affine3A, IVec3, Quat, Vec3};
 use ordered_float::OrderedFloat;
 
-use crate::grid::{BRICK_CELLS, Cell, Grid, NO_AIR, STEP_METERS, STEPS};
+use crate::grid::{BRICK, BRICK_CELLS, Cell, Grid, Halo, NO_AIR, OUTDOORS, STEP_METERS, STEPS, in_halo, stride};
 use crate::level::Face;
 use crate::plan::{Opening, Room};
 use crate::progress::Stage;
@@ -98,20 +98,26 @@ pub(crate) fn fit_all(
 fn without_redundant(mut pieces: Vec<Polytope>, samples: &[Sample], points: &PointCloud) -> Vec<Polytope> {
     for index in (0..pieces.len()).rev() {
         let piece = pieces.remove(index);
-        let mut held = points.indices_in(&piece).map(|index| samples[index]).filter(|sample| !sample.cell.is_crevice());
+        let (held, reach) = (points.within(&piece), piece.corners());
+        let near: Vec<_> = pieces.iter().filter(|other| other.may_touch(reach)).collect();
+        let mut held = held.indices().map(|index| samples[index]).filter(|sample| !sample.cell.is_crevice());
         // Neighbouring samples tend to lie in the same piece, so the one that held the last is tried first.
         let mut last = 0;
         let is_needed = held.any(|sample| {
-            let holder = (last..pieces.len()).chain(0..last).find(|&other| pieces[other].contains(sample.point));
+            let holder = (last..near.len()).chain(0..last).find(|&other| near[other].contains(sample.point));
             last = holder.unwrap_or(last);
             holder.is_none()
         });
-        drop(held);
         if pieces.is_empty() || is_needed {
             pieces.insert(index, piece);
         }
     }
     pieces
+}
+
+/// The step to each of a cell's six neighbours, and that neighbour's label.
+fn beside(labels: &Halo<u32>, index: usize) -> impl Iterator<Item = (IVec3, u32)> {
+    STEPS.into_iter().map(move |step| (step, labels[in_halo(index).wrapping_add_signed(stride(step))]))
 }
 
 /// Fits shapes to one room of the grid.
@@ -146,20 +152,21 @@ impl RoomFitter<'_> {
         let clipper = Clipper { surfaces: self.surfaces, cell: self.grid.lattice.cell, rotation, center };
         own.iter_mut().for_each(|sample| sample.point = clipper.to_local(sample.point));
         own.sort_by_key(|sample| std::cmp::Reverse(sample.cell.clearance));
-        let points = PointCloud::of(own.iter().map(|sample| sample.point).collect());
+        let points = PointCloud::of(own.iter().map(|sample| sample.point));
         let mut whole = Polytope::unbounded();
         let walls = faces.iter().map(|(face, offset)| clipper.side_of(face.corners[0], face.normal, *offset));
         let doorways =
             self.doors.iter().map(|Doorway { opening, side }| (opening.center, opening.rotation * Vec3::Z * side));
-        let walls: Vec<_> =
-            walls.chain(doorways.map(|(center, direction)| clipper.side_of(center, direction, direction))).collect();
+        let planes = walls.chain(doorways.map(|(center, direction)| clipper.side_of(center, direction, direction)));
+        let mut walls: Vec<HalfSpace> = Vec::new();
+        planes.for_each(|plane| walls.extend((!walls.iter().any(|wall| wall.is_like(&plane))).then_some(plane)));
         clipper.shrink(&mut whole, &points, &[]);
         // Shapes that included the rock around a winding corridor would inflate its volume, and so its reverb time.
         let extents = [0, 1, 2].map(|axis| whole.0[axis].offset + whole.0[axis + 3].offset);
         let foreign =
             self.foreign_air(&whole, &clipper, extents.iter().product::<f32>() > MOST_BOUNDS_TO_AIR * self.volume());
 
-        let (foreign, mut shapes, mut tries) = (PointCloud::of(foreign), Vec::new(), 0);
+        let (foreign, mut shapes, mut tries) = (PointCloud::of(foreign.into_iter()), Vec::new(), 0);
         let mut is_covered = vec![false; own.len()];
         for (index, seed) in own.iter().enumerate() {
             if !shapes.is_empty() && (seed.cell.is_crevice() || shapes.len() >= MOST_SHAPES) {
@@ -175,14 +182,16 @@ impl RoomFitter<'_> {
                 let reach = |side: &HalfSpace| side.normal.dot(seed.point) + NOOK_METERS;
                 bounds.0.iter_mut().for_each(|side| side.offset = side.offset.min(reach(side)));
             }
-            let left: Vec<_> = points.indices_in(&bounds).filter(|&index| !is_covered[index]).collect();
+            let near = points.within(&bounds);
+            let left: Vec<_> = near.indices().filter(|&index| !is_covered[index]).collect();
             let wanted =
                 left.iter().step_by(left.len().div_ceil(SCORING_SAMPLES).max(1)).map(|&index| own[index].point);
-            let avoided = foreign.points_in(&bounds);
+            let avoided = foreign.within(&bounds).points().collect();
             let mut piece = clipper.clip(bounds, seed.point, avoided, wanted.collect());
-            clipper.shrink(&mut piece, &points, &walls);
-            let held = points.indices_in(&piece).chain([index]);
-            let gain = held.filter(|&index| !std::mem::replace(&mut is_covered[index], true)).count();
+            clipper.shrink(&mut piece, &near, &walls);
+            let held = near.within(&piece);
+            let gain =
+                held.indices().chain([index]).filter(|&index| !std::mem::replace(&mut is_covered[index], true)).count();
             shapes.extend(
                 (shapes.is_empty() || seed.cell.meters() >= HEAD_METERS || gain >= LEAST_GAIN).then_some(piece),
             );
@@ -202,24 +211,28 @@ impl RoomFitter<'_> {
     /// Samples the room's boundary densely and its interior sparsely, leaving out what lies in its doorways.
     fn samples(&self) -> SampledRoom {
         let (grid, mut samples) = (self.grid, Vec::new());
-        let cells = self.cells();
-        let most = cells.clone().map(|index| grid.cells[index].clearance).max().unwrap_or(0);
+        let most = self.cells().map(|index| grid.cells[index].clearance).max().unwrap_or(0);
         let mut peaks = Vec::new();
-        for index in cells {
-            let (at, cell) = (grid.coordinates_of(index), grid.cells[index]);
-            let point = grid.lattice.point(at);
-            let is_peak = f32::from(most - cell.clearance) * STEP_METERS <= grid.lattice.cell;
-            peaks.extend(is_peak.then_some(point));
-            let is_sampled = cell.is(Cell::BOUNDARY) || cell.meters() < DENSE_METERS || at % 3 == IVec3::ZERO;
-            if (is_sampled || cell.clearance == most) && !self.is_in_doorway(point, Some(cell)) {
-                samples.push(Sample { point, cell });
-            }
-            // Rooms overlap by one cell where they meet with no portal, such as along a banister, because a gap between
-            // their zones would count as outdoors.
-            if cell.is(Cell::BOUNDARY) && !cell.is_crevice() {
-                let others = self.beside(at, |label| ![self.label, NO_AIR].contains(&label));
-                let points = others.map(|at| grid.lattice.point(at)).filter(|&at| !self.is_in_doorway(at, None));
-                samples.extend(points.map(|point| Sample { point, cell }));
+        for &brick in self.bricks {
+            let (labels, doors) = (grid.labels_around(brick), self.doors_near(brick));
+            for index in (brick * BRICK_CELLS..).take(BRICK_CELLS).filter(|&index| grid.labels[index] == self.label) {
+                let (at, cell) = (grid.coordinates_of(index), grid.cells[index]);
+                let point = grid.lattice.point(at);
+                let is_peak = f32::from(most - cell.clearance) * STEP_METERS <= grid.lattice.cell;
+                peaks.extend(is_peak.then_some(point));
+                let is_sampled = cell.is(Cell::BOUNDARY) || cell.meters() < DENSE_METERS || at % 3 == IVec3::ZERO;
+                if (is_sampled || cell.clearance == most) && !self.is_in_doorway(&doors, point, Some(cell)) {
+                    samples.push(Sample { point, cell });
+                }
+                // Rooms overlap by one cell where they meet with no portal, such as along a banister, because a gap between
+                // their zones would count as outdoors.
+                if cell.is(Cell::BOUNDARY) && !cell.is_crevice() {
+                    let others = beside(&labels, index).filter(|&(_, label)| label != self.label && label != NO_AIR);
+                    let others = others.map(|(step, _)| at + step).filter(|&at| grid.index_of(at).is_some());
+                    let points =
+                        others.map(|at| grid.lattice.point(at)).filter(|&at| !self.is_in_doorway(&doors, at, None));
+                    samples.extend(points.map(|point| Sample { point, cell }));
+                }
             }
         }
         let mean = peaks[0] + peaks.iter().map(|&peak| peak - peaks[0]).sum::<Vec3>() / peaks.len() as f32;
@@ -227,20 +240,23 @@ impl RoomFitter<'_> {
         SampledRoom { samples, center: center.unwrap_or(mean), radius: f32::from(most) * STEP_METERS }
     }
 
-    fn beside(&self, at: IVec3, is_wanted: impl Fn(u32) -> bool) -> impl Iterator<Item = IVec3> {
-        let has_label = move |at: &IVec3| self.grid.index_of(*at).is_some_and(|it| is_wanted(self.grid.labels[it]));
-        STEPS.into_iter().map(move |step| at + step).filter(has_label)
+    /// The doorways that may hold a cell in or next to a brick.
+    fn doors_near(&self, brick: usize) -> Vec<Doorway> {
+        let lattice = self.grid.lattice;
+        let middle = lattice.point(self.grid.bricks[brick] * BRICK + BRICK / 2);
+        let is_near = |door: &Doorway| {
+            let beyond = door.opening.to_local(middle).abs() - door.opening.portal_size() / 2.0;
+            beyond.max_element() <= (BRICK + 2) as f32 * lattice.cell
+        };
+        self.doors.iter().copied().filter(is_near).collect()
     }
 
     /// Whether a point is inside a portal's box. The zone need not cover such a point, which saves an extra shape for
     /// the recess of every door and window.
-    fn is_in_doorway(&self, point: Vec3, own: Option<Cell>) -> bool {
+    fn is_in_doorway(&self, doors: &[Doorway], point: Vec3, own: Option<Cell>) -> bool {
         let cell = self.grid.lattice.cell;
         let margin = if own.is_none_or(|own| own.meters() < HEAD_METERS) { cell } else { 0.0 };
-        let is_near = |Doorway { opening, .. }: &&Doorway| {
-            point.distance_squared(opening.center) <= (opening.portal_size() / 2.0 + cell).length_squared()
-        };
-        self.doors.iter().filter(is_near).any(|Doorway { opening, side }| {
+        doors.iter().any(|Doorway { opening, side }| {
             let local = opening.to_local(point);
             let is_past_wall = own.is_some() && local.z * side > (opening.size.z + cell) / 2.0;
             local.abs().cmple(opening.portal_size() / 2.0 + margin).all() && !is_past_wall
@@ -253,13 +269,14 @@ impl RoomFitter<'_> {
         cells.sum::<usize>() as f32 / 2.0 * self.grid.lattice.cell.powi(3)
     }
 
-    fn cells(&self) -> impl Iterator<Item = usize> + Clone {
+    fn cells(&self) -> impl Iterator<Item = usize> {
         let cells = self.bricks.iter().flat_map(|brick| brick * BRICK_CELLS..(brick + 1) * BRICK_CELLS);
         cells.filter(|&index| self.grid.labels[index] == self.label)
     }
 
     /// The points within `bounds` that the room's shapes must exclude: the boundary cells of all other air and, if
-    /// `avoids_solids` is set, a layer of cells deep inside each thick solid.
+    /// `avoids_solids` is set, a layer of cells deep inside each thick solid. The void behind a one-sided wall, which
+    /// has no floor to stand on, counts as a thick solid that is always avoided.
     fn foreign_air(&self, bounds: &Polytope, clipper: &Clipper, avoids_solids: bool) -> Vec<Vec3> {
         let (grid, mut points) = (self.grid, Vec::new());
         let bricks = self.bricks.iter().map(|&brick| grid.bricks[brick]);
@@ -270,16 +287,29 @@ impl RoomFitter<'_> {
         let (low, high) = (low - margin, high + margin);
         let bricks = (low.z..=high.z)
             .flat_map(|z| (low.x..=high.x).flat_map(move |x| (low.y..=high.y).map(move |y| IVec3::new(x, y, z))));
-        for index in bricks.filter_map(|brick| grid.start_of(brick)).flat_map(|start| start..start + BRICK_CELLS) {
-            let (cell, label) = (grid.cells[index], grid.labels[index]);
-            let is_deep_in_solid =
-                || avoids_solids && (0.0..2.0 * grid.lattice.cell).contains(&(cell.meters() - DEEP_SOLID_METERS));
-            if if label == NO_AIR { is_deep_in_solid() } else { label != self.label && cell.is(Cell::BOUNDARY) } {
-                let at = grid.coordinates_of(index);
-                let (point, mut touched) = (grid.lattice.point(at), self.beside(at, |label| label == self.label));
-                let local = clipper.to_local(point);
-                if bounds.contains(local) && !self.is_in_doorway(point, None) && touched.next().is_none() {
-                    points.push(local);
+        for brick in bricks.filter_map(|brick| grid.start_of(brick)).map(|start| start / BRICK_CELLS) {
+            let middle = clipper.to_local(grid.lattice.point(grid.bricks[brick] * BRICK + BRICK / 2));
+            if bounds.0.iter().any(|side| side.normal.dot(middle) - side.offset > BRICK as f32 * grid.lattice.cell) {
+                continue;
+            }
+            let (labels, doors) = (grid.labels_around(brick), self.doors_near(brick));
+            for index in (brick * BRICK_CELLS..).take(BRICK_CELLS) {
+                let (cell, label) = (grid.cells[index], grid.labels[index]);
+                let is_deep = || (0.0..2.0 * grid.lattice.cell).contains(&(cell.meters() - DEEP_SOLID_METERS));
+                let is_foreign = match label {
+                    NO_AIR => avoids_solids && is_deep(),
+                    OUTDOORS if !cell.is(Cell::FLOORED) => {
+                        is_deep() || (cell.is(Cell::BOUNDARY) && cell.is(Cell::IN_FRONT))
+                    }
+                    _ => label != self.label && cell.is(Cell::BOUNDARY),
+                };
+                if is_foreign {
+                    let point = grid.lattice.point(grid.coordinates_of(index));
+                    let local = clipper.to_local(point);
+                    let touches_room = || beside(&labels, index).any(|(_, label)| label == self.label);
+                    if bounds.contains(local) && !self.is_in_doorway(&doors, point, None) && !touches_room() {
+                        points.push(local);
+                    }
                 }
             }
         }

@@ -17,6 +17,10 @@ impl HalfSpace {
     pub fn contains(&self, point: Vec3) -> bool {
         self.normal.dot(point) <= self.offset
     }
+
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.normal.abs_diff_eq(other.normal, 1e-5) && (self.offset - other.offset).abs() < 1e-4
+    }
 }
 
 /// The first six planes face along +X, +Y, +Z, -X, -Y and -Z.
@@ -32,6 +36,18 @@ impl Polytope {
         self.0.iter().all(|side| side.contains(point))
     }
 
+    /// The lowest and the highest corner of the box that the first six planes make.
+    pub fn corners(&self) -> [Vec3; 2] {
+        let [high, low] = [0, 3].map(|first| Vec3::from_array(std::array::from_fn(|axis| self.0[first + axis].offset)));
+        [-low, high]
+    }
+
+    /// Whether its box touches another.
+    pub fn may_touch(&self, [low, high]: [Vec3; 2]) -> bool {
+        let own = self.corners();
+        own[0].cmple(high).all() && own[1].cmpge(low).all()
+    }
+
     pub fn cut(&mut self, cut: HalfSpace) {
         match self.0.iter_mut().find(|side| side.normal == cut.normal) {
             Some(side) => side.offset = side.offset.min(cut.offset),
@@ -41,8 +57,8 @@ impl Polytope {
 
     /// Returns a box if only the first six planes bound the solid, and otherwise a convex hull.
     pub fn into_shape(self) -> (Shape, Affine3A) {
-        let [high, low] = [0, 3].map(|first| Vec3::from_array(std::array::from_fn(|axis| self.0[first + axis].offset)));
-        let (center, size) = ((high - low) / 2.0, high + low);
+        let [low, high] = self.corners();
+        let (center, size) = (low.midpoint(high), high - low);
         let cuts_box = |side: &HalfSpace| {
             side.normal.dot(center) + side.normal.abs().dot(size / 2.0) > side.offset + TOLERANCE_METERS
         };

@@ -1,7 +1,7 @@
 //! Estimates by sampling how much volume and surface is left when overlapping shapes are joined.
 
 use glam::{Vec2, Vec3};
-use parry3d::bounding_volume::Aabb;
+use parry3d::bounding_volume::{Aabb, BoundingVolume};
 use parry3d::shape::Triangle;
 
 /// The number of samples for each shape.
@@ -22,10 +22,12 @@ pub(super) fn kept_shares(members: &[impl Member]) -> [f32; 2] {
     if members.len() < 2 {
         return [1.0; 2];
     }
-    let holders = |point: Vec3| members.iter().filter(|member| member.contains(point)).count() as f32;
     let (mut volume, mut surface) = (Mean::default(), Mean::default());
     for member in members {
         let (bounds, mut own) = (member.bounds(), Mean::default());
+        let reach = bounds.loosened(2.0 * TOUCHING_METERS);
+        let near: Vec<_> = members.iter().filter(|other| other.bounds().intersects(&reach)).collect();
+        let holders = |point: Vec3| near.iter().filter(|other| other.contains(point)).count() as f32;
         let points = (0..SAMPLES).map(|index| bounds.mins + bounds.extents() * in_cube(index));
         points.filter(|&point| member.contains(point)).for_each(|point| own.add(holders(point).recip(), 1.0));
         volume.add(own.get(), member.volume());

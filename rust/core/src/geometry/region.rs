@@ -11,6 +11,9 @@ use super::overlap::{Member, kept_shares};
 use super::points::{is_usable_point, is_usable_transform};
 use super::shape::{Shape, Solid, encloses, outline_area};
 
+/// A point that is further than this outside a shape's bounds is not tested against the shape.
+const BOUNDS_MARGIN_METERS: f32 = 0.1;
+
 /// The union of a zone's usable shapes.
 #[derive(Debug)]
 pub struct Region {
@@ -31,6 +34,7 @@ struct PlacedShape {
     to_zone: Affine3A,
     to_world: Affine3A,
     to_local: Affine3A,
+    bounds: Aabb,
 }
 
 impl Region {
@@ -40,7 +44,8 @@ impl Region {
         let parts: Vec<_> = shapes
             .iter()
             .filter_map(|&(ref shape, to_zone)| {
-                Some(PlacedShape { solid: Solid::of(shape)?, to_zone, to_world: to_zone, to_local: to_zone })
+                let (solid, bounds) = (Solid::of(shape)?, Aabb::new_invalid());
+                Some(PlacedShape { solid, to_zone, to_world: to_zone, to_local: to_zone, bounds })
             })
             .collect();
         let whole = parts.len() == shapes.len();
@@ -147,13 +152,20 @@ impl PlacedShape {
     fn place(&mut self, zone_transform: Affine3A) -> bool {
         self.to_world = zone_transform * self.to_zone;
         self.to_local = self.to_world.inverse();
-        is_usable_transform(self.to_world) && is_usable_point(self.bounds().extents())
+        self.bounds = match self.solid.curve_extent() {
+            Some(extent) => {
+                Aabb::from_half_extents(self.to_world.translation.into(), self.to_world.matrix3.abs() * extent)
+            }
+            None => Aabb::from_points(self.triangles().flat_map(|triangle| *triangle.vertices())),
+        };
+        is_usable_transform(self.to_world) && is_usable_point(self.bounds.extents())
     }
 }
 
 impl Member for PlacedShape {
     fn contains(&self, point: Vec3) -> bool {
-        self.solid.contains(self.to_local.transform_point3(point))
+        let outside = (self.bounds.mins - point).max(point - self.bounds.maxs);
+        outside.max_element() <= BOUNDS_MARGIN_METERS && self.solid.contains(self.to_local.transform_point3(point))
     }
 
     fn triangles(&self) -> impl Iterator<Item = Triangle> {
@@ -161,12 +173,7 @@ impl Member for PlacedShape {
     }
 
     fn bounds(&self) -> Aabb {
-        match self.solid.curve_extent() {
-            Some(extent) => {
-                Aabb::from_half_extents(self.to_world.translation.into(), self.to_world.matrix3.abs() * extent)
-            }
-            None => Aabb::from_points(self.triangles().flat_map(|triangle| *triangle.vertices())),
-        }
+        self.bounds
     }
 
     fn volume(&self) -> f32 {

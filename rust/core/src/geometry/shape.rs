@@ -1,6 +1,6 @@
 //! The solids that zones are made of, each in its own space.
 
-use glam::{Vec2, Vec3};
+use glam::{Vec2, Vec3, Vec4};
 use parry3d::shape::{Ball, Capsule, Cuboid, Cylinder};
 use parry3d::transformation::try_convex_hull;
 use serde::{Deserialize, Serialize};
@@ -47,6 +47,8 @@ pub(super) struct Solid {
     /// The surface, wound outwards for a hull. A prism's two ends are left out: they may be concave.
     pub triangles: Vec<[Vec3; 3]>,
     pub volume: f32,
+    /// A hull's distinct planes, each an outward normal and the negative of its distance from the origin.
+    planes: Vec<Vec4>,
 }
 
 impl Solid {
@@ -86,7 +88,16 @@ impl Solid {
     }
 
     fn new(shape: &Shape, triangles: Vec<[Vec3; 3]>, volume: f32) -> Option<Self> {
-        (volume > 1e-9).then(|| Self { shape: shape.clone(), triangles, volume })
+        let mut planes: Vec<Vec4> = Vec::new();
+        for &[a, b, c] in triangles.iter().filter(|_| matches!(shape, Shape::Convex { .. })) {
+            let normal = (b - a).cross(c - a).normalize_or_zero();
+            let plane = normal.extend(-normal.dot(a));
+            // A face's triangles are usually listed close together, so the latest planes are enough to compare with.
+            if !planes.iter().rev().take(32).any(|known| known.abs_diff_eq(plane, 1e-6)) {
+                planes.push(plane);
+            }
+        }
+        (volume > 1e-9).then(|| Self { shape: shape.clone(), triangles, volume, planes })
     }
 
     pub fn contains(&self, point: Vec3) -> bool {
@@ -97,9 +108,7 @@ impl Solid {
                 point.y.abs() <= height / 2.0 + SKIN && point.with_y(0.0).length() <= radius
             }
             &Shape::Capsule { radius, height } => point.distance(on_spine(point, radius, height)) <= radius,
-            Shape::Convex { .. } => {
-                self.triangles.iter().all(|&[a, b, c]| (b - a).cross(c - a).normalize_or_zero().dot(point - a) <= SKIN)
-            }
+            Shape::Convex { .. } => self.planes.iter().all(|plane| plane.dot(point.extend(1.0)) <= SKIN),
             Shape::Prism { outline, depth } => {
                 point.z.abs() <= depth / 2.0 + SKIN && encloses(outline, point.truncate())
             }
