@@ -21,6 +21,7 @@ mod listeners;
 mod loudness;
 mod manual;
 mod measure;
+mod messy;
 mod occlusion;
 mod output;
 mod point_lifecycle;

@@ -2,12 +2,13 @@
 //! watershed's border bulge far into the room.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use glam::{IVec3, Vec3};
 use ordered_float::OrderedFloat;
 use rustc_hash::FxHashSet;
 
-use crate::grid::{Cell, Grid, OUTDOORS, STEPS};
+use crate::grid::{Grid, OUTDOORS, STEPS};
 use crate::plan::Opening;
 
 /// Air that extends further than this from an opening is not a bulge, and keeps its label.
@@ -17,9 +18,10 @@ const BULGE_SHARE: f32 = 0.25;
 /// A crevice, such as the gap behind a sofa, may extend this far and still be part of a bulge.
 const CREVICE_METERS: f32 = 8.0;
 
-/// Returns whether any border moved.
-pub(crate) fn snap_to_openings(grid: &mut Grid, openings: &[Opening], volumes: &[f32]) -> bool {
-    let (mut budgets, mut has_moved) = (volumes.iter().map(|volume| BULGE_SHARE * volume).collect::<Vec<_>>(), false);
+/// Returns the labels whose borders moved.
+pub(crate) fn snap_to_openings(grid: &mut Grid, openings: &[Opening], volumes: &[f32]) -> BTreeSet<u32> {
+    let mut moved = BTreeSet::new();
+    let mut budgets: Vec<_> = volumes.iter().map(|volume| BULGE_SHARE * volume).collect();
     // Large openings go first, because a small one may only be the side of a large one's bulge.
     let mut openings: Vec<_> = openings.iter().collect();
     openings.sort_by_key(|opening| Reverse(OrderedFloat(opening.area())));
@@ -36,20 +38,14 @@ pub(crate) fn snap_to_openings(grid: &mut Grid, openings: &[Opening], volumes: &
             }
             intruder.into_iter().for_each(|room| budgets[room] -= volume);
             for at in cells {
-                has_moved |= opening.distance_to(grid.lattice.point(at)) > 2.0 * grid.lattice.cell;
-                relabel(grid, at, label(own));
+                if opening.distance_to(grid.lattice.point(at)) > 2.0 * grid.lattice.cell {
+                    moved.extend(opening.labels());
+                }
+                grid.relabel(at, label(own));
             }
         }
     }
-    has_moved
-}
-
-fn relabel(grid: &mut Grid, at: IVec3, label: u32) {
-    let Some(index) = grid.index_of(at) else { return };
-    grid.labels[index] = label;
-    for index in STEPS.map(|step| grid.index_of(at + step)).into_iter().flatten().chain([index]) {
-        grid.cells[index].flags |= Cell::BOUNDARY;
-    }
+    moved
 }
 
 /// Flood-fills the cells with `label` on one side of an opening. Returns `None` if they extend too far to be a bulge.

@@ -10,6 +10,9 @@ pub(crate) const MAX_CLEARANCE_METERS: f32 = 4.0;
 /// The unit of [`Cell::clearance`].
 pub(crate) const STEP_METERS: f32 = MAX_CLEARANCE_METERS / u8::MAX as f32;
 
+/// A gap with less clearance than this is a crack, and joins nothing.
+pub(crate) const CRACK_METERS: f32 = 0.15;
+
 /// The number of cells along a brick's side.
 pub(crate) const BRICK: i32 = 8;
 pub(crate) const BRICK_CELLS: usize = (BRICK * BRICK * BRICK) as usize;
@@ -83,6 +86,10 @@ impl Cell {
         self.meters() < Self::EAR_METERS
     }
 
+    pub fn is_crack(self) -> bool {
+        self.meters() < CRACK_METERS
+    }
+
     pub fn is(self, flag: u8) -> bool {
         self.flags & flag != 0
     }
@@ -146,6 +153,15 @@ impl Grid {
     /// Places outside the grid count as outdoors.
     pub fn label_at(&self, point: Vec3) -> u32 {
         self.index_of(self.lattice.cell_at(point)).map_or(OUTDOORS, |index| self.labels[index])
+    }
+
+    /// Moves a cell to another region.
+    pub fn relabel(&mut self, at: IVec3, label: u32) {
+        let Some(index) = self.index_of(at) else { return };
+        self.labels[index] = label;
+        for index in STEPS.map(|step| self.index_of(at + step)).into_iter().flatten().chain([index]) {
+            self.cells[index].flags |= Cell::BOUNDARY;
+        }
     }
 
     /// The numbers of all bricks, in batches.

@@ -25,7 +25,7 @@ const OPEN_LEAF_METERS: Vec3 = Vec3::new(1.6, 3.0, 0.09);
 /// A pane that is framed only above and below is at most this high. Otherwise it is a wall under a beam.
 const HIGHEST_PANE_METERS: f32 = 2.2;
 /// The share of a leaf that must have no wall behind it.
-const LEAST_SHARE: f32 = 0.6;
+const LEAST_SHARE: f32 = 0.5;
 
 /// An object that is, or may be, a leaf.
 pub(crate) struct Leaf {
@@ -33,6 +33,7 @@ pub(crate) struct Leaf {
     pub object: usize,
     /// Whether it is left out of the bake. An open door with no sign of moving is not.
     pub is_left_out: bool,
+    pub slab: Slab,
 }
 
 pub(crate) fn find(surfaces: &Surfaces, objects: &[LooseObject], stage: Stage) -> Option<Vec<Leaf>> {
@@ -49,7 +50,7 @@ pub(crate) fn find(surfaces: &Surfaces, objects: &[LooseObject], stage: Stage) -
             slab: slabs[index]?,
             ignores_likes: false,
         };
-        Some(Leaf { object: index, is_left_out: probe.judge()? })
+        Some(Leaf { object: index, is_left_out: probe.judge()?, slab: probe.slab })
     };
     let mut leaves = Vec::new();
     for index in 0..objects.len() {

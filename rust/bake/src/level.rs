@@ -4,44 +4,30 @@ use std::ops::Range;
 
 use glam::Vec3;
 
-use crate::limits::MOST_TRIANGLES;
-
 /// Triangles further than this from the origin are ignored, because `f32` is too coarse there to tell the two sides of
 /// a thin wall apart.
-const REACH_METERS: f32 = 100_000.0;
+pub const REACH_METERS: f32 = 100_000.0;
+/// The part of the faces that the baker adds, as the ceilings of open-topped rooms.
+pub(crate) const LID: u32 = u32::MAX;
 
 /// A level's triangles, in parts that may touch, overlap or leave cracks.
 #[derive(Clone, Default)]
 pub struct Level {
+    /// In the order of their parts.
     pub(crate) faces: Vec<Face>,
-    pub(crate) loose_objects: Vec<LooseObject>,
-    parts: u32,
+    /// The parts that form separate objects, in the order of their parts.
+    pub loose_objects: Vec<LooseObject>,
+    /// The triangles of each object that is not among the parts because it moves, and that may be a door.
+    pub moving_objects: Vec<Vec<[Vec3; 3]>>,
 }
 
 /// A separate object of a level, which may turn out to be a door leaf or a window pane.
 #[derive(Clone)]
 pub struct LooseObject {
-    /// Its parts, as numbers from [`Level::add_part`].
+    /// The numbers of its parts.
     pub parts: Range<usize>,
     /// Whether there is a sign that the game moves it.
     pub can_move: bool,
-}
-
-impl Level {
-    /// Adds one object, and returns its number, counting from 0. The corners should run anticlockwise as seen from the
-    /// air, but the winding is used only to tell a sealed room from the inside of a solid. Triangles that are
-    /// degenerate, not finite or too far away are ignored.
-    pub fn add_part(&mut self, triangles: impl IntoIterator<Item = [Vec3; 3]>) -> usize {
-        let room_left = (MOST_TRIANGLES + 1).saturating_sub(self.faces.len());
-        self.faces.extend(triangles.into_iter().filter_map(|corners| Face::new(corners, self.parts)).take(room_left));
-        self.parts += 1;
-        self.parts as usize - 1
-    }
-
-    /// Says which parts form separate objects. They must be in the order of their parts.
-    pub fn set_loose_objects(&mut self, objects: Vec<LooseObject>) {
-        self.loose_objects = objects;
-    }
 }
 
 /// A triangle, with the number of the part that it belongs to.
@@ -53,7 +39,8 @@ pub(crate) struct Face {
 }
 
 impl Face {
-    fn new(corners: [Vec3; 3], part: u32) -> Option<Self> {
+    /// `None` if the triangle is degenerate, not finite or too far away.
+    pub fn new(corners: [Vec3; 3], part: u32) -> Option<Self> {
         let [a, b, c] = corners;
         let across = (b - a).cross(c - a);
         let is_near = corners.iter().all(|corner| corner.abs().cmple(Vec3::splat(REACH_METERS)).all());

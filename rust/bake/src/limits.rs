@@ -24,5 +24,7 @@ pub enum Refusal {
     TooLarge {
         /// A larger cell size with which the level would fit, if there is one.
         cell: Option<f32>,
+        /// As [`Plan::odd_headroom`](crate::Plan::odd_headroom).
+        odd_headroom: Option<f32>,
     },
 }

@@ -8,8 +8,9 @@ use ordered_float::OrderedFloat;
 use parry3d::bounding_volume::Aabb;
 use petgraph::unionfind::UnionFind;
 
-use crate::grid::{Grid, NO_AIR, OUTDOORS};
+use crate::grid::{Grid, OUTDOORS};
 use crate::plan::{Opening, OpeningKind, Room};
+use crate::room_merging;
 use crate::sight_lines::Findings;
 
 /// Borders are mended, the worst first, until no more than this share of the level's lines fail.
@@ -49,7 +50,7 @@ pub(crate) fn mend(
     }
     let has_added = openings.len() > count;
     if has_merged {
-        merge(merged, grid, rooms, openings);
+        room_merging::merge(merged, grid, rooms, openings);
     }
     has_merged || has_added
 }
@@ -97,26 +98,4 @@ fn openings_at(leaks: &[[Vec3; 2]], room: &Room, index: usize, known: &[Opening]
         added.extend(known.iter().all(|other| !other.overlaps(&opening)).then_some(opening));
     }
     added
-}
-
-fn merge(merged: UnionFind<u32>, grid: &mut Grid, rooms: &mut Vec<Option<Room>>, openings: &mut Vec<Opening>) {
-    // The outdoors comes first, so it keeps the label 0 and takes in the rooms that are merged with it.
-    let (roots, mut kept) = (merged.into_labeling(), Vec::new());
-    let mut of_root = vec![None; roots.len()];
-    let mut labels = Vec::new();
-    for (&root, room) in roots.iter().zip([None].into_iter().chain(rooms.drain(..))) {
-        let label = *of_root[root as usize].get_or_insert(kept.len());
-        if label == kept.len() {
-            kept.push(room)
-        } else {
-            kept[label] = None
-        }
-        labels.push(label as u32);
-    }
-    rooms.extend(kept.into_iter().skip(1));
-    grid.labels.iter_mut().for_each(|label| *label = labels.get(*label as usize).copied().unwrap_or(NO_AIR));
-    for opening in openings.iter_mut() {
-        opening.rooms = opening.labels().map(|label| (labels[label as usize] as usize).checked_sub(1));
-    }
-    openings.retain(|opening| opening.rooms[0] != opening.rooms[1]);
 }

@@ -12,6 +12,8 @@ pub struct Plan {
     pub openings: Vec<Opening>,
     /// The indices of the level's loose objects that look like door leaves or window panes.
     pub leaves: Vec<usize>,
+    /// The usual height from floor to ceiling, if it suggests that the level is not in metres.
+    pub odd_headroom: Option<f32>,
 }
 
 /// A body of air under a roof.
@@ -25,9 +27,11 @@ pub struct Room {
     pub floor: f32,
     /// Whether the room is much longer than it is wide.
     pub is_corridor: bool,
-    /// The parts of the level that form the room's walls, floor and ceiling. Each is a number from
-    /// [`Level::add_part`](crate::Level::add_part), with the fraction of the room's surface that it covers.
+    /// The parts of the level that form the room's walls, floor and ceiling. Each comes with the fraction of the room's
+    /// surface that it covers.
     pub lining: Vec<(usize, f32)>,
+    /// Whether the baker supplied some of its ceiling, because the room is open-topped.
+    pub has_lid: bool,
     /// Places spread evenly over the walls that have another room or the outdoors behind them.
     pub walls: Vec<WallSample>,
 }
@@ -97,6 +101,11 @@ impl Opening {
             .any(|(a, b)| a.to_local(b.center).abs().cmple(a.portal_size() / 2.0).all())
     }
 
+    /// Maps a unit cube onto the portal's box.
+    pub fn portal_transform(&self) -> Affine3A {
+        Affine3A::from_scale_rotation_translation(self.portal_size(), self.rotation, self.center)
+    }
+
     /// The grid's labels for its two sides.
     pub(crate) fn labels(&self) -> [u32; 2] {
         self.rooms.map(|room| room.map_or(0, |room| room as u32 + 1))
@@ -118,6 +127,6 @@ impl Plan {
             .iter_mut()
             .for_each(|opening| opening.rooms = opening.rooms.map(|room| room.map(|room| indices[room])));
         openings.sort_by_key(|opening| (opening.rooms.into_iter().flatten().min(), place(opening.center)));
-        Self { rooms: rooms.into_iter().map(|(_, room)| room).collect(), openings, leaves }
+        Self { rooms: rooms.into_iter().map(|(_, room)| room).collect(), openings, leaves, odd_headroom: None }
     }
 }

@@ -9,15 +9,13 @@ use ordered_float::OrderedFloat;
 use petgraph::unionfind::UnionFind;
 use rustc_hash::FxHashMap;
 
-use crate::grid::{BRICK, BRICK_CELLS, Cell, Grid, Halo, NO_AIR, OUTDOORS, STEPS, in_halo, stride};
+use crate::grid::{BRICK, BRICK_CELLS, CRACK_METERS, Cell, Grid, Halo, NO_AIR, OUTDOORS, STEPS, in_halo, stride};
 use crate::progress::Stage;
 use crate::region_stats::{Border, RegionStats};
 use crate::surfaces::Surfaces;
 use crate::threads;
 use crate::watershed::Basins;
 
-/// A border with less clearance than this is a crack, and regions are not merged across it.
-const CRACK_METERS: f32 = 0.15;
 /// A region that is smaller, narrower or lower than these is a pocket of air among furniture and not a room. A low
 /// region still counts if it has the volume of a duct.
 const ROOM_CUBIC_METERS: f32 = 1.2;

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::f32::consts::TAU;
 
-use glam::{Affine3A, Vec3};
-use propagation_core::scene::{Door, Portal, PortalId, Zone, ZoneId};
+use glam::Vec3;
+use propagation_core::Decibels;
 use propagation_core::solver::Query;
-use propagation_core::{Decibels, Propagator};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg32;
 
-use crate::grid::{Grid, NO_AIR, OUTDOORS};
+use crate::grid::{CRACK_METERS, Grid, NO_AIR, OUTDOORS};
+use crate::model;
 use crate::plan::{Opening, Room};
 use crate::progress::Stage;
 use crate::surfaces::Surfaces;
@@ -52,14 +52,16 @@ pub(crate) fn check(
     openings.iter().for_each(|it| it.labels().into_iter().for_each(|label| openings_of[label as usize].push(it)));
     let openings_of = &openings_of;
     let tried = threads::map(0..LINES + LINES_PER_ROOM * rooms.len(), threads, &stage, || {
-        let mut core = model_of(rooms, openings);
+        let mut core = model::of(rooms, openings);
         move |number: usize| {
             let line = sample_line(grid, surfaces, &mut Pcg32::seed_from_u64(number as u64));
             Some(line.map(|line @ [from, to]| {
                 let zones = line.map(|end| core.scene.zone_at(end).map_or(OUTDOORS, |zone| zone.0 as u32));
                 let floor = MOST_LOSS - Decibels::from_amplitude(from.distance(to).max(1.0));
                 let query = Query { floor, occluded: false, reverberant: false, ..Query::between(from, to) };
-                let is_heard = passes_through_openings(openings_of, line, zones) || core.query(&query).is_some();
+                let is_heard = passes_through_openings(openings_of, line, zones)
+                    || core.query(&query).is_some()
+                    || is_through_crack(surfaces, line);
                 (line, (!is_heard).then(|| culprits(grid, openings, line, zones)))
             }))
         }
@@ -99,29 +101,25 @@ fn passes_through_openings(openings_of: &[Vec<&Opening>], line: [Vec3; 2], [mut 
     true
 }
 
-/// The model of a plan, with every door open and walls that let nothing through. A zone's id is its label.
-fn model_of(rooms: &[Room], openings: &[Opening]) -> Propagator {
-    let mut core = Propagator::default();
-    core.scene.set_zone(ZoneId(OUTDOORS.into()), Zone { outdoors: true, ..Zone::default() });
-    for (id, room) in (1..).zip(rooms) {
-        core.scene
-            .set_zone(ZoneId(id), Zone { transform: room.transform, shapes: room.shapes.clone(), ..Zone::default() });
-    }
-    for (id, opening) in (0..).zip(openings) {
-        let transform =
-            Affine3A::from_scale_rotation_translation(opening.portal_size(), opening.rotation, opening.center);
-        let (zones, door) = (opening.labels().map(|label| Some(ZoneId(label.into()))), Door::default());
-        core.scene
-            .set_portal(PortalId(id), Portal { name: String::new(), transform, zones, door, activation_radius: None });
-    }
-    core
+/// Whether a line is clear only because it passes through a crack: it is blocked when it is moved to either side.
+fn is_through_crack(surfaces: &Surfaces, [from, to]: [Vec3; 2]) -> bool {
+    let (direction, length) = (to - from).normalize_and_length();
+    let across = direction.cross(Vec3::Y).normalize_or(Vec3::X);
+    let is_blocked = |side: Vec3| surfaces.cast(from + side * CRACK_METERS / 2.0, direction, length).is_some();
+    [across, across.cross(direction)].into_iter().any(|side| is_blocked(side) && is_blocked(-side))
 }
 
 /// A clear line between two places where a head fits. It starts at ear height, and is usually nearly level.
 fn sample_line(grid: &Grid, surfaces: &Surfaces, random: &mut Pcg32) -> Option<[Vec3; 2]> {
     let index = (!grid.cells.is_empty()).then(|| random.random_range(0..grid.cells.len()))?;
     let above = grid.lattice.point(grid.coordinates_of(index));
-    let from = above + Vec3::Y * (EAR_HEIGHT_METERS - surfaces.cast(above, Vec3::NEG_Y, LONGEST_METERS)?);
+    let from = above
+        + Vec3::Y
+            * (EAR_HEIGHT_METERS
+                - surfaces
+                    .hit(above, Vec3::NEG_Y, LONGEST_METERS, |_| true)
+                    .filter(|(floor, _)| floor.normal.y > 0.0)?
+                    .1);
     let (angle, rise) = (TAU * random.random::<f32>(), (2.0 * random.random::<f32>() - 1.0).powi(5));
     let direction = Vec3::new(angle.cos(), rise, angle.sin()).normalize();
     let to = from

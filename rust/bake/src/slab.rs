@@ -3,6 +3,7 @@
 use glam::{Affine3A, Mat3, Vec3};
 use ordered_float::OrderedFloat;
 
+use crate::plan::Opening;
 use crate::surfaces::dominant_yaw;
 
 /// The maximum thickness of a door leaf, including its handles.
@@ -53,5 +54,13 @@ impl Slab {
     /// Whether another slab has about the same width and height.
     pub fn is_like(&self, other: &Self) -> bool {
         self.size.truncate().abs_diff_eq(other.size.truncate(), 0.15)
+    }
+}
+
+impl Opening {
+    /// Whether a slab stands across the opening.
+    pub(crate) fn is_shut_by(&self, slab: &Slab) -> bool {
+        let is_parallel = (self.rotation * Vec3::Z).dot(slab.place.z_axis.into()).abs() > 0.9;
+        is_parallel && self.to_local(slab.place.translation.into()).abs().cmple(self.portal_size() / 2.0).all()
     }
 }

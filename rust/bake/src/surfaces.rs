@@ -31,6 +31,14 @@ impl Surfaces {
         if self.faces.len() == count { self } else { Self::of(self.faces) }
     }
 
+    pub fn faces(&self) -> &[Face] {
+        &self.faces
+    }
+
+    pub fn into_faces(self) -> Vec<Face> {
+        self.faces
+    }
+
     pub fn of_parts(&self, parts: &Range<usize>) -> &[Face] {
         let [start, end] =
             [parts.start, parts.end].map(|part| self.faces.partition_point(|it| (it.part as usize) < part));

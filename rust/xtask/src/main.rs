@@ -66,9 +66,8 @@ enum Task {
     Bench {
         /// Runs only these benchmarks.
         parts: Vec<bench::Part>,
-        /// Also bakes the levels in this folder of folders, and any GLB files in them.
-        #[arg(long)]
-        levels: Option<PathBuf>,
+        #[command(flatten)]
+        levels: bench::Levels,
     },
     /// Takes the manual's screenshots again, into docs/.
     Pictures {
@@ -104,7 +103,7 @@ fn run(task: Task) -> Result<()> {
         Task::Package { libraries } => package::write(libraries.as_deref(), &repository().join("target/package"))
             .map(|zip| println!("Wrote {}", zip.display())),
         Task::Score { levels } => levels::score::run(&levels),
-        Task::Bench { parts, levels } => bench::run(&parts, levels.as_deref()),
+        Task::Bench { parts, levels } => bench::run(&parts, &levels),
         Task::Pictures { filter } => pictures::take(&demo::Demo::prepare()?, &filter.unwrap_or_default()),
         Task::Head => head::write_table(),
         Task::Typecheck => typecheck::run(&demo::Demo::prepare()?),

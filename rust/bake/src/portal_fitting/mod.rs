@@ -4,6 +4,7 @@ mod contacts;
 mod cross_sections;
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use glam::Vec3;
@@ -38,7 +39,25 @@ const WIDEST_DOOR_METERS: f32 = 1.9;
 const LOWEST_DOOR_METERS: f32 = 1.5;
 const HIGHEST_STEP_METERS: f32 = 0.35;
 
-pub(crate) fn fit_all(grid: &Grid, surfaces: &Surfaces, threads: usize, stage: Stage) -> Option<Vec<Opening>> {
+/// The openings between two rooms.
+#[derive(Clone)]
+pub(crate) struct FittedBorder {
+    pub openings: Vec<Opening>,
+    /// Those of them that are not plain holes, with surfaces on all four sides.
+    pub ragged: Vec<Opening>,
+}
+
+/// Keyed by the labels of the two rooms.
+pub(crate) type FittedBorders = BTreeMap<[u32; 2], FittedBorder>;
+
+/// Fits the openings of each border that is not among `known`.
+pub(crate) fn fit_all(
+    grid: &Grid,
+    surfaces: &Surfaces,
+    known: &FittedBorders,
+    threads: usize,
+    stage: Stage,
+) -> Option<FittedBorders> {
     let find = |bricks: Range<usize>| {
         let mut borders = Contacts::new();
         bricks.for_each(|brick| find_contacts(grid, brick, &mut borders));
@@ -50,8 +69,10 @@ pub(crate) fn fit_all(grid: &Grid, surfaces: &Surfaces, threads: usize, stage: S
     {
         borders.entry(labels).or_default().extend(contacts);
     }
-    let fit = |(labels, contacts)| fit_border(grid, surfaces, labels, contacts, &stage);
-    Some(threads::map(borders.into_iter(), threads, &stage.part(0.2..1.0), || fit)?.concat())
+    let fit = |(labels, contacts)| {
+        Some((labels, known.get(&labels).cloned().or_else(|| fit_border(grid, surfaces, labels, contacts, &stage))?))
+    };
+    Some(threads::map(borders.into_iter(), threads, &stage.part(0.2..1.0), || fit)?.into_iter().collect())
 }
 
 /// Fits the openings between two rooms.
@@ -61,7 +82,8 @@ fn fit_border(
     labels: [u32; 2],
     contacts: Vec<Contact>,
     stage: &Stage,
-) -> Option<Vec<Opening>> {
+) -> Option<FittedBorder> {
+    let mut ragged = Vec::new();
     let (cell, mut openings, mut tried) = (grid.lattice.cell, Vec::<Opening>::new(), Vec::new());
     // One patch may span several openings, such as the panes of a divided window or two sides of a corner.
     for patch in patches(contacts) {
@@ -87,10 +109,12 @@ fn fit_border(
             // A cross-section that surfaces do not enclose, next to a real opening, is only a bulge of the border.
             let is_beside = |other: &Opening| other.distance_to(contact.point) < 2.0 * CrossSections::REACH_METERS;
             let (is_bulge, count) = (!is_enclosed && openings.iter().any(is_beside), openings.len());
+            let is_plain = is_enclosed && rectangles.len() == 1;
             for opening in rectangles.into_iter().filter(|_| !is_bulge) {
                 let is_new = openings.iter().all(|other| !other.overlaps(&opening));
                 if is_new && opening.size.truncate().min_element() >= NARROWEST_METERS {
                     openings.push(Opening { kind: kind_of(&opening, surfaces), ..opening });
+                    ragged.extend((!is_plain).then_some(opening));
                 }
                 tried.push(opening);
             }
@@ -100,7 +124,7 @@ fn fit_border(
             }
         }
     }
-    Some(openings)
+    Some(FittedBorder { openings, ragged })
 }
 
 /// Whether a contact belongs to an opening that has already been tried, so that it needs no fit of its own.
@@ -148,7 +172,7 @@ fn normals_at(contact: &Contact, patch: &[Contact], surfaces: &Surfaces, cell: f
     }
 }
 
-fn kind_of(opening: &Opening, surfaces: &Surfaces) -> OpeningKind {
+pub(crate) fn kind_of(opening: &Opening, surfaces: &Surfaces) -> OpeningKind {
     let through = opening.rotation * Vec3::Z;
     if through.y.abs() > 0.7 {
         return if opening.rooms.contains(&None) { OpeningKind::Skylight } else { OpeningKind::Stairwell };

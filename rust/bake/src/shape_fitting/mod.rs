@@ -12,7 +12,7 @@ use glam::{Affine3A, IVec3, Quat, Vec3};
 use ordered_float::OrderedFloat;
 
 use crate::grid::{BRICK, BRICK_CELLS, Cell, Grid, Halo, NO_AIR, OUTDOORS, STEP_METERS, STEPS, in_halo, stride};
-use crate::level::Face;
+use crate::level::{Face, LID};
 use crate::plan::{Opening, Room};
 use crate::progress::Stage;
 use crate::surfaces::{Surfaces, dominant_yaw};
@@ -89,7 +89,9 @@ pub(crate) fn fit_all(
     }
     let fit = |(room, fitted): (usize, Option<Room>)| {
         let fitter = RoomFitter { grid, surfaces, label: room as u32 + 1, bricks: &bricks[room], doors: &doors[room] };
-        fitted.or_else(|| fitter.fit(|| stage.check()))
+        let room = fitted.or_else(|| fitter.fit(|| stage.check()))?;
+        // A small room may lie wholly within its doorways, which its shapes usually leave out.
+        if room.shapes.is_empty() { RoomFitter { doors: &[], ..fitter }.fit(|| stage.check()) } else { Some(room) }
     };
     threads::map(fitted.into_iter().enumerate(), threads, &stage, || fit)
 }
@@ -144,7 +146,8 @@ impl RoomFitter<'_> {
         };
         let wall_samples = points.iter().zip(&faces).filter_map(wall_at).collect();
         let mut lining = BTreeMap::new();
-        faces.iter().for_each(|(face, _)| *lining.entry(face.part as usize).or_default() += 1.0 / faces.len() as f32);
+        let real: Vec<_> = faces.iter().map(|(face, _)| face.part).filter(|&part| part != LID).collect();
+        real.iter().for_each(|&part| *lining.entry(part as usize).or_default() += 1.0 / real.len() as f32);
         let floor = own.iter().map(|sample| sample.point.y).fold(center.y, f32::min) - self.grid.lattice.cell;
 
         let rotation = Quat::from_rotation_y(dominant_yaw(faces.iter().map(|(face, _)| face.normal)));
@@ -204,6 +207,7 @@ impl RoomFitter<'_> {
             floor,
             is_corridor: length > 7.0 * radius && radius < 2.0,
             lining: lining.into_iter().collect(),
+            has_lid: real.len() < faces.len(),
             walls: wall_samples,
         })
     }

@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use crate::grid::{Grid, NO_AIR};
-use crate::level::Face;
+use crate::level::{Face, LID};
 use crate::plan::WallSample;
 use crate::surfaces::Surfaces;
 
@@ -22,6 +22,6 @@ pub(super) fn sample(
     let is_other_side = |other: &Face| other.part == face.part && other.normal.dot(inwards) > 0.5;
     let thickness = surfaces.cast_at(on_face, inwards, THICKEST_METERS, is_other_side);
     let behind = grid.label_at(on_face + inwards * (thickness.unwrap_or(0.0) + 1.5 * grid.lattice.cell));
-    let is_wall = face.normal.y.abs() < 0.5 && behind != NO_AIR && behind != grid.label_at(in_room);
+    let is_wall = face.normal.y.abs() < 0.5 && face.part != LID && behind != NO_AIR && behind != grid.label_at(in_room);
     is_wall.then_some(WallSample { part: face.part as usize, thickness })
 }

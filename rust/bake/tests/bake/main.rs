@@ -1,15 +1,22 @@
 //! Bakes generated levels, whose rooms and openings are known.
 
 mod buildings;
+mod doors;
 mod limits;
+mod messy;
 mod rooms;
+mod shapes;
 
 use glam::{Affine3A, Vec3};
-use propagation_bake::{DEFAULT_CELL_METERS, Job, Plan, Progress};
+use propagation_bake::{DEFAULT_CELL_METERS, Job, Level, Plan, Progress};
 use propagation_harness::levels::{LevelBuilder, Score, Truth};
 
 fn bake(level: &LevelBuilder) -> Plan {
-    Job::new(level.level(), DEFAULT_CELL_METERS).unwrap().run(2, &Progress::default()).unwrap()
+    bake_level(level.level())
+}
+
+fn bake_level(level: Level) -> Plan {
+    Job::new(level, DEFAULT_CELL_METERS).unwrap().run(2, &Progress::default()).unwrap()
 }
 
 /// A different rotation and position for each seed. Seed 0 gives the identity.

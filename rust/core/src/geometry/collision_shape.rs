@@ -59,7 +59,8 @@ impl CollisionShape {
         Some(Self { data: ShapeData::Heights(width, heights.to_vec()), bounds, built: OnceLock::new() })
     }
 
-    pub(crate) fn is_convex(&self) -> bool {
+    /// Whether it is one solid, with nothing hollow about it.
+    pub fn is_convex(&self) -> bool {
         matches!(self.data, ShapeData::Convex(_))
     }
 
@@ -90,7 +91,8 @@ impl CollisionShape {
         }
     }
 
-    pub(crate) fn bounds(&self) -> Aabb {
+    /// The box round it.
+    pub fn bounds(&self) -> Aabb {
         self.bounds
     }
 

@@ -15,7 +15,7 @@ use super::shape::{Shape, Solid, encloses, outline_area};
 const BOUNDS_MARGIN_METERS: f32 = 0.1;
 
 /// The union of a zone's usable shapes.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Region {
     parts: Vec<PlacedShape>,
     custom: Option<CustomShape>,
@@ -28,7 +28,7 @@ pub struct Region {
     kept: [f32; 2],
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct PlacedShape {
     solid: Solid,
     to_zone: Affine3A,
@@ -101,11 +101,19 @@ impl Region {
         if let Some(custom) = &self.custom {
             return custom.0.closest_surface_point(point).filter(|&surface| is_usable_point(surface));
         }
-        let depths = self.parts.iter().map(|part| {
-            let surface = part.closest_surface_point(point);
-            (surface, surface.distance(point) * if part.contains(point) { 1.0 } else { -1.0 })
-        });
-        depths.max_by_key(|it| OrderedFloat(it.1)).map(|(surface, _)| surface)
+        let on = |part: &PlacedShape| part.closest_surface_point(point);
+        let distance = |surface: &Vec3| OrderedFloat(surface.distance(point));
+        let deepest = self.parts.iter().filter(|part| part.contains(point)).map(on).max_by_key(distance);
+        deepest.or_else(|| {
+            // No shape is nearer than its bounds, so most need not be measured.
+            let least = |part: &PlacedShape| distance(&point.clamp(part.bounds.mins, part.bounds.maxs));
+            let first = on(self.parts.iter().min_by_key(|part| least(part))?);
+            let nearer = |best: Vec3, part: &PlacedShape| match least(part) < distance(&best) {
+                true => std::cmp::min_by_key(best, on(part), distance),
+                false => best,
+            };
+            Some(if self.parts.len() == 1 { first } else { self.parts.iter().fold(first, nearer) })
+        })
     }
 
     /// The distance to the region, which is 0 inside it.

@@ -1,5 +1,7 @@
 //! Check Level: finds the mistakes that show only when zones and portals are looked at together.
 
+use std::collections::BTreeSet;
+
 use glam::Vec3;
 use parry3d::bounding_volume::Aabb;
 
@@ -48,11 +50,20 @@ pub fn level_faults(scene: &mut Scene) -> Vec<LevelFault> {
     let sealed = rooms.filter(|(_, placed)| {
         scene.zones.len() > 1 && placed.zone.wall_transmission == 0.0 && scene.graph.edges(placed.node).next().is_none()
     });
-    let of_portals = scene.portals.iter().filter_map(|(slot, placed)| {
-        let linked = LinkedPortal { scene, id: scene.portals.id(slot), placed, sides: placed.link?.sides };
-        linked.duplicate().or_else(|| linked.gap(0)).or_else(|| linked.gap(1)).or_else(|| linked.jump())
-    });
+    let of_portals = scene.portals.iter().filter_map(|(slot, _)| first_fault(scene, slot));
     sealed.map(|(slot, _)| LevelFault::Sealed(scene.zones.id(slot))).chain(of_portals).collect()
+}
+
+/// The one of [`level_faults`] that is about a portal, if there is any.
+pub fn level_fault_of(scene: &mut Scene, id: PortalId) -> Option<LevelFault> {
+    scene.settle();
+    first_fault(scene, scene.portals.slot(id)?)
+}
+
+fn first_fault(scene: &Scene, slot: Slot) -> Option<LevelFault> {
+    let placed = &scene.portals[slot];
+    let linked = LinkedPortal { scene, id: scene.portals.id(slot), placed, sides: placed.link?.sides };
+    linked.duplicate().or_else(|| linked.gap(0)).or_else(|| linked.gap(1)).or_else(|| linked.jump())
 }
 
 /// A portal that joins two zones.
@@ -137,7 +148,9 @@ impl LinkedPortal<'_> {
     fn excerpt(&self, walk: Aabb) -> Propagator {
         let (scene, mut core) = (self.scene, Propagator::default());
         let zones = scene.zone_index.overlapping(walk).chain(scene.unbounded_zones.iter().copied()).chain(self.sides);
-        zones.for_each(|slot| core.scene.set_zone(scene.zones.id(slot), scene.zones[slot].zone.clone()));
+        for slot in zones.collect::<BTreeSet<_>>() {
+            core.scene.add_zone(scene.zones.id(slot), scene.zones[slot].region.clone(), scene.zones[slot].zone.clone());
+        }
         for slot in scene.portal_index.overlapping(walk) {
             let PlacedPortal { portal, link: Some(link), .. } = &scene.portals[slot] else { continue };
             let (zones, door) =

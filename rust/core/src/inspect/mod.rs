@@ -8,5 +8,5 @@ mod shown_sounds;
 
 pub use explain::{Inspector, Silence, Source};
 pub use heat_map::HeatMap;
-pub use level_faults::{LevelFault, level_faults};
+pub use level_faults::{LevelFault, level_fault_of, level_faults};
 pub use shown_sounds::{Dot, ShownSound, ShownSounds, edge_point};

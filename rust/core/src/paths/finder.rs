@@ -1,9 +1,10 @@
-//! Finds the paths between two points: straight, through portals, or through the wall.
+//! Finds the paths between two points: straight, through portals, through the wall, or along a clear line.
 
 use glam::Vec3;
 
 use super::arrival::Arrival;
 use super::bends_and_air::{air_cutoff, bend_cutoff, scale_bends};
+use super::clear_line;
 use super::endpoint::{Endpoint, EndpointPair, SearchRoot, doors_between};
 use super::occlusion::Occlusion;
 use super::path::{Path, PathKey, Portals};
@@ -13,9 +14,9 @@ use super::segments::Segment;
 use super::taut_line::{LineMeasure, TautLine};
 use super::transmission::Transmission;
 use crate::geometry::by_position;
-use crate::scene::{Scene, World, Zone};
+use crate::scene::{Carriers, Scene, World, Zone};
 use crate::slots::Slot;
-use crate::units::Decibels;
+use crate::units::{Decibels, spreading};
 
 /// A path this far below the loudest adds nothing that can be heard.
 const MASKED: Decibels = Decibels(-15.0);
@@ -23,6 +24,9 @@ const MASKED: Decibels = Decibels(-15.0);
 const UNDERESTIMATE: Decibels = Decibels(3.0);
 /// Rounding can make a straight line through portals slightly shorter than it is, and so this factor more powerful.
 const ROUNDING: f32 = 1.0025;
+
+/// A clear line is looked for only if every other path has lost more than this.
+const NEARLY_STRAIGHT: Decibels = Decibels(-1.0);
 
 /// A sound nearer than this spreads out, so that it does not flip sides as it passes through the listener's head.
 const HEAD_METERS: f32 = 0.2;
@@ -47,6 +51,10 @@ impl SearchFloors {
 pub(crate) fn max_dry_power(scene: &Scene, EndpointPair { source, listener, .. }: EndpointPair) -> f32 {
     let squared_meters = source.position.distance_squared(listener.position);
     if scene.amplifying_zones == 0 { ROUNDING / squared_meters.max(1.0) } else { f32::INFINITY }
+}
+
+fn is_culled(world: &World, zones: [Slot; 2]) -> bool {
+    world.active.is_some_and(|active| zones.iter().any(|&zone| !active.zones.contains(zone)))
 }
 
 #[derive(Default)]
@@ -125,6 +133,25 @@ impl PathFinder {
         self.sort();
     }
 
+    /// Adds the straight line to the found paths, if the endpoints are in plain sight of each other and the portals
+    /// between their rooms do not show it.
+    pub fn add_clear_line(&mut self, world: &World, pair: EndpointPair, carriers: [&Carriers; 2], floor: SearchFloors) {
+        let [Some(source), Some(listener)] = [pair.source.zone, pair.listener.zone] else { return };
+        let is_baked = |zone: Slot| !world.scene.zones[zone].zone.wall_layers.is_empty();
+        if source == listener || !(is_baked(source) || is_baked(listener)) || is_culled(world, [source, listener]) {
+            return;
+        }
+        let open = spreading(pair.source.position.distance(pair.listener.position));
+        if open < floor.loudest || self.loudest() > open + NEARLY_STRAIGHT || !clear_line::exists(world, pair, carriers)
+        {
+            return;
+        }
+        let path = self.measure_between(world, pair, [source, listener]);
+        self.found.retain(|other| !other.is_through_wall && other.level() > path.level() + MASKED);
+        self.keep(path);
+        self.sort();
+    }
+
     /// Applies an occlusion to each of the found paths, and sorts them again.
     pub fn occlude(&mut self, occlusion_of: impl Fn(&Path) -> Occlusion, listener: Vec3) {
         for path in &mut self.found {
@@ -189,7 +216,7 @@ impl PathFinder {
         if self.structure.replace(world.scene.structure) != Some(world.scene.structure) {
             self.search.clear(world);
             self.line.reserve(world.scene.zones.len());
-            self.found.reserve(self.search.capacity() + 1);
+            self.found.reserve(self.search.capacity() + 2);
         }
     }
 
@@ -229,8 +256,7 @@ impl PathFinder {
 
     fn add_through_wall(&mut self, world: &World, pair: EndpointPair, zones: [Slot; 2], floor: SearchFloors) {
         let walls = zones.map(|zone| &world.scene.zones[zone].zone);
-        let is_culled = |&zone: &Slot| world.active.is_some_and(|active| !active.zones.contains(zone));
-        if walls.iter().all(|zone| zone.wall_transmission == 0.0) || zones.iter().any(is_culled) {
+        if walls.iter().all(|zone| zone.wall_transmission == 0.0) || is_culled(world, zones) {
             return;
         }
         let least = self.loudest().max(floor.loudest) + MASKED - Decibels::from_power(max_dry_power(world.scene, pair));
@@ -242,13 +268,20 @@ impl PathFinder {
         if self.found.iter().any(is_open) {
             return;
         }
-        let mut path = Path { is_through_wall: true, ..self.measure(world, pair, None) };
-        // The measurement put the whole line in the root's zone. Correct that to half of it in each zone.
-        let muffling = |zone: &Zone| Decibels(-zone.muffling_db_per_meter * path.arrival.length / 2.0);
-        let [near, far] = if pair.search_root == SearchRoot::Source { walls } else { [walls[1], walls[0]] };
-        path.arrival.gain = path.arrival.gain + gain + muffling(far) - muffling(near);
+        let mut path = Path { is_through_wall: true, ..self.measure_between(world, pair, zones) };
+        path.arrival.gain = path.arrival.gain + gain;
         path.arrival.cutoff = path.arrival.cutoff.min(cutoff);
         self.keep(path);
+    }
+
+    /// Measures the straight line from the source's zone to the listener's, with half of it in each.
+    fn measure_between(&mut self, world: &World, pair: EndpointPair, zones: [Slot; 2]) -> Path {
+        let mut path = self.measure(world, pair, None);
+        // The measurement put the whole line in the root's zone.
+        let muffling = |zone: &Zone| Decibels(-zone.muffling_db_per_meter * path.arrival.length / 2.0);
+        let [near, far] = pair.search_root.first(zones).map(|zone| muffling(&world.scene.zones[zone].zone));
+        path.arrival.gain = path.arrival.gain + far - near;
+        path
     }
 
     fn add(&mut self, world: &World, pair: EndpointPair, chain: Option<ChainIndex>) {

@@ -73,8 +73,9 @@ impl PathFinder {
             let Transmission { gain, cutoff } = Transmission::of_door(&scene.portals[portal], share);
             Loss { cause: Cause::Portal(scene.portals.id(portal)), gain, cutoff }
         }));
-        if let (true, [Some(near), Some(far)]) = (path.is_through_wall, endpoints.map(|endpoint| endpoint.zone)) {
-            let wall = Transmission::of_walls(scene, [near, far], endpoints.map(|it| it.position), Decibels::SILENT);
+        if let (true, None, [Some(near), Some(far)]) = (is_zoned, path.chain, endpoints.map(|endpoint| endpoint.zone)) {
+            let wall = || Transmission::of_walls(scene, [near, far], endpoints.map(|it| it.position), Decibels::SILENT);
+            let wall = path.is_through_wall.then(wall).flatten();
             losses.extend(wall.map(|Transmission { gain, cutoff }| Loss { cause: Cause::Wall, gain, cutoff }));
             let [near, far] = [near, far].map(|zone| scene.zones[zone].zone.muffling_db_per_meter);
             muffling = Decibels(-near.midpoint(far) * length);

@@ -3,6 +3,7 @@
 mod arrival;
 mod beds;
 mod bends_and_air;
+mod clear_line;
 mod crossing;
 mod endpoint;
 mod finder;

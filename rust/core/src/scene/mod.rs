@@ -113,20 +113,7 @@ pub struct Scene {
 impl Scene {
     /// Adds or updates a zone. Shapes that enclose nothing are left out of it.
     pub fn set_zone(&mut self, id: ZoneId, zone: Zone) {
-        let Some(slot) = self.zones.slot(id) else {
-            let placed = PlacedZone {
-                region: zone.region(),
-                zone,
-                node: self.graph.add_node(()),
-                reshaped: self.revision,
-                door_moved: 0,
-                door_stepped: 0,
-                door_slammed: 0,
-            };
-            let slot = self.zones.insert(id, placed);
-            self.index_zone(slot);
-            return self.note(Change::Structure);
-        };
+        let Some(slot) = self.zones.slot(id) else { return self.add_zone(id, zone.region(), zone) };
         let old = &self.zones[slot].zone;
         if *old == zone {
             return;
@@ -151,6 +138,15 @@ impl Scene {
         }
         self.index_zone(slot);
         self.note(change);
+    }
+
+    /// Adds a zone that is not there yet, and whose region has been worked out.
+    pub(crate) fn add_zone(&mut self, id: ZoneId, region: Region, zone: Zone) {
+        let (node, reshaped) = (self.graph.add_node(()), self.revision);
+        let placed = PlacedZone { region, zone, node, reshaped, door_moved: 0, door_stepped: 0, door_slammed: 0 };
+        let slot = self.zones.insert(id, placed);
+        self.index_zone(slot);
+        self.note(Change::Structure);
     }
 
     /// Removes a zone, if it is there.

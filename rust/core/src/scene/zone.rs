@@ -47,6 +47,11 @@ pub struct Zone {
     /// the two end zones whose walls transmit.
     #[serde(default)]
     pub counts_every_wall: bool,
+    /// The physics layers of each kind of collider that its walls were baked from. A wall with no collider counts as
+    /// being on none. If all of them occlude, a line that meets no collider passes no wall. A snapshot has no
+    /// colliders, so it leaves this out.
+    #[serde(skip)]
+    pub wall_layers: Vec<u32>,
     /// What its surfaces are like, on average.
     #[serde(default)]
     pub material: Material,
@@ -81,6 +86,7 @@ impl Default for Zone {
             wall_transmission: 0.0,
             wall_cutoff: usual_wall_cutoff(),
             counts_every_wall: false,
+            wall_layers: Vec::new(),
             material: Material::default(),
             reverb: ReverbMode::FromShape,
             formula: None,

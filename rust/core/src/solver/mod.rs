@@ -71,8 +71,12 @@ pub(crate) fn solve<'a>(
     let Caches { finder, occlusions, tracer } = caches;
     let reverb = LazyReverb::new(world.scene, request.reverb);
 
-    // 1. Paths: through portals, round their edges and through walls.
-    finder.find(&world, endpoints, propagated, threshold.search_floors(request, &reverb));
+    // 1. Paths: through portals, round their edges, through walls, and along a clear line that no portal is on.
+    let floors = threshold.search_floors(request, &reverb);
+    finder.find(&world, endpoints, propagated, floors);
+    if propagated && world.settings.enabled {
+        finder.add_clear_line(&world, endpoints, carriers, floors);
+    }
     if finder.is_out_of_steps() || !threshold.can_be_met(finder.found().first(), &reverb) {
         return None;
     }

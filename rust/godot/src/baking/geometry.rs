@@ -8,6 +8,7 @@ use godot::prelude::*;
 use propagation_bake::LooseObject;
 use propagation_core::scene::Part;
 
+use super::omissions::{IGNORED_GROUP, Omissions};
 use crate::convert::{placement, to_affine};
 use crate::input::Subject;
 use crate::nodes::{DOOR_METHOD, PortalDoorFollower3D, all_in};
@@ -15,7 +16,6 @@ use crate::solids::{GeometrySource, SolidReader, family_of};
 
 const DOOR_GROUP: &str = "audio_door";
 const GLAZING_GROUP: &str = "audio_glazing";
-pub(super) const IGNORED_GROUP: &str = "audio_bake_ignore";
 /// A script this many levels above a static object may move it, as a pivot's or a door scene's does.
 const SCRIPT_LEVELS: usize = 3;
 /// A scripted node with more descendants than this is a room or a level, and not a door.
@@ -50,6 +50,9 @@ pub(super) struct PossibleLeaf {
 #[derive(Default)]
 pub(super) struct Geometry {
     pub solids: Vec<Part>,
+    /// The physics layers that each solid is on. A visible mesh is on none.
+    pub layers: Vec<u32>,
+    pub omissions: Omissions,
     /// The nodes that move or are marked as leaves. They are not among the solids.
     pub left_out: Vec<PossibleLeaf>,
     /// The separate nodes that the solids came from, which the bake may find to be leaves.
@@ -80,7 +83,7 @@ pub(super) fn read(root: &Gd<Node>, source: GeometrySource, mask: u32, to_bake: 
         geometry: Geometry::default(),
     };
     // The root always counts as static, so that the inside of a moving ship can be baked.
-    reader.geometry.solids = reader.own_parts(root);
+    reader.add_parts(root);
     let mut waiting: Vec<_> = children(root).collect();
     while let Some(node) = waiting.pop() {
         if let Some(kind) = reader.leaf_kind(&node) {
@@ -158,15 +161,20 @@ impl LevelReader {
                     .to_owned()
             });
         }
+        if matches!(kind, LeafKind::Animated | LeafKind::Free) {
+            self.geometry.omissions.note_moving(node, &parts);
+        }
         self.geometry.left_out.push(PossibleLeaf { node: node.instance_id(), kind, parts });
     }
 
     fn add_solid(&mut self, node: &Gd<Node>) {
-        let (first, parts) = (self.geometry.solids.len(), self.own_parts(node));
-        self.geometry.solids.extend(parts.iter().cloned());
+        let (first, is_many) =
+            (self.geometry.solids.len(), node.is_class("GridMap") || node.is_class("MultiMeshInstance3D"));
+        self.add_parts(node);
+        let parts = if is_many { Vec::new() } else { self.geometry.solids[first..].to_vec() };
         // A hidden leaf would cover nothing, so a hidden collider stays a wall.
         let is_shown = || node.clone().try_cast::<Node3D>().is_ok_and(|node| node.is_visible_in_tree());
-        if !parts.is_empty() && !node.is_class("GridMap") && is_shown() {
+        if !parts.is_empty() && is_shown() {
             let object = LooseObject { parts: first..first + parts.len(), can_move: self.can_move(node) };
             self.geometry.loose_objects.push(object);
             self.geometry.loose.push(PossibleLeaf { node: node.instance_id(), kind: LeafKind::Static, parts });
@@ -182,12 +190,16 @@ impl LevelReader {
         })
     }
 
-    fn own_parts(&mut self, node: &Gd<Node>) -> Vec<Part> {
+    fn add_parts(&mut self, node: &Gd<Node>) {
         build_csg(node);
         let is_solid =
             |shape: &Gd<Node>| is_read(shape) && !shape.is_in_group(GLAZING_GROUP) && !shape.is_in_group(DOOR_GROUP);
         let mut parts = self.solids.own_parts(node, self.source, self.mask, is_solid);
         parts.iter_mut().for_each(|part| part.transform = self.to_bake * part.transform);
-        parts
+        self.geometry.omissions.note_static(node, &parts, self.source);
+        let has_collision = !parts.is_empty() && self.source == GeometrySource::Colliders;
+        let layers = has_collision.then(|| node.get("collision_layer").try_to().ok()).flatten().unwrap_or(0);
+        self.geometry.layers.extend(std::iter::repeat_n(layers, parts.len()));
+        self.geometry.solids.append(&mut parts);
     }
 }

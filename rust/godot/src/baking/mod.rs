@@ -8,6 +8,7 @@ mod doors;
 mod edits;
 mod geometry;
 mod node;
+mod omissions;
 mod placing;
 mod walls;
 mod worker;

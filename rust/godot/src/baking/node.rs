@@ -9,7 +9,7 @@ use propagation_core::geometry::is_usable_point;
 use super::dialog::Dialog;
 use super::geometry::{self, Geometry};
 use super::placing::BakeCounts;
-use super::worker::{Failure, FailureMessage, Worker};
+use super::worker::{BakeSettings, Failure, FailureMessage, Worker, not_in_meters};
 use super::{checksum, placing};
 use crate::autoload::in_editor;
 use crate::convert::placement;
@@ -21,7 +21,7 @@ use crate::solids::GeometrySource;
 const MISPLACED: &str = "It bakes what is under its parent, so it needs a parent in the scene tree and a finite \
     transform with no scale of 0. Add it to the level's root node.";
 const NO_ROOMS: &str = "It found no rooms. A room needs a floor, walls and a ceiling. Check Collision Mask and \
-    Geometry Source, and place zones by hand where there is no roof.";
+    Geometry Source, and turn on Open Topped Rooms if the rooms have no ceilings.";
 
 /// Finds a level's rooms and openings, and makes an `AudioZone3D` or an `AudioPortal3D` of each.
 ///
@@ -42,7 +42,7 @@ pub struct AudioZoneBaker3D {
     #[export]
     bake_on_ready: bool,
     /// The size of the cells that the level is sampled in. An opening must be three cells wide, and a gap narrower than
-    /// one cell counts as shut. Halving the size takes eight times the memory, and eight times the time or more.
+    /// one cell counts as shut. Halving the size takes about eight times the memory and the time.
     #[export(range = (0.05, 2.0, 0.01, suffix = "m"))]
     #[var(set)]
     #[init(val = exact(DEFAULT_CELL_METERS))]
@@ -55,6 +55,10 @@ pub struct AudioZoneBaker3D {
     #[export(flags_3d_physics)]
     #[init(val = u32::MAX)]
     collision_mask: u32,
+    /// Treats walled places that have no ceiling as rooms, and not as courtyards. Turn it on for a top-down game, and
+    /// put an `AudioListener3D` on the player, since a camera above the walls is outdoors.
+    #[export]
+    open_topped_rooms: bool,
     /// Draws each zone's shapes and centre in a colour of its own, and each portal's opening in white, through walls.
     /// It works in the editor and in a game.
     #[export]
@@ -116,7 +120,7 @@ impl AudioZoneBaker3D {
     /// For `geometry_source`: static bodies, and the collision of CSG and `GridMap` nodes.
     #[constant]
     const GEOMETRY_SOURCE_COLLIDERS: i64 = 1;
-    /// For `geometry_source`: visible `MeshInstance3D`, CSG and `GridMap` nodes.
+    /// For `geometry_source`: visible `MeshInstance3D`, `MultiMeshInstance3D`, CSG and `GridMap` nodes.
     #[constant]
     const GEOMETRY_SOURCE_MESHES: i64 = 2;
     /// For `geometry_source`: colliders and meshes together, for a level whose ceilings have no collision.
@@ -251,9 +255,11 @@ impl AudioZoneBaker3D {
         let to_bake = Affine3A::from_translation((-place.translation).into());
         let to_baker = Some((to_bake * place).inverse())
             .filter(|it| it.is_finite() && is_usable_point(place.translation.into()))?;
-        let (cell, mask) = (this.bind().cell_size as f32, this.bind().collision_mask);
+        let settings =
+            BakeSettings { cell: this.bind().cell_size as f32, open_topped_rooms: this.bind().open_topped_rooms };
+        let mask = this.bind().collision_mask;
         let geometry = geometry::read(&root, kind, mask, to_bake);
-        Some(BakeJob { worker: Worker::start(&geometry, cell, spare_threads), geometry, to_baker })
+        Some(BakeJob { worker: Worker::start(&geometry, settings, spare_threads), geometry, to_baker })
     }
 
     /// Waits for the worker, applies its plan and returns whether that succeeded. `None` if the colliders held no room
@@ -270,20 +276,29 @@ impl AudioZoneBaker3D {
             .as_ref()
             .map_or_else(|failure| matches!(failure, Failure::Refused(Refusal::Empty)), |plan| plan.rooms.is_empty());
         if is_roomless && has_fallback {
-            let job =
-                Self::read(&this, GeometrySource::Meshes, spare_threads).filter(|job| !job.geometry.solids.is_empty());
-            if job.is_some() {
+            let job = Self::read(&this, GeometrySource::Meshes, spare_threads);
+            job.iter().for_each(|job| job.geometry.omissions.warn(Subject::of(&this)));
+            if job.as_ref().is_some_and(|job| !job.geometry.solids.is_empty()) {
                 this.bind_mut().bake = Some(Bake { job, has_fallback: false, reported_progress });
                 return None;
             }
         }
+        geometry.omissions.warn(Subject::of(&this));
         let had_rooms = this.get_children().iter_shared().any(|child| child.has_meta(checksum::SHAPE));
         let report = match outcome {
             Err(failure) => Err(failure.describe()),
             Ok(plan) if plan.rooms.is_empty() && !had_rooms => {
-                Err(FailureMessage { topic: "bake rooms", text: NO_ROOMS.to_owned() })
+                let text = plan
+                    .odd_headroom
+                    .map_or(NO_ROOMS.to_owned(), |it| format!("It found no rooms. {}", not_in_meters(it)));
+                Err(FailureMessage { topic: "bake rooms", text })
             }
-            Ok(plan) => Ok(placing::place(&this.clone().upcast(), &plan, &geometry, to_baker)),
+            Ok(plan) => {
+                plan.odd_headroom
+                    .into_iter()
+                    .for_each(|it| Subject::of(&this).warn_once("bake scale", || not_in_meters(it)));
+                Ok(placing::place(&this.clone().upcast(), &plan, &geometry, to_baker))
+            }
         };
         Some(Self::end(this, report))
     }

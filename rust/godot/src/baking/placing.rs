@@ -107,6 +107,7 @@ impl Placer {
             self.reshape(&zone.clone().upcast(), kept, &shapes.collect::<Vec<_>>());
             self.set_material(&zone.clone().upcast(), room, geometry);
             walls::set_transmission(&zone, room, &geometry.solids, &mut self.edits);
+            walls::set_layers(&zone, room, &geometry.layers, &mut self.edits);
             zones.push(zone);
         }
         (zones, wanted.len())

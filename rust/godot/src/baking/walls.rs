@@ -1,4 +1,6 @@
-//! Gives a baked zone the transmission of its walls.
+//! Gives a baked zone the transmission and the physics layers of its walls.
+
+use std::collections::BTreeSet;
 
 use godot::prelude::*;
 use propagation_bake::{Room, WallSample};
@@ -6,7 +8,7 @@ use propagation_core::Hertz;
 use propagation_core::scene::{Material, Part};
 
 use super::edits::Edits;
-use crate::nodes::{AudioZone3D, BAKED_WALLS};
+use crate::nodes::{AudioZone3D, BAKED_LAYERS, BAKED_WALLS};
 use crate::resources::exact;
 
 /// A wall with no material loses 36 dB in the bass, as masonry does.
@@ -29,6 +31,14 @@ pub(super) fn set_transmission(zone: &Gd<AudioZone3D>, room: &Room, solids: &[Pa
         }
     }
     edits.set(&node, &format!("metadata/{BAKED_WALLS}"), Vector2::from_array(baked));
+}
+
+/// Stores the physics layers of a room's surfaces, given those of each part. A lid is on none.
+pub(super) fn set_layers(zone: &Gd<AudioZone3D>, room: &Room, layers: &[u32], edits: &mut Edits) {
+    let used: BTreeSet<_> =
+        room.lining.iter().map(|&(part, _)| layers[part]).chain(room.has_lid.then_some(0)).collect();
+    let stored: PackedInt64Array = used.into_iter().map(i64::from).collect();
+    edits.set(&zone.clone().upcast(), &format!("metadata/{BAKED_LAYERS}"), stored);
 }
 
 /// The linear gain and the cutoff of one place on a wall. A material's figures are for its usual thickness, so a thin

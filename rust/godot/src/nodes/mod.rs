@@ -44,7 +44,7 @@ pub use shapes::shapes_of;
 pub use sound::{PropagatedSound3D, parameters_of};
 pub use source::AmbientSource3D;
 pub use tracker::AudioListenerZoneTracker3D;
-pub use zone::{AudioZone3D, BAKED_WALLS};
+pub use zone::{AudioZone3D, BAKED_LAYERS, BAKED_WALLS};
 
 use crate::changes;
 

@@ -20,6 +20,8 @@ use crate::resources::{PropagationMaterial, PropagationReverbFormula, Propagatio
 
 /// The metadata key under which a bake stores the transmission and the cutoff that it gave a zone's walls.
 pub const BAKED_WALLS: &str = "_baked_walls";
+/// The metadata key under which a bake stores the physics layers of the colliders that it found round a room.
+pub const BAKED_LAYERS: &str = "_baked_layers";
 const CONTAINS_POINT: &str = "_contains_point";
 const CLOSEST_SURFACE_POINT: &str = "_get_closest_surface_point";
 
@@ -282,6 +284,12 @@ impl AudioZone3D {
             .map(|(now, baked)| (now as f32 - baked).abs() <= 1e-4 * baked)
     }
 
+    fn baked_layers(&self) -> Vec<u32> {
+        let stored = self.base().has_meta(BAKED_LAYERS).then(|| self.base().get_meta(BAKED_LAYERS).try_to().ok());
+        let stored: PackedInt64Array = stored.flatten().unwrap_or_default();
+        stored.as_slice().iter().map(|&layers| layers as u32).collect()
+    }
+
     /// The zone as the core sees it. It may run the zone's script.
     pub fn declare(this: &Gd<Self>) -> Zone {
         let transform = placement(this);
@@ -307,6 +315,7 @@ impl AudioZone3D {
             muffling_db_per_meter: zone.muffling_db_per_meter as f32,
             wall_transmission: zone.wall_transmission as f32,
             counts_every_wall: this.has_meta(BAKED_WALLS) && zone.which_wall_settings_are_baked()[0],
+            wall_layers: zone.baked_layers(),
             wall_cutoff: Hertz(zone.wall_low_pass_hz as f32),
             material: zone.acoustic_material.as_ref().map(|material| material.bind().declare()).unwrap_or_default(),
             reverb: match (zone.reverb_mode, &zone.reverb_profile) {

@@ -1,10 +1,11 @@
 //! Reads any node's colliders or meshes, in the world's space.
 
 use glam::Affine3A;
-use godot::classes::{CsgShape3D, GridMap, Mesh, MeshInstance3D, PhysicsBody3D};
+use godot::classes::{CsgShape3D, GridMap, Mesh, MeshInstance3D, MultiMeshInstance3D, PhysicsBody3D};
 use godot::prelude::*;
 use propagation_core::scene::Part;
 
+use super::instances::instances_of;
 use super::parts::{parts_of_body, parts_of_grid};
 use super::shape_cache::ShapeCache;
 use crate::convert::{placement, to_affine};
@@ -87,6 +88,13 @@ impl SolidReader {
             instance @ MeshInstance3D => {
                 let mesh = instance.get_mesh().filter(|_| shows && instance.get_skin().is_none());
                 mesh.map(|mesh| Vec::from_iter(of_mesh(shape_cache, mesh, Affine3A::IDENTITY)))
+            },
+            many @ MultiMeshInstance3D => {
+                let places = shows.then(|| instances_of(&many)).flatten().filter(|places| !places.is_empty());
+                places.and_then(|places| {
+                    let part = of_mesh(shape_cache, many.get_multimesh()?.get_mesh()?, Affine3A::IDENTITY)?;
+                    Some(places.into_iter().map(|transform| Part { transform, ..part.clone() }).collect())
+                })
             },
             _ => None,
         };

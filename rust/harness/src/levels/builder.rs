@@ -74,11 +74,11 @@ impl LevelBuilder {
     }
 
     /// Converts the level to the baker's input.
+    ///
+    /// # Panics
+    ///
+    /// If it has too many triangles.
     pub fn level(&self) -> Level {
-        let mut level = Level::default();
-        for part in &self.parts {
-            level.add_part(part.iter().copied());
-        }
-        level
+        Level::read(self.parts.len(), |part| self.parts[part].iter().copied()).expect("the level is too detailed")
     }
 }

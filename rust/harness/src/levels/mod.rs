@@ -2,8 +2,10 @@
 
 mod builder;
 mod generator;
+mod plain_sight;
 mod score;
 
 pub use builder::{Hole, LevelBuilder, Triangle, cuboid};
 pub use generator::{Building, Style, grid_of_rooms, random_building};
+pub use plain_sight::PlainSight;
 pub use score::{Score, TrueOpening, TrueRoom, Truth};

@@ -6,11 +6,11 @@ mod engine;
 mod samples;
 mod solve;
 
-use std::path::Path;
-
 use anyhow::Result;
 use clap::ValueEnum;
 use propagation_harness::repository;
+
+pub use baking::Levels;
 
 /// A table of the benchmark.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -25,12 +25,12 @@ pub enum Part {
     Hearing,
     /// A large level that is idle, and one whose rooms are streamed.
     Levels,
-    /// The baker, against its smallest level.
+    /// The baker, against its simpler levels.
     Baking,
 }
 
 /// Runs the given benchmarks, or all of them if `parts` is empty.
-pub fn run(parts: &[Part], levels: Option<&Path>) -> Result<()> {
+pub fn run(parts: &[Part], levels: &Levels) -> Result<()> {
     let (folder, mut project) = (repository().join("target/bench"), None);
     std::fs::create_dir_all(&folder)?;
     for part in if parts.is_empty() { Part::value_variants() } else { parts } {

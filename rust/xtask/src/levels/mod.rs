@@ -7,16 +7,13 @@ pub mod score;
 use std::time::Instant;
 
 use anyhow::{Result, anyhow};
-use propagation_bake::{DEFAULT_CELL_METERS, Job, Plan, Progress};
-use propagation_harness::levels::LevelBuilder;
+use propagation_bake::{Job, Level, Plan, Progress, Refusal};
 
-/// Bakes with the default settings, and returns the plan and the time that it took, in seconds.
-pub fn bake(level: &LevelBuilder) -> Result<(Plan, f32)> {
+/// Reads a level and bakes it. Returns the plan and the time that both took, in seconds.
+pub fn bake(read: impl FnOnce() -> Result<Level, Refusal>, cell: f32) -> Result<(Plan, f32)> {
     let start = Instant::now();
-    let job = Job::new(level.level(), DEFAULT_CELL_METERS).map_err(|refusal| anyhow!("it was refused: {refusal:?}"))?;
-    Ok((
-        job.run(std::thread::available_parallelism()?.get(), &Progress::default())
-            .ok_or(anyhow!("it was cancelled"))?,
-        start.elapsed().as_secs_f32(),
-    ))
+    let job =
+        read().and_then(|level| Job::new(level, cell)).map_err(|refusal| anyhow!("it was refused: {refusal:?}"))?;
+    let plan = job.run(std::thread::available_parallelism()?.get(), &Progress::default());
+    Ok((plan.ok_or(anyhow!("it was cancelled"))?, start.elapsed().as_secs_f32()))
 }

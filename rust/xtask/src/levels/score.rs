@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use propagation_bake::DEFAULT_CELL_METERS;
 use propagation_harness::levels::{Score, Truth};
 use propagation_harness::repository;
 
@@ -12,6 +13,8 @@ use super::{bake, files, floor_plan};
 const TRUTH: &str = "truth.json";
 /// The share of a level's openings that must be found.
 const LEAST_FOUND: f32 = 0.9;
+/// The number of false portals that a level may have.
+const MOST_FALSE_PORTALS: usize = 2;
 
 /// Scores the level in `folder`, or each level in its subfolders. Fails if any level scores too low.
 pub fn run(folder: &Path) -> Result<()> {
@@ -36,7 +39,7 @@ pub fn run(folder: &Path) -> Result<()> {
             [(1, name.clone()), (2, name + " with clutter")].into_iter().take(1 + usize::from(meshes[1].is_file()))
         {
             let geometry = files::read(&meshes[..count])?;
-            let plan = bake(&geometry)?.0;
+            let plan = bake(|| Ok(geometry.level()), DEFAULT_CELL_METERS)?.0;
             let score = Score::of(&plan, &truth);
             let most = truth.spaces.len() - truth.outdoor_spaces.len().min(truth.spaces.len());
             let least = Some(truth.air_volumes_all_shut.len()).filter(|&count| count > 0).unwrap_or(most);
@@ -59,8 +62,10 @@ pub fn run(folder: &Path) -> Result<()> {
                 faults += &format!("{name}: the opening at {:.1} is missed\n", truth.openings[index].centre);
             }
             floor_plan::draw(&geometry, &plan, &truth, &score, &pictures.join(name.replace(' ', "-") + ".png"))?;
-            let is_sound =
-                score.merged == 0 && score.misplaced.is_empty() && found as f32 >= LEAST_FOUND * openings as f32;
+            let is_sound = score.merged == 0
+                && score.false_portals.len() <= MOST_FALSE_PORTALS
+                && score.misplaced.is_empty()
+                && found as f32 >= LEAST_FOUND * openings as f32;
             failures.extend((!is_sound || !(least..=most).contains(&rooms)).then_some(name));
         }
     }

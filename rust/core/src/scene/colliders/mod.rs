@@ -72,6 +72,10 @@ impl ColliderSet {
         self.bodies.get(&id).map_or(Role::Other, |placed| placed.role)
     }
 
+    fn is_static(&self, id: BodyId) -> bool {
+        self.bodies.get(&id).is_some_and(|placed| placed.body.kind == BodyKind::Static)
+    }
+
     /// The bodies that do not occlude a source from a listener: those that carry either, and the props that the source
     /// is in.
     pub(crate) fn ignored_between(&self, props: Carriers, carriers: [&Carriers; 2]) -> Ignored {

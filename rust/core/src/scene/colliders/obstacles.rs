@@ -5,9 +5,9 @@ use std::rc::Rc;
 use arrayvec::ArrayVec;
 use glam::{Affine3A, Vec3};
 
-use super::rays::{BodyId, Carriers, Navigation, RayCaster};
+use super::rays::{BodyId, Carriers, Hit, Navigation, RayCaster};
 use super::shared::Colliders;
-use super::{ColliderSet, WithoutActors};
+use super::{ColliderSet, Ignored, Role, WithoutActors};
 use crate::scene::location::SURFACE_METERS;
 
 /// Everything that can stand in a sound's way, or show a detour.
@@ -17,6 +17,8 @@ pub struct Obstacles {
     pub colliders: Colliders,
     /// The physics engine. It is `None` while the host cannot query it, and then the copy is used alone.
     pub live: Option<Rc<dyn RayCaster>>,
+    /// The host's physics layers that the colliders are on.
+    pub layers: u32,
     /// The navigation mesh.
     pub navigation: Option<Rc<dyn Navigation>>,
     /// The large bodies that are moving.
@@ -63,6 +65,18 @@ impl Obstacles {
     pub(crate) fn over_surfaces(&self, source: Vec3, height: f32, carriers: &Carriers) -> ArrayVec<Vec3, 2> {
         let colliders = self.colliders.current();
         colliders.over_surfaces(source, height, &colliders.without_buildings(carriers))
+    }
+
+    /// Whether nothing but characters, and the moving bodies that carry its two ends, stands on a line.
+    pub(crate) fn is_clear(&self, [from, to]: [Vec3; 2], carriers: [&Carriers; 2]) -> bool {
+        let colliders = self.colliders.current();
+        let ignored: Ignored = carriers.into_iter().flatten().copied().filter(|&id| !colliders.is_static(id)).collect();
+        // An end may lie on a wall or in it, and a ray does not hit the convex shape that it starts in.
+        let beyond = (to - from).normalize_or_zero() * 0.01;
+        let rays = [[to + beyond, from - beyond], [from - beyond, to + beyond]];
+        let is_actor = |hit: Hit| colliders.role_of(hit.part.body) == Role::Actor;
+        rays.iter().all(|&[from, to]| WithoutActors(&colliders).cast(from, to, &ignored).is_none())
+            && self.live.as_ref().is_none_or(|live| live.cast(from, to, &ignored).is_none_or(is_actor))
     }
 
     /// The two points where a line enters and leaves a single body, such as a door's leaf.

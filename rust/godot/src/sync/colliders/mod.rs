@@ -54,6 +54,7 @@ impl ColliderSync {
         let copies = self.copies.get_or_insert_with(|| ColliderCopies::start(tree, mask));
         copies.read_changed(mask);
         copies.follow_vehicles(world, &mut obstacles.vehicles);
+        obstacles.layers = mask;
         obstacles.colliders = copies.worlds.entry(world).or_default().clone();
         let world = alive::<World3D>(Some(world));
         let physics = self.physics.clone().filter(|_| !self.is_threaded || Engine::singleton().is_in_physics_frame());
