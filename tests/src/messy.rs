@@ -16,6 +16,12 @@ fn a_clear_line_is_a_path_unless_a_wall_or_a_door_on_it_has_no_collider() {
 }
 
 #[test]
+fn the_walls_of_a_baked_vehicle_stop_the_sounds_that_it_carries() {
+    let take = record("messy.aboard");
+    near("carried by the hull", take.span("carried").db() - take.span("apart").db(), 0.0, 0.5);
+}
+
+#[test]
 fn a_house_of_multimesh_instances_is_baked() {
     run_checks("messy.instanced");
 }

@@ -177,31 +177,33 @@ impl BrickSampler {
                 self.near.push(NearFace { face, square_distances, heights });
             }
         }
-        let nearest = Vec4::from_array(squares.to_array().map(f32::sqrt));
+        let nearest = Vec4::new(squares.x.sqrt(), squares.y.sqrt(), squares.z.sqrt(), squares.w.sqrt());
         let is_close = nearest.cmple(Vec4::splat(close));
-        let flags = if is_close.any() { self.sides(nearest, is_close) } else { [0; 4] };
+        let [behind, in_front] = if is_close.any() { self.sides(nearest, is_close) } else { [0; 2] };
         for (lane, nearest) in nearest.to_array().into_iter().enumerate() {
             // If a surface passes between two neighbouring cells, one of them is within half a cell of it. Marking those
             // cells as solid therefore makes every wall watertight.
             let touches = |near: &NearFace| {
-                let (face, point) = (&self.faces[near.face as usize].1, Vec3::from_array(quad.map(|axis| axis[lane])));
+                let (face, [x, y, z]) = (&self.faces[near.face as usize].1, &quad);
                 near.square_distances[lane] <= touching * touching
                     && near.heights[lane].abs() <= half * (face.normal * STRETCH).length()
-                    && face.scaled(STRETCH.recip()).offset_to(point / STRETCH).length() <= half
+                    && face.scaled(STRETCH.recip()).offset_to(Vec3::new(x[lane], y[lane], z[lane]) / STRETCH).length()
+                        <= half
             };
             let is_solid = nearest <= half || (nearest <= touching && self.near.iter().any(touches));
-            let air = Cell { clearance: ((nearest / STEP_METERS + 0.5) as u8).max(1), flags: flags[lane] };
+            let flags = (behind >> lane & 1) as u8 * Cell::BEHIND + (in_front >> lane & 1) as u8 * Cell::IN_FRONT;
+            let air = Cell { clearance: ((nearest / STEP_METERS + 0.5) as u8).max(1), flags };
             cells[index_in_brick(first) + lane % 2 + lane / 2 * (BRICK * BRICK) as usize] =
                 if is_solid { Cell::default() } else { air };
         }
     }
 
-    /// The flag for the side of its nearest faces that each cell is on. Where two solids touch, the cell is behind one
-    /// of them and so inside it. A two-sided wall, whose front and back are one part, has no inside. Being above a
-    /// floor proves nothing, because a solid with no bottom face may stand on that floor.
-    fn sides(&self, nearest: Vec4, is_close: BVec4A) -> [u8; 4] {
+    /// The cells that are behind their nearest faces, and those in front, as one bit for each. Where two solids touch,
+    /// a cell is behind one of them and so inside it. A two-sided wall, whose front and back are one part, has no
+    /// inside. Being above a floor proves nothing, because a solid with no bottom face may stand on that floor.
+    fn sides(&self, nearest: Vec4, is_close: BVec4A) -> [u32; 2] {
         let reach = (nearest + COINCIDENT_METERS) * (nearest + COINCIDENT_METERS);
-        // The cells that a face is nearest to, and that lie squarely on one side of it, as one bit for each.
+        // The cells that a face is nearest to, and that lie squarely on one side of it.
         let facing = |near: &NearFace, side: f32| {
             let is_square = (near.heights * near.heights.abs() * side).cmpgt(0.9 * near.square_distances);
             (is_close & near.square_distances.cmple(reach) & is_square).bitmask()
@@ -216,10 +218,6 @@ impl BrickSampler {
                 behind |= same_part.fold(backs, |backs, other| backs & !facing(other, 1.0));
             }
         }
-        std::array::from_fn(|lane| match [behind, in_front].map(|bits| bits >> lane & 1) {
-            [1, _] => Cell::BEHIND,
-            [_, 1] => Cell::IN_FRONT,
-            _ => 0,
-        })
+        [behind, in_front & !behind]
     }
 }

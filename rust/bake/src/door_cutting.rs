@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use crate::grid::{Grid, NO_AIR, OUTDOORS, STEPS};
 use crate::plan::{Opening, OpeningKind};
-use crate::portal_fitting::{FittedBorder, kind_of};
+use crate::portal_fitting::{FittedBorders, kind_of};
 use crate::progress::Stage;
 use crate::slab::Slab;
 use crate::surfaces::Surfaces;
@@ -37,20 +37,27 @@ const MEETING_METERS: f32 = 0.08;
 pub(crate) struct Division {
     /// The label that has lost air.
     pub label: u32,
-    /// The rectangle of its leaves, if they shut off the new room by themselves. Its rooms are not filled in.
-    doorway: Option<Opening>,
+    /// The label that it has gone to.
+    room: u32,
+    /// The rectangles of the doors near it, if they shut off the new room by themselves. Their rooms are not filled in.
+    doorways: Vec<Opening>,
 }
 
 impl Division {
-    /// The border that the door makes, with its labels. It needs no fitting, since its opening is that of the leaves.
-    pub fn border(&self, grid: &Grid, surfaces: &Surfaces) -> Option<([u32; 2], FittedBorder)> {
-        let doorway = self.doorway?;
-        let beside = |side: f32| doorway.center + doorway.rotation * Vec3::Z * side * SEED_CELLS * grid.lattice.cell;
-        let [back, front] = [-1.0, 1.0].map(|side| grid.label_at(beside(side)));
-        let rooms = [back, front].map(|label| (label as usize).checked_sub(1));
-        let opening = Opening { rooms, kind: kind_of(&doorway, surfaces), ..doorway };
-        let border = FittedBorder { openings: vec![opening], ragged: Vec::new() };
-        (back != front && back.max(front) != NO_AIR).then_some(([back.max(front), back.min(front)], border))
+    /// Adds the borders that the doors make. They need no fitting, since their openings are those of the leaves.
+    pub fn add_borders(&self, grid: &Grid, surfaces: &Surfaces, borders: &mut FittedBorders) {
+        for doorway in &self.doorways {
+            let beside =
+                |side: f32| doorway.center + doorway.rotation * Vec3::Z * side * SEED_CELLS * grid.lattice.cell;
+            let [back, front] = [-1.0, 1.0].map(|side| grid.label_at(beside(side)));
+            if back != front && [back, front].contains(&self.room) && back.max(front) != NO_AIR {
+                let rooms = [back, front].map(|label| (label as usize).checked_sub(1));
+                let known = &mut borders.entry([back.max(front), back.min(front)]).or_default().openings;
+                if known.iter().all(|other| !other.overlaps(doorway)) {
+                    known.push(Opening { rooms, kind: kind_of(doorway, surfaces), ..*doorway });
+                }
+            }
+        }
     }
 }
 
@@ -102,10 +109,10 @@ pub(crate) fn cut(
         let along_wall =
             || (label != OUTDOORS && is_in_a_wall(door, &leaves, surfaces)).then(|| smaller_side(&ALONG_WALL))?;
         let at_door = smaller_side(&AT_DOOR);
-        let doorway = at_door.is_some().then(|| doorway_of(door, &leaves));
+        let doorways = leaves.iter().filter(|_| at_door.is_some()).map(|leaf| doorway_of(leaf, &leaves)).collect();
         if let Some(cells) = at_door.or_else(along_wall) {
             volumes.push(cells.len() as f32 * cell.powi(3));
-            divisions.push(Division { label, doorway });
+            divisions.push(Division { label, room: volumes.len() as u32, doorways });
             cells.into_iter().for_each(|at| grid.relabel(at, volumes.len() as u32));
         }
     }

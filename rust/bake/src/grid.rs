@@ -107,11 +107,13 @@ pub(crate) struct Grid {
 }
 
 /// The coordinates of a cell within its brick.
+#[inline]
 pub(crate) fn within_brick(index: usize) -> IVec3 {
     let index = (index % BRICK_CELLS) as i32;
     IVec3::new(index % BRICK, index / BRICK % BRICK, index / (BRICK * BRICK))
 }
 
+#[inline]
 pub(crate) fn index_in_brick(at: IVec3) -> usize {
     (at & (BRICK - 1)).dot(IVec3::new(1, BRICK, BRICK * BRICK)) as usize
 }
@@ -126,6 +128,7 @@ pub(crate) const fn stride(step: IVec3) -> isize {
 }
 
 /// The index in a [`Halo`] of one of the brick's own cells.
+#[inline]
 pub(crate) fn in_halo(index: usize) -> usize {
     stride(within_brick(index) + 1) as usize
 }
@@ -190,14 +193,23 @@ impl Neighbourhood {
     pub fn gather<T: Copy>(&self, values: &[T], beyond: T) -> Halo<T> {
         const SIDE: usize = BRICK as usize;
         let mut halo = [beyond; _];
-        for (number, row) in (0..).zip(halo.as_chunks_mut::<{ HALO as usize }>().0) {
-            let (y, z) = (number % HALO - 1, number / HALO - 1);
-            let first = (3 * ((y + BRICK) / BRICK) + 9 * ((z + BRICK) / BRICK)) as usize;
-            let start = |x: usize| self.0[first + x].map(|start| start + index_in_brick(IVec3::new(0, y, z)));
-            row[0] = start(0).map_or(beyond, |start| values[start + SIDE - 1]);
-            row[SIDE + 1] = start(2).map_or(beyond, |start| values[start]);
-            if let Some(start) = start(1) {
-                row[1..=SIDE].copy_from_slice(&values[start..start + SIDE]);
+        // Along one axis, each of the three bricks gives these of its cells, which begin at this place in the halo.
+        let spans = [(SIDE - 1..SIDE, 0), (0..SIDE, 1), (0..1, SIDE + 1)];
+        let rows = halo.as_chunks_mut::<{ HALO as usize }>().0;
+        for (number, starts) in self.0.as_chunks::<3>().0.iter().enumerate() {
+            let [(ys, first_y), (zs, first_z)] = [&spans[number % 3], &spans[number / 3]];
+            for (x, start) in starts.iter().enumerate() {
+                let Some(start) = *start else { continue };
+                let brick = values[start..start + BRICK_CELLS].as_chunks::<SIDE>().0;
+                for (z, halo_z) in zs.clone().zip(*first_z..) {
+                    let from = &brick[SIDE * z..][ys.clone()];
+                    let pairs = rows[HALO as usize * halo_z + first_y..].iter_mut().zip(from);
+                    match x {
+                        0 => pairs.for_each(|(row, cells)| row[0] = cells[SIDE - 1]),
+                        1 => pairs.for_each(|(row, cells)| row[1..=SIDE].copy_from_slice(cells)),
+                        _ => pairs.for_each(|(row, cells)| row[SIDE + 1] = cells[0]),
+                    }
+                }
             }
         }
         halo

@@ -103,7 +103,7 @@ impl Steps {
         if !moved.is_empty() {
             // The outdoors borders on many rooms, most of which have not changed.
             borders.retain(|pair, _| pair.iter().all(|label| *label == OUTDOORS || !moved.contains(label)));
-            borders.extend(divisions.iter().filter_map(|division| division.border(grid, surfaces)));
+            divisions.iter().for_each(|division| division.add_borders(grid, surfaces, &mut borders));
             borders = portal_fitting::fit_all(grid, surfaces, &borders, *threads, stage.part(0.65..1.0))?;
         }
         let (mut rooms, mut openings) = (vec![None; volumes.len()], all(&borders));

@@ -18,8 +18,7 @@ const PASSES: usize = 4;
 /// A portal is plain if its rooms extend this far past its box, with no other portal in the way.
 const PLAIN_METERS: f32 = 0.9;
 
-/// Removes the openings that nothing can mend. If sound needs them, the check of sight lines then merges their rooms.
-/// Returns `None` if the bake is cancelled.
+/// Removes the openings that nothing can mend. Returns `None` if the bake is cancelled.
 pub(crate) fn mend(rooms: &[Room], openings: &mut Vec<Opening>, stage: Stage) -> Option<()> {
     let mut scene = model::of(rooms, openings).scene;
     let mut kept: Vec<_> = openings.iter().copied().map(Some).collect();

@@ -21,6 +21,11 @@ impl Progress {
         self.is_cancelled.store(true, Ordering::Relaxed);
     }
 
+    /// Whether the bake has been asked to stop.
+    pub fn is_cancelled(&self) -> bool {
+        self.is_cancelled.load(Ordering::Relaxed)
+    }
+
     pub(crate) fn stage(&self, span: Range<f32>) -> Stage<'_> {
         Stage { progress: self, span }
     }
@@ -41,7 +46,7 @@ impl Stage<'_> {
 
     /// Returns `None` once the bake is cancelled.
     pub fn check(&self) -> Option<()> {
-        (!self.progress.is_cancelled.load(Ordering::Relaxed)).then_some(())
+        (!self.progress.is_cancelled()).then_some(())
     }
 
     /// Reports that `step` of `steps` are done. Returns `None` once the bake is cancelled, so that `?` ends it.

@@ -8,8 +8,11 @@ use rustc_hash::FxHashMap;
 use crate::level::{Face, Level, REACH_METERS};
 use crate::limits::{MOST_TRIANGLES, Refusal};
 
-/// A part is terrain if it has at least this many triangles, and none of them faces down.
+/// A part is terrain if it has at least this many triangles, all of which face up, and is at least this long and wide.
 const TERRAIN_TRIANGLES: usize = 512;
+const TERRAIN_METERS: f32 = 30.0;
+/// A level with fewer triangles of terrain than this keeps them all.
+const FILTERED_TRIANGLES: usize = 50_000;
 /// The other parts' faces are gathered into square tiles of this size.
 const TILE_METERS: f32 = 4.0;
 /// A tile is built on if it has this much floor, roof or wide wall. A tree's trunk or a post has less.
@@ -29,17 +32,17 @@ impl Level {
         triangles_of: impl Fn(usize) -> I,
     ) -> Result<Self, Refusal> {
         let faces_of = |part: usize| triangles_of(part).filter_map(move |corners| Face::new(corners, part as u32));
-        let (mut is_terrain, mut total) = (Vec::with_capacity(count), 0);
+        let (mut is_terrain, mut total, mut terrain) = (Vec::with_capacity(count), 0, 0);
         for part in 0..count {
-            let (mut size, mut faces_up) = (0, true);
-            for [a, b, c] in triangles_of(part) {
-                (size, faces_up) = (size + 1, faces_up & ((b - a).cross(c - a).y.min(0.0) == 0.0));
-            }
-            is_terrain.push(faces_up && size >= TERRAIN_TRIANGLES);
-            total += if is_terrain[part] { 0 } else { size };
+            let (size, is_ground) = survey(triangles_of(part));
+            is_terrain.push(is_ground);
+            *(if is_ground { &mut terrain } else { &mut total }) += size;
             if total > MOST_TRIANGLES {
                 return Err(Refusal::TooDetailed);
             }
+        }
+        if terrain < FILTERED_TRIANGLES {
+            is_terrain.fill(false);
         }
         let others = (0..count).filter(|&part| !is_terrain[part]).flat_map(faces_of);
         let built = if is_terrain.contains(&true) { built_places(others) } else { Bvh::new() };
@@ -55,6 +58,20 @@ impl Level {
         }
         (faces.len() <= MOST_TRIANGLES).then(|| Self { faces, ..Self::default() }).ok_or(Refusal::TooDetailed)
     }
+}
+
+/// Counts a part's triangles, and says whether it is terrain. The holes of a height map are not finite.
+fn survey(triangles: impl Iterator<Item = [Vec3; 3]>) -> (usize, bool) {
+    let (mut count, mut faces_up, mut bounds) = (0, true, Aabb::new_invalid());
+    for [a, b, c] in triangles {
+        let across = (b - a).cross(c - a);
+        count += 1;
+        if across.is_finite() && across != Vec3::ZERO {
+            faces_up &= across.y > 0.001 * across.abs().max_element();
+            bounds.take_point(a);
+        }
+    }
+    (count, faces_up && count >= TERRAIN_TRIANGLES && bounds.extents().xz().min_element() >= TERRAIN_METERS)
 }
 
 /// Boxes that hold everything under or near what is built.

@@ -17,9 +17,8 @@ const ARCADE_SHARE: f32 = 0.05;
 /// A usual room's surface area is this many times its volume to the power of 2/3.
 const SURFACE_FACTOR: f32 = 6.5;
 
-/// Joins each nook to the room that it is most open to, and each arcade to the outdoors.
-/// The space under a staircase and a cubicle with low walls are
-/// nooks. A door keeps two rooms apart, whatever its opening is like.
+/// Joins each arcade to the outdoors, and each nook to the room that it is most open to. The space under a staircase is
+/// a nook, and so is a cubicle with low walls. A room behind a door is not, whatever its opening is like.
 pub(crate) fn find_nooks(borders: &FittedBorders, volumes: &[f32], doors: &[Slab]) -> UnionFind<u32> {
     let surface = |label: u32| SURFACE_FACTOR * volumes[label as usize - 1].powf(2.0 / 3.0);
     let mut widest = vec![None::<(f32, u32)>; volumes.len() + 1];

@@ -131,6 +131,10 @@ fn climb(grid: &Grid, brick: usize, parents: &mut [u32], steps: &[Step]) -> bool
 fn steepest_ascents(cells: &Halo<Cell>, steps: &[Step]) -> Halo<i16> {
     let (mut heights, mut slopes, mut ascents): (Halo<i16>, Halo<i16>, Halo<i16>) = ([0; _], [0; _], [-1; _]);
     heights.iter_mut().zip(cells).for_each(|(height, cell)| *height = cell.clearance.into());
+    // Far from every surface, the clearance is at its limit throughout.
+    if heights.iter().min() == Some(&u8::MAX.into()) {
+        return ascents;
+    }
     let inner = in_halo(0)..in_halo(BRICK_CELLS - 1) + 1;
     for (number, step) in (0..).zip(steps) {
         let pairs = heights[inner.clone()].iter().zip(&heights[inner.start.wrapping_add_signed(step.stride)..]);

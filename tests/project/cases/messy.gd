@@ -66,6 +66,13 @@ func clear_lines():
 	var hidden = Vector3.BACK * 1.5
 	expect(["beside it", loss(EAST + hidden, WEST + hidden)], ["beside it", 36.0])
 
+	partition.position.z = 2.02
+	var other_half = block(Vector3.FORWARD * 2.02, PARTITION)
+	await wait(0.05)
+	expect(["a crack", loss()], ["a crack", 36.0])
+	other_half.free()
+	partition.position.z = 2.5
+
 	var opening = add(boxed(AudioPortal3D.new(), Vector3(1, 2, 1)))
 	opening.rotation_degrees.y = 90
 	door(opening, 0.0)
@@ -86,6 +93,21 @@ func clear_lines():
 	await wait(0.05)
 	expect(["a bare mesh", rooms().size(), loss()], ["a bare mesh", 2, 36.0])
 	shell.free()
+
+
+## The hull carries the sound, and is still a wall to it.
+func aboard():
+	var boxes = shell_boxes(Vector3(8, 3, 4), 0.3) + [[Vector3.ZERO, PARTITION]]
+	var ship = built("boxes", boxes, AnimatableBody3D.new())
+	baker.reparent(ship)
+	baker.bake()
+	camera.position = WEST
+	var tone = sound(looped(tones([100])), EAST)
+	tone.reverb_send_db = -80
+	await hold("apart", 0.3)
+	tone.reparent(ship)
+	tone.play()
+	await hold("carried", 0.3)
 
 
 func multi_mesh(cells, size):
@@ -154,6 +176,6 @@ func messages():
 	block(Vector3(0, 0, 200_000), Vector3.ONE).name = "Moon"
 	var forest = multi_mesh([], Vector3.ONE)
 	forest.name = "Forest"
-	forest.multimesh.instance_count = 100_001
+	forest.multimesh.instance_count = 50_000
 	baker.geometry_source = AudioZoneBaker3D.GEOMETRY_SOURCE_BOTH
 	expect([baker.bake(), baker.bake(), rooms().size()], [true, true, 2])

@@ -11,6 +11,8 @@ use crate::surfaces::{Surfaces, dominant_yaw};
 const WALL_AREA_RATIO: f32 = 1.35;
 /// The depth of a corridor's mouth, in slices. It puts the middle of the portal between the corridor's walls.
 const MOUTH_SLICES: usize = 4;
+/// Slices are taken up to this far past the last one that surfaces enclose.
+const PAST_METERS: f32 = 0.35;
 /// A slice that fills less than this fraction of its bounding rectangle is split into several rectangles. The L-shaped
 /// gap around a shelf is an example.
 const LEAST_FILL: f32 = 0.6;
@@ -80,14 +82,24 @@ impl<'a> CrossSections<'a> {
         let seed = (local.truncate() / self.spacing).round().as_ivec2();
         let reach = (Self::REACH_METERS / self.spacing).ceil() as i32;
         let depth = |step: i32| local.z + step as f32 * self.spacing;
-        let side = |sign: i32| {
-            let slices = (i32::from(sign > 0)..=reach)
-                .map(move |step| Slice { step: sign * step, samples: self.slice(seed, depth(sign * step)) });
-            slices
-                .take_while(|slice| slice.step == 0 || !slice.samples.is_empty())
-                .filter(|slice| !slice.samples.is_empty())
-        };
-        let mut slices: Vec<_> = side(-1).chain(side(1)).collect();
+        let mut slices = vec![Slice { step: 0, samples: self.slice(seed, depth(0)) }];
+        for sign in [-1, 1] {
+            let is_in_opening = !slices[0].samples.is_empty() && self.encloses(&slices[0].samples);
+            let mut last_enclosed = is_in_opening.then_some(0);
+            for step in (1..=reach).map(|step| sign * step) {
+                let samples = self.slice(seed, depth(step));
+                if samples.is_empty() {
+                    break;
+                }
+                // Once the slices have passed through an opening and into the room beyond, the rest are of no use.
+                last_enclosed = self.encloses(&samples).then_some(step).or(last_enclosed);
+                slices.push(Slice { step, samples });
+                if last_enclosed.is_some_and(|last| (step - last).abs() as f32 * self.spacing >= PAST_METERS) {
+                    break;
+                }
+            }
+        }
+        slices.retain(|slice| !slice.samples.is_empty());
         slices.sort_by_key(|slice| slice.step);
         // A slice that reaches the edge of the sampled area is larger than its samples show, so it counts double.
         let area = |slice: &Slice| slice.samples.len() * if self.encloses(&slice.samples) { 1 } else { 2 };

@@ -40,7 +40,7 @@ const LOWEST_DOOR_METERS: f32 = 1.5;
 const HIGHEST_STEP_METERS: f32 = 0.35;
 
 /// The openings between two rooms.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct FittedBorder {
     pub openings: Vec<Opening>,
     /// Those of them that are not plain holes, with surfaces on all four sides.

@@ -148,6 +148,19 @@ fn rooms_with_no_ceiling_are_found_when_they_are_asked_for() {
     }
 }
 
+/// Nothing in it faces down, as in a terrain.
+#[test]
+fn an_open_topped_level_may_be_one_large_mesh_with_no_undersides() {
+    let mut level = hall(12.0, 6.0, &[]);
+    level.parts.drain(..2);
+    for (x, z) in (0..160 * 160).map(|index| ((index % 160) as f32 - 80.0, (index / 160) as f32 - 80.0)) {
+        level.block([x, 0.0, z], [x + 1.0, 0.0, z + 1.0]);
+    }
+    let mut faces = level.parts.concat();
+    faces.retain(|&[a, b, c]| (b - a).cross(c - a).y > -1e-6);
+    assert_eq!(bake_with_lids(&LevelBuilder { parts: vec![faces] }).rooms.len(), 1);
+}
+
 #[test]
 fn an_open_topped_dungeon_has_doorways_with_no_lintels_and_a_roofed_room_keeps_its_roof() {
     let mut level = hall(12.0, 6.0, &[hole(2.0, 3.5, 0.0, HEIGHT)]);

@@ -25,7 +25,7 @@ const UNDERESTIMATE: Decibels = Decibels(3.0);
 /// Rounding can make a straight line through portals slightly shorter than it is, and so this factor more powerful.
 const ROUNDING: f32 = 1.0025;
 
-/// A clear line is looked for only if every other path has lost more than this.
+/// A clear line is looked for only if every path through portals loses more than this at its bends.
 const NEARLY_STRAIGHT: Decibels = Decibels(-1.0);
 
 /// A sound nearer than this spreads out, so that it does not flip sides as it passes through the listener's head.
@@ -142,8 +142,8 @@ impl PathFinder {
             return;
         }
         let open = spreading(pair.source.position.distance(pair.listener.position));
-        if open < floor.loudest || self.loudest() > open + NEARLY_STRAIGHT || !clear_line::exists(world, pair, carriers)
-        {
+        let is_straight = |path: &Path| path.chain.is_some() && path.bends > NEARLY_STRAIGHT;
+        if open < floor.loudest || self.found.iter().any(is_straight) || !clear_line::exists(world, pair, carriers) {
             return;
         }
         let path = self.measure_between(world, pair, [source, listener]);

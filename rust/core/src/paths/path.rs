@@ -31,7 +31,7 @@ impl PathKey {
     }
 }
 
-/// One path from a source to a listener: a straight line, a line through portals, or a line through a wall.
+/// One path from a source to a listener: a clear line, a line through portals, or a line through a wall.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Path {
     /// Its gain includes every loss except that of distance, because playback applies the sound's own distance curve

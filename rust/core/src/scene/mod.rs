@@ -98,6 +98,8 @@ pub struct Scene {
     pub(crate) unbounded_zones: Vec<Slot>,
     /// How many zones have negative muffling. With none, no path is louder than a straight line in the open.
     pub(crate) amplifying_zones: usize,
+    /// How many zones know the layers of their walls. With none, colliders do not decide which paths exist.
+    pub(crate) baked_zones: usize,
     pub(crate) change: Change,
     /// Counts the changes that can alter a path.
     pub(crate) revision: u64,
@@ -330,6 +332,7 @@ impl Scene {
 
     fn index_zone(&mut self, slot: Slot) {
         let PlacedZone { zone, region, .. } = &self.zones[slot];
+        self.baked_zones += usize::from(!zone.wall_layers.is_empty());
         self.amplifying_zones += usize::from(zone.muffling_db_per_meter < 0.0);
         if zone.outdoors || zone.custom.is_some() {
             self.unbounded_zones.push(slot);
@@ -341,6 +344,7 @@ impl Scene {
 
     fn unindex_zone(&mut self, slot: Slot) {
         self.invalidate_around(slot);
+        self.baked_zones -= usize::from(!self.zones[slot].zone.wall_layers.is_empty());
         self.amplifying_zones -= usize::from(self.zones[slot].zone.muffling_db_per_meter < 0.0);
         self.unbounded_zones.retain(|&other| other != slot);
         self.zone_index.remove(slot);

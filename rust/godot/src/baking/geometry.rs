@@ -50,7 +50,7 @@ pub(super) struct PossibleLeaf {
 #[derive(Default)]
 pub(super) struct Geometry {
     pub solids: Vec<Part>,
-    /// The physics layers that each solid is on. A visible mesh is on none.
+    /// The physics layers that each solid is on. They count only in a bake of colliders alone, and are 0 in any other.
     pub layers: Vec<u32>,
     pub omissions: Omissions,
     /// The nodes that move or are marked as leaves. They are not among the solids.

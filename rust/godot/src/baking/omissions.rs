@@ -10,7 +10,7 @@ use propagation_core::scene::Part;
 
 use crate::convert::to_vec3;
 use crate::input::Subject;
-use crate::solids::{GeometrySource, MOST_INSTANCES, family_of, instances_of};
+use crate::solids::{GeometrySource, MOST_INSTANCED_TRIANGLES, family_of, instances_of};
 
 pub(super) const IGNORED_GROUP: &str = "audio_bake_ignore";
 /// Anything smaller than this is a character, a door or a prop, and is left out without a word.
@@ -95,8 +95,8 @@ impl Omissions {
                 Reason::UnreadMultiMesh => (
                     "multimesh",
                     format!(
-                        "its MultiMesh has over {MOST_INSTANCES} instances, or has no buffer, as in a headless Godot. \
-                        If it forms walls, split it or set its buffer"
+                        "its MultiMesh has over {MOST_INSTANCED_TRIANGLES} triangles, or has no buffer, as in a headless \
+                        Godot. If it forms walls, split it or set its buffer"
                     ),
                 ),
             };

@@ -83,7 +83,8 @@ impl Worker {
         let (shared, parts, objects) = (progress.clone(), geometry.solids.clone(), geometry.loose_objects.clone());
         let moving: Vec<_> = geometry.left_out.iter().map(|leaf| leaf.parts.clone()).collect();
         let bake = move || {
-            let mut level = Level::read(parts.len(), |part| faces_of(&parts[part])).map_err(Failure::Refused)?;
+            let triangles_of = |part: usize| faces_of(&parts[part]).take_while(|_| !shared.is_cancelled());
+            let mut level = Level::read(parts.len(), triangles_of).map_err(Failure::Refused)?;
             let triangles =
                 moving.iter().map(|parts| Vec::from_iter(parts.iter().flat_map(faces_of).take(DOOR_TRIANGLES + 1)));
             level.moving_objects = triangles.filter(|triangles| triangles.len() <= DOOR_TRIANGLES).collect();

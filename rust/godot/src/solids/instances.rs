@@ -7,8 +7,8 @@ use godot::prelude::*;
 
 use crate::convert::{placement, to_vec3};
 
-/// A `MultiMesh` with more instances than this is not read.
-pub const MOST_INSTANCES: i32 = 100_000;
+/// A `MultiMesh` with more triangles than this, over all its instances, is foliage and is not read.
+pub const MOST_INSTANCED_TRIANGLES: usize = 500_000;
 /// An instance that is smaller than this in every direction is grass or gravel, and no part of a wall.
 const SMALLEST_METERS: f32 = 0.45;
 
@@ -23,7 +23,7 @@ pub fn instances_of(node: &Gd<MultiMeshInstance3D>) -> Option<Vec<Affine3A>> {
     };
     let count =
         Some(many.get_visible_instance_count()).filter(|&count| count >= 0).unwrap_or(many.get_instance_count());
-    if count > MOST_INSTANCES {
+    if count as usize * (mesh.get_faces().len() / 3).max(1) > MOST_INSTANCED_TRIANGLES {
         return (!is_large(&Affine3A::IDENTITY)).then(Vec::new);
     }
     // Each instance has the three rows of its matrix, and then its colour and its custom data if those are in use.

@@ -5,7 +5,7 @@ mod parts;
 mod reader;
 mod shape_cache;
 
-pub use instances::{MOST_INSTANCES, instances_of};
+pub use instances::{MOST_INSTANCED_TRIANGLES, instances_of};
 pub use parts::{parts_of_body, parts_of_grid};
 pub use reader::{GeometrySource, SolidReader, family_of};
 pub use shape_cache::{ShapeCache, convex_shape};

@@ -32,6 +32,9 @@ const CHANGES_KEPT: usize = 64;
 /// A change further than this from the box round a line is assumed not to alter that line's detour.
 const NEAR_METERS: f32 = 1.0;
 
+/// A radio or a generator is no larger than this.
+const SMALL_METERS: f32 = 1.8;
+
 /// A passenger is no further than this outside the box round a vehicle, in the vehicle's space.
 const RIDING_METERS: f32 = 0.2;
 
@@ -72,8 +75,12 @@ impl ColliderSet {
         self.bodies.get(&id).map_or(Role::Other, |placed| placed.role)
     }
 
-    fn is_static(&self, id: BodyId) -> bool {
-        self.bodies.get(&id).is_some_and(|placed| placed.body.kind == BodyKind::Static)
+    /// Whether a body is too small to be a wall or a vehicle's hull.
+    fn is_small(&self, id: BodyId) -> bool {
+        self.bodies.get(&id).is_some_and(|placed| {
+            placed.role == Role::Actor
+                || transformed(placed.bounds, placed.transform).extents().max_element() <= SMALL_METERS
+        })
     }
 
     /// The bodies that do not occlude a source from a listener: those that carry either, and the props that the source

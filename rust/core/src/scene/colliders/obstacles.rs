@@ -10,6 +10,9 @@ use super::shared::Colliders;
 use super::{ColliderSet, Ignored, Role, WithoutActors};
 use crate::scene::location::SURFACE_METERS;
 
+/// A gap that is narrower than this is a crack.
+const CRACK_METERS: f32 = 0.1;
+
 /// Everything that can stand in a sound's way, or show a detour.
 #[derive(Default)]
 pub struct Obstacles {
@@ -17,7 +20,7 @@ pub struct Obstacles {
     pub colliders: Colliders,
     /// The physics engine. It is `None` while the host cannot query it, and then the copy is used alone.
     pub live: Option<Rc<dyn RayCaster>>,
-    /// The host's physics layers that the colliders are on.
+    /// The physics layers whose bodies the host has copied: its occlusion mask.
     pub layers: u32,
     /// The navigation mesh.
     pub navigation: Option<Rc<dyn Navigation>>,
@@ -67,16 +70,24 @@ impl Obstacles {
         colliders.over_surfaces(source, height, &colliders.without_buildings(carriers))
     }
 
-    /// Whether nothing but characters, and the moving bodies that carry its two ends, stands on a line.
+    /// Whether nothing stands on a line but characters, and the small bodies that carry its two ends. A line through a
+    /// crack is not clear.
     pub(crate) fn is_clear(&self, [from, to]: [Vec3; 2], carriers: [&Carriers; 2]) -> bool {
         let colliders = self.colliders.current();
-        let ignored: Ignored = carriers.into_iter().flatten().copied().filter(|&id| !colliders.is_static(id)).collect();
+        let ignored: Ignored = carriers.into_iter().flatten().copied().filter(|&id| colliders.is_small(id)).collect();
         // An end may lie on a wall or in it, and a ray does not hit the convex shape that it starts in.
-        let beyond = (to - from).normalize_or_zero() * 0.01;
-        let rays = [[to + beyond, from - beyond], [from - beyond, to + beyond]];
+        let direction = (to - from).normalize_or(Vec3::X);
+        let [start, end] = [from - direction * 0.01, to + direction * 0.01];
+        let cast = |from: Vec3, to: Vec3| WithoutActors(&colliders).cast(from, to, &ignored);
+        if let Some(hit) = cast(end, start).or_else(|| cast(start, end)) {
+            self.live.iter().for_each(|live| live.mark_relied_on(hit.part.body));
+            return false;
+        }
+        let across = direction.cross(Vec3::Y).normalize_or(Vec3::X);
+        let is_blocked = |side: Vec3| cast(to + side * CRACK_METERS / 2.0, from + side * CRACK_METERS / 2.0).is_some();
+        let is_crack = [across, across.cross(direction)].into_iter().any(|side| is_blocked(side) && is_blocked(-side));
         let is_actor = |hit: Hit| colliders.role_of(hit.part.body) == Role::Actor;
-        rays.iter().all(|&[from, to]| WithoutActors(&colliders).cast(from, to, &ignored).is_none())
-            && self.live.as_ref().is_none_or(|live| live.cast(from, to, &ignored).is_none_or(is_actor))
+        !is_crack && self.live.as_ref().is_none_or(|live| live.cast(from, to, &ignored).is_none_or(is_actor))
     }
 
     /// The two points where a line enters and leaves a single body, such as a door's leaf.

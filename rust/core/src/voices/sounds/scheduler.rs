@@ -6,7 +6,7 @@ use super::Sounds;
 use super::emitter::Emitters;
 use super::update::SoundContext;
 use crate::paths::{Endpoint, PathFinder};
-use crate::scene::Scene;
+use crate::scene::{Scene, World};
 use crate::voices::Tick;
 
 /// The sounds are solved in a round of this many ticks, so that no one tick has to solve them all.
@@ -32,8 +32,8 @@ const FAR_DOOR_TICKS: usize = 60;
 pub(super) struct Scheduler {
     /// Counts the changes to the listener and the scene. A sound that was solved in this epoch is up to date.
     epoch: u64,
-    /// The listener and the scene's revision in the last tick.
-    last_tick: Option<(Endpoint, u64)>,
+    /// The listener in the last tick, the scene's revision, and that of the colliders if they can make a clear line.
+    last_tick: Option<(Endpoint, u64, Option<u64>)>,
     /// The scene's layout and revision when the search last started.
     searched_layout: u64,
     searched_revision: u64,
@@ -58,7 +58,10 @@ impl Scheduler {
 
     /// Solves the emitters whose turn it is, and those that cannot wait for it.
     pub fn run(&mut self, emitters: &mut Emitters, mut context: Option<&mut SoundContext>, tick: Tick) {
-        let now = context.as_ref().map(|context| (context.listener.endpoint, context.listener.world.scene.revision));
+        let now = context.as_ref().map(|context| {
+            let World { scene, obstacles, .. } = context.listener.world;
+            (context.listener.endpoint, scene.revision, (scene.baked_zones > 0).then(|| obstacles.colliders.revision()))
+        });
         let before = std::mem::replace(&mut self.last_tick, now);
         self.epoch += u64::from(before != now);
         let slots = emitters.slot_count().max(1);
