@@ -15,7 +15,7 @@ use crate::slab::Slab;
 use crate::surfaces::Surfaces;
 
 /// A way to cut the air along a door's plane.
-struct Cut {
+struct DoorCut {
     /// How far past the door's edges it reaches.
     margin_meters: f32,
     /// The volumes that it may cut off.
@@ -23,9 +23,9 @@ struct Cut {
 }
 
 /// Allows for a gap round the door. A larger space than this narrows at its door.
-const AT_DOOR: Cut = Cut { margin_meters: 0.25, cubic_meters: 0.6..300.0 };
+const AT_DOOR: DoorCut = DoorCut { margin_meters: 0.25, cubic_meters: 0.6..300.0 };
 /// Continues the door's wall up to the ceiling. A smaller space than this is a cubicle, and sounds as its room does.
-const ALONG_WALL: Cut = Cut { margin_meters: 10.0, cubic_meters: 25.0..600.0 };
+const ALONG_WALL: DoorCut = DoorCut { margin_meters: 10.0, cubic_meters: 25.0..600.0 };
 /// The least width and height of a door that leads somewhere.
 const SMALLEST_METERS: f32 = 0.5;
 /// The air on each side of a door is looked at this far from it.
@@ -102,7 +102,7 @@ pub(crate) fn cut(
         };
         let leaves: Vec<_> = doors.iter().filter(is_beside).collect();
         let [back, front] = seeds.map(|seed| grid.lattice.cell_at(seed));
-        let smaller_side = |cut: &Cut| {
+        let smaller_side = |cut: &DoorCut| {
             let sides = [[back, front], [front, back]].into_iter().filter_map(|ends| flood(grid, &leaves, ends, cut));
             sides.min_by_key(Vec::len).filter(|cells| cut.cubic_meters.contains(&(cells.len() as f32 * cell.powi(3))))
         };
@@ -132,7 +132,7 @@ fn is_in_a_wall(door: &Slab, leaves: &[&Slab], surfaces: &Surfaces) -> bool {
 
 /// The cells of its room that can be reached from `start` without crossing a cut. `None` if they include `other_side`,
 /// or are too many.
-fn flood(grid: &Grid, leaves: &[&Slab], [start, other_side]: [IVec3; 2], cut: &Cut) -> Option<Vec<IVec3>> {
+fn flood(grid: &Grid, leaves: &[&Slab], [start, other_side]: [IVec3; 2], cut: &DoorCut) -> Option<Vec<IVec3>> {
     let label = grid.labels[grid.index_of(start)?];
     let leaves: Vec<_> =
         leaves.iter().map(|leaf| (leaf.place.inverse(), leaf.size / 2.0 + cut.margin_meters)).collect();

@@ -66,12 +66,7 @@ impl Table {
 /// The small levels come first, since the process keeps some of the memory that a large one has used.
 pub fn run(Levels { levels: folder, units_per_meter }: &Levels) -> Result<()> {
     terrain()?;
-    let mut table = Table::start(&[]);
-    for cell in [0.1, 0.05] {
-        table.time(&format!("One room, in cells of {cell} m"), || Ok(grid_of_rooms(1).level()), cell)?;
-        println!();
-    }
-    println!();
+    cell_sizes()?;
     let mut table = Table::start(&["Pairs in plain sight that lose 6 dB", "Check Level"]);
     table.time_and_check("A 10 x 10 grid", &grid_of_rooms(10))?;
     table.time_and_check("Twelve houses on a 1 km slab", &village())?;
@@ -97,6 +92,23 @@ pub fn run(Levels { levels: folder, units_per_meter }: &Levels) -> Result<()> {
                 .try_for_each(|model| row(format!("{}, {}", name_of(&level), name_of(&model)), &[model]))?;
         }
     }
+    Ok(())
+}
+
+/// These bakes are short, so the two take turns and their times are averaged.
+fn cell_sizes() -> Result<()> {
+    const ROUNDS: u16 = 8;
+    let mut rows = [(0.1, 0.0), (0.05, 0.0)];
+    for _ in 0..ROUNDS {
+        for (cell, mean) in &mut rows {
+            *mean += bake(|| Ok(grid_of_rooms(1).level()), *cell)?.1 / f32::from(ROUNDS);
+        }
+    }
+    print_heading(&["Level", "Seconds", "Time over the first row's"]);
+    for (cell, seconds) in rows {
+        println!("| One room, in cells of {cell} m | {seconds:.2} | {:.2} |", seconds / rows[0].1);
+    }
+    println!();
     Ok(())
 }
 
