@@ -6,6 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::folders::repository;
 use crate::process::succeed;
 
 /// Whether the machine has a display that a user could see.
@@ -48,6 +49,8 @@ impl Display {
     pub fn attach(&self, command: &mut Command) {
         if let Some((_, name)) = &self.0 {
             command.env("DISPLAY", name).env_remove("WAYLAND_DISPLAY");
+            // Xvfb draws in software, and each run would otherwise compile the same shaders again.
+            command.env("MESA_SHADER_CACHE_DIR", repository().join("target/shaders"));
         }
     }
 }
