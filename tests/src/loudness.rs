@@ -29,7 +29,7 @@ fn a_room_adds_up_to_six_decibels_and_no_sound_grows_as_one_backs_away() {
 #[test]
 fn the_limit_holds_in_a_closet_and_with_no_zones_and_can_be_changed() {
     let take = record("loudness.limits");
-    let cases = [("closet", 6.0), ("no zone", 6.0), ("limit 0", 0.0), ("limit 12", 12.0), ("limit inf", 19.5)];
+    let cases = [("closet", 6.0), ("no zone", 6.0), ("limit 0", 0.0), ("limit 12", 12.0), ("limit inf", 17.7)];
     for (label, limit) in cases {
         let [plain, ours] = levels(&take, label);
         within(label, ours - plain, limit - 1.5..limit + 0.5);

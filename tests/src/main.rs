@@ -29,6 +29,7 @@ mod point_paths;
 mod point_voices;
 mod renderer;
 mod reverb;
+mod room_shapes;
 mod scripting;
 mod streams;
 mod surfaces;

@@ -181,8 +181,8 @@ impl BrickSampler {
         let is_close = nearest.cmple(Vec4::splat(close));
         let [behind, in_front] = if is_close.any() { self.sides(nearest, is_close) } else { [0; 2] };
         for (lane, nearest) in nearest.to_array().into_iter().enumerate() {
-            // If a surface passes between two neighbouring cells, one of them is within half a cell of it. Marking those
-            // cells as solid therefore makes every wall watertight.
+            // If a surface passes between two neighbouring cells, one of them is within half a cell of it. Marking
+            // those cells as solid therefore makes every wall watertight.
             let touches = |near: &NearFace| {
                 let (face, [x, y, z]) = (&self.faces[near.face as usize].1, &quad);
                 near.square_distances[lane] <= touching * touching

@@ -3,8 +3,8 @@
 //! A host describes its level in a [`Scene`] and ticks a [`Propagator`], which answers with commands for voices.
 //! `ARCHITECTURE.md`, in the root of the repository, follows one tick through the layers.
 //!
-//! Layers: units < settings < slots < geometry < scene < paths < occlusion < reverb < solver < voices < engine <
-//! snapshot < inspect
+//! Layers: units < settings < slots < ranking < geometry < scene < paths < occlusion < reflections < reverb <
+//! solver < voices < engine < snapshot < inspect
 
 #![forbid(unsafe_code)]
 
@@ -13,6 +13,8 @@ pub mod geometry;
 pub mod inspect;
 pub mod occlusion;
 pub mod paths;
+mod ranking;
+mod reflections;
 mod reverb;
 pub mod scene;
 mod settings;

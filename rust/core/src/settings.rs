@@ -92,6 +92,12 @@ macro_rules! settings_table {
                 core max_reverbs: usize = 4, range 0.0..=MAX_REVERBS as f64;
                 hint RANGE "0,16";
             }
+            /// How many of the loudest voices, up to 96, get distinct reflections and echoes. The others have the same
+            /// energy in their reverb. 0 turns reflections off.
+            max_reflecting_voices: i64 {
+                core max_reflecting_voices: usize = 8, range 0.0..=96.0;
+                hint RANGE "0,96";
+            }
             /// The most that a room may make a point sound louder than its own distance curve, counting dry sound
             /// and reverb together. `INF` gives the physical level, which is often 10 to 20 dB above the curve. Queries
             /// and sensors always get the physical level.
@@ -105,7 +111,7 @@ macro_rules! settings_table {
                 #[var]
                 reverb_formula: Option<Gd<PropagationReverbFormula>>,
             }
-            /// Added to the level of every reverb tail, in dB. It does not change queries or hearing.
+            /// Added to the level of every reverb tail and reflection, in dB. It does not change queries or hearing.
             reverb_volume_db: f64 {
                 godot reverb_volume_db: f32 = 0.0, range f64::NEG_INFINITY..=24.0;
                 hint RANGE "-60,12,0.1,or_less,suffix:dB";

@@ -37,6 +37,10 @@ pub(crate) enum Command {
         index: usize,
         line: Option<DelayLine>,
     },
+    SwapReflectionLine {
+        index: usize,
+        line: Option<DelayLine>,
+    },
     Stop {
         index: usize,
         seconds: f64,

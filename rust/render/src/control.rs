@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use glam::Mat3;
 use rtrb::{Consumer, Producer, RingBuffer};
 use slab::Slab;
 
@@ -21,6 +22,9 @@ use crate::voice::{Voice, VoiceSettings};
 const BATCHES: usize = 64;
 const FEWEST_VOICE_PLACES: usize = 64;
 const LONGEST_DELAY_SECONDS: f32 = 31.0;
+const LONGEST_REFLECTION_SECONDS: f32 = 4.0;
+/// The most stopped voices whose reflections are still played.
+const MOST_ECHOING: usize = 24;
 /// A delay line is made this much longer than it needs to be, so that it seldom has to grow.
 const LINE_HEADROOM: f32 = 1.5;
 
@@ -49,8 +53,10 @@ impl<T: Clone + PartialEq> Synced<T> {
 struct VoiceRecord {
     settings: Synced<VoiceSettings>,
     status: Arc<VoiceStatus>,
-    /// The longest delay that its line allows, in frames.
+    /// The longest delays that its own line and that of its reflections allow, in frames.
     longest_delay: usize,
+    longest_reflection: usize,
+    is_stopped: bool,
 }
 
 /// Controls a [`Renderer`]. Nothing reaches it until [`Self::finish_tick`].
@@ -127,7 +133,9 @@ impl Control {
     /// Starts pulling an input, `wait` seconds after this tick. Call [`Self::set`] in the same tick.
     pub fn start(&mut self, input: Box<dyn Input>, status: Arc<VoiceStatus>, wait: f32) -> VoiceHandle {
         let voice = Some(Box::new(Voice::new(input, status.clone())));
-        let index = self.voices.insert(VoiceRecord { settings: Synced::default(), status, longest_delay: 0 });
+        let settings = Synced::default();
+        let record = VoiceRecord { settings, status, longest_delay: 0, longest_reflection: 0, is_stopped: false };
+        let index = self.voices.insert(record);
         if index >= self.voice_places {
             self.voice_places = (2 * index).max(FEWEST_VOICE_PLACES);
             self.commands.push(Command::GrowVoices((0..self.voice_places).map(|_| None).collect()));
@@ -153,12 +161,24 @@ impl Control {
         let record = &mut self.voices[index];
         let latest_arrival = settings.mix.arrivals.iter().flatten().map(|arrival| arrival.delay).fold(0.0, f32::max);
         let frames = within(settings.delay + latest_arrival, 0.0, LONGEST_DELAY_SECONDS) * self.format.rate;
-        if frames as usize > record.longest_delay {
-            let line = DelayLine::new((frames * LINE_HEADROOM) as usize);
-            record.longest_delay = line.longest();
-            self.commands.push(Command::SwapLine { index, line: Some(line) });
-        }
+        let line = longer_line(frames, &mut record.longest_delay);
+        self.commands.extend(line.is_some().then_some(Command::SwapLine { index, line }));
+        let latest_reflection = settings.mix.reflections.iter().flatten().map(|it| it.delay).fold(0.0, f32::max);
+        let frames = latest_reflection.min(LONGEST_REFLECTION_SECONDS) * self.format.rate;
+        let line = longer_line(frames, &mut record.longest_reflection);
+        self.commands.extend(line.is_some().then_some(Command::SwapReflectionLine { index, line }));
         record.settings.set(settings);
+    }
+
+    /// Turns the head of a [`crate::Hearer`] for the voices that have been stopped, whose echoes may still be on their
+    /// way.
+    pub fn turn_head(&mut self, hearer: u64, head: Mat3) {
+        for (_, VoiceRecord { settings, .. }) in self.voices.iter_mut().filter(|(_, record)| record.is_stopped) {
+            let own = &mut settings.value.mix.hearer;
+            if own.id == hearer && own.head != head {
+                (own.head, settings.is_sent) = (head, false);
+            }
+        }
     }
 
     /// What a voice was last set to.
@@ -168,7 +188,24 @@ impl Control {
 
     /// Fades a voice out, to be silent `wait` seconds after this tick. Its input is dropped in a later tick.
     pub fn stop(&mut self, VoiceHandle(index): VoiceHandle, wait: f32) {
+        self.voices[index].is_stopped = true;
+        self.limit_echoes();
         self.commands.push(Command::Stop { index, seconds: self.seconds + f64::from(wait) });
+    }
+
+    /// Fades out the faintest reflections among the stopped voices, if too many of those still have some.
+    fn limit_echoes(&mut self) {
+        let loudest = |record: &VoiceRecord| {
+            record.settings.value.mix.reflections.iter().flatten().map(|reflection| reflection.gain).reduce(f32::max)
+        };
+        let stopped = self.voices.iter().filter(|(_, record)| record.is_stopped);
+        let echoing = stopped.filter_map(|(index, record)| Some((index, loudest(record)?)));
+        if echoing.clone().count() > MOST_ECHOING
+            && let Some((index, _)) = echoing.min_by(|a, b| a.1.total_cmp(&b.1))
+        {
+            let settings = &mut self.voices[index].settings;
+            (settings.value.mix.reflections, settings.is_sent) = (Default::default(), false);
+        }
     }
 
     /// Fades a voice out in the next block, without waiting for the timeline.
@@ -239,4 +276,11 @@ impl Control {
     pub fn is_ringing(&self, destination: usize) -> bool {
         self.meters.ringing.load(Ordering::Relaxed).unbounded_shr(destination as u32) & 1 == 1
     }
+}
+
+/// A new line if a delay of so many frames is more than `longest`, which then becomes that line's.
+fn longer_line(frames: f32, longest: &mut usize) -> Option<DelayLine> {
+    let line = (frames as usize > *longest).then(|| DelayLine::new((frames * LINE_HEADROOM) as usize))?;
+    *longest = line.longest();
+    Some(line)
 }

@@ -28,6 +28,10 @@ impl DelayLine {
             new[oldest.len()..old.len()].copy_from_slice(newest);
         }
         self.latest = shorter.longest();
+        // A longer tap will read the silence before the oldest block, and then run into it.
+        for channel in &mut self.channels {
+            channel[..BLOCK].iter_mut().enumerate().for_each(|(frame, sample)| *sample *= frame as f32 / BLOCK as f32);
+        }
     }
 
     pub fn write(&mut self, block: &Stereo) {

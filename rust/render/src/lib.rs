@@ -2,14 +2,15 @@
 //!
 //! ```text
 //! input ──► delay line ──► each arrival: filter, gain, speakers or HRTF ──► destination
+//!                     ├──► each reflection: delay, tone, gain, pan ──────────────┤
 //!                     └──► send ──► a reverb that returns to the same destination ──┘
 //! ```
 //!
 //! The host's main thread holds the [`Control`], and its audio thread holds the [`Renderer`]. The renderer never
 //! allocates, frees or blocks: whatever it needs is made by the control, and goes back there to be dropped.
 //!
-//! Layers: block < low_pass < shelf < delay_line < speakers < head < binaural < panner < reverb < insert < input <
-//! voice < timeline < commands < capture < renderer < control
+//! Layers: block < low_pass < shelf < delay_line < speakers < head < binaural < panner < virtual_speakers < reverb <
+//! insert < input < voice < timeline < commands < capture < renderer < control
 
 #![forbid(unsafe_code)]
 
@@ -29,6 +30,7 @@ mod reverb;
 mod shelf;
 mod speakers;
 mod timeline;
+mod virtual_speakers;
 mod voice;
 
 pub use block::{BLOCK, Frame, MOST_PAIRS};
@@ -41,4 +43,4 @@ pub use panner::Placement;
 pub use renderer::Renderer;
 pub use reverb::{Character, DECAY_SECONDS, LONGEST_PRE_DELAY_SECONDS, Return, ReverbSend};
 pub use shelf::HighShelf;
-pub use voice::{Arrival, MOST_ARRIVALS, MOST_SENDS, VoiceMix, VoiceSettings};
+pub use voice::{Arrival, Hearer, MOST_ARRIVALS, MOST_REFLECTIONS, MOST_SENDS, Reflection, VoiceMix, VoiceSettings};

@@ -36,6 +36,15 @@ pub(crate) struct Device {
     pub head: Option<Box<HeadFilters>>,
 }
 
+impl Device {
+    /// Where to pan a sound on the speakers. They have no height, so a sound widens as it rises.
+    pub fn pan(&self, focus: Vec3, strength: f32) -> Pan {
+        let level = Vec2::new(focus.x, -focus.z);
+        let strength = level.length().min(1.0) * within(strength * self.panning_strength, 0.0, 1.0);
+        Pan { azimuth: level.normalize_or(Vec2::Y), strength, pairs: self.pairs }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Panner {
     /// The output of each smoothing stage. `None` before the first block, which starts in place.
@@ -63,10 +72,8 @@ impl Panner {
         self.strength = within(placement.strength, 0.0, f32::MAX);
         self.gain = if is_new { Ramp::steady(gain) } else { self.gain.on_to(gain) };
 
-        // Speakers have no height, so they follow the goal at once, as Godot's players do, and widen an overhead sound.
-        let level = Vec2::new(goal.x, -goal.z);
-        let strength = level.length().min(1.0) * within(self.strength * device.panning_strength, 0.0, 1.0);
-        let pan = Pan { azimuth: level.normalize_or(Vec2::Y), strength, pairs: device.pairs };
+        // Speakers follow the goal at once, as Godot's players do.
+        let pan = device.pan(goal, self.strength);
         for (side, to) in self.stereo.iter_mut().zip(pan.stereo()) {
             *side = if is_new { Ramp::steady(to) } else { side.on_to(to) };
         }

@@ -12,6 +12,7 @@ use crate::insert::Insert;
 use crate::panner::{Channels, Device};
 use crate::reverb::ReverbSlot;
 use crate::timeline::Timeline;
+use crate::virtual_speakers::VirtualSpeakers;
 use crate::voice::Voice;
 
 /// A switch between speakers and headphones crossfades by this much in each block.
@@ -20,6 +21,7 @@ const SWITCH_STEP: f32 = 0.25;
 /// The mix for each destination.
 struct Destinations {
     channels: Box<[Channels]>,
+    virtual_speakers: Box<[VirtualSpeakers]>,
     /// A bit for each that has been written to in this block. The others hold old samples.
     written: u64,
     pairs: usize,
@@ -27,12 +29,22 @@ struct Destinations {
 
 impl Destinations {
     fn get(&mut self, index: usize) -> &mut Channels {
+        self.with_virtual_speakers(index).0
+    }
+
+    fn with_virtual_speakers(&mut self, index: usize) -> (&mut Channels, &mut VirtualSpeakers) {
         let index = index.min(MOST_DESTINATIONS - 1);
         if self.written >> index & 1 == 0 {
             self.written |= 1 << index;
             self.channels[index][..self.pairs].fill(SILENT_STEREO);
         }
-        &mut self.channels[index]
+        (&mut self.channels[index], &mut self.virtual_speakers[index])
+    }
+
+    fn play_virtual_speakers(&mut self, device: &Device) {
+        for index in (0..MOST_DESTINATIONS).filter(|index| self.written >> index & 1 == 1) {
+            self.virtual_speakers[index].play(device, &mut self.channels[index][0]);
+        }
     }
 }
 
@@ -58,6 +70,7 @@ pub struct Renderer {
 impl Renderer {
     pub(crate) fn new(incoming: Consumer<Batch>, spent: Producer<Batch>, meters: Arc<Meters>, device: Device) -> Self {
         let channels = vec![[SILENT_STEREO; MOST_PAIRS]; MOST_DESTINATIONS].into();
+        let virtual_speakers = (0..MOST_DESTINATIONS).map(|_| VirtualSpeakers::SILENT).collect();
         Self {
             incoming,
             spent,
@@ -68,7 +81,7 @@ impl Renderer {
             voices: Vec::new(),
             reverbs: (0..MOST_SLOTS).map(|_| None).collect(),
             inserts: (0..MOST_INSERTS).map(|_| None).collect(),
-            destinations: Destinations { channels, written: 0, pairs: 1 },
+            destinations: Destinations { channels, virtual_speakers, written: 0, pairs: 1 },
             has_begun: false,
             is_mixed: false,
         }
@@ -142,6 +155,9 @@ impl Renderer {
                 self.voices[*index].iter_mut().for_each(|voice| voice.settings.clone_from(settings));
             }
             Command::SwapLine { index, line } => self.voices[*index].iter_mut().for_each(|voice| voice.swap_line(line)),
+            Command::SwapReflectionLine { index, line } => {
+                self.voices[*index].iter_mut().for_each(|voice| voice.swap_reflection_line(line));
+            }
             Command::Stop { index, seconds } => {
                 self.voices[*index].iter_mut().for_each(|voice| voice.stop_in(frames_until(*seconds)));
             }
@@ -165,10 +181,12 @@ impl Renderer {
         let Self { device, reverbs, destinations, .. } = self;
         (destinations.written, destinations.pairs) = (0, device.pairs);
         for voice in self.voices.iter_mut().flatten() {
-            if catch_unwind(AssertUnwindSafe(|| voice.render(device, reverbs, |it| destinations.get(it)))).is_err() {
+            let render = || voice.render(device, reverbs, |it| destinations.with_virtual_speakers(it));
+            if catch_unwind(AssertUnwindSafe(render)).is_err() {
                 voice.fail();
             }
         }
+        destinations.play_virtual_speakers(device);
         let mut ringing = 0;
         for index in 0..reverbs.len() {
             let Some(slot) = &mut reverbs[index] else { continue };

@@ -17,10 +17,17 @@ const HOUSE: &str = "res://main.tscn";
 const WORKSHOP: &str = "res://workshop/workshop.tscn";
 const YARD: &str = "res://yard/yard.tscn";
 const MANOR: &str = "res://manor/manor.tscn";
+const CANYON: &str = "res://canyon/canyon.tscn";
 const DUNGEON: &str = "res://dungeon/dungeon.tscn";
 /// The name of each tour's recording, and its scene.
-const TOURS: [(&str, &str); 5] =
-    [("tour", HOUSE), ("workshop", WORKSHOP), ("yard", YARD), ("manor", MANOR), ("dungeon", DUNGEON)];
+const TOURS: [(&str, &str); 6] = [
+    ("tour", HOUSE),
+    ("workshop", WORKSHOP),
+    ("yard", YARD),
+    ("manor", MANOR),
+    ("canyon", CANYON),
+    ("dungeon", DUNGEON),
+];
 /// The folder for logs and recordings, relative to the root of the checkout.
 const OUTPUT: &str = "target/demo";
 
@@ -198,6 +205,38 @@ mod tests {
         assert!(mix.frames.as_flattened().iter().all(|sample| sample.abs() < 0.9), "it is close to clipping");
     }
 
+    /// The pump plays a 200 Hz tone here, so that a click on the walk would show as treble.
+    #[test]
+    fn the_canyon_sounds_as_its_captions_say_and_a_tone_never_clicks_in_it() {
+        let (demo, _scratch) = prepared();
+        let sample = |index: u16| [0.2 * (f32::from(index % 240) / 240.0 * std::f32::consts::TAU).sin(); 2];
+        let sounds = demo.project.join("sounds");
+        Clip { frames: (0..48_000).map(sample).collect(), rate: 48_000.0 }.save(&sounds.join("machinery.wav")).unwrap();
+        fs::write(
+            sounds.join("machinery.wav.import"),
+            "[remap]\nimporter=\"wav\"\n[params]\ncompress/mode=0\nedit/loop_mode=2\n",
+        )
+        .unwrap();
+        demo.godot.import(&demo.project, &demo.output.join("import.log")).unwrap();
+        let (mix, tour) = demo.take_tour::<plot::Tour>(CANYON).unwrap();
+        let start = |text: &str| tour.captions.iter().find(|caption| caption.text == text).unwrap().seconds;
+        let [echoing, plain] = ["A clap comes back from each cliff", "The same with reflections off"].map(start);
+        for (seconds, side) in [(0.12, -1.0), (0.3, 1.0)] {
+            let [with, without] = [echoing, plain].map(|clap| mix.between(clap + seconds, clap + seconds + 0.02));
+            assert!(with.db() > without.db() + 3.0, "{seconds} s: {} {}", with.db(), without.db());
+            assert!(side * with.balance_db() > 1.0, "{seconds} s: {}", with.balance_db());
+        }
+        let [mouth, end] =
+            [start("Just inside the tunnel"), start("Beside the pump") - 3.0].map(|at| mix.between(at, at + 4.0));
+        assert!(end.db() > mouth.db() + 9.0, "{} {}", end.db(), mouth.db());
+        let walk = mix.between(start("A pump, far down the tunnel") + 1.0, start("Beside the pump") + 1.0);
+        let trebles = walk.windows(0.02, 0.01).map(|window| window.bands_db(&[2000.0, 20_000.0])[0]);
+        let loudest = trebles.fold(f32::MIN, f32::max) - walk.db();
+        println!("The loudest treble on the walk, against the tone: {loudest:.1} dB");
+        assert!(loudest < -50.0);
+        assert!(mix.frames.as_flattened().iter().all(|sample| sample.abs() < 0.9), "it is close to clipping");
+    }
+
     #[test]
     fn the_dungeon_sounds_as_its_captions_say() {
         let (demo, _scratch) = prepared();
@@ -214,7 +253,7 @@ func _initialize() -> void:
 	await process_frame
 	seed(1)
 	var manager: Node = root.get_node("PropagationManager")
-	for index: int in 6:
+	for index: int in 7:
 		change_scene_to_file(ProjectSettings.get_setting("application/run/main_scene"))
 		await wait(2)
 		current_scene.find_children("*", "Button", true, false)[index].pressed.emit()
@@ -252,7 +291,7 @@ func wait(frames: int) -> void:
         command.args(["--headless", "--fixed-fps", "60", "--script", "res://visit.gd"]);
         let finished = run_to_end(&mut command, &demo.output.join("visit.log"), Duration::from_secs(300)).unwrap();
         finished.ensure_clean().unwrap();
-        let expected = "Main: []\nWorkshop: []\nYard: []\nManor: []\nDungeon: []\nArena: []\n\
+        let expected = "Main: []\nWorkshop: []\nYard: []\nManor: []\nCanyon: []\nDungeon: []\nArena: []\n\
             seen: [\"building\", \"footsteps\", \"gunfire\", \"impacts\"] of 100\nafterwards: [343.0, false, <null>, 0]";
         assert!(finished.log.replace("<Object#null>", "<null>").contains(expected), "{}", finished.log);
     }

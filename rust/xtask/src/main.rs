@@ -1,5 +1,6 @@
 //! `cargo xtask`: builds, plays and tests the addon.
 
+mod accuracy;
 mod bench;
 mod compare;
 mod demo;
@@ -62,6 +63,12 @@ enum Task {
         /// A folder with shell.obj, truth.json and perhaps clutter.obj, or a folder of such folders.
         levels: PathBuf,
     },
+    /// Prints the errors in level and clarity against the ray tracer, and against measured rooms.
+    Accuracy {
+        /// A folder with elmia_hall.json and ptb_studio.json.
+        #[arg(long, value_name = "FOLDER")]
+        measured: Option<PathBuf>,
+    },
     /// Times the addon against its baselines, and draws the curves in target/bench/. A full run takes 15 minutes.
     Bench {
         /// Runs only these benchmarks.
@@ -103,6 +110,7 @@ fn run(task: Task) -> Result<()> {
         Task::Package { libraries } => package::write(libraries.as_deref(), &repository().join("target/package"))
             .map(|zip| println!("Wrote {}", zip.display())),
         Task::Score { levels } => levels::score::run(&levels),
+        Task::Accuracy { measured } => accuracy::run(measured.as_deref()),
         Task::Bench { parts, levels } => bench::run(&parts, &levels),
         Task::Pictures { filter } => pictures::take(&demo::Demo::prepare()?, &filter.unwrap_or_default()),
         Task::Head => head::write_table(),

@@ -228,8 +228,8 @@ impl RoomFitter<'_> {
                 if (is_sampled || cell.clearance == most) && !self.is_in_doorway(&doors, point, Some(cell)) {
                     samples.push(Sample { point, cell });
                 }
-                // Rooms overlap by one cell where they meet with no portal, such as along a banister, because a gap between
-                // their zones would count as outdoors.
+                // Rooms overlap by one cell where they meet with no portal, such as along a banister, because a gap
+                // between their zones would count as outdoors.
                 if cell.is(Cell::BOUNDARY) && !cell.is_crevice() {
                     let others = beside(&labels, index).filter(|&(_, label)| label != self.label && label != NO_AIR);
                     let others = others.map(|(step, _)| at + step).filter(|&at| grid.index_of(at).is_some());

@@ -3,6 +3,7 @@
 use glam::{Affine3A, DVec2, Mat3, Mat3A, Vec2, Vec3, Vec3A};
 use parry3d::bounding_volume::Aabb;
 
+use super::contact::Patch;
 use super::points::is_usable_transform;
 
 /// A portal's box, with square corners.
@@ -63,6 +64,11 @@ impl Opening {
 
     pub(crate) fn area(&self) -> f32 {
         4.0 * self.half_size.x * self.half_size.y
+    }
+
+    pub(crate) fn patch(&self) -> Patch {
+        let longer = usize::from(self.half_size.y > self.half_size.x);
+        Patch { area: self.area(), center: self.center, reach: self.axes[longer] * self.half_size[longer] }
     }
 
     pub(crate) fn bounds(&self) -> Aabb {

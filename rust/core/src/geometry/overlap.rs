@@ -7,7 +7,7 @@ use parry3d::shape::Triangle;
 /// The number of samples for each shape.
 const SAMPLES: usize = 256;
 /// Shapes that come this close share a face.
-const TOUCHING_METERS: f32 = 0.02;
+pub(super) const TOUCHING_METERS: f32 = 0.02;
 
 /// One shape of a union, in world space.
 pub(super) trait Member {
@@ -65,11 +65,11 @@ impl Mean {
 }
 
 /// A sequence that fills the unit cube evenly, from the powers of the root of x⁴ = x + 1.
-fn in_cube(index: usize) -> Vec3 {
+pub(super) fn in_cube(index: usize) -> Vec3 {
     (Vec3::new(0.819_172_5, 0.671_043_6, 0.549_700_5) * index as f32 + 0.4).fract()
 }
 
-fn in_triangle(triangle: &Triangle, square: Vec2) -> Vec3 {
+pub(super) fn in_triangle(triangle: &Triangle, square: Vec2) -> Vec3 {
     let shares = if square.element_sum() > 1.0 { 1.0 - square } else { square };
     triangle.a + (triangle.b - triangle.a) * shares.x + (triangle.c - triangle.a) * shares.y
 }

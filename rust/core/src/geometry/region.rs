@@ -1,23 +1,23 @@
 //! A zone's shapes as they stand in the world: moved, turned and scaled.
 
-use glam::{Affine3A, Mat3A, Vec3};
+use glam::{Affine3A, Vec3};
 use ordered_float::OrderedFloat;
 use parry3d::bounding_volume::{Aabb, BoundingVolume};
-use parry3d::query::PointQuery;
-use parry3d::shape::Triangle;
 
 use super::custom_shape::CustomShape;
 use super::overlap::{Member, kept_shares};
-use super::points::{is_usable_point, is_usable_transform};
-use super::shape::{Shape, Solid, encloses, outline_area};
+use super::placed_shape::PlacedShape;
+use super::plane::Plane;
+use super::points::is_usable_point;
+use super::shape::Shape;
 
-/// A point that is further than this outside a shape's bounds is not tested against the shape.
-const BOUNDS_MARGIN_METERS: f32 = 0.1;
+/// A face is a part of the surface where the region is this far in front of it, and not this far behind.
+const SKIN_METERS: f32 = 0.05;
 
 /// The union of a zone's usable shapes.
 #[derive(Clone, Debug)]
 pub struct Region {
-    parts: Vec<PlacedShape>,
+    pub(super) parts: Vec<PlacedShape>,
     custom: Option<CustomShape>,
     whole: bool,
     bounds: Option<Aabb>,
@@ -28,26 +28,11 @@ pub struct Region {
     kept: [f32; 2],
 }
 
-#[derive(Clone, Debug)]
-struct PlacedShape {
-    solid: Solid,
-    to_zone: Affine3A,
-    to_world: Affine3A,
-    to_local: Affine3A,
-    bounds: Aabb,
-}
-
 impl Region {
     /// Joins shapes, each with its transform into the space that `transform` places in the world. Shapes that enclose
     /// nothing are left out.
     pub(crate) fn new(shapes: &[(Shape, Affine3A)], transform: Affine3A, custom: Option<CustomShape>) -> Self {
-        let parts: Vec<_> = shapes
-            .iter()
-            .filter_map(|&(ref shape, to_zone)| {
-                let (solid, bounds) = (Solid::of(shape)?, Aabb::new_invalid());
-                Some(PlacedShape { solid, to_zone, to_world: to_zone, to_local: to_zone, bounds })
-            })
-            .collect();
+        let parts: Vec<_> = shapes.iter().filter_map(|(shape, to_zone)| PlacedShape::new(shape, *to_zone)).collect();
         let whole = parts.len() == shapes.len();
         let mut region =
             Self { parts, custom: None, whole, bounds: None, volume: 0.0, surface_area: 0.0, kept: [1.0; 2] };
@@ -140,6 +125,37 @@ impl Region {
         self.surface_area * self.kept[1]
     }
 
+    /// The mean distance that sound travels in it between two reflections.
+    pub(crate) fn mean_free_path(&self) -> f32 {
+        4.0 * self.volume().max(1e-6) / self.surface_area().max(1e-3)
+    }
+
+    /// The sides of a box that has the same volume, surface and thickness, from the shortest to the longest. A corridor
+    /// that turns corners gives the box that it would be if it were straight.
+    pub(crate) fn proportions(&self) -> Vec3 {
+        let largest = self.parts.iter().max_by_key(|part| OrderedFloat(part.volume()));
+        let volume = self.volume().max(1e-6);
+        let thickness = largest.map_or(1.0, |part| part.sides().min_element()).min(volume.cbrt());
+        let area = volume / thickness;
+        let mean = ((self.surface_area() / 2.0 - area) / (2.0 * thickness)).max(area.sqrt());
+        let length = mean + (mean * mean - area).max(0.0).sqrt();
+        Vec3::new(thickness.min(area / length), thickness.max(area / length), length)
+    }
+
+    /// Visits each point of its surface that would reflect sound between two others as a mirror does. Each comes as a
+    /// plane through that point, with its normal inwards.
+    pub(crate) fn for_each_mirror(&self, ends: [Vec3; 2], mut visit: impl FnMut(Plane)) {
+        for part in &self.parts {
+            part.for_each_face(ends[0].midpoint(ends[1]), |face| {
+                let Some(point) = face.mirror_point(ends) else { return };
+                if part.contains(point + face.normal * SKIN_METERS) && !self.contains(point - face.normal * SKIN_METERS)
+                {
+                    visit(Plane { point, ..face });
+                }
+            });
+        }
+    }
+
     /// A point well inside it.
     pub(crate) fn middle(&self) -> Option<Vec3> {
         let largest = self.parts.iter().max_by_key(|it| OrderedFloat(it.volume()))?.bounds();
@@ -153,75 +169,4 @@ impl Region {
     pub(crate) fn size_class(&self) -> i32 {
         (self.volume.ln() * 1000.0).round() as i32
     }
-}
-
-impl PlacedShape {
-    /// Returns whether the part is usable there.
-    fn place(&mut self, zone_transform: Affine3A) -> bool {
-        self.to_world = zone_transform * self.to_zone;
-        self.to_local = self.to_world.inverse();
-        self.bounds = match self.solid.curve_extent() {
-            Some(extent) => {
-                Aabb::from_half_extents(self.to_world.translation.into(), self.to_world.matrix3.abs() * extent)
-            }
-            None => Aabb::from_points(self.triangles().flat_map(|triangle| *triangle.vertices())),
-        };
-        is_usable_transform(self.to_world) && is_usable_point(self.bounds.extents())
-    }
-}
-
-impl Member for PlacedShape {
-    fn contains(&self, point: Vec3) -> bool {
-        let outside = (self.bounds.mins - point).max(point - self.bounds.maxs);
-        outside.max_element() <= BOUNDS_MARGIN_METERS && self.solid.contains(self.to_local.transform_point3(point))
-    }
-
-    fn triangles(&self) -> impl Iterator<Item = Triangle> {
-        self.solid.triangles.iter().map(|corners| corners.map(|corner| self.to_world.transform_point3(corner)).into())
-    }
-
-    fn bounds(&self) -> Aabb {
-        self.bounds
-    }
-
-    fn volume(&self) -> f32 {
-        self.solid.volume * self.to_world.matrix3.determinant().abs()
-    }
-}
-
-impl PlacedShape {
-    fn surface_area(&self) -> f32 {
-        let matrix = self.to_world.matrix3;
-        let sides =
-            self.solid.triangles.iter().map(|&[a, b, c]| (matrix * (b - a)).cross(matrix * (c - a)).length() / 2.0);
-        let end = self.solid.ends().map_or(0.0, |(outline, _)| outline_area(outline));
-        sides.sum::<f32>() + 2.0 * end * matrix.x_axis.cross(matrix.y_axis).length()
-    }
-
-    /// Works in world space: under uneven scale, the nearest face in local space is the wrong one.
-    fn closest_surface_point(&self, point: Vec3) -> Vec3 {
-        if keeps_angles(self.to_world.matrix3)
-            && let Some(local) = self.solid.closest_on_curve(self.to_local.transform_point3(point))
-        {
-            return self.to_world.transform_point3(local);
-        }
-        let on_sides = self.triangles().map(|triangle| triangle.project_local_point(point, false).point);
-        let on_ends = [-1.0, 1.0].into_iter().filter_map(|sign| {
-            let (outline, half_depth) = self.solid.ends()?;
-            let normal = Vec3::from(self.to_world.matrix3.x_axis.cross(self.to_world.matrix3.y_axis)).normalize();
-            let origin = self.to_world.transform_point3(Vec3::Z * sign * half_depth);
-            let foot = point - normal * normal.dot(point - origin);
-            encloses(outline, self.to_local.transform_point3(foot).truncate()).then_some(foot)
-        });
-        on_sides
-            .chain(on_ends)
-            .filter(|surface| surface.is_finite())
-            .min_by_key(|it| OrderedFloat(it.distance_squared(point)))
-            .unwrap_or(point)
-    }
-}
-
-fn keeps_angles(matrix: Mat3A) -> bool {
-    let metric = matrix.transpose() * matrix;
-    metric.abs_diff_eq(Mat3A::IDENTITY * metric.x_axis.x, 1e-4 * metric.x_axis.x)
 }

@@ -1,6 +1,8 @@
 //! The solids that zones are made of, each in its own space.
 
+use arrayvec::ArrayVec;
 use glam::{Vec2, Vec3, Vec4};
+use parry3d::bounding_volume::Aabb;
 use parry3d::shape::{Ball, Capsule, Cuboid, Cylinder};
 use parry3d::transformation::try_convex_hull;
 use serde::{Deserialize, Serialize};
@@ -11,6 +13,8 @@ use super::points::is_usable_point;
 const SEGMENTS: u32 = 32;
 /// A margin that keeps rounding from opening a crack between shapes that touch.
 const SKIN: f32 = 1e-5;
+/// A line is followed across at most this many of a prism's sides.
+const MOST_CROSSINGS: usize = 32;
 
 /// A solid, centred on its origin and sized as Godot's shapes are.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -47,7 +51,9 @@ pub(super) struct Solid {
     /// The surface, wound outwards for a hull. A prism's two ends are left out: they may be concave.
     pub triangles: Vec<[Vec3; 3]>,
     pub volume: f32,
-    /// A hull's distinct planes, each an outward normal and the negative of its distance from the origin.
+    pub bounds: Aabb,
+    /// The distinct planes of the flat faces in `triangles`, each an outward normal and the negative of its distance
+    /// from the origin.
     planes: Vec<Vec4>,
 }
 
@@ -89,15 +95,19 @@ impl Solid {
 
     fn new(shape: &Shape, triangles: Vec<[Vec3; 3]>, volume: f32) -> Option<Self> {
         let mut planes: Vec<Vec4> = Vec::new();
-        for &[a, b, c] in triangles.iter().filter(|_| matches!(shape, Shape::Convex { .. })) {
-            let normal = (b - a).cross(c - a).normalize_or_zero();
+        let is_flat = matches!(shape, Shape::Box { .. } | Shape::Convex { .. } | Shape::Prism { .. });
+        let winding = if let Shape::Prism { outline, .. } = shape { signed_area(outline).signum() } else { 1.0 };
+        for &[a, b, c] in triangles.iter().filter(|_| is_flat) {
+            let normal = winding * (b - a).cross(c - a).normalize_or_zero();
             let plane = normal.extend(-normal.dot(a));
             // A face's triangles are usually listed close together, so the latest planes are enough to compare with.
             if !planes.iter().rev().take(32).any(|known| known.abs_diff_eq(plane, 1e-6)) {
                 planes.push(plane);
             }
         }
-        (volume > 1e-9).then(|| Self { shape: shape.clone(), triangles, volume, planes })
+        let bounds = || Aabb::from_points(triangles.as_flattened().iter().copied());
+        let bounds = (volume > 1e-9).then(bounds)?;
+        Some(Self { shape: shape.clone(), triangles, volume, bounds, planes })
     }
 
     pub fn contains(&self, point: Vec3) -> bool {
@@ -111,6 +121,56 @@ impl Solid {
             Shape::Convex { .. } => self.planes.iter().all(|plane| plane.dot(point.extend(1.0)) <= SKIN),
             Shape::Prism { outline, depth } => {
                 point.z.abs() <= depth / 2.0 + SKIN && encloses(outline, point.truncate())
+            }
+        }
+    }
+
+    /// Visits each stretch of a line that is inside it, as the shares of the line at which that starts and ends. A
+    /// curved shape counts as the box round it.
+    pub fn for_each_span(&self, [from, to]: [Vec3; 2], mut visit: impl FnMut([f32; 2])) {
+        let Aabb { mins, maxs } = self.bounds;
+        let sides =
+            Vec3::AXES.into_iter().flat_map(|axis| [axis.extend(-axis.dot(maxs)), (-axis).extend(axis.dot(mins))]);
+        let hull = self.planes.iter().copied().filter(|_| matches!(self.shape, Shape::Convex { .. }));
+        let (mut start, mut end) = (0.0f32, 1.0f32);
+        for plane in sides.chain(hull) {
+            match [from, to].map(|point| plane.dot(point.extend(1.0)) - SKIN) {
+                [before, after] if before > 0.0 && after > 0.0 => return,
+                [before, after] if before > 0.0 => start = start.max(before / (before - after)),
+                [before, after] if after > 0.0 => end = end.min(before / (before - after)),
+                _ => {}
+            }
+        }
+        let (origin, step) = (from.truncate(), (to - from).truncate());
+        let outline = self.ends().map(|(outline, _)| outline);
+        let crossings = outline.into_iter().flat_map(edges).filter_map(|(a, b)| {
+            let is_crossed = (step.perp_dot(a - origin) > 0.0) != (step.perp_dot(b - origin) > 0.0);
+            is_crossed.then(|| (a - origin).perp_dot(b - a) / step.perp_dot(b - a)).filter(|&at| start < at && at < end)
+        });
+        let mut cuts: ArrayVec<f32, MOST_CROSSINGS> =
+            [start, end].into_iter().chain(crossings).take(MOST_CROSSINGS).collect();
+        cuts.sort_unstable_by(f32::total_cmp);
+        for pair in cuts.windows(2).filter(|_| start < end) {
+            if outline.is_none_or(|outline| encloses(outline, origin + step * pair[0].midpoint(pair[1]))) {
+                visit([pair[0], pair[1]]);
+            }
+        }
+    }
+
+    /// Visits the planes of its faces, in the form of `planes`. A curved side gives the two that touch it in line with
+    /// `near`.
+    pub fn for_each_face(&self, near: Vec3, mut visit: impl FnMut(Vec4)) {
+        self.planes.iter().copied().for_each(&mut visit);
+        let mut visit_both = |axis: Vec3, distance: f32| {
+            [axis, -axis].into_iter().for_each(|normal| visit(normal.extend(-distance)));
+        };
+        match self.shape {
+            Shape::Box { .. } | Shape::Convex { .. } => {}
+            Shape::Prism { depth, .. } => visit_both(Vec3::Z, depth / 2.0),
+            Shape::Sphere { radius } => visit_both(near.normalize_or(Vec3::X), radius),
+            Shape::Cylinder { radius, .. } | Shape::Capsule { radius, .. } => {
+                visit_both(near.with_y(0.0).normalize_or(Vec3::X), radius);
+                visit_both(Vec3::Y, self.bounds.maxs.y);
             }
         }
     }
@@ -163,7 +223,12 @@ fn edges(outline: &[Vec2]) -> impl Iterator<Item = (Vec2, Vec2)> {
 }
 
 pub(super) fn outline_area(outline: &[Vec2]) -> f32 {
-    edges(outline).map(|(a, b)| a.perp_dot(b)).sum::<f32>().abs() / 2.0
+    signed_area(outline).abs()
+}
+
+/// It is positive for an outline that runs anticlockwise.
+fn signed_area(outline: &[Vec2]) -> f32 {
+    edges(outline).map(|(a, b)| a.perp_dot(b)).sum::<f32>() / 2.0
 }
 
 pub(super) fn encloses(outline: &[Vec2], point: Vec2) -> bool {

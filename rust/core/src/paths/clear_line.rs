@@ -22,8 +22,7 @@ pub(super) fn exists(world: &World, pair: EndpointPair, carriers: [&Carriers; 2]
     let (scene, line @ [from, to]) = (world.scene, [pair.source.position, pair.listener.position]);
     let has_solid_walls = |zone: Slot| {
         let zone = &scene.zones[zone].zone;
-        let all_occlude = zone.wall_layers.iter().all(|layers| layers & world.obstacles.layers != 0);
-        zone.outdoors || (all_occlude && !zone.wall_layers.is_empty())
+        zone.outdoors || zone.has_walls_on(world.obstacles.layers)
     };
     let steps = (from.distance(to) / STEP_METERS).ceil().clamp(1.0, MOST_STEPS);
     let rooms = (1..steps as usize).filter_map(|step| scene.room_at(from.lerp(to, step as f32 / steps)));

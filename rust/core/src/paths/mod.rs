@@ -33,3 +33,4 @@ pub use path::Portals;
 pub(crate) use path::{Path, PathKey};
 pub(crate) use segments::Segment;
 pub(crate) use source_side::{find_listener, source_endpoints};
+pub(crate) use transmission::Transmission;

@@ -14,7 +14,7 @@ const THICKEST_WALL_METERS: f32 = 2.0;
 
 /// A gain and a low-pass cutoff that a door or a wall applies to a path.
 #[derive(Clone, Copy)]
-pub(super) struct Transmission {
+pub(crate) struct Transmission {
     pub gain: Decibels,
     pub cutoff: Hertz,
 }
@@ -95,7 +95,7 @@ impl Transmission {
 
     /// What the wall between two zones lets through. `None` if neither zone has walls that transmit. A value that
     /// the user chose wins over one from a bake.
-    fn of_wall(scene: &Scene, zones: [Option<Slot>; 2]) -> Option<Self> {
+    pub fn of_wall(scene: &Scene, zones: [Option<Slot>; 2]) -> Option<Self> {
         let zones = zones.into_iter().flatten().map(|zone| &scene.zones[zone].zone);
         let is_chosen = zones.clone().any(|zone| zone.wall_transmission > 0.0 && !zone.counts_every_wall);
         let thin = zones.filter(|zone| zone.wall_transmission > 0.0 && !(is_chosen && zone.counts_every_wall));

@@ -1,17 +1,18 @@
 //! Turns the energy balance round one point into the reverb of any one sound.
 
-use super::balance::EnergyBalance;
+use ordered_float::OrderedFloat;
+
+use super::balance::{EnergyBalance, LocalResponse};
 use super::decay::Decays;
 use super::room::Room;
+use super::sends::{LoudestRooms, RoomPower, SendTone};
 use super::shares::RoomShare;
 use super::wet::{Excitation, ReverbSpace, ReverbStrength, Wet};
-use crate::paths::{Arrival, Endpoint, Path};
+use crate::paths::{Arrival, Crossing, Endpoint, Path};
 use crate::scene::{RayStatistics, ReverbMode, Scene, World};
 use crate::slots::Slot;
 use crate::units::{Decibels, Hertz};
 
-/// A sound is sent to a second room's reverb only if that is heard with at least this share of the first's power.
-const MINOR_SHARE: f32 = 0.25;
 /// Within a zone, occlusion takes no more than this from the reverb, because a diffuse field fills the space behind any
 /// obstacle.
 const DEEPEST_SHADOW: Decibels = Decibels(-6.0);
@@ -51,7 +52,8 @@ impl Acoustics {
 
     /// A silent path with the length and direction of the reverb, for a sound of which only the reverb arrives.
     pub fn reverb_only_path(&self, far: &Endpoint, wet: &Wet) -> Option<Path> {
-        let ((length, exit), heard) = self.balance.strongest_path_from(far).zip(wet.loudest())?;
+        let straight = self.balance.root.map(|root| (root.position.distance(far.position), root.position));
+        let ((length, exit), heard) = self.balance.strongest_path_from(far).or(straight).zip(wet.loudest())?;
         let arrival = Arrival { gain: Decibels::SILENT, length, ..heard };
         wet.level().is_audible().then(|| Path::straight(arrival, (exit - far.position).normalize_or(heard.direction)))
     }
@@ -93,7 +95,8 @@ impl Acoustics {
         let meters = path.map_or(root.position.distance(far.position), |path| path.arrival.length);
         let (shadow, cutoff) = path.map_or((Decibels::UNITY, Hertz::OPEN), |path| path.occlusion.for_reverb());
         if far.zone.is_some() && !Self::uses_rays(scene, root, Some(far)) {
-            return self.wet_in_zones(scene, far, meters).scaled(shadow.max(DEEPEST_SHADOW));
+            let shadow = path.map_or(Decibels::UNITY, |path| self.shadow_in_zones(scene, far, path));
+            return self.wet_in_zones(scene, far, meters).scaled(shadow);
         }
         // Nothing is known about the far endpoint's room, so the sound excites the root's room, as far as its path gets
         // there.
@@ -111,7 +114,8 @@ impl Acoustics {
         let nearness = if room.is_outdoors { 1.0 } else { (breadth / meters).min(1.0).powi(2) };
         let (power, mut strength) = (room.response(meters) * nearness, ReverbStrength::NONE);
         strength.add(room, power * room.reflected);
-        Wet { excitations: [Some(Excitation::new(space, power, heard)), None, None], cutoff, strength }.scaled(shadow)
+        Wet { excitations: [Some(Excitation::new(space, power, heard)), None, None, None], cutoff, strength }
+            .scaled(shadow)
     }
 
     /// As [`Self::wet`] with a path, but quicker because it starts from `diffuse`, the result with no path.
@@ -124,56 +128,70 @@ impl Acoustics {
         let mut wet = *diffuse;
         let factor = (root.position.distance(far.position).max(1.0) / path.arrival.length.max(1.0)).powi(2);
         wet.strength.open_air *= factor;
-        if let [_, _, Some(outdoors)] = &mut wet.excitations {
+        if let [_, _, Some(outdoors), _] = &mut wet.excitations {
             outdoors.scale(Decibels::from_power(factor), factor);
         }
-        wet.scaled(path.occlusion.for_reverb().0.max(DEEPEST_SHADOW))
+        wet.scaled(self.shadow_in_zones(scene, far, path))
+    }
+
+    /// What a path's occlusion takes from the reverb. The cells of a bent room have already taken what its own corners
+    /// do.
+    fn shadow_in_zones(&self, scene: &Scene, far: &Endpoint, path: &Path) -> Decibels {
+        let shadow = path.occlusion.for_reverb().0.max(DEEPEST_SHADOW);
+        let Some(root) = self.balance.root.filter(|_| shadow < Decibels::UNITY) else { return shadow };
+        let sight = |from: &Endpoint, to: &Endpoint| {
+            let placed = Some(&scene.zones[from.zone?]).filter(|placed| !placed.cells.list.is_empty())?;
+            let exit = || {
+                let exits =
+                    Crossing::all_into(scene, None, from.zone?).map(|it| scene.portals[it.portal()].opening.center);
+                exits.min_by_key(|exit| OrderedFloat(from.position.distance(*exit) + exit.distance(to.position)))
+            };
+            Some(placed.region.beam_sight([from.position, if from.zone == to.zone { to.position } else { exit()? }]))
+        };
+        Decibels(shadow.0 * sight(&root, far).unwrap_or(1.0).min(sight(far, &root).unwrap_or(1.0)))
     }
 
     fn wet_in_zones(&self, scene: &Scene, far: &Endpoint, meters: f32) -> Wet {
-        let (mut strength, mut with_doors_open, mut in_rooms, mut outdoors) = (ReverbStrength::NONE, 0.0, 0.0, None);
-        let [mut first, mut second] = [RoomPower::default(); 2];
-        self.balance.for_each_share(scene, far, |room, RoomShare { zone, share, when_open, .. }| {
-            let (power, reaching) = (room.response(meters) * share, self.balance.cells[zone].heard());
-            if reaching == 0.0 {
+        let (mut strength, mut with_doors_open, mut tone) = (ReverbStrength::NONE, 0.0, SendTone::default());
+        let (mut rooms, mut outdoors, mut ringing) = (LoudestRooms::default(), None, RoomPower::default());
+        let neighbour = far.zone.and_then(|zone| self.balance.ringing_neighbour(zone));
+        self.balance.for_each_share(scene, far, |room, seen @ RoomShare { zone, share, when_open, cutoff, .. }| {
+            let entry = &self.balance.entries[zone];
+            if entry.heard() == 0.0 {
                 return;
             }
-            strength.add(room, power * room.reflected);
-            let mut excited = RoomPower { zone, power, heard: power * reaching };
+            let LocalResponse { power, focus } = self.balance.response_to(scene, far, room, &seen, meters);
+            strength.add(room, power * share * room.reflected);
+            let heard = power * share * entry.heard();
+            let mut excited = RoomPower { zone, heard, focus, entering: heard * cutoff.0 };
             if room.is_outdoors {
                 outdoors = Some(excited).filter(|_| far.zone == Some(zone));
                 return;
             }
-            in_rooms += excited.heard;
-            with_doors_open += room.response(meters) * when_open * reaching;
-            // A room may be seen through several openings, so merge with any earlier entry for it.
-            for held in [&mut first, &mut second].into_iter().filter(|held| held.zone == zone) {
-                let RoomPower { power, heard, .. } = std::mem::take(held);
-                (excited.power, excited.heard) = (excited.power + power, excited.heard + heard);
+            with_doors_open += power * when_open * entry.heard();
+            if let Some((livelier, rung_on)) = neighbour.filter(|&(livelier, _)| seen.by.is_none() || livelier == zone)
+            {
+                let moved = if livelier == zone { 1.0 } else { rung_on };
+                ringing.absorb(excited.scaled(moved));
+                (ringing.zone, excited) = (livelier, excited.scaled(1.0 - moved));
             }
-            if second.heard > first.heard {
-                std::mem::swap(&mut first, &mut second);
-            }
-            if excited.heard >= first.heard {
-                [first, second] = [excited, first];
-            } else if excited.heard >= second.heard {
-                second = excited;
-            }
+            rooms.add(excited);
         });
         // A sound beside the door of a livelier room excites that room most. The loudness limit must not see its
         // strength fall when the door shuts.
         strength.rooms = strength.rooms.max(with_doors_open);
-        let second = Some(second).filter(|second| second.heard > MINOR_SHARE * first.heard);
-        let wanted = in_rooms - second.map_or(0.0, |second| second.heard);
-        let first = (first.heard > 0.0).then(|| RoomPower { power: first.power * (wanted / first.heard), ..first });
-        let excitation = |RoomPower { zone, power, .. }| {
-            Some(Excitation::new(ReverbSpace::Zone(scene.zones.id(zone)), power, self.balance.arrival(zone)?))
+        let mut excitation = |excited @ RoomPower { zone, heard, focus, .. }| {
+            let mut arrival = self.balance.arrival(zone).filter(|_| heard > 0.0)?;
+            tone.add(&excited, arrival.cutoff);
+            if let Some(direction) = focus.try_normalize() {
+                (arrival.direction, arrival.spread) = (direction, 1.0 - focus.length());
+            }
+            let power = heard / self.balance.entries[zone].heard();
+            Some(Excitation::new(ReverbSpace::Zone(scene.zones.id(zone)), power, arrival))
         };
-        Wet {
-            excitations: [first, second, outdoors].map(|excited| excited.and_then(excitation)),
-            strength,
-            ..Wet::NONE
-        }
+        let [first, second] = rooms.finish();
+        let excitations = [first, second, outdoors, Some(ringing)].map(|excited| excited.and_then(&mut excitation));
+        Wet { excitations, strength, cutoff: tone.cutoff() }
     }
 
     /// The seconds that a sound's reverb takes to fall 60 dB. `decays` must have followed this balance. Without it,
@@ -190,12 +208,4 @@ impl Acoustics {
         let whole = wet.power().max(f32::MIN_POSITIVE);
         wet.excitations().map(|excitation| seconds(excitation) * (excitation.heard_power / whole)).sum()
     }
-}
-
-/// The power that a sound gives a zone's reverb, and how much of that is heard.
-#[derive(Clone, Copy, Default)]
-struct RoomPower {
-    zone: Slot,
-    power: f32,
-    heard: f32,
 }

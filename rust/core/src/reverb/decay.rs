@@ -103,7 +103,7 @@ impl Decays {
     }
 
     fn start_from(&mut self, balance: &EnergyBalance) {
-        let (zones, groups) = (balance.cells.len(), balance.cells.len().div_ceil(LANES));
+        let (zones, groups) = (balance.entries.len(), balance.entries.len().div_ceil(LANES));
         self.places.resize(zones, 0);
         balance.reached.iter().zip(0..).for_each(|(&zone, place)| self.places[zone] = place);
         empty_for(&mut self.groups, groups);
@@ -119,16 +119,17 @@ impl Decays {
     fn add_group(&mut self, balance: &EnergyBalance, zones: &[Slot]) {
         let (mut group, start) = (RoomLanes::default(), self.couplings.len());
         for (lane, &zone) in zones.iter().enumerate() {
-            let (cell, Some(room)) = (&balance.cells[zone], balance.room(zone)) else { continue };
+            let (entry, Some(room)) = (&balance.entries[zone], balance.room(zone)) else { continue };
             let reached =
-                balance.edges[cell.edges.clone()].iter().filter(|edge| balance.room(edge.neighbour).is_some());
+                balance.edges[entry.edges.clone()].iter().filter(|edge| balance.room(edge.neighbour).is_some());
             for (index, edge) in (start..).zip(reached) {
                 self.couplings.resize(self.couplings.len().max(index + 1), Coupling::default());
                 let Coupling { places, shares } = &mut self.couplings[index];
-                (places[lane], shares[lane]) = (self.places[edge.neighbour], edge.area / room.loss);
+                (places[lane], shares[lane]) =
+                    (self.places[edge.neighbour], edge.area * balance.gain_beyond(edge) / room.loss);
             }
             group.rate[lane] = SIXTY_DB / room.profile.decay;
-            group.steady[lane] = if room.is_outdoors { 0.0 } else { cell.heard() / room.loss };
+            group.steady[lane] = if room.is_outdoors { 0.0 } else { entry.heard() / room.loss };
         }
         self.levels.push(group.steady.into());
         self.groups.push(RoomLanes { mark: MARKS[0] * group.steady, couplings: start..self.couplings.len(), ..group });

@@ -3,10 +3,14 @@
 mod acoustics;
 mod balance;
 mod decay;
+mod early;
+mod field;
 mod formula;
 mod listener;
 mod loudness;
+mod passage;
 mod room;
+mod sends;
 mod shares;
 mod wet;
 

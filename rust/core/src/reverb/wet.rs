@@ -32,11 +32,11 @@ pub(crate) struct Excitation {
     pub(super) heard_power: f32,
 }
 
-/// A sound's reverb in the two rooms that matter most, and outdoors. The power of any other rooms is added to the
-/// first.
+/// A sound's reverb in the two rooms that matter most, outdoors, and in a livelier neighbour that rings on. The power
+/// of any other rooms is added to the first.
 #[derive(Clone, Copy)]
 pub(crate) struct Wet {
-    pub(super) excitations: [Option<Excitation>; 3],
+    pub(super) excitations: [Option<Excitation>; 4],
     /// The low-pass cutoff of the sends.
     pub cutoff: Hertz,
     pub strength: ReverbStrength,
@@ -64,7 +64,7 @@ impl ReverbStrength {
 }
 
 impl Wet {
-    pub const NONE: Self = Self { excitations: [None; 3], cutoff: Hertz::OPEN, strength: ReverbStrength::NONE };
+    pub const NONE: Self = Self { excitations: [None; 4], cutoff: Hertz::OPEN, strength: ReverbStrength::NONE };
 
     pub fn excitations(&self) -> impl Iterator<Item = &Excitation> {
         self.excitations.iter().flatten()
@@ -95,6 +95,21 @@ impl Wet {
                 .aim_towards(dry, PULL_TO_DRY * (1.0 - nearness).max(0.0) * f32::from(excitation.heard.spread < 1.0));
         }
         self
+    }
+
+    /// Drops the sends. Their filter stays as it is while they fade.
+    pub fn silence(&mut self) {
+        *self = Self { cutoff: self.cutoff, ..Self::NONE };
+    }
+
+    /// Takes up to `power` from what is heard of the first space that `is_home` picks, but no more than `most` of that.
+    /// Returns the power taken.
+    pub fn take(&mut self, power: f32, most: f32, is_home: impl Fn(ReverbSpace) -> bool) -> f32 {
+        let Some(home) = self.excitations.iter_mut().flatten().find(|it| is_home(it.space)) else { return 0.0 };
+        let taken = power.min(most * home.heard_power);
+        let factor = 1.0 - taken / home.heard_power.max(f32::MIN_POSITIVE);
+        home.scale(Decibels::from_power(factor), factor);
+        taken
     }
 
     pub fn scaled(mut self, gain: Decibels) -> Self {

@@ -50,6 +50,9 @@ impl Scene {
                 }
             }
         }
+        if zones_changed {
+            self.find_stale_walls();
+        }
         for slot in 0..self.beds.slot_count() {
             if self.beds.contains_slot(slot) && (zones_changed || self.beds[slot].stale) {
                 let (home, zone_volume) = self.home_of(&self.beds[slot].bed);

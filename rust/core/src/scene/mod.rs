@@ -14,13 +14,16 @@ mod portal;
 mod portal_faults;
 mod reverb_profile;
 mod sound;
+mod walls;
 mod world;
 mod zone;
 mod zone_lookup;
 
+use glam::Affine3A;
+use petgraph::graphmap::UnGraphMap;
 use petgraph::stable_graph::{NodeIndex, StableUnGraph};
 
-use crate::geometry::{Opening, Region, SpatialIndex, is_usable_point};
+use crate::geometry::{Cells, Opening, Region, SpatialIndex, is_usable_point};
 use crate::slots::{Slot, Table};
 use crate::units::Decibels;
 pub use attenuation::{Attenuation, Falloff};
@@ -42,6 +45,7 @@ pub use portal::{Door, Portal, PortalId};
 pub use portal_faults::PortalFault;
 pub use reverb_profile::{Formula, Profile, RayStatistics, ReverbFormula, ReverbMode};
 pub use sound::{Cone, DistanceFilter, Extent, HighShelf, Holders, Play, PlayId, Sound, SoundId};
+use walls::SharedWall;
 pub(crate) use world::World;
 pub use zone::{Zone, ZoneId};
 
@@ -74,7 +78,13 @@ impl Change {
 pub(crate) struct PlacedZone {
     pub zone: Zone,
     pub region: Region,
+    /// The parts that its reverb is worked out in, if it is long, low or bent.
+    pub cells: Cells,
+    /// [`Region::proportions`].
+    pub proportions: glam::Vec3,
     pub node: NodeIndex,
+    /// Whether it has changed since the walls that it shares were found.
+    pub has_stale_walls: bool,
     /// The scene's revision when the zone was added, or last had its shapes or material changed.
     pub reshaped: u64,
     /// The scene's revisions when one of this zone's doors last moved at all, last added up to a [`DOOR_STEP`], and
@@ -92,6 +102,8 @@ pub struct Scene {
     pub(crate) beds: Table<BedId, PlacedBed>,
     /// Nodes are zones, and edges hold the slots of linked portals.
     pub(crate) graph: StableUnGraph<(), Slot>,
+    /// Nodes are the slots of zones, and edges join neighbours of which at least one has walls that transmit.
+    walls: UnGraphMap<Slot, SharedWall>,
     pub(crate) zone_index: SpatialIndex,
     pub(crate) portal_index: SpatialIndex,
     /// Outdoors and custom zones, which have no bounds to index.
@@ -100,12 +112,14 @@ pub struct Scene {
     pub(crate) amplifying_zones: usize,
     /// How many zones know the layers of their walls. With none, colliders do not decide which paths exist.
     pub(crate) baked_zones: usize,
+    /// How many zones have walls that transmit.
+    pub(crate) transmitting_zones: usize,
     pub(crate) change: Change,
     /// Counts the changes that can alter a path.
     pub(crate) revision: u64,
     /// Counts the changes to zones, portals and settings, leaving out doors and beds.
     pub(crate) layout: u64,
-    /// Counts the changes after which a slot may hold a different item.
+    /// Counts the changes after which a slot may hold a different item, or a zone different cells.
     pub(crate) structure: u64,
     zones_changed: bool,
     /// Whether some portal or bed may need [`Self::settle`].
@@ -120,19 +134,26 @@ impl Scene {
         if *old == zone {
             return;
         }
-        let same_shapes = old.shapes == zone.shapes;
+        let same_shapes = old.shapes == zone.shapes && has_same_scale(old.transform, zone.transform);
+        let had_walls = old.has_walls();
         let is_reshaped = !same_shapes || old.material != zone.material;
-        let change = if old.outdoors != zone.outdoors || old.activation_radius != zone.activation_radius {
+        let mut change = if old.outdoors != zone.outdoors || old.activation_radius != zone.activation_radius {
             Change::Structure
         } else {
             Change::Motion
         };
         self.unindex_zone(slot);
         let placed = &mut self.zones[slot];
-        if same_shapes && placed.region.is_whole() {
+        if same_shapes && placed.region.is_whole() && had_walls == zone.has_walls() {
             placed.region.place(zone.transform, zone.custom.clone());
+            placed.cells.place(zone.transform);
         } else {
             placed.region = zone.region();
+            let had_cells = !placed.cells.list.is_empty();
+            (placed.cells, placed.proportions) = (cells_of(&zone, &placed.region), placed.region.proportions());
+            if had_cells || !placed.cells.list.is_empty() {
+                change = Change::Structure;
+            }
         }
         placed.zone = zone;
         if is_reshaped {
@@ -145,7 +166,18 @@ impl Scene {
     /// Adds a zone that is not there yet, and whose region has been worked out.
     pub(crate) fn add_zone(&mut self, id: ZoneId, region: Region, zone: Zone) {
         let (node, reshaped) = (self.graph.add_node(()), self.revision);
-        let placed = PlacedZone { region, zone, node, reshaped, door_moved: 0, door_stepped: 0, door_slammed: 0 };
+        let placed = PlacedZone {
+            cells: cells_of(&zone, &region),
+            proportions: region.proportions(),
+            region,
+            zone,
+            node,
+            has_stale_walls: true,
+            reshaped,
+            door_moved: 0,
+            door_stepped: 0,
+            door_slammed: 0,
+        };
         let slot = self.zones.insert(id, placed);
         self.index_zone(slot);
         self.note(Change::Structure);
@@ -162,6 +194,7 @@ impl Scene {
             portal.stale = true;
         }
         self.graph.remove_node(node);
+        self.walls.remove_node(slot);
         self.zones.remove(id);
         self.note(Change::Structure);
     }
@@ -331,7 +364,9 @@ impl Scene {
     }
 
     fn index_zone(&mut self, slot: Slot) {
+        self.zones[slot].has_stale_walls = true;
         let PlacedZone { zone, region, .. } = &self.zones[slot];
+        self.transmitting_zones += usize::from(zone.wall_transmission > 0.0);
         self.baked_zones += usize::from(!zone.wall_layers.is_empty());
         self.amplifying_zones += usize::from(zone.muffling_db_per_meter < 0.0);
         if zone.outdoors || zone.custom.is_some() {
@@ -344,9 +379,20 @@ impl Scene {
 
     fn unindex_zone(&mut self, slot: Slot) {
         self.invalidate_around(slot);
+        self.transmitting_zones -= usize::from(self.zones[slot].zone.wall_transmission > 0.0);
         self.baked_zones -= usize::from(!self.zones[slot].zone.wall_layers.is_empty());
         self.amplifying_zones -= usize::from(self.zones[slot].zone.muffling_db_per_meter < 0.0);
         self.unbounded_zones.retain(|&other| other != slot);
         self.zone_index.remove(slot);
     }
+}
+
+fn cells_of(zone: &Zone, region: &Region) -> Cells {
+    if zone.has_walls() { Cells::of(region, zone.transform) } else { Cells::default() }
+}
+
+/// Whether two transforms differ only by a move and a turn.
+fn has_same_scale(a: Affine3A, b: Affine3A) -> bool {
+    let [a, b] = [a, b].map(|transform| transform.matrix3.transpose() * transform.matrix3);
+    a.abs_diff_eq(b, 1e-3 * a.x_axis.x.min(a.y_axis.y).min(a.z_axis.z))
 }

@@ -64,6 +64,16 @@ pub struct Zone {
 }
 
 impl Zone {
+    /// Whether the faces of its shapes are its walls. They are not for the outdoors, or if a script decides its shape.
+    pub(crate) fn has_walls(&self) -> bool {
+        !self.outdoors && self.custom.is_none()
+    }
+
+    /// Whether each of its walls is known to have a collider on one of these physics layers.
+    pub(crate) fn has_walls_on(&self, layers: u32) -> bool {
+        !self.wall_layers.is_empty() && self.wall_layers.iter().all(|own| own & layers != 0)
+    }
+
     /// The space that its shapes take up in the world.
     pub fn region(&self) -> Region {
         Region::new(&self.shapes, self.transform, self.custom.clone())

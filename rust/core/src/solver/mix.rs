@@ -4,8 +4,27 @@ use super::openings::Openings;
 use super::solution::Solution;
 use crate::paths::{Arrival, Path, merge, one_per_opening};
 use crate::reverb::{RoomMix, Wet};
-use crate::scene::{HighShelf, Sound, World};
+use crate::scene::{HighShelf, ReverbMode, Sound, World, ZoneId};
 use crate::units::Decibels;
+
+/// What a sound's reflections come from.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Mirrors {
+    /// The faces of the room that holds both the sound and the listener.
+    Room(ZoneId),
+    /// The colliders round the listener, who may be in a zone that has no walls.
+    Colliders(Option<ZoneId>),
+}
+
+/// How a sound's reflections are to be mixed.
+#[derive(Clone, Copy)]
+pub(crate) struct ReflectionMix {
+    pub mirrors: Mirrors,
+    /// Added to the reflections of a sound of 0 dB at 1 m.
+    pub gain: Decibels,
+    /// The power that echoes may add before the sound reaches `max_room_gain`.
+    pub headroom: f32,
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct SoundMix {
@@ -14,6 +33,8 @@ pub(crate) struct SoundMix {
     /// The same, as it is played: from each opening that is heard on its own.
     pub openings: Openings,
     pub wet: Wet,
+    /// `None` if it can have no reflections.
+    pub reflections: Option<ReflectionMix>,
     /// The level of the dry sound and the reverb together. `unoccluded` estimates the same with no occlusion.
     pub level: Decibels,
     pub unoccluded: Decibels,
@@ -41,7 +62,12 @@ impl SoundMix {
         let wet = wet.scaled(mix.reverb + zone_volume).aimed_with(&dry);
         let level = dry.gain.and(wet.level());
         let open_level = sound.attenuation.level(sound.volume, best.arrival.length);
+        let reflections = mirrors_of(solution).filter(|_| sound.has_reverb(settings)).map(|(mirrors, trim)| {
+            let most = settings.max_room_gain.map_or(f32::INFINITY, |limit| (open_level + zone_volume + limit).power());
+            ReflectionMix { mirrors, gain: mix.reverb + zone_volume + trim, headroom: (most - level.power()).max(0.0) }
+        });
         Self {
+            reflections,
             dry,
             openings: Openings::of(dry, paths, &best, arrival_of, settings),
             wet,
@@ -55,6 +81,25 @@ impl SoundMix {
             is_direct: best.arrival.opening.is_none() && best.occlusion.diffraction.is_none() && paths.len() == 1,
             has_dry: !paths.is_empty(),
         }
+    }
+}
+
+/// What reflects a sound that shares a space with the listener, and the level that a room's profile adds.
+fn mirrors_of(
+    &Solution { world: World { scene, obstacles, .. }, endpoints, .. }: &Solution,
+) -> Option<(Mirrors, Decibels)> {
+    let zone_id = endpoints.listener.zone.map(|slot| scene.zones.id(slot));
+    let by_colliders = (!obstacles.colliders.is_empty()).then_some(Mirrors::Colliders(zone_id));
+    let Some(slot) = endpoints.listener.zone.filter(|_| endpoints.source.zone == endpoints.listener.zone) else {
+        let is_unzoned = endpoints.source.zone.or(endpoints.listener.zone).is_none();
+        return by_colliders.filter(|_| is_unzoned).zip(Some(Decibels::UNITY));
+    };
+    let zone = &scene.zones[slot].zone;
+    let mirrors = if zone.has_walls() { Some(Mirrors::Room(scene.zones.id(slot))) } else { by_colliders };
+    match zone.reverb {
+        ReverbMode::Off => None,
+        ReverbMode::Custom(profile) if !zone.outdoors => mirrors.zip(Some(profile.level)),
+        _ => mirrors.zip(Some(Decibels::UNITY)),
     }
 }
 

@@ -21,7 +21,7 @@ use crate::units::Decibels;
 pub use explanation::{DrawnPath, Explanation};
 use lazy_reverb::{LazyReverb, ReverbInput};
 pub(crate) use listener::Listener;
-pub(crate) use mix::{SoundMix, arrival_by};
+pub(crate) use mix::{Mirrors, ReflectionMix, SoundMix, arrival_by};
 pub(crate) use openings::LateArrival;
 pub use openings::MAX_EXTRA_ARRIVALS;
 pub(crate) use queries::Queries;

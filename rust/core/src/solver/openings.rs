@@ -41,7 +41,8 @@ pub(crate) struct Openings {
 }
 
 impl Openings {
-    /// `dry` is the merger of all the paths, which must be sorted loudest first. `arrival_of` gives a path's own arrival.
+    /// `dry` is the merger of all the paths, which must be sorted loudest first. `arrival_of` gives a path's own
+    /// arrival.
     pub fn of(
         dry: Arrival,
         paths: &[Path],

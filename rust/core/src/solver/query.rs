@@ -102,9 +102,12 @@ pub struct QueryResult {
 impl QueryResult {
     /// Reads a solution, but for its decay time. `None` if it is below `floor` before its zone's volume is added.
     pub(super) fn of(solution: &Solution, floor: Decibels) -> Option<Self> {
-        let (dry, Solution { best, zone_volume, .. }) = (solution.dry()?, solution);
+        let Solution { best, zone_volume, endpoints, .. } = solution;
+        // Reverb can pass walls that leave the dry sound no path.
+        let straight = (endpoints.source.position - endpoints.listener.position).normalize_or(Vec3::NEG_Z);
+        let (dry, heading) = solution.dry().map_or((best.arrival, straight), |dry| (dry, best.arrival.direction));
         let total = Some(dry.gain.and(solution.reverb.level())).filter(|&total| total >= floor)?;
-        let listener = solution.endpoints.listener.position;
+        let listener = endpoints.listener.position;
         let to_corner = best.occlusion.diffraction.and_then(|corner| (corner.position - listener).try_normalize());
         Some(Self {
             gain: (dry.gain + *zone_volume).max(Decibels::SILENT),
@@ -113,7 +116,7 @@ impl QueryResult {
             cutoff: dry.cutoff,
             distance: best.distance(),
             delay: best.distance() / solution.world.settings.speed_of_sound,
-            direction: to_corner.unwrap_or(best.arrival.direction),
+            direction: to_corner.unwrap_or(heading),
             spread: dry.spread,
             portals: solution.portals(best),
             occlusion: best.occlusion.amount,

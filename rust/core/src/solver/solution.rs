@@ -48,7 +48,9 @@ impl Solution<'_> {
 
     /// Itemises [`Self::total`]: the gains add up to it. `cone` is the source's, and `decay` the reverb's time.
     pub fn losses(&mut self, cone: Option<Cone>, decay: f32) -> Vec<Loss> {
-        let (Some(&loudest), Some(dry)) = (self.paths().first(), self.dry()) else { return Vec::new() };
+        let (Some(&loudest), Some(dry)) = (self.paths().first(), self.dry()) else {
+            return vec![Loss { cause: Cause::Reverb(decay), gain: self.total(), cutoff: self.best.arrival.cutoff }];
+        };
         let World { scene, settings, .. } = self.world;
         let zone = self.endpoints.source.zone.filter(|_| settings.enabled).map(|zone| scene.zones.id(zone));
         let mut losses = Vec::from_iter(zone.map(|zone| Loss::of(Cause::SourceZone(zone), self.zone_volume)));

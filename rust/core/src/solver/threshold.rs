@@ -78,12 +78,12 @@ impl Threshold for QueryThreshold {
 
     fn can_be_met(&self, loudest: Option<&Path>, reverb: &LazyReverb) -> bool {
         // Occlusion only takes away, so a sound that is too quiet without it needs no rays.
-        loudest.is_some_and(|loudest| {
-            let diffuse = reverb.diffuse();
-            let wet =
-                if diffuse.excitations().next().is_some() { diffuse.power() } else { reverb.along(loudest).power() };
-            wet >= self.power || loudest.level().and(Decibels::from_power(wet)) >= self.level
-        })
+        let Some(loudest) = loudest else {
+            return self.max_reverb >= self.power && reverb.diffuse().power() >= self.power;
+        };
+        let diffuse = reverb.diffuse();
+        let wet = if diffuse.excitations().next().is_some() { diffuse.power() } else { reverb.along(loudest).power() };
+        wet >= self.power || loudest.level().and(Decibels::from_power(wet)) >= self.level
     }
 }
 

@@ -13,6 +13,7 @@ mod smoothing;
 mod sounds;
 
 use glam::Vec3;
+use propagation_render::{MOST_REFLECTIONS, Reflection};
 
 use crate::scene::HighShelf;
 use crate::settings::MAX_REVERBS;
@@ -40,6 +41,8 @@ pub struct VoiceParams {
     pub spread: f32,
     /// Further openings that a point sound is heard from.
     pub extras: [Option<ExtraArrival>; MAX_EXTRA_ARRIVALS],
+    /// A point sound's first reflections. `gain` and `cutoff` do not apply to these.
+    pub reflections: [Option<Reflection>; MOST_REFLECTIONS],
     /// The linear gain into each reverb. `gain` and `cutoff` do not apply to these.
     pub sends: [f32; MAX_REVERBS],
     /// The low-pass cutoff of the sends.
@@ -74,6 +77,7 @@ pub struct ExtraArrival {
 
 /// What the host must do to a voice.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[expect(clippy::large_enum_variant, reason = "the largest is the commonest, and a box would allocate in every tick")]
 pub enum VoiceCommand<Audio> {
     /// Start playing. A `Set` follows in the same tick.
     Start {

@@ -60,6 +60,8 @@ struct ReverbSlot {
     character: Character,
     /// How the space's reverb arrives at the listener. `None` once the space has been removed.
     heard: Option<Arrival>,
+    /// Whether it is the listener's room and its last sound gave it a direction, which its tail keeps.
+    is_aimed: bool,
     /// The share of the return that is fed into the listener's room instead of being heard directly.
     fill: f32,
     voice: Voice,
@@ -132,7 +134,11 @@ impl ReverbPool {
 
         for slot in self.slots.iter_mut().flatten() {
             let demand = granted.iter().find(|demand| demand.space == slot.space);
-            let found = look(slot.space).map(|(room, heard)| (room, demand.map_or(heard, |demand| demand.aim(heard))));
+            let is_excited = demand.is_some_and(|demand| demand.heard.gain.is_audible());
+            slot.is_aimed = Some(slot.space) == home && (is_excited || (slot.is_aimed && all_heard == 0.0));
+            let kept = slot.heard.filter(|_| slot.is_aimed && !is_excited);
+            let aim = kept.or(demand.map(|demand| demand.heard));
+            let found = look(slot.space).map(|(room, heard)| (room, aim.map_or(heard, |aim| aimed_as(aim, heard))));
             let is_gone = match (slot.space, listener) {
                 (ReverbSpace::Zone(id), Some(listener)) => listener.world.scene.zone(id).is_none(),
                 (ReverbSpace::Surroundings, Some(_)) => tick.teleported || found.is_none(),
@@ -145,10 +151,10 @@ impl ReverbPool {
             slot.is_open = slot.heard.is_some() && demand.is_some();
             slot.unused = if slot.is_open { 0.0 } else { slot.unused + tick.dt };
         }
-        for demand @ &Demand { space, .. } in &granted {
+        for &Demand { space, heard: aim } in &granted {
             if let Some((room, heard)) = look(space).filter(|_| self.open_for(space).is_none()) {
                 let masked = all_heard * if Some(space) == home { MASKED_AT_HOME } else { MASKED }.power();
-                self.admit(space, room.profile.character(), demand.aim(heard), masked, settings);
+                self.admit(space, room.profile.character(), aimed_as(aim, heard), masked, settings);
             }
         }
         self.home = home.and_then(|home| Some((self.open_for(home)?, look(home)?))).map(|(index, (room, heard))| {
@@ -206,6 +212,7 @@ impl ReverbPool {
                 unused: 0.0,
                 character,
                 heard: Some(heard),
+                is_aimed: false,
                 fill: 0.0,
                 voice: Voice::in_place(index, heard, true),
                 stored: 0.0,
@@ -266,11 +273,9 @@ impl ReverbPool {
     }
 }
 
-impl Demand {
-    /// Gives the space's return the direction of the sounds that are exciting it now.
-    fn aim(&self, heard: Arrival) -> Arrival {
-        Arrival { direction: self.heard.direction, spread: self.heard.spread, ..heard }
-    }
+/// Gives a space's return the direction of the sounds that excite it.
+fn aimed_as(sounds: Arrival, heard: Arrival) -> Arrival {
+    Arrival { direction: sounds.direction, spread: sounds.spread, ..heard }
 }
 
 impl ReverbSlot {

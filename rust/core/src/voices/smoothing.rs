@@ -116,6 +116,7 @@ impl Voice {
             direction,
             spread,
             extras: Default::default(),
+            reflections: Default::default(),
             sends,
             send_cutoff,
             shelf: None,

@@ -54,6 +54,10 @@ fn an_explanation_adds_up_to_what_a_query_gives() {
                 None => explanation.losses.iter().map(|item| item.cutoff.0).fold(f32::MAX, f32::min),
             };
             close(cutoff / result.cutoff.0, 1.0, 0.001);
+            if explanation.paths.is_empty() {
+                assert!(!result.gain.is_audible(), "only reverb may come with no path");
+                continue;
+            }
             let points = &explanation.paths[0].points;
             let length: f32 = points.windows(2).map(|leg| leg[0].distance(leg[1])).sum();
             assert!([points[0], points[points.len() - 1]] == [source, listener]);

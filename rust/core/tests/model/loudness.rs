@@ -76,7 +76,7 @@ fn the_limit_keeps_the_ratio_of_dry_sound_to_reverb_until_the_dry_sound_is_six_d
             [Decibels::from_amplitude(mix.voice.unwrap().gain).0, mix.steady_db()]
         })
     };
-    let [[within, physical], [beyond, far]] = [2.0, 4.0].map(mixes_at);
+    let [[within, physical], [beyond, far]] = [1.5, 4.0].map(mixes_at);
     close(within[1], physical[1], 0.01);
     close(beyond[1], -12.04 + 6.0, 0.01);
     close(beyond[1] - beyond[0], far[1] - far[0], 0.01);

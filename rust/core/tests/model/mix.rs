@@ -56,5 +56,6 @@ pub fn steady_power(voice: &VoiceParams, reverbs: &[Option<ReverbParams>]) -> f3
     };
     let wet = voice.sends.iter().zip(reverbs).map(|(send, reverb)| send * send * reverb.as_ref().map_or(0.0, returned));
     let extras = voice.extras.iter().flatten().map(|extra| extra.gain.powi(2));
-    voice.gain.powi(2) + extras.sum::<f32>() + wet.sum::<f32>()
+    let reflections = voice.reflections.iter().flatten().map(|reflection| reflection.gain.powi(2));
+    voice.gain.powi(2) + extras.chain(reflections).sum::<f32>() + wet.sum::<f32>()
 }

@@ -4,7 +4,7 @@ use std::f32::consts::FRAC_PI_2;
 
 use glam::{Vec3, vec3};
 use propagation_core::scene::{PortalId, ZoneId};
-use propagation_core::solver::Query;
+use propagation_core::solver::{Query, QueryResult};
 use propagation_core::{Decibels, Hertz, Propagator};
 
 use crate::level::*;
@@ -117,9 +117,13 @@ fn a_thin_wall_is_one_more_path() {
     let through = query(&mut rig.core, source, listener);
     close(through.gain.0, -12.04, 0.01);
     assert!(through.portals.is_empty() && through.direction == Vec3::NEG_X && through.cutoff < Hertz(400.0));
-    assert_eq!(query(&mut rig.core, source.with_z(0.0), listener.with_z(0.0)), clear);
+    let by_door = query(&mut rig.core, source.with_z(0.0), listener.with_z(0.0));
+    assert!(by_door.total > clear.total, "reverb passes the wall too");
+    assert_eq!(QueryResult { total: clear.total, decay: clear.decay, ..by_door }, clear);
     rig.edit_zone(ZoneId(0), |zone| zone.wall_transmission = 0.001);
-    assert_eq!(query(&mut rig.core, source, listener), round);
+    let thick = query(&mut rig.core, source, listener);
+    close(thick.total.0, round.total.0, 0.001);
+    assert_eq!(QueryResult { total: round.total, decay: round.decay, ..thick }, round);
 }
 
 #[test]

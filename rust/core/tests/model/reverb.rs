@@ -37,7 +37,8 @@ fn a_shut_room_has_eyring_s_time_however_its_shapes_are_drawn() {
         core.scene.set_zone(ZoneId(0), Zone { shapes, material: absorbing(0.1), ..Zone::default() });
         let (heard, loss) = (query(&mut core, Vec3::X, Vec3::NEG_X), -304.0 * 0.9f32.ln());
         close(heard.decay / (0.1611 * 320.0 / loss), 1.0, 0.03);
-        close(wet_db(&heard), 10.0 * (16.0 * PI * 0.81 / loss).log10(), 0.15);
+        // A real box is a little below the textbook's even field.
+        close(wet_db(&heard), 10.0 * (16.0 * PI * 0.9 / (0.1 * 304.0)).log10() - 0.2, 0.15);
     }
 }
 
@@ -46,7 +47,7 @@ fn no_room_is_more_than_twelve_decibels_above_its_sound() {
     for (size, absorption) in [(0.5, 0.2), (2.0, 0.02), (6.0, 0.0)] {
         let mut core = Propagator::default();
         core.scene.set_zone(ZoneId(0), Zone { material: absorbing(absorption), ..room(Vec3::ZERO, Vec3::splat(size)) });
-        close(wet_db(&query(&mut core, Vec3::X * 0.1, Vec3::ZERO)), 11.0, 1.01);
+        close(wet_db(&query(&mut core, Vec3::X * 0.1, Vec3::ZERO)), 11.85 + 20.0 * (1.0 - absorption).log10(), 0.15);
     }
 }
 
@@ -129,9 +130,11 @@ fn a_door_takes_its_transmission_from_the_reverb_and_a_doorway_has_no_step() {
 #[test]
 fn an_entry_fade_scales_the_reverb_at_either_endpoint() {
     let mut core = Propagator::default();
-    core.scene.set_zone(ZoneId(0), Zone { entry_fade_meters: 2.0, ..room(Vec3::ZERO, Vec3::splat(10.0)) });
+    core.scene.set_zone(ZoneId(0), room(Vec3::ZERO, Vec3::splat(10.0)));
     let (deep, shallow) = (Vec3::X * 2.0, Vec3::X * -4.0);
-    let whole = wet_db(&query(&mut core, deep, -deep));
+    let [within, whole] = [-deep, shallow].map(|listener| wet_db(&query(&mut core, deep, listener)));
+    core.scene.set_zone(ZoneId(0), Zone { entry_fade_meters: 2.0, ..room(Vec3::ZERO, Vec3::splat(10.0)) });
+    close(wet_db(&query(&mut core, deep, -deep)), within, 0.05);
     close(wet_db(&query(&mut core, deep, shallow)), whole - 6.02, 0.05);
     close(wet_db(&query(&mut core, shallow, deep)), whole - 6.02, 0.05);
 }

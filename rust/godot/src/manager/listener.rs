@@ -99,8 +99,8 @@ fn place(tracker: &mut Node3D, position: Vec3) {
     }
 }
 
-/// Any `PropagatedSound3D` that is playing. `None` if the sounds may be meant only for sensors, as on a server, and so need no
-/// listener.
+/// Any `PropagatedSound3D` that is playing. `None` if the sounds may be meant only for sensors, as on a server, and so
+/// need no listener.
 pub(super) fn audible_sound_in(world: &World) -> Option<Gd<Node>> {
     let sounds = world.core.sounds.iter().filter(|_| world.sensors.0.is_empty());
     let node = sounds.filter_map(|(id, _)| node_of::<PropagatedSound3D>(id)).min_by_key(Gd::instance_id)?;

@@ -55,7 +55,7 @@ pub struct AudioZone3D {
     muffling_db_per_meter: f64,
     /// The linear gain of a point sound that passes straight through this zone's walls, in or out. If the sound's zone
     /// and the listener's both set one, the lower is used. With both at 0, sound passes only through portals. While it
-    /// has the value that a bake gave it, the walls of the rooms in between count too.
+    /// has the value that a bake gave it, the walls of the rooms in between count too. Reverb passes the walls as well.
     #[export_group(name = "Walls", prefix = "wall_")]
     #[export(range = (0.0, 1.0, 0.001))]
     #[var(set)]

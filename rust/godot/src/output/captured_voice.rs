@@ -10,8 +10,8 @@ use propagation_render::{BLOCK, Control, VoiceHandle, VoiceSettings, VoiceStatus
 use super::capture_buses::CaptureBuses;
 use crate::sync::{CaptureLink, Feed, Grant};
 
-/// Each change of delay is a crossfade that may be heard. So a sound keeps the delay that it began with, unless it comes
-/// so much nearer that it is this late.
+/// Each change of delay is a crossfade that may be heard. So a sound keeps the delay that it began with, unless it
+/// comes so much nearer that it is this late.
 const MOST_EXCESS_SECONDS: f32 = 0.08;
 /// A voice runs on for this long after its play is over, since Godot's fade and the capture each take a block.
 const DRAIN_SECONDS: f32 = 0.04 + MOST_EXCESS_SECONDS;

@@ -8,7 +8,9 @@ use godot::classes::{AudioServer, AudioStreamPlayer, AudioStreamPlayer3D, Projec
 use godot::prelude::*;
 use propagation_core::voices::{ExtraArrival, ReverbParams, VoiceParams};
 use propagation_core::{Decibels, MAX_REVERBS};
-use propagation_render::{Arrival, BLOCK, Control, HighShelf, Hrtf, Placement, VoiceMix, VoiceSettings};
+use propagation_render::{
+    Arrival, BLOCK, Control, Hearer, HighShelf, Hrtf, Placement, Reflection, VoiceMix, VoiceSettings,
+};
 
 use super::audio_thread::{EffectRole, PropagationReverbEffect, SharedRenderer};
 use super::bus::OwnBus;
@@ -92,7 +94,14 @@ impl Mixer {
         };
         let main = ExtraArrival { gain: params.gain, cutoff: params.cutoff, focus: params.focus(), delay: 0.0 };
         let ([second, third], destination) = (params.extras, self.destinations.index_for(routing.bus));
+        let reflection = |heard: Reflection| Reflection { gain: heard.gain * self.reverb_volume.amplitude(), ..heard };
         let mix = VoiceMix {
+            reflections: params.reflections.map(|heard| heard.map(reflection)),
+            hearer: Hearer {
+                id: routing.world.to_i64() as u64,
+                head: routing.head,
+                strength: routing.panning_strength,
+            },
             arrivals: [Some(main), second, third].map(|heard| heard.map(arrival)),
             sends: self.reverbs.sends(routing.world, destination, &params.sends),
             send_cutoff: params.send_cutoff.0,
@@ -101,8 +110,9 @@ impl Mixer {
         VoiceSettings { pitch: params.pitch, paused: params.paused, delay: 0.0, destination, mix }
     }
 
-    /// Sets a world's reverbs. Call it after its voices have been set.
+    /// Sets a world's reverbs, and the echoes of its stopped voices. Call it after its voices have been set.
     pub fn play_reverbs(&mut self, world: InstanceId, rooms: &[Option<ReverbParams>; MAX_REVERBS], head: Mat3) {
+        self.control.turn_head(world.to_i64() as u64, head);
         self.reverbs.play(world, rooms, head, self.reverb_volume.amplitude(), &mut self.control);
     }
 

@@ -11,7 +11,7 @@ use godot::prelude::*;
 use propagation_core::Propagator;
 use propagation_core::scene::{PlayId, SoundId};
 use propagation_core::voices::{PlayEvent, Sounds, VoiceCommand, VoiceId, VoiceParams};
-use propagation_render::{VoiceHandle, VoiceSettings, VoiceStatus};
+use propagation_render::{VoiceHandle, VoiceMix, VoiceSettings, VoiceStatus};
 
 use super::audio_thread::PlaybackInput;
 use super::capture_buses::CaptureBuses;
@@ -166,9 +166,11 @@ impl SoundVoices {
         }
         for voice in self.live.values_mut() {
             let speed = voice.prepared.upgrade().and_then(|prepared| prepared.live()?.speed());
-            // A voice that has just been lost fades out on the destination that it had.
-            let destination = mixer.control.settings(&voice.handle).destination;
-            let silent = || VoiceSettings { pitch: speed.unwrap_or(1.0), destination, ..VoiceSettings::default() };
+            // A voice that has just been lost fades out on the destination that it had, and its echoes still arrive.
+            let &VoiceSettings { destination, mix: VoiceMix { reflections, hearer, .. }, .. } =
+                mixer.control.settings(&voice.handle);
+            let mix = VoiceMix { reflections, hearer, ..VoiceMix::default() };
+            let silent = || VoiceSettings { pitch: speed.unwrap_or(1.0), destination, mix, ..VoiceSettings::default() };
             let settings = voice.heard.take().unwrap_or_else(silent);
             mixer.control.set(&voice.handle, VoiceSettings { paused: speed.is_none(), delay: voice.delay, ..settings });
         }

@@ -18,6 +18,7 @@ impl World {
         let stats = self.core.stats();
         stats.zones + stats.portals + stats.sources + stats.sounds + stats.voices + stats.reverbs + self.sensors.0.len()
             > 0
+            || self.core.sounds.are_echoing()
     }
 
     /// Whether anything here needs the colliders.

@@ -7,14 +7,10 @@ const FADE_FRAMES: usize = 256;
 
 /// What a voice does in one block.
 pub(super) enum Step<'a> {
-    /// It has not started yet, or it is paused.
+    /// It has not started yet, is paused, or has stopped.
     Wait,
     /// It plays from this frame of the block, with these gains if it is fading.
-    Play {
-        from: usize,
-        fade: Option<&'a Channel>,
-    },
-    Stopped,
+    Play { from: usize, fade: Option<&'a Channel> },
 }
 
 pub(super) struct Envelope {
@@ -34,14 +30,16 @@ impl Envelope {
         self.ends_in = Some(frames.max(self.starts_in + FADE_FRAMES));
     }
 
+    /// Whether it has been stopped, and has faded out.
+    pub fn has_ended(&self) -> bool {
+        self.ends_in == Some(0)
+    }
+
     pub fn next_block(&mut self, is_paused: bool) -> Step<'_> {
         let (from, ends_in) = (self.starts_in, self.ends_in);
         self.starts_in = from.saturating_sub(BLOCK);
         self.ends_in = ends_in.map(|frames| frames.saturating_sub(BLOCK));
-        if ends_in == Some(0) {
-            return Step::Stopped;
-        }
-        if from >= BLOCK || (is_paused && self.was_paused != Some(false)) {
+        if ends_in == Some(0) || from >= BLOCK || (is_paused && self.was_paused != Some(false)) {
             return Step::Wait;
         }
         let was_paused = self.was_paused.replace(is_paused).unwrap_or(false);

@@ -1,6 +1,7 @@
 //! One playing stream, from its input to its arrivals and its sends.
 
 mod envelope;
+mod reflections;
 mod settings;
 mod source;
 
@@ -15,8 +16,10 @@ use crate::low_pass::{LowPass, OPEN_HERTZ};
 use crate::panner::{Channels, Device, Panner};
 use crate::reverb::{ReverbSend, ReverbSlot};
 use crate::speakers::Pan;
+use crate::virtual_speakers::VirtualSpeakers;
 use envelope::{Envelope, Step};
-pub use settings::{Arrival, MOST_ARRIVALS, MOST_SENDS, VoiceMix, VoiceSettings};
+use reflections::Reflections;
+pub use settings::{Arrival, Hearer, MOST_ARRIVALS, MOST_REFLECTIONS, MOST_SENDS, Reflection, VoiceMix, VoiceSettings};
 use source::Source;
 
 /// A block that would put more energy than this into a reverb is not sent, so that one absurd sample cannot ring on
@@ -40,12 +43,21 @@ pub(crate) struct Voice {
     filters: [LowPass; 2],
     /// The sends at the end of the last block. `None` if the voice was not heard in it.
     sent: Option<ArrayVec<ReverbSend, MOST_SENDS>>,
+    reflections: Reflections,
 }
 
 impl Voice {
     pub fn new(input: Box<dyn Input>, status: Arc<VoiceStatus>) -> Self {
-        let (settings, arrivals, filters) = Default::default();
-        Self { settings, source: Source::new(input, status), envelope: Envelope::NEW, arrivals, filters, sent: None }
+        let (settings, arrivals, filters, sent, reflections) = Default::default();
+        Self {
+            settings,
+            source: Source::new(input, status),
+            envelope: Envelope::NEW,
+            arrivals,
+            filters,
+            sent,
+            reflections,
+        }
     }
 
     pub fn start_in(&mut self, frames: usize) {
@@ -60,11 +72,16 @@ impl Voice {
         self.source.swap_line(line);
     }
 
+    pub fn swap_reflection_line(&mut self, line: &mut Option<DelayLine>) {
+        self.reflections.swap_line(line);
+    }
+
     /// Ends a voice whose block has panicked.
     pub fn fail(&mut self) {
         let status = &self.source.status;
         [&status.has_failed, &status.has_ended, &status.has_played_out].into_iter().for_each(raise);
         (self.arrivals, self.filters, self.source.silent_frames) = (Default::default(), Default::default(), usize::MAX);
+        self.reflections.reset();
     }
 
     /// Adds one block to the reverbs, and to the destination that `output` gives for its number.
@@ -72,10 +89,21 @@ impl Voice {
         &mut self,
         device: &Device,
         reverbs: &mut [Option<Box<ReverbSlot>>],
-        output: impl FnOnce(usize) -> &'a mut Channels,
+        output: impl FnOnce(usize) -> (&'a mut Channels, &'a mut VirtualSpeakers),
     ) {
-        let Some([first, second, third]) = self.read_arrivals(device.rate) else { return };
-        let output = output(self.settings.destination);
+        let (is_first, blocks) = (self.sent.is_none(), self.read_arrivals(device.rate));
+        if blocks.is_none() && !self.reflections.are_on_their_way() {
+            if self.envelope.has_ended() {
+                raise(&self.source.status.has_stopped);
+            }
+            return;
+        }
+        let ([first, second, third], mix) = (blocks.unwrap_or([None; MOST_ARRIVALS]), &self.settings.mix);
+        let (output, virtual_speakers) = output(self.settings.destination);
+        self.reflections.feed(first.as_ref(), mix.arrivals[0].is_some(), self.source.silent_before > 0, device.rate);
+        self.reflections.advance(&mix.reflections, &mix.hearer, is_first, device);
+        self.reflections.render(output, virtual_speakers);
+
         let cutoff = |index: usize| self.arrivals[index].as_ref().map_or(OPEN_HERTZ, |it| it.arrival.cutoff);
         let (first_cutoffs, other_cutoffs) = ([cutoff(0), self.settings.mix.send_cutoff], [cutoff(1), cutoff(2)]);
 
@@ -100,10 +128,6 @@ impl Voice {
         let (from, fade) = match self.envelope.next_block(*paused) {
             Step::Play { from, fade } => (from, fade),
             Step::Wait => return None,
-            Step::Stopped => {
-                raise(&self.source.status.has_stopped);
-                return None;
-            }
         };
         if self.source.status.has_played_out() {
             return None;

@@ -25,7 +25,7 @@ pub(super) struct Source {
     fades_into_line: bool,
     latest: Stereo,
     /// For how many frames the input had been silent before the latest block, and by the end of it.
-    silent_before: usize,
+    pub silent_before: usize,
     pub silent_frames: usize,
 }
 

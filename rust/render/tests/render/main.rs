@@ -2,6 +2,7 @@
 
 mod capture;
 mod head;
+mod reflections;
 mod reverb;
 mod rig;
 mod voices;

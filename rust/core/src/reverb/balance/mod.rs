@@ -4,22 +4,26 @@
 //! one solve outwards from the listener serves every source. It passes each room's surplus on to its neighbours, in
 //! rounds, until too little is left to matter.
 
+mod beam;
+mod reading;
 mod rooms;
 
-use std::f32::consts::TAU;
 use std::ops::Range;
 
 use arrayvec::ArrayVec;
 use glam::{DVec3, Vec3};
 
+use super::field::Field;
+use super::passage::Passage;
 use super::room::Room;
 use super::shares;
 use super::shares::RoomShare;
-use crate::geometry::by_position;
-use crate::paths::{Arrival, Crossing, Endpoint, OpeningView};
-use crate::scene::{Scene, World};
+use crate::geometry::{MOST_CELLS, by_position};
+use crate::paths::{Crossing, Endpoint};
+use crate::scene::{PlacedZone, Scene, World};
 use crate::slots::Slot;
-use crate::units::{Decibels, Hertz};
+use crate::units::Hertz;
+pub(super) use reading::LocalResponse;
 use rooms::Measurement;
 
 /// A room passes on its surplus only if that is at least this share of what it has received.
@@ -55,11 +59,15 @@ impl Flow {
 
 #[derive(Clone, Copy)]
 pub(super) struct Edge {
-    /// The crossing from the neighbour into the room that has this edge.
-    crossing: Crossing,
+    /// The way from the neighbour into the room that has this edge.
+    passage: Passage,
     pub neighbour: Slot,
+    /// The cell that it is in, in this room and in the neighbour.
+    cells: [usize; 2],
     /// Its area, times its transmission squared.
     pub area: f32,
+    /// The share of early reflections that pass along it. It is 0 unless the edge is most of both rooms' cross-section.
+    beam: f32,
     cutoff: Hertz,
 }
 
@@ -74,14 +82,16 @@ struct StrongestPath {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct RoomCell {
+pub(super) struct RoomEntry {
     /// The room, cached with the scene's revision. It is stale when one of its doors moves or the layout changes.
     room: Option<(Room, u64)>,
-    /// Its open edges in [`EnergyBalance::edges`]. Space for all of its portals is reserved from the start of this
+    /// Its open edges in [`EnergyBalance::edges`]. Space for all that it can have is reserved from the start of this
     /// range.
     pub edges: Range<usize>,
     is_reached: bool,
-    /// The power that the root hears of this room's reverb, for a sound of 0 dB in it.
+    /// The root's own share of the room.
+    direct: f32,
+    /// The most power that the root hears of this room's reverb, for a sound of 0 dB in it.
     excited: f32,
     /// An upper bound on what the same sound adds through the neighbouring rooms.
     excited_beyond: f32,
@@ -91,18 +101,27 @@ pub(super) struct RoomCell {
     via: Option<StrongestPath>,
 }
 
-impl RoomCell {
+impl RoomEntry {
     /// The share of its reverb's power that reaches the root.
     pub fn heard(&self) -> f32 {
         self.received.power as f32
+    }
+
+    /// The low-pass cutoff with which it does, if any of it does.
+    pub fn cutoff(&self) -> Hertz {
+        Hertz((self.received.hertz / self.received.power) as f32)
     }
 }
 
 #[derive(Default)]
 pub(crate) struct EnergyBalance {
-    pub(super) cells: Vec<RoomCell>,
+    pub(super) entries: Vec<RoomEntry>,
     pub(super) edges: Vec<Edge>,
+    /// By zone, as `entries` is.
+    fields: Vec<Field>,
     measurements: Vec<Option<Measurement>>,
+    /// [`Field::gradients_at`] the root, if its room has cells.
+    gradients: ArrayVec<Vec3, MOST_CELLS>,
     /// The scene's layout that the cached rooms belong to. `revision` is the scene's at the last solve.
     layout: Option<u64>,
     revision: u64,
@@ -130,31 +149,20 @@ impl EnergyBalance {
         self.clear(scene);
         (self.root, self.may_measure) = (Some(*root), may_measure);
         let Some(home) = root.zone else { return };
-        shares::for_each(
-            scene,
-            root,
-            Crossing::all_into(scene, active, home),
-            |RoomShare { zone, share, by, .. }| {
-                self.reach(world, zone);
-                let cutoff = by.map_or(Hertz::OPEN, |by| scene.portals[by.portal()].cutoff);
-                // Sound is reciprocal, so the listener's side loses a first reflection just as a source does.
-                let power = share * self.room(zone).map_or(0.0, |room| room.reflected);
-                let flow = Flow::of(
-                    power.into(),
-                    by.map_or(DVec3::ZERO, |by| self.focus_of(scene, root, by)),
-                    cutoff.0.into(),
-                );
-                self.deliver(scene, zone, flow, by);
-            },
-        );
+        shares::for_each(scene, root, Crossing::all_into(scene, active, home), |share| {
+            if active.is_none_or(|active| active.zones.contains(share.zone)) {
+                self.start(world, root, share);
+            }
+        });
         for _ in 0..MAX_ROUNDS {
             self.round.clear();
             for zone in self.queue.drain(..) {
-                let cell = &mut self.cells[zone];
-                cell.is_queued = false;
-                let precision = if cell.received.power < FAINT.1 { FAINT.0 } else { PRECISION };
-                if cell.surplus.power > NEGLIGIBLE.max(precision * cell.received.power) {
-                    self.round.push((zone, std::mem::take(&mut cell.surplus)));
+                let entry = &mut self.entries[zone];
+                entry.is_queued = false;
+                let precision = if entry.received.power < FAINT.1 { FAINT.0 } else { PRECISION };
+                if entry.surplus.power > NEGLIGIBLE.max(precision * entry.received.power) {
+                    self.round.push((zone, std::mem::take(&mut entry.surplus)));
+                    self.fields[zone].begin_passing();
                 }
             }
             if self.round.is_empty() {
@@ -167,144 +175,113 @@ impl EnergyBalance {
         }
         self.find_outlets();
         for &zone in &self.reached {
-            let cell = &mut self.cells[zone];
-            cell.excited = cell.room.map_or(0.0, |(room, _)| room.response(1.0) * cell.heard());
+            let heard = self.entries[zone].heard();
+            if let Some(room) = self.room(zone).filter(|_| heard > 0.0) {
+                let gain = self.fields[zone].highest_level().map_or(1.0, |level| level * room.loss / heard);
+                let early = self.early_power(scene, zone, None) / heard;
+                self.entries[zone].excited = room.local_response(1.0, gain, early) * heard;
+            }
         }
         for &zone in &self.reached {
-            let neighbours = self.edges[self.cells[zone].edges.clone()].iter().map(|edge| &self.cells[edge.neighbour]);
-            self.cells[zone].excited_beyond = 0.5 * neighbours.map(|cell| cell.excited).sum::<f32>();
+            let openings =
+                self.edges[self.entries[zone].edges.clone()].iter().filter(|it| it.passage.crossing().is_some());
+            let neighbours = openings.map(|edge| &self.entries[edge.neighbour]);
+            self.entries[zone].excited_beyond = 0.5 * neighbours.map(|entry| entry.excited).sum::<f32>();
         }
     }
 
-    /// An upper bound on the reverb of a sound of 0 dB at a far endpoint. It assumes that each opening faces the sound
-    /// squarely.
-    pub(super) fn max_power_from(&self, scene: &Scene, far: &Endpoint) -> Option<f32> {
-        let (zone, root) = far.zone.zip(self.root)?;
-        let Some(room) = self.room(zone) else { return Some(0.0) };
-        let by = |crossing: Crossing| {
-            let opening = &scene.portals[crossing.portal()].opening;
-            let meters = (far.position.distance(opening.center) - opening.half_size.truncate().length()).max(0.0);
-            let beyond = crossing.origin(scene).map_or(0.0, |beyond| self.cells[beyond].excited);
-            beyond * 0.5 * (opening.area() / (TAU * meters * meters)).min(1.0)
-        };
-        let own = if room.is_outdoors {
-            room.response(root.position.distance(far.position)) * self.cells[zone].heard()
-        } else {
-            self.cells[zone].excited
-        };
-        Some(own + self.entrances_of(scene, zone).map(by).sum::<f32>())
-    }
-
-    /// A looser bound, which assumes that each opening is right beside the sound. `None` for the outdoors.
-    pub(super) fn max_power_from_room(&self, zone: Slot) -> Option<f32> {
-        let cell = self.cells.get(zone).filter(|_| self.room(zone).is_some_and(|room| !room.is_outdoors))?;
-        Some(cell.excited + cell.excited_beyond)
-    }
-
-    /// The openings by which a sound in a zone excites other rooms.
-    fn entrances_of(&self, scene: &Scene, zone: Slot) -> impl Iterator<Item = Crossing> {
-        let own = self.edges[self.cells[zone].edges.clone()].iter().map(|edge| edge.crossing);
-        let outlets = self.outlets.iter().map(|&(_, outlet)| outlet);
-        let is_outdoors = scene.zones[zone].zone.outdoors;
-        own.chain(
-            outlets.take_while(move |_| is_outdoors).filter(move |outlet| outlet.destination(scene) == Some(zone)),
-        )
+    /// Sends the root's share of a room into it.
+    fn start(&mut self, world: &World, root: &Endpoint, RoomShare { zone, share, by, cutoff, .. }: RoomShare) {
+        let (scene, PlacedZone { cells, region, .. }) = (world.scene, &world.scene.zones[zone]);
+        self.reach(world, zone);
+        self.entries[zone].direct += share;
+        // Sound is reciprocal, so the listener's side loses a first reflection just as a source does.
+        let power = share * self.room(zone).map_or(0.0, |room| room.reflected);
+        let field = &mut self.fields[zone];
+        if !field.is_even() {
+            let blend = cells.blend_at(region, by.map_or(root.position, |by| by.nearest_point(scene, root.position)));
+            blend.iter().for_each(|&(cell, weight)| field.receive(cell, weight * power));
+            if by.is_none() && !self.is_for_queries {
+                self.gradients = field.gradients_at(cells, &blend);
+            }
+        }
+        let focus = by.map_or(DVec3::ZERO, |by| self.focus_of(scene, root, by));
+        self.deliver(scene, zone, Flow::of(power.into(), focus, cutoff.0.into()), by.zip(root.zone));
     }
 
     fn pass_on(&mut self, world: &World, root: &Endpoint, zone: Slot, flow: Flow) {
-        let (scene, cell) = (world.scene, &self.cells[zone]);
-        let per_area = flow.power / cell.room.map_or(1.0, |(room, _)| f64::from(room.loss));
+        let (scene, entry) = (world.scene, &self.entries[zone]);
+        let per_area = flow.power / entry.room.map_or(1.0, |(room, _)| f64::from(room.loss));
         let (onwards, hertz) = (flow.focus * flow.power.recip(), flow.hertz / flow.power);
-        for index in cell.edges.clone() {
-            let Edge { crossing, neighbour, area, cutoff } = self.edges[index];
-            let focus = if Some(zone) == root.zone { self.focus_of(scene, root, crossing) } else { onwards };
-            let passed = Flow::of(per_area * f64::from(area), focus, hertz.min(cutoff.0.into()));
+        for index in entry.edges.clone() {
+            let Edge { passage, neighbour, cells: [here, there], area, cutoff, .. } = self.edges[index];
+            let focus = if Some(zone) == root.zone { self.focus_of(scene, root, passage) } else { onwards };
+            let power = self.fields[zone].passing(here).map_or(per_area, f64::from) * f64::from(area);
             self.reach(world, neighbour);
-            self.deliver(scene, neighbour, passed, Some(crossing));
+            self.fields[neighbour].receive(there, power as f32);
+            self.deliver(scene, neighbour, Flow::of(power, focus, hertz.min(cutoff.0.into())), Some((passage, zone)));
         }
     }
 
-    fn deliver(&mut self, scene: &Scene, zone: Slot, flow: Flow, by: Option<Crossing>) {
-        let is_rival = !self.is_for_queries && self.cells[zone].via.is_none_or(|held| flow.power >= held.power);
-        let via =
-            by.filter(|_| is_rival && self.root.is_some_and(|root| root.zone != Some(zone))).and_then(|crossing| {
-                let before = self.cells[crossing.destination(scene)?].via;
+    /// Adds a flow to a room. `by` is its passage, and the zone that it comes from.
+    fn deliver(&mut self, scene: &Scene, zone: Slot, flow: Flow, by: Option<(Passage, Slot)>) {
+        let is_rival = !self.is_for_queries && self.entries[zone].via.is_none_or(|held| flow.power >= held.power);
+        let via = by.filter(|_| is_rival && self.root.is_some_and(|root| root.zone != Some(zone))).and_then(
+            |(passage, nearer)| {
+                let before = self.entries[nearer].via;
                 let (from, meters) = before.map_or((self.root?.position, 0.0), |before| (before.point, before.meters));
-                let point = scene.portals[crossing.portal()].opening.nearest_point(from);
+                let point = passage.nearest_point(scene, from);
                 Some(StrongestPath { point, meters: meters + from.distance(point), power: flow.power })
-            });
-        let cell = &mut self.cells[zone];
+            },
+        );
+        let entry = &mut self.entries[zone];
         let beats = |new: &StrongestPath, held: &StrongestPath| {
             new.power > held.power || by_position(new.point, held.point).is_lt()
         };
-        if let Some(via) = via.filter(|new| cell.via.is_none_or(|held| beats(new, &held))) {
-            cell.via = Some(via);
+        if let Some(via) = via.filter(|new| entry.via.is_none_or(|held| beats(new, &held))) {
+            entry.via = Some(via);
         }
-        cell.received.add(flow);
-        cell.surplus.add(flow);
-        if !std::mem::replace(&mut cell.is_queued, true) {
+        entry.received.add(flow);
+        entry.surplus.add(flow);
+        if !std::mem::replace(&mut entry.is_queued, true) {
             self.queue.push(zone);
         }
     }
 
     fn find_outlets(&mut self) {
-        for cell in self.reached.iter().map(|&zone| &self.cells[zone]) {
+        for (zone, entry) in self.reached.iter().map(|&zone| (zone, &self.entries[zone])) {
             let leads_out = |edge: &&Edge| {
-                let beyond = &self.cells[edge.neighbour];
+                let beyond = &self.entries[edge.neighbour];
                 beyond.is_reached && beyond.room.is_some_and(|(room, _)| room.is_outdoors)
             };
-            for edge in self.edges[cell.edges.clone()].iter().filter(leads_out) {
-                let strength = cell.received.power * f64::from(edge.area);
+            for edge in self.edges[entry.edges.clone()].iter().filter(leads_out) {
+                let strength = entry.received.power * f64::from(edge.area * self.gain_in(zone, edge.cells[0]));
                 let place = self.outlets.partition_point(|&(other, _)| other >= strength);
-                if place < MAX_OUTLETS {
+                if let Some(crossing) = edge.passage.crossing().filter(|_| place < MAX_OUTLETS) {
                     self.outlets.truncate(MAX_OUTLETS - 1);
-                    self.outlets.insert(place, (strength, edge.crossing.reversed()));
+                    self.outlets.insert(place, (strength, crossing.reversed()));
                 }
             }
         }
     }
 
     pub(super) fn room(&self, zone: Slot) -> Option<&Room> {
-        self.cells.get(zone).filter(|cell| cell.is_reached)?.room.as_ref().map(|(room, _)| room)
+        self.entries.get(zone).filter(|entry| entry.is_reached)?.room.as_ref().map(|(room, _)| room)
     }
 
-    /// Visits the rooms round a far endpoint, leaving out those that the solve has not reached.
-    pub(super) fn for_each_share(&self, scene: &Scene, far: &Endpoint, mut visit: impl FnMut(&Room, RoomShare)) {
-        let Some(zone) = far.zone.filter(|&zone| self.room(zone).is_some()) else { return };
-        shares::for_each(scene, far, self.entrances_of(scene, zone), |share| {
-            if let Some(room) = self.room(share.zone) {
-                visit(room, share);
-            }
-        });
+    /// The level in one cell of a room, over the level that the room would have as an even field.
+    fn gain_in(&self, zone: Slot, cell: usize) -> f32 {
+        let (room, level) = (self.room(zone), self.fields[zone].level(cell));
+        room.zip(level)
+            .map_or(1.0, |(room, level)| level * room.loss / self.entries[zone].heard().max(f32::MIN_POSITIVE))
     }
 
-    /// How a room's reverb arrives at the root, relative to its level in that room.
-    pub(super) fn arrival(&self, zone: Slot) -> Option<Arrival> {
-        let Flow { power, focus, hertz } = self.cells.get(zone).filter(|cell| cell.received.power > 0.0)?.received;
-        let focus = if self.root?.zone == Some(zone) { Vec3::ZERO } else { (focus / power).as_vec3() };
-        Some(Arrival {
-            direction: focus.normalize_or(Vec3::NEG_Z),
-            spread: (1.0 - focus.length()).clamp(0.0, 1.0),
-            gain: Decibels::from_power(power as f32).max(Decibels::SILENT),
-            cutoff: Hertz((hertz / power) as f32),
-            ..Arrival::ALL_ROUND
-        })
+    /// The same for the place where an edge enters its neighbour.
+    pub(super) fn gain_beyond(&self, edge: &Edge) -> f32 {
+        self.gain_in(edge.neighbour, edge.cells[1])
     }
 
-    /// The approximate distance from an endpoint to the root through the openings, and the point where that path leaves
-    /// the endpoint's room.
-    pub fn strongest_path_from(&self, far: &Endpoint) -> Option<(f32, Vec3)> {
-        let via = self.cells.get(far.zone?)?.via?;
-        Some((via.meters + via.point.distance(far.position), via.point))
-    }
-
-    /// The direction from the root to an opening. Its length falls from 1 to 0 as the opening fills the view.
-    fn focus_of(&self, scene: &Scene, root: &Endpoint, crossing: Crossing) -> DVec3 {
-        if self.is_for_queries {
-            return DVec3::ZERO;
-        }
-        let in_doorway = root.doorway.is_some_and(|doorway| doorway.portal == crossing.portal());
-        let view = OpeningView::of(&scene.portals[crossing.portal()].opening, crossing, root.position, in_doorway);
-        (view.direction() * (1.0 - view.spread())).as_dvec3()
+    fn focus_of(&self, scene: &Scene, root: &Endpoint, passage: Passage) -> DVec3 {
+        if self.is_for_queries { DVec3::ZERO } else { passage.focus_from(scene, root).as_dvec3() }
     }
 }

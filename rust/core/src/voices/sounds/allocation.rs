@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use ordered_float::OrderedFloat;
 
 use super::clock::is_in_this_tick;
-use super::emitter::{Emitter, Emitters};
+use super::emitter::Emitters;
 use super::play::{PlayState, SoundVoices};
 use crate::geometry::by_position;
 use crate::scene::Sound;
@@ -57,6 +57,11 @@ impl Allocation {
     pub fn loudest(&self) -> Decibels {
         let sounding = self.0.granted().iter().filter(|(rank, _)| rank.is_needed);
         sounding.map(|(rank, _)| rank.level()).fold(Decibels::SILENT, Decibels::max)
+    }
+
+    /// The emitter and the index of each play that has been granted a voice.
+    pub fn granted(&self) -> impl Iterator<Item = (Slot, usize)> {
+        self.0.granted().iter().map(|(_, winner)| (winner.emitter, winner.play))
     }
 
     /// Ranks the audible plays by priority and then by level, and marks the winners as granted.
@@ -111,16 +116,13 @@ impl Allocation {
             {
                 quietest.release(&mut voices.pool);
             }
-            let Emitter { mix, plays, .. } = &mut emitters[winner.emitter];
-            mix.iter().for_each(|mix| plays[winner.play].start(mix, seconds.max(0.0), voices, reverbs));
+            emitters[winner.emitter].start(winner.play, seconds.max(0.0), voices, reverbs, settings);
         }
         // A virtual play that resumes in the middle has no attack to lose, so it can wait for a fade to end.
         for (_, winner) in self.0.granted() {
             let emitter = &mut emitters[winner.emitter];
-            let state = &mut emitter.plays[winner.play];
-            if let Some(mix) = emitter.mix.as_ref().filter(|_| voices.pool.spare() > starts_waiting && !state.is_live())
-            {
-                state.start(mix, 0.0, voices, reverbs);
+            if voices.pool.spare() > starts_waiting && !emitter.plays[winner.play].is_live() {
+                emitter.start(winner.play, 0.0, voices, reverbs, settings);
             }
         }
     }

@@ -6,8 +6,10 @@ use glam::Vec3;
 use smallvec::SmallVec;
 
 use super::allocation::is_imminent;
-use super::play::PlayState;
+use super::play::{Branches, PlayState, SoundVoices};
 use super::ray_budget::OcclusionState;
+use super::reflecting::FoundReflections;
+use super::reflections::{self, MixedReflections};
 use super::update::SolveKey;
 use crate::geometry::{Motion, is_usable_point};
 use crate::scene::{Location, Play, PlayId, Sound, SoundId};
@@ -15,6 +17,7 @@ use crate::settings::Settings;
 use crate::slots::Table;
 use crate::solver::SoundMix;
 use crate::units::Decibels;
+use crate::voices::reverb_pool::{ReverbPool, VoiceMix};
 use crate::voices::smoothing::InstantChange;
 
 /// The cap on the propagation delay, so that plays cannot pile up without limit.
@@ -50,6 +53,7 @@ pub(super) struct Emitter {
     pub occlusion: OcclusionState,
     pub solved: SolveKey,
     pub location: Option<Location>,
+    pub reflections: FoundReflections,
 }
 
 impl Emitter {
@@ -67,6 +71,7 @@ impl Emitter {
             location: None,
             is_detached: false,
             occlusion: OcclusionState::default(),
+            reflections: FoundReflections::default(),
         }
     }
 
@@ -97,7 +102,8 @@ impl Emitter {
         }
         (!plays.is_empty()).then(|| {
             let sound = Sound { plays: Vec::new(), ..self.sound.clone() };
-            Self { sound, plays, is_detached: true, occlusion: self.occlusion.clone(), ..*self }
+            let (occlusion, reflections) = (self.occlusion.clone(), self.reflections.clone());
+            Self { sound, plays, is_detached: true, occlusion, reflections, ..*self }
         })
     }
 
@@ -137,6 +143,36 @@ impl Emitter {
     pub fn is_about_to_start(&self, settings: &Settings, dt: f32) -> bool {
         let mut waits = self.plays.iter().filter_map(|playing| playing.clock.until_arrival(self.delay(settings)));
         waits.any(|seconds| is_imminent(seconds, dt))
+    }
+
+    /// How one of its plays is split between its voice, the reverbs and its reflections.
+    pub fn voice_mix(
+        &self,
+        play: usize,
+        reverbs: &ReverbPool,
+        settings: &Settings,
+    ) -> Option<(VoiceMix, MixedReflections)> {
+        let (mix, state) = (self.mix.as_ref()?, &self.plays[play]);
+        if !(state.granted && state.reflects && state.has_risen()) {
+            return Some((reverbs.mix(mix.openings.main, &mix.wet), MixedReflections::new()));
+        }
+        let (reflections, wet) = reflections::mix(&self.sound, mix, &self.reflections, settings);
+        Some((reverbs.mix(mix.openings.main, &wet), reflections))
+    }
+
+    /// Gives one of its plays a free voice, if there is one.
+    pub fn start(
+        &mut self,
+        play: usize,
+        wait: f32,
+        voices: &mut SoundVoices,
+        reverbs: &ReverbPool,
+        settings: &Settings,
+    ) {
+        if let Some(((mix, reflections), sound)) = self.voice_mix(play, reverbs, settings).zip(self.mix.as_ref()) {
+            let branches = Branches::in_place(sound, &mix, &reflections, self.plays[play].play.gain, reverbs);
+            self.plays[play].start(mix.arrival, branches, wait, voices);
+        }
     }
 
     /// Seconds that its starts and stops take to arrive.

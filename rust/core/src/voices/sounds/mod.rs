@@ -7,6 +7,8 @@ mod emitter;
 mod extras;
 mod play;
 mod ray_budget;
+mod reflecting;
+mod reflections;
 mod scheduler;
 mod sends;
 mod update;
@@ -26,6 +28,7 @@ use clock::is_in_this_tick;
 use emitter::{Emitter, Emitters, keys_of};
 use play::{PlayState, SoundVoices, VoiceTarget};
 use ray_budget::RayBudget;
+use reflecting::Reflecting;
 use scheduler::Scheduler;
 use update::SoundContext;
 pub use views::{ArrivedSound, SoundArrival};
@@ -47,10 +50,13 @@ pub struct Sounds {
     finder: PathFinder,
     ray_budget: RayBudget,
     allocation: Allocation,
+    reflecting: Reflecting,
     voices: SoundVoices,
     reverbs: ReverbPool,
     events: Vec<(SoundId, PlayId, PlayEvent)>,
     scheduler: Scheduler,
+    /// The seconds until the latest reflection of any voice has arrived.
+    echo_seconds: f32,
 }
 
 impl Sounds {
@@ -176,6 +182,11 @@ impl Sounds {
         &self.reverbs.params
     }
 
+    /// Whether a reflection may still be on its way, though its sound has ended.
+    pub fn are_echoing(&self) -> bool {
+        self.echo_seconds > 0.0
+    }
+
     pub(crate) fn reverb_count(&self) -> usize {
         self.reverbs.len()
     }
@@ -212,6 +223,9 @@ impl Sounds {
         self.retire(settings, tick.dt);
         self.assign_reverbs(listener, settings, tick);
         self.allocation.grant(&mut self.emitters, listener, settings, tick.dt);
+        if let Some(listener) = listener {
+            self.reflecting.tick(&mut self.emitters, self.allocation.granted(), listener, tick.dt);
+        }
         self.allocation.start_voices(&mut self.emitters, &mut self.voices, &self.reverbs, settings, tick.dt);
         self.advance(listener.and_then(|listener| listener.velocity), settings, tick);
         self.reverbs.advance(settings, tick);
@@ -251,13 +265,21 @@ impl Sounds {
     }
 
     fn advance(&mut self, listener_velocity: Option<Vec3>, settings: &Settings, tick: Tick) {
+        self.echo_seconds = (self.echo_seconds - tick.dt).max(0.0);
         for (_, emitter) in self.emitters.iter_mut() {
             let doppler = emitter.doppler(listener_velocity, settings);
             let Sound { pitch, paused, .. } = emitter.sound;
-            if emitter.has_voice() {
+            for play in 0..emitter.plays.len() {
+                if emitter.plays[play].voice.is_none() {
+                    continue;
+                }
+                let (voice_mix, reflections) = emitter.voice_mix(play, &self.reverbs, settings).unzip();
+                let latest = reflections.iter().flatten().map(|it| it.heard.delay).fold(0.0, f32::max);
+                self.echo_seconds = self.echo_seconds.max(latest);
                 let mix = emitter.mix.as_ref();
                 let target = VoiceTarget {
-                    mix: mix.map(|mix| self.reverbs.mix(mix.openings.main, &mix.wet)),
+                    mix: voice_mix,
+                    reflections: reflections.unwrap_or_default(),
                     extras: mix.map_or_else(Default::default, |mix| mix.openings.extras),
                     shelf: mix.map(|mix| mix.shelf),
                     is_audible: mix.is_some_and(|mix| mix.level.is_audible()),
@@ -268,10 +290,7 @@ impl Sounds {
                     smooth_speed: settings.smooth_speed,
                     dt: tick.dt,
                 };
-                emitter
-                    .plays
-                    .iter_mut()
-                    .for_each(|playing| playing.steer(&target, &mut self.voices, &mut self.reverbs));
+                emitter.plays[play].steer(&target, &mut self.voices, &mut self.reverbs);
             }
             let delay = emitter.delay(settings);
             for playing in &mut emitter.plays {

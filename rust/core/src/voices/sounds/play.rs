@@ -2,6 +2,7 @@
 
 use super::clock::PlayClock;
 use super::extras::Extras;
+use super::reflections::{MixedReflections, SmoothedReflections};
 use super::sends::Sends;
 use crate::paths::Arrival;
 use crate::scene::{HighShelf, Play, PlayId};
@@ -26,6 +27,8 @@ pub(super) struct PlayState {
     pub idle_seconds: Option<f32>,
     /// Whether the allocator has granted it a voice in this tick.
     pub granted: bool,
+    /// Whether it is one of those that get reflections, if it has been.
+    pub reflects: bool,
 }
 
 /// What only a play that has a voice needs. It is kept by voice, so that the many plays without one stay small.
@@ -33,6 +36,28 @@ pub(super) struct PlayState {
 pub(super) struct Branches {
     sends: Sends,
     extras: Extras,
+    reflections: SmoothedReflections,
+}
+
+impl Branches {
+    /// Branches that have reached their targets, for a play with this gain of its own.
+    pub fn in_place(
+        sound: &SoundMix,
+        mix: &VoiceMix,
+        reflections: &MixedReflections,
+        gain: Decibels,
+        reverbs: &ReverbPool,
+    ) -> Self {
+        Self {
+            sends: Sends::in_place(mix, gain, reverbs),
+            extras: Extras::in_place(&sound.openings.extras, gain),
+            reflections: SmoothedReflections::in_place(reflections, gain),
+        }
+    }
+
+    fn loudest(&self) -> f32 {
+        self.sends.loudest().max(self.extras.loudest()).max(self.reflections.loudest())
+    }
 }
 
 /// The point sounds' voices, and the branches of each.
@@ -52,6 +77,7 @@ impl SoundVoices {
 /// How a play should sound in one tick.
 pub(super) struct VoiceTarget {
     pub mix: Option<VoiceMix>,
+    pub reflections: MixedReflections,
     pub extras: [Option<LateArrival>; MAX_EXTRA_ARRIVALS],
     /// `None` while the sound has no solution, and its voice keeps the shelf that it had.
     pub shelf: Option<Option<HighShelf>>,
@@ -66,12 +92,24 @@ pub(super) struct VoiceTarget {
 
 impl PlayState {
     pub fn new(play: &Play) -> Self {
-        Self { play: *play, clock: PlayClock::new(play), voice: None, idle_seconds: None, granted: false }
+        Self {
+            play: *play,
+            clock: PlayClock::new(play),
+            voice: None,
+            idle_seconds: None,
+            granted: false,
+            reflects: false,
+        }
     }
 
     /// Whether it has a voice, or its start is still on its way to the listener.
     pub fn is_live(&self) -> bool {
         self.voice.is_some() || self.clock.until_arrival(0.0).is_some()
+    }
+
+    /// False while it fades in from the middle of its audio. A reflection would play that edge after the fade was over.
+    pub fn has_risen(&self) -> bool {
+        self.voice.as_ref().map_or(self.is_live(), |voice| voice.risen() == 1.0)
     }
 
     pub fn set_idle(&mut self, idle: bool) {
@@ -91,14 +129,12 @@ impl PlayState {
     }
 
     /// Takes a free voice, if there is one. A play that is heard from its start keeps its attack.
-    pub fn start(&mut self, sound: &SoundMix, wait: f32, voices: &mut SoundVoices, reverbs: &ReverbPool) {
+    pub fn start(&mut self, arrival: Arrival, branches: Branches, wait: f32, voices: &mut SoundVoices) {
         let Some(id) = voices.pool.start(self.play.id, self.clock.heard_position(), wait) else { return };
-        let mix = &reverbs.mix(sound.openings.main, &sound.wet);
         let is_fresh = self.clock.until_arrival(0.0).is_some();
         self.clock.arrive();
-        self.voice = Some(Voice::in_place(id, self.arrival(mix.arrival), is_fresh));
-        let sends = Sends::in_place(mix, self.play.gain, reverbs);
-        voices.branches[id] = Branches { sends, extras: Extras::in_place(&sound.openings.extras, self.play.gain) };
+        self.voice = Some(Voice::in_place(id, self.arrival(arrival), is_fresh));
+        voices.branches[id] = branches;
     }
 
     pub fn release(&mut self, voices: &mut VoicePool<PlayId>) {
@@ -139,16 +175,23 @@ impl PlayState {
             branches.sends.advance(sent, self.play.gain, volume_change, amount, reverbs);
             let extras = if self.granted { target.extras } else { Default::default() };
             branches.extras.advance(&extras, self.play.gain, volume_change, amount);
-            if !self.granted
-                && voice.weight.max(branches.sends.loudest()).max(branches.extras.loudest()) < FADED.amplitude()
-            {
+            branches.reflections.advance(&target.reflections, self.play.gain, volume_change, amount);
+            if !self.granted && voice.weight.max(branches.loudest()) < FADED.amplitude() {
                 return self.release(voices);
             }
             let sends = branches.sends.gains.map(|gain| gain * voice.risen());
             reverbs.add_input(&sends);
             let (extras, send_cutoff) = (branches.extras.params(voice.risen()), branches.sends.cutoff);
             let shelf = target.shelf.unwrap_or_else(|| voice.sent?.shelf);
-            VoiceParams { extras, sends, send_cutoff, shelf, ..voice.params(1.0, target.pitch * self.play.pitch) }
+            let reflections = branches.reflections.params(voice.risen());
+            VoiceParams {
+                extras,
+                reflections,
+                sends,
+                send_cutoff,
+                shelf,
+                ..voice.params(1.0, target.pitch * self.play.pitch)
+            }
         };
         voice.send(params, &mut voices.commands);
     }

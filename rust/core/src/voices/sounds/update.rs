@@ -7,7 +7,6 @@ use super::emitter::Emitter;
 use super::ray_budget::OcclusionState;
 use crate::occlusion::OcclusionTracer;
 use crate::paths::{PathFinder, PathKey};
-use crate::reverb::Wet;
 use crate::scene::{Location, Scene, Sound, World};
 use crate::solver::{Caches, Listener, PlaybackThreshold, Request, SoundMix, solve};
 use crate::units::Decibels;
@@ -64,7 +63,7 @@ impl Emitter {
         self.solved = SolveKey { epoch, layout: scene.layout, offset: self.sound.position - listener, floor };
         // If the room of a detached emitter has been unloaded, the rest of its sound must not burst into the open.
         if self.is_detached && found.zip(self.location).is_some_and(|(now, before)| now.zone != before.zone) {
-            self.mix.iter_mut().for_each(|mix| mix.wet = Wet::NONE);
+            self.mix.iter_mut().for_each(|mix| mix.wet.silence());
             (self.stale, self.is_waiting) = (true, false);
             return;
         }

@@ -112,12 +112,13 @@ pub struct PropagatedSound3D {
     #[var(set)]
     #[init(val = true)]
     use_occlusion: bool,
-    /// Whether the sound is sent to its room's reverb. When false, the listener and sensors hear only the dry sound.
+    /// Whether the sound has reverb and reflections. When false, the listener and sensors hear only the dry sound.
     #[export]
     #[var(set)]
     #[init(val = true)]
     allow_reverb_send: bool,
-    /// Added to the sound's reverb level, after the manager's `max_room_gain_db` has limited that. Sensors ignore it.
+    /// Added to the sound's reverb and reflections, after the manager's `max_room_gain_db` has limited those. Sensors
+    /// ignore it.
     #[export(range = (-60.0, 12.0, 0.1, or_less, or_greater, suffix = "dB"))]
     #[var(set)]
     reverb_send_db: f64,

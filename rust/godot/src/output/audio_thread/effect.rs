@@ -78,8 +78,8 @@ struct PropagationReverbEffectInstance {
 }
 
 impl Drop for PropagationReverbEffectInstance {
-    /// Godot has no signal for a new bus layout, but loading one drops every effect. Until their buses are back, adopted
-    /// players are on Master at full level.
+    /// Godot has no signal for a new bus layout, but loading one drops every effect. Until their buses are back,
+    /// adopted players are on Master at full level.
     fn drop(&mut self) {
         if matches!(self.role, EffectRole::Clock(_)) && godot::init::is_main_thread() {
             running_manager().iter_mut().for_each(|manager| drop(manager.call_deferred("_repair_buses", &[])));
