@@ -46,6 +46,8 @@ pub struct Propagator {
     listener_motion: Motion,
     listener_location: Option<Location>,
     listener_zone: Option<ZoneId>,
+    is_listener_under_water: bool,
+    splash_seconds: f32,
     bed_paths: BedPaths,
     bed_plan: BedPlan,
     bed_voices: BedVoices,

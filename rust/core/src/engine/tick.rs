@@ -9,7 +9,7 @@ use crate::paths::{BedContext, Endpoint};
 use crate::reverb::Acoustics;
 use crate::scene::{BedId, Change, Location};
 use crate::solver::Listener;
-use crate::voices::{Tick, VoiceCommand, VoiceId};
+use crate::voices::{SPLASH_SECONDS, SPLASH_SPEED, Tick, VoiceCommand, VoiceId};
 
 impl Propagator {
     /// Advances by `dt` seconds of real time. With no usable listener, everything fades out.
@@ -21,7 +21,7 @@ impl Propagator {
         self.listener_motion.follow(position, dt);
         self.queries.get_mut().next_tick();
         let reasons = self.timer.begin_tick(&self.rules.settings, dt);
-        let zone_before = self.listener_zone;
+        let (zone_before, was_under_water) = (self.listener_zone, self.is_listener_under_water);
 
         let mut has_solved = false;
         if let Some(position) = position {
@@ -39,7 +39,12 @@ impl Propagator {
         }
 
         let (teleported, changed_zone) = (self.listener_motion.teleported, self.listener_zone != zone_before);
-        let tick = Tick { dt, audio_seconds: self.audio_seconds(dt), teleported, changed_zone };
+        let crossed_water = self.is_listener_under_water != was_under_water;
+        self.splash_seconds = if crossed_water { SPLASH_SECONDS } else { self.splash_seconds - dt };
+        let smooth_speed =
+            self.rules.settings.smooth_speed.max(if self.splash_seconds > 0.0 { SPLASH_SPEED } else { 0.0 });
+        let tick =
+            Tick { dt, audio_seconds: self.audio_seconds(dt), teleported, changed_zone, crossed_water, smooth_speed };
         self.play_beds(tick);
         self.balance_reverb(has_solved, dt);
         self.play_sounds(tick);
@@ -60,7 +65,11 @@ impl Propagator {
         let found = self.find_listener(position);
         let location =
             self.listener_location.and_then(|before| found.eased_from(&before, &self.scene, dt)).unwrap_or(found);
-        self.listener_zone = location.zone.map(|slot| self.scene.zones.id(slot));
+        self.listener_zone = self.scene.overlay_at(position).or(location.zone).map(|slot| self.scene.zones.id(slot));
+        let is_under_water = self.scene.is_under_water(position);
+        if std::mem::replace(&mut self.is_listener_under_water, is_under_water) != is_under_water {
+            change.raise_to(Change::Structure);
+        }
         let is_same_place = |old: Location| (old.sides, old.doorway) == (location.sides, location.doorway);
         change.raise_to(match self.listener_location.replace(location) {
             Some(old) if old == location => Change::None,
@@ -149,7 +158,7 @@ impl Propagator {
 
     /// In a level with no zones, bounced rays tell how sheltered the listener is from the beds.
     fn has_open_air_beds(&self) -> bool {
-        self.rules.settings.enabled && self.scene.zones.len() == 0 && self.scene.beds.len() > 0
+        self.rules.settings.enabled && self.scene.room_count() == 0 && self.scene.beds.len() > 0
     }
 
     fn needs_reverb(&self) -> bool {

@@ -15,6 +15,7 @@ mod region;
 mod shape;
 mod shortlist;
 mod sight;
+mod view;
 
 pub(crate) use cells::{Blend, Cells, MOST_CELLS};
 pub use collision_shape::CollisionShape;
@@ -30,3 +31,4 @@ pub use region::Region;
 pub use shape::Shape;
 pub(crate) use shortlist::Shortlist;
 pub(crate) use sight::beam_share;
+pub(crate) use view::share_that_holds;

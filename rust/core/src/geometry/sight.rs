@@ -40,6 +40,15 @@ impl Region {
         meets
     }
 
+    /// How many metres of a line are inside it.
+    pub(crate) fn meters_along(&self, line: [Vec3; 2]) -> f32 {
+        let (mut first, mut last) = (1.0f32, 0.0f32);
+        for part in &self.parts {
+            part.for_each_span(line, |[start, end]| (first, last) = (first.min(start), last.max(end)));
+        }
+        ((last - first) * line[0].distance(line[1]) - self.gaps_along(line)).max(0.0)
+    }
+
     /// How many metres of a line are outside it, between where the line first enters it and where it last leaves.
     pub(super) fn gaps_along(&self, line: [Vec3; 2]) -> f32 {
         let mut share = 0.0;

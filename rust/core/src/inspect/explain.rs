@@ -102,7 +102,7 @@ impl Inspector<'_> {
         let (scene, obstacles, settings) = (&self.core.scene, &self.core.obstacles, self.core.settings());
         let bed = scene.beds.slot(id).ok_or(Silence::Misplaced)?;
         let (location, mut paths) = (find_listener(listener, scene, obstacles), BedPaths::default());
-        let has_zones = scene.zones.len() > 0;
+        let has_zones = scene.room_count() > 0;
         let open_air = (!has_zones).then(|| open_air_at(&obstacles.colliders, listener, &settings)).flatten();
         let world = World { scene, obstacles, settings: &settings, active: None, formula: None };
         let context = BedContext { world, location: &location, open_air };
@@ -111,7 +111,7 @@ impl Inspector<'_> {
         paths.append_arrivals(&context, bed, &mut arrivals);
         arrivals.sort_by_key(|arrival| OrderedFloat(-arrival.gain.0));
         let Some(&loudest) = arrivals.first() else {
-            let BedZone::Zone(home) = placed.home else { return Err(Silence::Misplaced) };
+            let BedZone::Zone(home) = placed.home.zone else { return Err(Silence::Misplaced) };
             return Err(why_silent(scene, &settings, [Some(home), location.zone]));
         };
         let mut merged = loudest;

@@ -46,9 +46,14 @@ pub enum LevelFault {
 pub fn level_faults(scene: &mut Scene) -> Vec<LevelFault> {
     scene.settle();
     let scene = &*scene;
-    let rooms = scene.zones.iter().filter(|(_, placed)| !placed.zone.outdoors && !placed.region.is_empty());
+    let rooms = scene
+        .zones
+        .iter()
+        .filter(|(_, placed)| !placed.zone.outdoors && !placed.zone.is_overlay() && !placed.region.is_empty());
     let sealed = rooms.filter(|(_, placed)| {
-        scene.zones.len() > 1 && placed.zone.wall_transmission == 0.0 && scene.graph.edges(placed.node).next().is_none()
+        scene.room_count() > 1
+            && placed.zone.wall_transmission == 0.0
+            && scene.graph.edges(placed.node).next().is_none()
     });
     let of_portals = scene.portals.iter().filter_map(|(slot, _)| first_fault(scene, slot));
     sealed.map(|(slot, _)| LevelFault::Sealed(scene.zones.id(slot))).chain(of_portals).collect()

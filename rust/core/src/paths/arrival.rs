@@ -3,7 +3,7 @@
 use glam::Vec3;
 use ordered_float::OrderedFloat;
 
-use crate::scene::PortalId;
+use crate::scene::{PortalId, Presence};
 use crate::units::{Decibels, Hertz};
 
 /// Identifies an arrival from tick to tick, by the opening that it comes from, if any.
@@ -40,11 +40,25 @@ impl Arrival {
         portals: [0; 2],
     };
 
+    /// Sound that fills an overlay, as it is heard at some point.
+    pub(crate) fn of_overlay(Presence { power, focus, .. }: Presence) -> Self {
+        let mut arrival = Self { gain: Decibels::from_power(power).max(Decibels::SILENT), ..Self::ALL_ROUND };
+        arrival.set_focus(focus);
+        arrival
+    }
+
+    /// The direction, shortened by the spread: its length is 1 for a point and 0 for all round.
+    pub(crate) fn focus(&self) -> Vec3 {
+        self.direction * (1.0 - self.spread)
+    }
+
+    pub(crate) fn set_focus(&mut self, focus: Vec3) {
+        (self.direction, self.spread) = (focus.normalize_or(self.direction), (1.0 - focus.length()).clamp(0.0, 1.0));
+    }
+
     /// Moves the direction `amount` of the way to another's. The more they disagree, the wider the spread becomes.
     pub(crate) fn aim_towards(&mut self, other: &Self, amount: f32) {
-        let focus = (self.direction * (1.0 - self.spread)).lerp(other.direction * (1.0 - other.spread), amount);
-        self.direction = focus.normalize_or(self.direction);
-        self.spread = (1.0 - focus.length()).clamp(0.0, 1.0);
+        self.set_focus(self.focus().lerp(other.focus(), amount));
     }
 
     /// Adds another arrival's power to this one. The cutoffs are averaged linearly, which preserves the energy of

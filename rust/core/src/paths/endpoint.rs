@@ -55,7 +55,12 @@ impl Endpoint {
             let [back, front] = scene.portals[portal].link?.sides.map(volume_in);
             Some(back + (front - back) * blend)
         });
-        Decibels(straddled.or_else(|| self.zone.map(volume_in)).unwrap_or(0.0))
+        let beneath = straddled.or_else(|| self.zone.map(volume_in)).unwrap_or(0.0);
+        let overlay = scene.overlay_at(self.position).map(|slot| &scene.zones[slot]);
+        let blended = |placed: &PlacedZone| {
+            beneath + (placed.zone.base_volume.0 - beneath) * placed.overlay_membership(self.position)
+        };
+        Decibels(overlay.filter(|placed| placed.zone.base_volume.0 != beneath).map_or(beneath, blended))
     }
 }
 
@@ -113,6 +118,11 @@ impl<'a> EndpointPair<'a> {
     /// The root of the search, and then the far endpoint.
     pub fn outwards(&self) -> [&'a Endpoint; 2] {
         self.search_root.first([self.source, self.listener])
+    }
+
+    /// The straight line from the source to the listener.
+    pub fn line(&self) -> [Vec3; 2] {
+        [self.source.position, self.listener.position]
     }
 
     /// Whether both are in zones, and not in the same one, so that sound must cross a portal or a wall.

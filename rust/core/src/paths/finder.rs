@@ -114,6 +114,7 @@ impl PathFinder {
         if max_dry_power(world.scene, pair) < floor.loudest.power() {
             return;
         }
+        let is_in_no_zone = |end: &Endpoint| end.zone.or_else(|| world.scene.overlay_at(end.position)).is_none();
         match [pair.source.zone, pair.listener.zone] {
             _ if !propagated || !world.settings.enabled => {
                 let [source, listener] =
@@ -124,7 +125,8 @@ impl PathFinder {
                 self.add_through_portals(world, pair, floor);
                 self.add_through_wall(world, pair, [source, listener], floor);
             }
-            [None, _] | [_, None] if world.settings.silence_outside_graph => {}
+            [None, _] | [_, None]
+                if world.settings.silence_outside_graph && pair.outwards().into_iter().any(is_in_no_zone) => {}
             [None, _] | [_, None] => return self.find(world, pair, false, floor),
             _ => self.add(world, pair, None),
         }
@@ -159,6 +161,11 @@ impl PathFinder {
             path.occlusion.apply(&mut path.arrival, listener);
         }
         self.sort();
+    }
+
+    /// Applies a change that is the same for all the found paths, and so keeps their order.
+    pub fn change_all(&mut self, change: impl Fn(&mut Path)) {
+        self.found.iter_mut().for_each(change);
     }
 
     /// Visits the straight segments of one of the found paths, from the source.

@@ -8,6 +8,7 @@ use super::finder::PathFinder;
 use super::path::Path;
 use super::taut_line::LineMeasure;
 use super::transmission::Transmission;
+use super::water::Immersion;
 use crate::scene::{HighShelf, PortalId, Scene, World, ZoneId};
 use crate::units::{Decibels, Hertz, spreading};
 
@@ -24,6 +25,10 @@ pub enum Cause {
     Portal(PortalId),
     /// The walls between two zones.
     Wall,
+    /// The surface of water.
+    WaterSurface,
+    /// The distance of a bed that fills an open zone or a body of water.
+    Outside(ZoneId, f32),
     /// Diffraction at the edges of the openings.
     Bends,
     /// The zones' loss for each metre.
@@ -56,6 +61,11 @@ pub struct Loss {
 }
 
 impl Loss {
+    /// The loss at the water's surface, if the sound crosses it.
+    pub(crate) fn of_water(immersion: Immersion) -> Option<Self> {
+        immersion.transmission().map(|Transmission { gain, cutoff }| Self { cause: Cause::WaterSurface, gain, cutoff })
+    }
+
     pub(crate) fn of(cause: Cause, gain: Decibels) -> Self {
         Self { cause, gain, cutoff: Hertz::OPEN }
     }
@@ -79,6 +89,9 @@ impl PathFinder {
             losses.extend(wall.map(|Transmission { gain, cutoff }| Loss { cause: Cause::Wall, gain, cutoff }));
             let [near, far] = [near, far].map(|zone| scene.zones[zone].zone.muffling_db_per_meter);
             muffling = Decibels(-near.midpoint(far) * length);
+        }
+        if world.settings.enabled {
+            muffling = muffling + scene.overlay_muffling(pair.line());
         }
         losses.push(Loss { cause: Cause::Bends, gain: path.bends, cutoff: bend_cutoff(path.bends) });
         // Negative muffling can at most undo the other losses.

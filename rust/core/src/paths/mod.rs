@@ -17,6 +17,7 @@ mod segments;
 mod source_side;
 mod taut_line;
 mod transmission;
+mod water;
 
 pub use arrival::Arrival;
 pub(crate) use arrival::{ArrivalKey, fold, total};
@@ -34,3 +35,4 @@ pub(crate) use path::{Path, PathKey};
 pub(crate) use segments::Segment;
 pub(crate) use source_side::{find_listener, source_endpoints};
 pub(crate) use transmission::Transmission;
+pub(crate) use water::{Immersion, WATER_SPEED, WATER_SURFACE};

@@ -73,6 +73,11 @@ impl Path {
         self.arrival.gain + self.spreading
     }
 
+    /// Adds muffling. If that is negative, it can at most undo the path's other losses.
+    pub fn muffle(&mut self, muffling: Decibels) {
+        self.arrival.gain = (self.arrival.gain + muffling).min(Decibels::UNITY - self.spreading);
+    }
+
     /// The metres that the sound travels, including any detour. That affects only its delay, because the occlusion
     /// covers the detour's loss.
     pub fn distance(&self) -> f32 {

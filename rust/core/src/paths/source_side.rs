@@ -21,7 +21,7 @@ pub(crate) fn source_endpoints(found: Endpoint, world: &World, carriers: &Carrie
     if let Some(both) = on_leaf(found.position, scene, obstacles) {
         return both.into();
     }
-    if found.doorway.is_some() || scene.zones.len() == 0 {
+    if found.doorway.is_some() || scene.room_count() == 0 {
         return [found].into_iter().collect();
     }
     let aboard = aboard_vehicle(found.position, scene, obstacles);

@@ -4,18 +4,19 @@ use ordered_float::OrderedFloat;
 
 use super::balance::{EnergyBalance, LocalResponse};
 use super::decay::Decays;
+use super::overlay::is_water;
 use super::room::Room;
 use super::sends::{LoudestRooms, RoomPower, SendTone};
 use super::shares::RoomShare;
 use super::wet::{Excitation, ReverbSpace, ReverbStrength, Wet};
-use crate::paths::{Arrival, Crossing, Endpoint, Path};
+use crate::paths::{Arrival, Crossing, Endpoint, Immersion, Path};
 use crate::scene::{RayStatistics, ReverbMode, Scene, World};
 use crate::slots::Slot;
 use crate::units::{Decibels, Hertz};
 
 /// Within a zone, occlusion takes no more than this from the reverb, because a diffuse field fills the space behind any
 /// obstacle.
-const DEEPEST_SHADOW: Decibels = Decibels(-6.0);
+pub(super) const DEEPEST_SHADOW: Decibels = Decibels(-6.0);
 /// A space that is known only from rays is assumed to be this many mean free paths across.
 const BREADTH: f32 = 4.0;
 
@@ -65,9 +66,22 @@ impl Acoustics {
 
     /// A space's room, and how its reverb arrives at the root. `None` if none of it does.
     pub(crate) fn space(&self, scene: &Scene, space: ReverbSpace) -> Option<(&Room, Arrival)> {
+        let (room, mut heard) = self.space_in_air(scene, space)?;
+        let is_submerged = self.balance.root.is_some_and(|root| scene.is_under_water(root.position));
+        Immersion::of_ends([scene.water_zones > 0 && is_water(scene, space), is_submerged]).apply(&mut heard);
+        Some((room, heard))
+    }
+
+    /// The same, leaving out what water does.
+    fn space_in_air(&self, scene: &Scene, space: ReverbSpace) -> Option<(&Room, Arrival)> {
         match space {
             ReverbSpace::Zone(id) => {
-                scene.zones.slot(id).and_then(|zone| self.balance.room(zone).zip(self.balance.arrival(zone)))
+                let zone = scene.zones.slot(id)?;
+                let heard = match scene.zones[zone].zone.is_overlay() {
+                    true => self.overlay_return(scene, zone, self.balance.root?.position)?.0,
+                    false => self.balance.arrival(zone)?,
+                };
+                Some((self.balance.room(zone)?, heard))
             }
             ReverbSpace::Surroundings => self
                 .surroundings
@@ -103,7 +117,7 @@ impl Acoustics {
         let by_rays = Self::uses_rays(scene, root, Some(far));
         let space = if by_rays { Some(ReverbSpace::Surroundings) } else { self.home(scene) };
         let Some((space, (room, heard))) =
-            space.zip(space.and_then(|space| self.space(scene, space))).filter(|_| path.is_some())
+            space.zip(space.and_then(|space| self.space_in_air(scene, space))).filter(|_| path.is_some())
         else {
             return Wet::NONE;
         };
@@ -114,7 +128,7 @@ impl Acoustics {
         let nearness = if room.is_outdoors { 1.0 } else { (breadth / meters).min(1.0).powi(2) };
         let (power, mut strength) = (room.response(meters) * nearness, ReverbStrength::NONE);
         strength.add(room, power * room.reflected);
-        Wet { excitations: [Some(Excitation::new(space, power, heard)), None, None, None], cutoff, strength }
+        Wet { excitations: [Some(Excitation::new(space, power, heard)), None, None, None, None], cutoff, strength }
             .scaled(shadow)
     }
 
@@ -128,7 +142,7 @@ impl Acoustics {
         let mut wet = *diffuse;
         let factor = (root.position.distance(far.position).max(1.0) / path.arrival.length.max(1.0)).powi(2);
         wet.strength.open_air *= factor;
-        if let [_, _, Some(outdoors), _] = &mut wet.excitations {
+        if let [_, _, Some(outdoors), ..] = &mut wet.excitations {
             outdoors.scale(Decibels::from_power(factor), factor);
         }
         wet.scaled(self.shadow_in_zones(scene, far, path))
@@ -190,7 +204,8 @@ impl Acoustics {
             Some(Excitation::new(ReverbSpace::Zone(scene.zones.id(zone)), power, arrival))
         };
         let [first, second] = rooms.finish();
-        let excitations = [first, second, outdoors, Some(ringing)].map(|excited| excited.and_then(&mut excitation));
+        let excitations =
+            [first, second, outdoors, Some(ringing), None].map(|excited| excited.and_then(&mut excitation));
         Wet { excitations, strength, cutoff: tone.cutoff() }
     }
 

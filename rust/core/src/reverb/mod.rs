@@ -8,6 +8,7 @@ mod field;
 mod formula;
 mod listener;
 mod loudness;
+mod overlay;
 mod passage;
 mod room;
 mod sends;

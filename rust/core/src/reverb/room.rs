@@ -4,7 +4,8 @@ use std::f32::consts::PI;
 
 use super::early::EarlyField;
 use super::formula::{decay_of, exponent};
-use crate::scene::{Formula, PlacedZone, Profile, RayStatistics, ReverbMode};
+use crate::paths::WATER_SPEED;
+use crate::scene::{Formula, Medium, PlacedZone, Profile, RayStatistics, ReverbMode};
 use crate::settings::Settings;
 use crate::units::Decibels;
 
@@ -19,6 +20,8 @@ const OPEN_AIR_LEVEL: Decibels = Decibels(-22.0);
 const MOST_RESPONSE: f32 = 15.7;
 /// However large its portals are drawn, a room keeps this share of its surface as walls.
 const MIN_WALL: f32 = 0.05;
+/// This share of an open zone's surface is taken to be open. It is between that of an underpass and that of a porch.
+const OPEN_SHARE: f32 = 0.25;
 /// A room starts to count as a hall when its shortest side is the first of these, and is wholly one at the second.
 const HALL_METERS: [f32; 2] = [7.0, 10.0];
 /// What a hall's reverb loses with distance, and the most that it loses. They are fitted to one measured concert hall.
@@ -67,6 +70,10 @@ impl Room {
             };
         }
         let (volume, surface) = (region.volume().max(1e-6), region.surface_area().max(1e-3));
+        let (open_area, settings) = match zone.medium {
+            Medium::Water => (open_area, &Settings { speed_of_sound: WATER_SPEED, ..*settings }),
+            Medium::Air => (if zone.enclosed { open_area } else { OPEN_SHARE * surface }, settings),
+        };
         let absorption = measured.map_or(zone.material.absorption, |rays| rays.absorption);
         let absorption = if zone.reverb == ReverbMode::Off { [1.0; 2] } else { absorption };
         // Muffling acts as air absorption does, with an absorption area of 4 m V.

@@ -32,11 +32,11 @@ pub(crate) struct Excitation {
     pub(super) heard_power: f32,
 }
 
-/// A sound's reverb in the two rooms that matter most, outdoors, and in a livelier neighbour that rings on. The power
-/// of any other rooms is added to the first.
+/// A sound's reverb in the two rooms that matter most, outdoors, in a livelier neighbour that rings on, and in its
+/// overlay. The power of any other rooms is added to the first.
 #[derive(Clone, Copy)]
 pub(crate) struct Wet {
-    pub(super) excitations: [Option<Excitation>; 4],
+    pub(super) excitations: [Option<Excitation>; 5],
     /// The low-pass cutoff of the sends.
     pub cutoff: Hertz,
     pub strength: ReverbStrength,
@@ -64,7 +64,9 @@ impl ReverbStrength {
 }
 
 impl Wet {
-    pub const NONE: Self = Self { excitations: [None; 4], cutoff: Hertz::OPEN, strength: ReverbStrength::NONE };
+    pub const NONE: Self = Self { excitations: [None; 5], cutoff: Hertz::OPEN, strength: ReverbStrength::NONE };
+    /// The index of the overlay's excitation.
+    pub(super) const OVERLAY: usize = 4;
 
     pub fn excitations(&self) -> impl Iterator<Item = &Excitation> {
         self.excitations.iter().flatten()

@@ -75,13 +75,28 @@ pub(crate) enum BedZone {
     Absent,
 }
 
+/// The place that a bed fills.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct BedHome {
+    /// The room or the outdoors, where its paths begin.
+    pub zone: BedZone,
+    /// The overlay that it is confined to, within `zone`.
+    pub overlay: Option<Slot>,
+    pub is_under_water: bool,
+    /// What the place adds to the bed's level.
+    pub volume: Decibels,
+}
+
+impl BedHome {
+    pub const ABSENT: Self =
+        Self { zone: BedZone::Absent, overlay: None, is_under_water: false, volume: Decibels::UNITY };
+}
+
 pub(crate) struct PlacedBed {
     pub bed: Bed,
-    pub home: BedZone,
-    /// What the home zone adds to the bed's level.
-    pub zone_volume: Decibels,
+    pub home: BedHome,
     /// Seconds into the audio, kept while there is no voice.
     pub playhead: f64,
-    /// Whether `home` and `zone_volume` must be looked up again.
+    /// Whether `home` must be looked up again.
     pub stale: bool,
 }

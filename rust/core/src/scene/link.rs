@@ -3,9 +3,9 @@
 use glam::Vec3;
 use parry3d::bounding_volume::BoundingVolume;
 
-use super::bed::{Bed, BedZone};
+use super::bed::{Bed, BedHome, BedZone};
 use super::portal::{Link, PlacedPortal};
-use super::zone::ZoneId;
+use super::zone::{Medium, ZoneId};
 use super::{Change, PlacedZone, Scene};
 use crate::slots::Slot;
 use crate::units::Decibels;
@@ -55,12 +55,12 @@ impl Scene {
         }
         for slot in 0..self.beds.slot_count() {
             if self.beds.contains_slot(slot) && (zones_changed || self.beds[slot].stale) {
-                let (home, zone_volume) = self.home_of(&self.beds[slot].bed);
-                if (home, zone_volume) != (self.beds[slot].home, self.beds[slot].zone_volume) {
+                let home = self.home_of(&self.beds[slot].bed);
+                if home != self.beds[slot].home {
                     self.note_in_place(Change::Paths);
                 }
                 let placed = &mut self.beds[slot];
-                (placed.home, placed.zone_volume, placed.stale) = (home, zone_volume, false);
+                (placed.home, placed.stale) = (home, false);
             }
         }
         self.is_unsettled = false;
@@ -107,6 +107,7 @@ impl Scene {
         let mut wanted = portal.zones.map(|named| match named.map(|id| self.named_zone(id)) {
             None => Wanted::Any,
             Some(None) => Wanted::AnyRoom,
+            Some(Some(slot)) if self.zones[slot].zone.is_overlay() => Wanted::Any,
             Some(Some(slot)) => Wanted::Zone(slot),
         });
         // Positive when the zone lies towards +Z. Finding the zone on one side counts for more than merely being nearer
@@ -157,21 +158,30 @@ impl Scene {
         if self.zones[slot].zone.outdoors { self.outdoors() } else { Some(slot) }
     }
 
-    fn home_of(&self, bed: &Bed) -> (BedZone, Decibels) {
+    fn home_of(&self, bed: &Bed) -> BedHome {
         let slot = match bed.zone {
             Some(id) => self.named_zone(id).or_else(|| self.room_at(bed.position)),
-            None => self.slot_at(bed.position),
+            None => self.overlay_at(bed.position).or_else(|| self.slot_at(bed.position)),
         };
         let Some(slot) = slot else {
-            return (if bed.zone.is_some() { BedZone::Absent } else { BedZone::Nowhere }, Decibels::UNITY);
+            return BedHome {
+                zone: if bed.zone.is_some() { BedZone::Absent } else { BedZone::Nowhere },
+                ..BedHome::ABSENT
+            };
         };
         let PlacedZone { zone, region, .. } = &self.zones[slot];
+        let is_inside = !zone.outdoors && region.contains(bed.position);
         // A bed that names a zone from outside it gets the whole of that zone's volume, with no entry fade.
-        let membership = if !zone.outdoors && region.contains(bed.position) {
-            region.membership(bed.position, zone.entry_fade_meters)
-        } else {
-            1.0
+        let membership = if is_inside { zone.membership(region, bed.position) } else { 1.0 };
+        let beneath = match zone.is_overlay() {
+            true => self.slot_at(region.middle().filter(|_| !is_inside).unwrap_or(bed.position)),
+            false => Some(slot),
         };
-        (BedZone::Zone(slot), Decibels(zone.base_volume.0 * membership))
+        BedHome {
+            zone: beneath.map_or(BedZone::Nowhere, BedZone::Zone),
+            overlay: zone.is_overlay().then_some(slot),
+            is_under_water: zone.medium == Medium::Water,
+            volume: Decibels(zone.base_volume.0 * membership),
+        }
     }
 }

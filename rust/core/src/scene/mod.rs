@@ -10,6 +10,7 @@ mod leaves;
 mod link;
 mod location;
 mod material;
+mod overlays;
 mod portal;
 mod portal_faults;
 mod reverb_profile;
@@ -28,8 +29,8 @@ use crate::slots::{Slot, Table};
 use crate::units::Decibels;
 pub use attenuation::{Attenuation, Falloff};
 pub(crate) use bed::BedZone;
-use bed::PlacedBed;
 pub use bed::{Bed, BedId, Playback};
+use bed::{BedHome, PlacedBed};
 pub use colliders::{
     Body, BodyId, BodyKind, Carriers, Colliders, Hit, Navigation, Obstacles, Part, PartId, RayCaster, Vehicle,
 };
@@ -40,6 +41,7 @@ pub use leaves::gap_left_by;
 pub(crate) use link::REACH_METERS;
 pub(crate) use location::{Location, SURFACE_METERS};
 pub use material::Material;
+pub(crate) use overlays::Presence;
 pub(crate) use portal::PlacedPortal;
 pub use portal::{Door, Portal, PortalId};
 pub use portal_faults::PortalFault;
@@ -47,7 +49,7 @@ pub use reverb_profile::{Formula, Profile, RayStatistics, ReverbFormula, ReverbM
 pub use sound::{Cone, DistanceFilter, Extent, HighShelf, Holders, Play, PlayId, Sound, SoundId};
 use walls::SharedWall;
 pub(crate) use world::World;
-pub use zone::{Zone, ZoneId};
+pub use zone::{Medium, Zone, ZoneId};
 
 /// A door whose gain has changed by this much has taken a "step", after which different paths may be the loudest.
 const DOOR_STEP: Decibels = Decibels(4.0);
@@ -104,7 +106,9 @@ pub struct Scene {
     pub(crate) graph: StableUnGraph<(), Slot>,
     /// Nodes are the slots of zones, and edges join neighbours of which at least one has walls that transmit.
     walls: UnGraphMap<Slot, SharedWall>,
+    /// The rooms. Overlays have an index of their own.
     pub(crate) zone_index: SpatialIndex,
+    overlay_index: SpatialIndex,
     pub(crate) portal_index: SpatialIndex,
     /// Outdoors and custom zones, which have no bounds to index.
     pub(crate) unbounded_zones: Vec<Slot>,
@@ -114,6 +118,9 @@ pub struct Scene {
     pub(crate) baked_zones: usize,
     /// How many zones have walls that transmit.
     pub(crate) transmitting_zones: usize,
+    /// How many zones are overlays, and how many are water.
+    pub(crate) overlay_zones: usize,
+    pub(crate) water_zones: usize,
     pub(crate) change: Change,
     /// Counts the changes that can alter a path.
     pub(crate) revision: u64,
@@ -137,11 +144,8 @@ impl Scene {
         let same_shapes = old.shapes == zone.shapes && has_same_scale(old.transform, zone.transform);
         let had_walls = old.has_walls();
         let is_reshaped = !same_shapes || old.material != zone.material;
-        let mut change = if old.outdoors != zone.outdoors || old.activation_radius != zone.activation_radius {
-            Change::Structure
-        } else {
-            Change::Motion
-        };
+        let kind = |zone: &Zone| (zone.outdoors, zone.enclosed, zone.medium, zone.activation_radius);
+        let mut change = if kind(old) != kind(&zone) { Change::Structure } else { Change::Motion };
         self.unindex_zone(slot);
         let placed = &mut self.zones[slot];
         if same_shapes && placed.region.is_whole() && had_walls == zone.has_walls() {
@@ -278,8 +282,7 @@ impl Scene {
             return self.remove_bed(id);
         }
         let Some(slot) = self.beds.slot(id) else {
-            let placed =
-                PlacedBed { bed, home: BedZone::Absent, zone_volume: Decibels::UNITY, playhead: 0.0, stale: true };
+            let placed = PlacedBed { bed, home: BedHome::ABSENT, playhead: 0.0, stale: true };
             self.beds.insert(id, placed);
             self.is_unsettled = true;
             return self.note_in_place(Change::Paths);
@@ -369,10 +372,12 @@ impl Scene {
         self.transmitting_zones += usize::from(zone.wall_transmission > 0.0);
         self.baked_zones += usize::from(!zone.wall_layers.is_empty());
         self.amplifying_zones += usize::from(zone.muffling_db_per_meter < 0.0);
+        self.overlay_zones += usize::from(zone.is_overlay());
+        self.water_zones += usize::from(zone.medium == Medium::Water);
         if zone.outdoors || zone.custom.is_some() {
             self.unbounded_zones.push(slot);
         } else if let Some(bounds) = region.bounds() {
-            self.zone_index.insert(slot, bounds);
+            (if zone.is_overlay() { &mut self.overlay_index } else { &mut self.zone_index }).insert(slot, bounds);
         }
         self.invalidate_around(slot);
     }
@@ -383,7 +388,10 @@ impl Scene {
         self.baked_zones -= usize::from(!self.zones[slot].zone.wall_layers.is_empty());
         self.amplifying_zones -= usize::from(self.zones[slot].zone.muffling_db_per_meter < 0.0);
         self.unbounded_zones.retain(|&other| other != slot);
+        self.overlay_zones -= usize::from(self.zones[slot].zone.is_overlay());
+        self.water_zones -= usize::from(self.zones[slot].zone.medium == Medium::Water);
         self.zone_index.remove(slot);
+        self.overlay_index.remove(slot);
     }
 }
 

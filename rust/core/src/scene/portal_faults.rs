@@ -3,7 +3,7 @@
 use glam::Vec3;
 
 use super::portal::PortalId;
-use super::zone::ZoneId;
+use super::zone::{Zone, ZoneId};
 use super::{PlacedZone, Scene};
 use crate::geometry::Opening;
 use crate::slots::Slot;
@@ -20,6 +20,8 @@ pub enum PortalFault {
     MissingZone,
     /// Both sides lead to this zone.
     SameZone(ZoneId),
+    /// It names this zone, which has no walls to make an opening in.
+    NoWalls(ZoneId),
     /// The box reaches less than 5 cm into this zone.
     ShallowOverlap(ZoneId),
     /// The zones meet along the box's X or Y axis, and not its Z axis.
@@ -35,6 +37,10 @@ impl Scene {
             && a == b
         {
             return vec![PortalFault::SameZone(a)];
+        }
+        if let Some(&id) = placed.portal.zones.iter().flatten().find(|&&id| self.zone(id).is_some_and(Zone::is_overlay))
+        {
+            return vec![PortalFault::NoWalls(id)];
         }
         let ends = |axis: usize| {
             [-1.0, 1.0].map(|sign| self.probe(opening.center, sign * opening.axes[axis], opening.half_size[axis]))

@@ -1,6 +1,6 @@
-//! A room, or the outdoors.
+//! A room, an open place, a body of water, or the outdoors.
 
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::material::Material;
@@ -12,7 +12,17 @@ use crate::units::{Decibels, Hertz};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ZoneId(pub u64);
 
-/// A volume of air that sound fills.
+/// What fills a zone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Medium {
+    /// Air.
+    #[default]
+    Air,
+    /// Water. The zone's whole boundary is its surface.
+    Water,
+}
+
+/// A volume that sound fills.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Zone {
     /// A name for messages. It also breaks ties between overlapping zones.
@@ -26,6 +36,12 @@ pub struct Zone {
     pub custom: Option<CustomShape>,
     /// Holds whatever no other zone does, and ignores its shapes.
     pub outdoors: bool,
+    /// Whether it has walls. If not, sound crosses its boundary freely.
+    #[serde(default = "usually_enclosed")]
+    pub enclosed: bool,
+    /// What fills it.
+    #[serde(default)]
+    pub medium: Medium,
     /// The higher one wins where zones overlap.
     pub priority: i32,
     /// Added to every source in the zone.
@@ -64,14 +80,30 @@ pub struct Zone {
 }
 
 impl Zone {
-    /// Whether the faces of its shapes are its walls. They are not for the outdoors, or if a script decides its shape.
+    /// Whether the faces of its shapes are its walls. They are not for the outdoors or an overlay, or if a script
+    /// decides its shape.
     pub(crate) fn has_walls(&self) -> bool {
-        !self.outdoors && self.custom.is_none()
+        !self.outdoors && self.custom.is_none() && !self.is_overlay()
+    }
+
+    /// Whether it is an open zone or a body of water. Paths ignore those: an overlay lies over a room or the outdoors,
+    /// and adds its own reverb, beds and losses to what is heard there.
+    pub fn is_overlay(&self) -> bool {
+        !self.outdoors && (!self.enclosed || self.medium == Medium::Water)
     }
 
     /// Whether each of its walls is known to have a collider on one of these physics layers.
     pub(crate) fn has_walls_on(&self, layers: u32) -> bool {
         !self.wall_layers.is_empty() && self.wall_layers.iter().all(|own| own & layers != 0)
+    }
+
+    /// How far inside its `region` a point is, from 0 at the surface to 1 at `entry_fade_meters`. An overlay fades only
+    /// from its sides, so that a footstep on its floor is well inside it.
+    pub fn membership(&self, region: &Region, point: Vec3) -> f32 {
+        match self.is_overlay() {
+            true if region.contains(point) => region.depth_from_sides(point, self.entry_fade_meters).share,
+            _ => region.membership(point, self.entry_fade_meters),
+        }
     }
 
     /// The space that its shapes take up in the world.
@@ -88,6 +120,8 @@ impl Default for Zone {
             shapes: Vec::new(),
             custom: None,
             outdoors: false,
+            enclosed: true,
+            medium: Medium::Air,
             priority: 0,
             base_volume: Decibels::UNITY,
             entry_fade_meters: 0.0,
@@ -102,6 +136,10 @@ impl Default for Zone {
             formula: None,
         }
     }
+}
+
+fn usually_enclosed() -> bool {
+    true
 }
 
 fn usual_wall_cutoff() -> Hertz {

@@ -14,16 +14,23 @@ use crate::slots::Slot;
 impl Scene {
     /// The zone that holds a point: the higher priority, then the smaller, then the outdoors.
     pub fn zone_at(&self, point: Vec3) -> Option<ZoneId> {
-        is_usable_point(point).then(|| self.slot_at(point)).flatten().map(|slot| self.zones.id(slot))
+        let slot = is_usable_point(point).then(|| self.overlay_at(point).or_else(|| self.slot_at(point)))?;
+        slot.map(|slot| self.zones.id(slot))
     }
 
     /// As [`Self::zone_at`], for a point sound, which may also lie in a doorway or on a room's surface.
     pub fn zone_of_sound(&mut self, point: Vec3) -> Option<ZoneId> {
         self.settle();
         let location = is_usable_point(point).then(|| Location::find_resting(self, point))?;
-        location.zone.map(|slot| self.zones.id(slot))
+        self.overlay_at(point).or(location.zone).map(|slot| self.zones.id(slot))
     }
 
+    /// How many zones paths can run through: the rooms and the outdoors.
+    pub(crate) fn room_count(&self) -> usize {
+        self.zones.len() - self.overlay_zones
+    }
+
+    /// As [`Self::zone_at`], leaving out the overlays.
     pub(crate) fn slot_at(&self, point: Vec3) -> Option<Slot> {
         self.room_at(point).or_else(|| self.outdoors())
     }
@@ -32,7 +39,7 @@ impl Scene {
     pub(crate) fn room_at(&self, point: Vec3) -> Option<Slot> {
         self.zone_index
             .overlapping(Aabb::new(point, point))
-            .chain(self.unbounded_zones.iter().copied())
+            .chain(self.unbounded_zones.iter().copied().filter(|&slot| !self.zones[slot].zone.is_overlay()))
             .filter(|&slot| !self.zones[slot].zone.outdoors && self.zones[slot].region.contains(point))
             .min_by(|&a, &b| self.precedence(a, b))
     }

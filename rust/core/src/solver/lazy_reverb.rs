@@ -2,9 +2,10 @@
 
 use std::cell::OnceCell;
 
-use crate::paths::{Endpoint, Path};
+use crate::paths::{Endpoint, EndpointPair, Path};
 use crate::reverb::{Acoustics, Wet};
 use crate::scene::Scene;
+use crate::slots::Slot;
 
 /// Where a sound's reverb is read from.
 #[derive(Clone, Copy)]
@@ -20,11 +21,15 @@ pub(crate) struct LazyReverb<'a> {
     scene: &'a Scene,
     input: Option<ReverbInput<'a>>,
     diffuse: OnceCell<Wet>,
+    endpoints: EndpointPair<'a>,
+    /// The overlay that the source is in. Its reverb needs a path, so [`Self::diffuse`] leaves it out.
+    pub overlay: Option<Slot>,
 }
 
 impl<'a> LazyReverb<'a> {
-    pub(super) fn new(scene: &'a Scene, input: Option<ReverbInput<'a>>) -> Self {
-        Self { scene, input, diffuse: OnceCell::new() }
+    pub(super) fn new(scene: &'a Scene, input: Option<ReverbInput<'a>>, endpoints: EndpointPair<'a>) -> Self {
+        let overlay = input.and_then(|_| scene.overlay_at(endpoints.source.position));
+        Self { scene, input, diffuse: OnceCell::new(), endpoints, overlay }
     }
 
     /// The reverb before any path is known. A path's length and occlusion can only lower it.
@@ -35,7 +40,12 @@ impl<'a> LazyReverb<'a> {
 
     /// The reverb of a sound whose best path is this one.
     pub(super) fn along(&self, path: &Path) -> Wet {
-        self.input.map_or(Wet::NONE, |input| input.acoustics.along(self.scene, input.far, self.diffuse(), path))
+        let Some(ReverbInput { acoustics, far }) = self.input else { return Wet::NONE };
+        let mut wet = acoustics.along(self.scene, far, self.diffuse(), path);
+        if let Some(overlay) = self.overlay {
+            acoustics.add_overlay(&mut wet, self.scene, overlay, self.endpoints, path);
+        }
+        wet
     }
 
     /// A silent path that gives a delay and a direction to a sound of which only the reverb arrives.

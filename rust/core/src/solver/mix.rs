@@ -2,7 +2,7 @@
 
 use super::openings::Openings;
 use super::solution::Solution;
-use crate::paths::{Arrival, Path, merge, one_per_opening};
+use crate::paths::{Arrival, Immersion, Path, merge, one_per_opening};
 use crate::reverb::{RoomMix, Wet};
 use crate::scene::{HighShelf, ReverbMode, Sound, World, ZoneId};
 use crate::units::Decibels;
@@ -39,6 +39,9 @@ pub(crate) struct SoundMix {
     pub level: Decibels,
     pub unoccluded: Decibels,
     pub best: Path,
+    /// The mean speed of sound along it.
+    pub speed: f32,
+    pub immersion: Immersion,
     /// What `max_room_gain` has taken from the dry sound.
     pub room_cut: Decibels,
     /// The sound's volume when this was mixed. `open_level` is its level in the open at the length of the best path.
@@ -62,14 +65,23 @@ impl SoundMix {
         let wet = wet.scaled(mix.reverb + zone_volume).aimed_with(&dry);
         let level = dry.gain.and(wet.level());
         let open_level = sound.attenuation.level(sound.volume, best.arrival.length);
-        let reflections = mirrors_of(solution).filter(|_| sound.has_reverb(settings)).map(|(mirrors, trim)| {
-            let most = settings.max_room_gain.map_or(f32::INFINITY, |limit| (open_level + zone_volume + limit).power());
-            ReflectionMix { mirrors, gain: mix.reverb + zone_volume + trim, headroom: (most - level.power()).max(0.0) }
-        });
+        let reflections = mirrors_of(solution)
+            .filter(|_| sound.has_reverb(settings) && solution.immersion.is_dry())
+            .map(|(mirrors, trim)| {
+                let most =
+                    settings.max_room_gain.map_or(f32::INFINITY, |limit| (open_level + zone_volume + limit).power());
+                ReflectionMix {
+                    mirrors,
+                    gain: mix.reverb + zone_volume + trim,
+                    headroom: (most - level.power()).max(0.0),
+                }
+            });
         Self {
             reflections,
             dry,
-            openings: Openings::of(dry, paths, &best, arrival_of, settings),
+            openings: Openings::of(dry, paths, &best, arrival_of, solution.speed()),
+            speed: solution.speed(),
+            immersion: solution.immersion,
             wet,
             level,
             unoccluded: level - best.occlusion.gain,

@@ -15,7 +15,7 @@ mod solution;
 mod threshold;
 
 use crate::occlusion::{OcclusionRequest, OcclusionTracer, PathOcclusions};
-use crate::paths::{EndpointPair, PathFinder, PathKey, best_path};
+use crate::paths::{EndpointPair, Immersion, PathFinder, PathKey, best_path};
 use crate::scene::{Carriers, World};
 use crate::units::Decibels;
 pub use explanation::{DrawnPath, Explanation};
@@ -69,13 +69,18 @@ pub(crate) fn solve<'a>(
 ) -> Option<Solution<'a>> {
     let &Request { world, endpoints, propagated, zone_volume, carriers, range, .. } = request;
     let Caches { finder, occlusions, tracer } = caches;
-    let reverb = LazyReverb::new(world.scene, request.reverb);
+    let reverb = LazyReverb::new(world.scene, request.reverb, endpoints);
 
     // 1. Paths: through portals, round their edges, through walls, and along a clear line that no portal is on.
     let floors = threshold.search_floors(request, &reverb);
     finder.find(&world, endpoints, propagated, floors);
-    if propagated && world.settings.enabled {
+    let is_in_level = propagated && world.settings.enabled;
+    if is_in_level {
         finder.add_clear_line(&world, endpoints, carriers, floors);
+    }
+    if is_in_level && world.scene.overlay_zones > 0 {
+        let muffling = world.scene.overlay_muffling(endpoints.line());
+        finder.change_all(|path| path.muffle(muffling));
     }
     if finder.is_out_of_steps() || !threshold.can_be_met(finder.found().first(), &reverb) {
         return None;
@@ -89,6 +94,15 @@ pub(crate) fn solve<'a>(
 
     // 3. Reverb, which depends on the length and the occlusion of the best path.
     let best = best_path(finder.found(), request.previous_best, world.settings).copied();
-    let best = best.or_else(|| reverb.substitute_path())?;
-    Some(Solution { world, endpoints, finder, reverb: reverb.along(&best), best, zone_volume })
+    let mut best = best.or_else(|| reverb.substitute_path())?;
+    let mut reverb = reverb.along(&best);
+
+    // 4. Water, which acts on every path alike.
+    let immersion = if is_in_level { Immersion::between(world.scene, endpoints.line()) } else { Immersion::default() };
+    if !immersion.is_dry() {
+        finder.change_all(|path| immersion.apply(&mut path.arrival));
+        immersion.apply(&mut best.arrival);
+        reverb.immerse(world.scene, immersion);
+    }
+    Some(Solution { world, endpoints, finder, reverb, best, zone_volume, immersion })
 }

@@ -4,7 +4,6 @@ use arrayvec::ArrayVec;
 use ordered_float::OrderedFloat;
 
 use crate::paths::{Arrival, Path, merge, one_per_opening};
-use crate::settings::Settings;
 use crate::units::Decibels;
 
 /// The most openings that a point sound is heard from, besides that of its best path.
@@ -43,13 +42,7 @@ pub(crate) struct Openings {
 impl Openings {
     /// `dry` is the merger of all the paths, which must be sorted loudest first. `arrival_of` gives a path's own
     /// arrival.
-    pub fn of(
-        dry: Arrival,
-        paths: &[Path],
-        best: &Path,
-        arrival_of: impl Fn(&Path) -> Arrival,
-        settings: &Settings,
-    ) -> Self {
+    pub fn of(dry: Arrival, paths: &[Path], best: &Path, arrival_of: impl Fn(&Path) -> Arrival, speed: f32) -> Self {
         let mut openings = Self { main: dry, extras: [None; MAX_EXTRA_ARRIVALS] };
         let leaders = leaders(paths, best, |path| arrival_of(path).gain >= (dry.gain + FAINTEST_SHARE).max(QUIETEST));
         if leaders.len() == 1 {
@@ -68,7 +61,7 @@ impl Openings {
         openings.main = trimmed(0);
         let mut before = 0.0;
         for (index, (extra, leader)) in openings.extras.iter_mut().zip(&leaders[1..]).enumerate() {
-            let later = ((leader.distance() - best.distance()) / settings.speed_of_sound).min(LONGEST_EXTRA_SECONDS);
+            let later = ((leader.distance() - best.distance()) / speed).min(LONGEST_EXTRA_SECONDS);
             before = later.max(before + LEAST_SECONDS_APART);
             *extra = Some(LateArrival { arrival: trimmed(1 + index), seconds: before });
         }

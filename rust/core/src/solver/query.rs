@@ -115,7 +115,7 @@ impl QueryResult {
             decay: 0.0,
             cutoff: dry.cutoff,
             distance: best.distance(),
-            delay: best.distance() / solution.world.settings.speed_of_sound,
+            delay: best.distance() / solution.speed(),
             direction: to_corner.unwrap_or(heading),
             spread: dry.spread,
             portals: solution.portals(best),

@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use crate::paths::{Arrival, Cause, EndpointPair, Loss, Path, PathFinder, Portals, merge, one_per_opening};
+use crate::paths::{Arrival, Cause, EndpointPair, Immersion, Loss, Path, PathFinder, Portals, merge, one_per_opening};
 use crate::reverb::Wet;
 use crate::scene::{Cone, World};
 use crate::units::Decibels;
@@ -18,12 +18,18 @@ pub(crate) struct Solution<'a> {
     pub reverb: Wet,
     /// What the source's zone adds. It is not included in the paths or the reverb.
     pub zone_volume: Decibels,
+    pub immersion: Immersion,
 }
 
 impl Solution<'_> {
     /// The paths, loudest first. There are none if only the reverb arrives.
     pub fn paths(&self) -> &[Path] {
         self.finder.found()
+    }
+
+    /// The mean speed of sound along the paths.
+    pub fn speed(&self) -> f32 {
+        self.immersion.speed(self.world.settings.speed_of_sound)
     }
 
     /// All the paths as one arrival, with distance taken as it is in nature.
@@ -52,9 +58,11 @@ impl Solution<'_> {
             return vec![Loss { cause: Cause::Reverb(decay), gain: self.total(), cutoff: self.best.arrival.cutoff }];
         };
         let World { scene, settings, .. } = self.world;
-        let zone = self.endpoints.source.zone.filter(|_| settings.enabled).map(|zone| scene.zones.id(zone));
+        let zone = scene.overlay_at(self.endpoints.source.position).or(self.endpoints.source.zone);
+        let zone = zone.filter(|_| settings.enabled).map(|zone| scene.zones.id(zone));
         let mut losses = Vec::from_iter(zone.map(|zone| Loss::of(Cause::SourceZone(zone), self.zone_volume)));
         losses.extend(self.finder.itemise(&self.world, self.endpoints, &loudest));
+        losses.extend(Loss::of_water(self.immersion));
         let filter = |cause, cutoff| Loss { cause, gain: Decibels::UNITY, cutoff };
         losses.extend(cone.map(|cone| filter(Cause::Cone, cone.cutoff(loudest.departure))));
         losses.extend((one_per_opening(self.paths()).count() > 1).then_some(filter(Cause::OtherPaths, dry.cutoff)));

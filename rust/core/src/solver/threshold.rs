@@ -56,6 +56,7 @@ impl QueryThreshold {
         let (needed, far) = (self.power - max_dry_power(scene, endpoints), endpoints.outwards()[1]);
         let if_enough = |bound: Option<f32>| Some(bound.unwrap_or(f32::INFINITY)).filter(|&bound| bound >= needed);
         let max_reverb = match acoustics {
+            Some(_) if scene.overlay_at(endpoints.source.position).is_some() => f32::INFINITY,
             Some(acoustics) => {
                 if_enough(acoustics.max_power_from_room(far))?;
                 if_enough(acoustics.max_power_from(scene, far))?
@@ -71,7 +72,7 @@ impl Threshold for QueryThreshold {
         // If the reverb alone is loud enough, the answer still needs a path, however faint that is.
         let shortfall =
             self.power - if self.max_reverb < self.power { self.max_reverb } else { reverb.diffuse().power() };
-        let can_prune = request.endpoints.are_in_different_zones() && shortfall > 0.0;
+        let can_prune = request.endpoints.are_in_different_zones() && shortfall > 0.0 && reverb.overlay.is_none();
         let loudest = if can_prune { Decibels::from_power(shortfall) - SEARCH_MARGIN } else { Decibels::SILENT };
         SearchFloors { loudest: loudest.max(Decibels::SILENT), others: Decibels::SILENT }
     }
@@ -82,7 +83,8 @@ impl Threshold for QueryThreshold {
             return self.max_reverb >= self.power && reverb.diffuse().power() >= self.power;
         };
         let diffuse = reverb.diffuse();
-        let wet = if diffuse.excitations().next().is_some() { diffuse.power() } else { reverb.along(loudest).power() };
+        let is_whole = diffuse.excitations().next().is_some() && reverb.overlay.is_none();
+        let wet = if is_whole { diffuse.power() } else { reverb.along(loudest).power() };
         wet >= self.power || loudest.level().and(Decibels::from_power(wet)) >= self.level
     }
 }

@@ -98,6 +98,10 @@ pub enum VoiceCommand<Audio> {
 /// The smoothing speed, per second, of a voice that has been stolen or whose bed has been removed.
 pub(crate) const FAST_FADE_SPEED: f32 = 40.0;
 
+/// Crossing the water's surface is sudden, so for this long afterwards levels are smoothed at this speed.
+pub(crate) const SPLASH_SECONDS: f32 = 0.15;
+pub(crate) const SPLASH_SPEED: f32 = 60.0;
+
 /// What the voices need to know about one tick.
 #[derive(Clone, Copy)]
 pub(crate) struct Tick {
@@ -106,4 +110,8 @@ pub(crate) struct Tick {
     pub audio_seconds: f32,
     pub teleported: bool,
     pub changed_zone: bool,
+    /// Whether the listener has just dived or surfaced.
+    pub crossed_water: bool,
+    /// The smoothing speed, which is higher for a moment after that.
+    pub smooth_speed: f32,
 }

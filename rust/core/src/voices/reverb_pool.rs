@@ -261,7 +261,7 @@ impl ReverbPool {
             *params = None;
             let Some(slot) = place else { continue };
             let home = self.home.filter(|home| home.index != index);
-            let now = slot.advance(home, settings, tick);
+            let now = slot.advance(home, tick);
             fed += now.feed.map_or(0.0, |(_, gain)| gain * gain * slot.stored);
             let has_lingered = slot.unused > LINGER_SECONDS || slot.heard.is_none() || in_use > settings.max_reverbs;
             let is_over = !slot.is_open && has_lingered && slot.audible_power() < OVER.power();
@@ -286,11 +286,10 @@ impl ReverbSlot {
         self.stored * if self.heard.is_some() { gain.max(MASKED.power()) } else { gain }
     }
 
-    fn advance(&mut self, home: Option<ListenerRoom>, settings: &Settings, tick: Tick) -> ReverbParams {
+    fn advance(&mut self, home: Option<ListenerRoom>, tick: Tick) -> ReverbParams {
         let left = Decibels(-60.0 * tick.dt / self.character.decay[0].max(self.character.decay[1])).power();
         self.stored = self.stored * left + std::mem::take(&mut self.input) * (1.0 - left);
-        let speed =
-            if self.heard.is_some() { settings.smooth_speed } else { settings.smooth_speed.max(FAST_FADE_SPEED) };
+        let speed = if self.heard.is_some() { tick.smooth_speed } else { tick.smooth_speed.max(FAST_FADE_SPEED) };
         let amount = 1.0 - (-tick.dt * speed).exp();
         (self.voice.target, self.voice.wanted) = (self.heard.unwrap_or(self.voice.target), self.heard.is_some());
         self.voice.crossfading |= tick.teleported;

@@ -17,6 +17,7 @@ use crate::sync::Declared;
 #[derive(Default)]
 struct Level {
     scene: Scene,
+    /// Whether it has any room, or the outdoors.
     has_zones: bool,
     outdoors: Vec<Gd<AudioZone3D>>,
     /// A script that cannot run here defines some zone's shape, so checks of what lies in which zone are skipped.
@@ -52,7 +53,7 @@ impl Levels {
 impl Level {
     fn add(&mut self, node: &Gd<Node3D>) {
         if let Ok(zone) = node.clone().try_cast::<AudioZone3D>() {
-            self.has_zones = true;
+            self.has_zones |= !zone.bind().is_overlay();
             self.has_unreadable_shape |= AudioZone3D::has_unreadable_shape(&zone);
             self.outdoors.extend(zone.bind().outdoors.then(|| zone.clone()));
         }

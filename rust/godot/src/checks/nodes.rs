@@ -48,6 +48,7 @@ impl Level {
         let has_profile = zone.bind().reverb_profile.is_some();
         let region = self.scene.region(ZoneId(to_core_id(zone.instance_id())));
         let region = region.filter(|_| !outdoors && !AudioZone3D::has_unreadable_shape(zone));
+        let declared = self.scene.zone(ZoneId(to_core_id(zone.instance_id())));
         let mut warnings = that_apply([
             (region.is_some_and(|region| region.is_empty()), NO_SHAPE),
             (
@@ -63,6 +64,14 @@ impl Level {
                 "Reverb Mode is Custom but there is no Reverb Profile, so it rings as its shape says. Set one.",
             ),
             (!is_custom && has_profile, "Reverb Profile is not used. Set Reverb Mode to Custom, or clear it."),
+            (
+                declared.is_some_and(|zone| zone.is_overlay() && zone.wall_transmission > 0.0),
+                "Wall Transmission is not used, because an open zone or a body of water has no walls. Set it to 0.",
+            ),
+            (
+                declared.is_some_and(|zone| zone.outdoors && !zone.enclosed),
+                "It is Outdoors, so its shapes are ignored. For a porch or a forest, turn off Outdoors too.",
+            ),
         ]);
         if let Some(other) = self.outdoors.iter().find(|&other| outdoors && other.is_instance_valid() && other != zone)
         {
@@ -112,6 +121,10 @@ impl Level {
             }
             PortalFault::SameZone(zone) => format!(
                 "It has the same zone, \"{}\", on both sides. Move it to where two zones meet, or correct Zone A or Zone B.",
+                name(zone)
+            ),
+            PortalFault::NoWalls(zone) => format!(
+                "\"{}\" is open or is water, so sound crosses into it with no portal. Clear Zone A or Zone B.",
                 name(zone)
             ),
             PortalFault::ShallowOverlap(zone) => format!(

@@ -29,6 +29,8 @@ pub(super) struct Appearance {
     /// Where its label goes, if it has one.
     pub anchor: Option<Vec3>,
     pub is_room: bool,
+    /// Whether it is a zone with no walls, which is drawn in dashes.
+    pub is_open: bool,
     shapes: Vec<(Option<Shape>, Affine3A)>,
 }
 
@@ -78,7 +80,8 @@ impl Appearance {
             _ => return Self { warnings, ..Self::default() },
         };
         let is_room = node.clone().try_cast::<AudioZone3D>().is_ok_and(|zone| !zone.bind().outdoors);
-        Self { warnings, zones, anchor, is_room, shapes }
+        let is_open = node.clone().try_cast::<AudioZone3D>().is_ok_and(|zone| zone.bind().is_overlay());
+        Self { warnings, zones, anchor, is_room, is_open, shapes }
     }
 }
 

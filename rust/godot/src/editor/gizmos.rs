@@ -17,6 +17,9 @@ const HANDLES: &str = "handles";
 /// The widths of a thin and a bold line, in metres. A gizmo's own lines are one pixel wide.
 const THIN: f32 = 0.02;
 const BOLD: f32 = 0.06;
+/// Dashes repeat at this distance, or further apart along a long edge.
+const DASH_METERS: f32 = 0.6;
+const MOST_DASHES: f32 = 40.0;
 /// An arrow goes this far past a portal's box.
 const ARROW_METERS: f32 = 0.55;
 
@@ -57,7 +60,8 @@ impl IEditorNode3DGizmoPlugin for PropagationGizmoPlugin {
             zone @ AudioZone3D => if !zone.bind().outdoors {
                 let color = if appearance.warnings.is_empty() { appearance.zones[0].color } else { WARNING_COLOR };
                 let width = if is_selected { BOLD } else { 2.0 * THIN };
-                edges_of(&zone).into_iter().for_each(|ends| gizmo_mesh.line(ends, width, color));
+                let draw = if appearance.is_open { GizmoMesh::dashes } else { GizmoMesh::line };
+                edges_of(&zone).into_iter().for_each(|ends| draw(&mut gizmo_mesh, ends, width, color));
             },
             portal @ AudioPortal3D => {
                 AudioPortal3D::own_box(&portal).into_iter().for_each(|place| gizmo_mesh.portal(place, &appearance));
@@ -142,6 +146,13 @@ impl GizmoMesh {
         self.line([from, neck], BOLD, color);
         for side in [across.0, across.1].map(|side| side * 0.14) {
             self.quad([neck - side, tip, tip, neck + side], color);
+        }
+    }
+
+    fn dashes(&mut self, [from, to]: [Vec3; 2], width: f32, color: Color) {
+        let count = (from.distance(to) / DASH_METERS).clamp(1.0, MOST_DASHES).round();
+        for dash in 0..count as usize {
+            self.line([0.0, 0.6].map(|end| from.lerp(to, (dash as f32 + end) / (count - 0.4))), width, color);
         }
     }
 

@@ -10,7 +10,7 @@ use godot::prelude::*;
 use godot::register::info::PropertyInfo;
 use propagation_core::Hertz;
 use propagation_core::geometry::{CustomGeometry, CustomShape};
-use propagation_core::scene::{ReverbMode, Zone};
+use propagation_core::scene::{Medium, ReverbMode, Zone};
 
 use super::{AreaRole, area, editor_state, queries, report_changes, shapes};
 use crate::autoload::in_editor;
@@ -25,7 +25,7 @@ pub const BAKED_LAYERS: &str = "_baked_layers";
 const CONTAINS_POINT: &str = "_contains_point";
 const CLOSEST_SURFACE_POINT: &str = "_get_closest_surface_point";
 
-/// A room, or the outdoors: a volume of air that sound fills.
+/// A room, an open place, a body of water or the outdoors: a volume that sound fills.
 ///
 /// The zone is the union of its shape children: boxes, spheres, cylinders, capsules, convex shapes and
 /// `CollisionPolygon3D` nodes. Where zones overlap, the higher `priority` wins, and then the smaller one. Sound
@@ -38,13 +38,24 @@ pub struct AudioZone3D {
     #[export]
     #[var(set)]
     pub(crate) outdoors: bool,
+    /// Whether the zone has walls. Turn it off for a porch, an underpass, a forest or a market. Sound then crosses its
+    /// boundary freely, with no portal. Sounds in it ring with its reverb, and its ambient sources are heard from
+    /// outside, from its direction.
+    #[export]
+    #[var(set)]
+    enclosed: bool,
+    /// What fills the zone: one of the `MEDIUM_` constants. Water has no walls, whatever `enclosed` says.
+    #[export(enum = (Air, Water))]
+    #[var(set)]
+    medium: i64,
     /// Added to the volume of every source in this zone, wherever it is heard.
     #[export_group(name = "Level")]
     #[export(range = (-80.0, 24.0, 0.1, suffix = "dB"))]
     #[var(set)]
     base_volume_db: f64,
     /// How far inside the zone a source must be for `base_volume_db` to apply in full. The zone's reverb fades in over
-    /// the same depth, for both sources and the listener. The floor counts as a surface too.
+    /// the same depth, for both sources and the listener. In a room the floor counts as a surface too. An open zone
+    /// fades only from its sides, and its ambient sources fade in with its reverb.
     #[export(range = (0.0, 10.0, 0.01, or_greater, suffix = "m"))]
     #[var(set)]
     entry_fade_meters: f64,
@@ -100,6 +111,8 @@ impl IArea3D for AudioZone3D {
         area::init(base.to_init_gd(), AreaRole::Detected);
         Self {
             outdoors: false,
+            enclosed: true,
+            medium: Self::MEDIUM_AIR,
             base_volume_db: 0.0,
             entry_fade_meters: 0.0,
             muffling_db_per_meter: 0.0,
@@ -151,6 +164,13 @@ impl AudioZone3D {
     /// For `reverb_mode`: the zone has no reverb, and absorbs the reverb that comes in from other rooms.
     #[constant]
     const REVERB_MODE_OFF: i64 = 3;
+    /// For `medium`: the zone holds air.
+    #[constant]
+    const MEDIUM_AIR: i64 = 0;
+    /// For `medium`: the zone holds water, and its whole boundary is the surface. Sound that crosses it loses 30 dB and
+    /// its treble. Under water, sound travels at 1,480 m/s and is hard to place.
+    #[constant]
+    const MEDIUM_WATER: i64 = 1;
 
     /// Emitted when this becomes the listener's zone.
     #[signal]
@@ -178,7 +198,7 @@ impl AudioZone3D {
         if zone.outdoors {
             return f32::from(Self::contains_point(this, point));
         }
-        zone.region().membership(to_vec3(point), zone.entry_fade_meters)
+        zone.membership(&zone.region(), to_vec3(point))
     }
 
     /// The nearest point on the zone's surface, in global space. A zone with no surface returns `point`.
@@ -205,6 +225,17 @@ impl AudioZone3D {
     fn set_outdoors(&mut self, value: bool) {
         self.outdoors = value;
         self.subject().changed();
+    }
+
+    #[func]
+    fn set_enclosed(&mut self, value: bool) {
+        self.enclosed = value;
+        self.subject().changed();
+    }
+
+    #[func]
+    fn set_medium(&mut self, value: i64) {
+        self.subject().set_count("medium", &mut self.medium, value, 0..=Self::MEDIUM_WATER);
     }
 
     #[func]
@@ -266,6 +297,15 @@ impl AudioZone3D {
         Subject::of(&self.to_gd())
     }
 
+    pub fn is_water(&self) -> bool {
+        self.medium == Self::MEDIUM_WATER
+    }
+
+    /// See [`Zone::is_overlay`].
+    pub fn is_overlay(&self) -> bool {
+        !self.outdoors && (!self.enclosed || self.is_water())
+    }
+
     /// Whether a script defines the shape but cannot run, such as one without `@tool` in the editor.
     pub fn has_unreadable_shape(this: &Gd<Self>) -> bool {
         this.has_method(CONTAINS_POINT) && in_editor() && !this.get_script().is_some_and(|script| script.is_tool())
@@ -308,6 +348,8 @@ impl AudioZone3D {
             shapes,
             custom,
             outdoors: zone.outdoors,
+            enclosed: zone.enclosed,
+            medium: if zone.is_water() { Medium::Water } else { Medium::Air },
             priority: this.get_priority(),
             base_volume: to_level(zone.base_volume_db),
             entry_fade_meters: zone.entry_fade_meters as f32,

@@ -131,7 +131,7 @@ impl SoundVoices {
                     }
                 }
                 VoiceInput::Captured(voice) => {
-                    let delay = core.sounds.delay(audio.sound, audio.play, &core.settings());
+                    let delay = core.sounds.delay(audio.sound, audio.play);
                     voice.follow_player(&mut self.captures, &mut mixer.control);
                     voice.connect(&mut self.captures, most_buses, &mut mixer.control);
                     voice.set(VoiceSettings { delay, ..settings }, &mut mixer.control);
@@ -155,7 +155,7 @@ impl SoundVoices {
                 entry.insert(LiveVoice { prepared, handle, heard: None, delay: 0.0, wait: 0.0 })
             }
         };
-        voice.delay = core.sounds.delay(audio.sound, audio.play, &core.settings());
+        voice.delay = core.sounds.delay(audio.sound, audio.play);
         warn_if_failed(&live.status, audio.sound);
     }
 

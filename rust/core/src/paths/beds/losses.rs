@@ -13,8 +13,13 @@ impl BedPaths {
     /// What a bed loses along the best path of one of its arrivals.
     pub fn itemise(&self, context: &BedContext, bed: Slot, arrival: &Arrival) -> Vec<Loss> {
         let (scene, placed) = (context.world.scene, &context.world.scene.beds[bed]);
-        let BedZone::Zone(mut zone) = placed.home else { return Vec::new() };
-        let mut losses = vec![Loss::of(Cause::SourceZone(scene.zones.id(zone)), placed.zone_volume)];
+        let room = if let BedZone::Zone(zone) = placed.home.zone { Some(zone) } else { None };
+        let home = placed.home.overlay.or(room).map(|zone| scene.zones.id(zone));
+        let mut losses = Vec::from_iter(home.map(|home| Loss::of(Cause::SourceZone(home), placed.home.volume)));
+        let outside = home.zip(context.overlay_arrival(bed));
+        losses.extend(outside.map(|(home, arrival)| Loss::of(Cause::Outside(home, arrival.length), arrival.gain)));
+        losses.extend(Loss::of_water(context.immersion(bed)));
+        let Some(mut zone) = room else { return losses };
         let portals = self.portals(arrival);
         for (&id, end) in portals.iter().zip(scene.centers_of(portals).skip(1).chain([context.location.position])) {
             let mut exits = Crossing::all_into(scene, None, zone).map(Crossing::reversed);

@@ -16,6 +16,7 @@ use ordered_float::OrderedFloat;
 
 use super::arrival::{Arrival, scale_to};
 use super::crossing::Crossing;
+use super::water::Immersion;
 use crate::geometry::by_position;
 use crate::scene::{BedZone, Location, Playback, PortalId, Scene, World};
 use crate::settings::MAX_PATHS;
@@ -35,6 +36,25 @@ pub(crate) struct BedContext<'a> {
     pub location: &'a Location,
     /// What shelters the listener from the beds, in a level that has no zones.
     pub open_air: Option<OpenAir>,
+}
+
+impl BedContext<'_> {
+    /// How a bed that is confined to an overlay would arrive if no walls were in the way.
+    fn overlay_arrival(&self, bed: Slot) -> Option<Arrival> {
+        let (World { scene, settings, active, .. }, placed) = (self.world, &self.world.scene.beds[bed]);
+        let overlay = placed.home.overlay.filter(|_| settings.enabled)?;
+        let presence = scene.zones[overlay].presence_at(self.location.position);
+        let arrival = Arrival::of_overlay(presence);
+        let is_active = presence.power > 0.0 && active.is_none_or(|active| active.zones.contains(overlay));
+        let gain = if is_active { Decibels(arrival.gain.0 * placed.bed.falloff) } else { Decibels::SILENT };
+        Some(Arrival { gain, length: presence.nearest.distance(self.location.position), ..arrival })
+    }
+
+    fn immersion(&self, bed: Slot) -> Immersion {
+        let World { scene, settings, .. } = self.world;
+        let ends = [scene.beds[bed].home.is_under_water, scene.is_under_water(self.location.position)];
+        Immersion::of_ends(ends.map(|is_wet| is_wet && settings.enabled))
+    }
 }
 
 /// All of a bed's paths to one entrance.
@@ -109,7 +129,7 @@ impl BedPaths {
         self.searches += 1;
         self.reserve(scene);
         self.playing.extend(scene.beds.iter().filter_map(|(bed, placed)| {
-            let BedZone::Zone(zone) = placed.home else { return None };
+            let BedZone::Zone(zone) = placed.home.zone else { return None };
             let (falloff, outdoors) = (OrderedFloat(placed.bed.falloff), scene.zones[zone].zone.outdoors);
             (placed.bed.playback != Playback::Stopped).then_some(PlayingBed { falloff, outdoors, zone, bed })
         }));
@@ -212,7 +232,7 @@ impl BedPaths {
         let BedContext { world: World { scene, settings, .. }, location, .. } = context;
         let placed = &scene.beds[bed];
         let start = arrivals.len();
-        match (placed.home, location.doorway) {
+        match (placed.home.zone, location.doorway) {
             _ if !settings.enabled => arrivals.push(Arrival::ALL_ROUND),
             (BedZone::Absent, _) => {}
             (BedZone::Zone(home), Some(doorway)) if 0.0 < location.blend && location.blend < 1.0 => {
@@ -226,8 +246,14 @@ impl BedPaths {
             }
             _ => arrivals.push(context.open_air.map_or(Arrival::ALL_ROUND, |open| open.arrival(placed.bed.falloff))),
         }
+        let (overlay, immersion) = (context.overlay_arrival(bed), context.immersion(bed));
         for arrival in &mut arrivals[start..] {
-            arrival.gain = arrival.gain + placed.bed.volume + placed.zone_volume;
+            arrival.gain = arrival.gain + placed.bed.volume + placed.home.volume;
+            if let Some(overlay) = overlay {
+                arrival.gain = arrival.gain + overlay.gain;
+                arrival.aim_towards(&overlay, if arrival.opening.is_none() { arrival.spread } else { 0.0 });
+            }
+            immersion.apply(arrival);
         }
     }
 

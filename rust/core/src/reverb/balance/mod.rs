@@ -12,6 +12,7 @@ use std::ops::Range;
 
 use arrayvec::ArrayVec;
 use glam::{DVec3, Vec3};
+use parry3d::bounding_volume::Aabb;
 
 use super::field::Field;
 use super::passage::Passage;
@@ -36,6 +37,8 @@ const NEGLIGIBLE: f64 = 1e-12;
 const MAX_ROUNDS: usize = 500;
 /// The most openings through which a sound outdoors can excite a room.
 const MAX_OUTLETS: usize = 32;
+/// An overlay's reverb fades to nothing at this distance from it.
+pub(super) const OVERLAY_RANGE_METERS: f32 = 100.0;
 
 /// Power flowing outwards from the root. `focus` (its direction) and `hertz` (its cutoff) are multiplied by the power,
 /// so that flows can be added.
@@ -148,6 +151,11 @@ impl EnergyBalance {
         let World { scene, active, .. } = *world;
         self.clear(scene);
         (self.root, self.may_measure) = (Some(*root), may_measure);
+        for overlay in scene.overlays_near(Aabb::from_half_extents(root.position, Vec3::splat(OVERLAY_RANGE_METERS))) {
+            if active.is_none_or(|active| active.zones.contains(overlay)) {
+                self.reach(world, overlay);
+            }
+        }
         let Some(home) = root.zone else { return };
         shares::for_each(scene, root, Crossing::all_into(scene, active, home), |share| {
             if active.is_none_or(|active| active.zones.contains(share.zone)) {

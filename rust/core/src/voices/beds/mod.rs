@@ -70,7 +70,7 @@ impl BedVoices {
                 _ => {
                     let hurry = if short_of_voices || bed.is_none() { FAST_FADE_SPEED } else { 0.0 };
                     mix.pitch = bed.map_or(mix.pitch, |bed| bed.pitch);
-                    mix.advance(settings.smooth_speed, hurry, tick, &mut self.pool.commands);
+                    mix.advance(tick.smooth_speed, hurry, tick, &mut self.pool.commands);
                 }
             }
             for voice in mix.voices.drain_filter(|voice| voice.finished) {

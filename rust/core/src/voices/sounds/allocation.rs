@@ -68,7 +68,7 @@ impl Allocation {
     pub fn grant(&mut self, emitters: &mut Emitters, listener: Option<&Listener>, settings: &Settings, dt: f32) {
         self.0.begin(emitters.iter().map(|(_, emitter)| emitter.plays.len()).sum());
         for (slot, emitter) in emitters.iter_mut() {
-            let (delay, Sound { paused, priority, .. }) = (emitter.delay(settings), &emitter.sound);
+            let (delay, Sound { paused, priority, .. }) = (emitter.delay(), &emitter.sound);
             // A sound must not start before its occlusion is known, or its attack would come through the obstacle.
             let is_measured =
                 emitter.occlusion.is_known() || listener.is_some_and(|listener| !listener.can_occlude(&emitter.sound));
@@ -104,7 +104,7 @@ impl Allocation {
         let mut starts_waiting = 0;
         for (_, winner) in self.0.granted() {
             let emitter = &emitters[winner.emitter];
-            let Some(seconds) = emitter.plays[winner.play].clock.until_arrival(emitter.delay(settings)) else {
+            let Some(seconds) = emitter.plays[winner.play].clock.until_arrival(emitter.delay()) else {
                 continue;
             };
             if !is_in_this_tick(seconds, dt) {

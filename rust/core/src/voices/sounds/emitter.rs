@@ -46,6 +46,8 @@ pub(super) struct Emitter {
     pub is_waiting: bool,
     pub is_detached: bool,
     pub instant_change: Option<InstantChange>,
+    /// For how much longer it is smoothed quickly, because it has crossed the water's surface.
+    pub splash_seconds: f32,
     pub motion: Motion,
     pub plays: SmallVec<[PlayState; 1]>,
     pub sound: Sound,
@@ -64,6 +66,7 @@ impl Emitter {
             mix: None,
             motion: Motion::default(),
             instant_change: None,
+            splash_seconds: 0.0,
             stale: true,
             urgent: true,
             solved: SolveKey::NEVER,
@@ -115,6 +118,7 @@ impl Emitter {
     pub fn begin_tick(&mut self, dt: f32) {
         self.instant_change = None;
         self.occlusion.age += dt;
+        self.splash_seconds -= dt;
         // A detached emitter keeps the velocity that its sound was emitted at.
         if !self.is_detached {
             self.motion.follow(self.position(), dt);
@@ -140,8 +144,8 @@ impl Emitter {
     }
 
     /// Whether a start is about to compete for a voice.
-    pub fn is_about_to_start(&self, settings: &Settings, dt: f32) -> bool {
-        let mut waits = self.plays.iter().filter_map(|playing| playing.clock.until_arrival(self.delay(settings)));
+    pub fn is_about_to_start(&self, dt: f32) -> bool {
+        let mut waits = self.plays.iter().filter_map(|playing| playing.clock.until_arrival(self.delay()));
         waits.any(|seconds| is_imminent(seconds, dt))
     }
 
@@ -176,21 +180,20 @@ impl Emitter {
     }
 
     /// Seconds that its starts and stops take to arrive.
-    pub fn delay(&self, settings: &Settings) -> f32 {
+    pub fn delay(&self) -> f32 {
         let mix = self.mix.as_ref().filter(|mix| self.sound.delayed && mix.level.is_audible());
-        mix.map_or(0.0, |mix| (mix.best.distance() / settings.speed_of_sound).min(LONGEST_DELAY_SECONDS))
+        mix.map_or(0.0, |mix| (mix.best.distance() / mix.speed).min(LONGEST_DELAY_SECONDS))
     }
 
     /// The Doppler factor along the best path. As in Godot, only the relative speed counts, so the air in a cabin moves
     /// with it.
-    pub fn doppler(&self, listener_velocity: Option<Vec3>, settings: &Settings) -> f32 {
-        let Some(SoundMix { best, .. }) = self.mix.as_ref().filter(|_| self.sound.doppler) else { return 1.0 };
+    pub fn doppler(&self, listener_velocity: Option<Vec3>) -> f32 {
+        let Some(SoundMix { best, speed, .. }) = self.mix.as_ref().filter(|_| self.sound.doppler) else { return 1.0 };
         let Some((source, listener)) = self.motion.velocity.zip(listener_velocity) else { return 1.0 };
         // The path's corners may be moving too, so the closing speed is limited to the relative speed of source and
         // listener.
         let most = source.distance(listener);
         let closing = (listener.dot(best.arrival.direction) + source.dot(best.departure)).max(-most).min(most);
-        let speed = settings.speed_of_sound;
         (speed / (speed - closing).max(f32::EPSILON)).clamp(MAX_DOPPLER.recip(), MAX_DOPPLER)
     }
 }

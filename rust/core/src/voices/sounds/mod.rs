@@ -17,7 +17,7 @@ mod views;
 use glam::Vec3;
 
 use super::reverb_pool::{ReverbParams, ReverbPool};
-use super::{Tick, VoiceCommand, VoiceId};
+use super::{SPLASH_SPEED, Tick, VoiceCommand, VoiceId};
 use crate::occlusion::OcclusionTracer;
 use crate::paths::PathFinder;
 use crate::scene::{Play, PlayId, Sound, SoundId};
@@ -160,10 +160,10 @@ impl Sounds {
     }
 
     /// The seconds that a play takes to reach the listener.
-    pub fn delay(&self, sound: SoundId, play: PlayId, settings: &Settings) -> f32 {
+    pub fn delay(&self, sound: SoundId, play: PlayId) -> f32 {
         let has_play = |emitter: &&Emitter| emitter.plays.iter().any(|playing| playing.play.id == play);
         let found = self.emitters.values_in(keys_of(sound)).find(has_play);
-        found.map_or(0.0, |emitter| emitter.delay(settings))
+        found.map_or(0.0, |emitter| emitter.delay())
     }
 
     fn with_play(&mut self, sound: SoundId, play: PlayId, mut act: impl FnMut(&mut PlayState)) {
@@ -220,7 +220,7 @@ impl Sounds {
         if let Some(context) = &mut context {
             self.ray_budget.spend(&mut self.emitters, context, tracer, self.allocation.loudest());
         }
-        self.retire(settings, tick.dt);
+        self.retire(tick.dt);
         self.assign_reverbs(listener, settings, tick);
         self.allocation.grant(&mut self.emitters, listener, settings, tick.dt);
         if let Some(listener) = listener {
@@ -238,7 +238,7 @@ impl Sounds {
     }
 
     /// Removes the plays that have been heard to their end, and records the events for the host.
-    fn retire(&mut self, settings: &Settings, dt: f32) {
+    fn retire(&mut self, dt: f32) {
         self.events.clear();
         self.events.reserve(2 * self.emitters.len());
         for slot in 0..self.emitters.slot_count() {
@@ -246,7 +246,7 @@ impl Sounds {
                 continue;
             }
             let (key @ (id, _), emitter) = (self.emitters.id(slot), &mut self.emitters[slot]);
-            let delay = emitter.delay(settings);
+            let delay = emitter.delay();
             emitter.plays.retain(|playing| {
                 if playing.clock.take_finish() {
                     self.events.push((id, playing.play.id, PlayEvent::Finished));
@@ -267,7 +267,7 @@ impl Sounds {
     fn advance(&mut self, listener_velocity: Option<Vec3>, settings: &Settings, tick: Tick) {
         self.echo_seconds = (self.echo_seconds - tick.dt).max(0.0);
         for (_, emitter) in self.emitters.iter_mut() {
-            let doppler = emitter.doppler(listener_velocity, settings);
+            let doppler = emitter.doppler(listener_velocity);
             let Sound { pitch, paused, .. } = emitter.sound;
             for play in 0..emitter.plays.len() {
                 if emitter.plays[play].voice.is_none() {
@@ -287,12 +287,12 @@ impl Sounds {
                     pitch: pitch * doppler,
                     paused,
                     teleported: tick.teleported || emitter.motion.teleported,
-                    smooth_speed: settings.smooth_speed,
+                    smooth_speed: tick.smooth_speed.max(if emitter.splash_seconds > 0.0 { SPLASH_SPEED } else { 0.0 }),
                     dt: tick.dt,
                 };
                 emitter.plays[play].steer(&target, &mut self.voices, &mut self.reverbs);
             }
-            let delay = emitter.delay(settings);
+            let delay = emitter.delay();
             for playing in &mut emitter.plays {
                 if !paused {
                     // A start that arrives in this tick and has got no voice goes on as a virtual one.

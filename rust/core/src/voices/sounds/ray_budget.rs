@@ -71,7 +71,7 @@ impl OcclusionState {
         let colliders_changed = key.colliders_revision != obstacles.colliders.revision();
         let is_outdated = moved > NEAR_METERS || colliders_changed || self.age > IDLE_SECONDS;
         let has_jumped = moved > FAR_METERS && self.age < IDLE_SECONDS && emitter.is_live();
-        if has_jumped || (is_outdated && emitter.is_about_to_start(settings, dt)) {
+        if has_jumped || (is_outdated && emitter.is_about_to_start(dt)) {
             return Some(Urgency::Now);
         }
         let is_followed = (moved > 0.01 || colliders_changed) && !is_minor;

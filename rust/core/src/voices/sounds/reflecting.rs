@@ -64,7 +64,7 @@ impl Reflecting {
         (self.seconds, self.reflectors.age) = (self.seconds + f64::from(dt), self.reflectors.age + dt);
         self.allocator.begin(settings.max_sound_voices);
         for (slot, play) in granted {
-            let delay = emitters[slot].delay(settings) + LATEST_SECONDS;
+            let delay = emitters[slot].delay() + LATEST_SECONDS;
             let Emitter { mix, plays, sound, .. } = &mut emitters[slot];
             let state = &mut plays[play];
             let was_reflecting = std::mem::take(&mut state.reflects);

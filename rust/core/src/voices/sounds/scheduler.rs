@@ -65,7 +65,7 @@ impl Scheduler {
         let before = std::mem::replace(&mut self.last_tick, now);
         self.epoch += u64::from(before != now);
         let slots = emitters.slot_count().max(1);
-        let solves_all = tick.teleported || before.is_none();
+        let solves_all = tick.teleported || tick.crossed_water || before.is_none();
         let round = Window {
             first: self.next_slot % slots,
             length: if solves_all { slots } else { slots.div_ceil(TICKS_PER_ROUND).min(self.slots_left) },

@@ -10,8 +10,8 @@ use crate::paths::{PathFinder, PathKey};
 use crate::scene::{Location, Scene, Sound, World};
 use crate::solver::{Caches, Listener, PlaybackThreshold, Request, SoundMix, solve};
 use crate::units::Decibels;
-use crate::voices::Tick;
 use crate::voices::smoothing::InstantChange;
+use crate::voices::{SPLASH_SECONDS, Tick};
 
 /// A sound in direct view is not smoothed, so it is solved again once it has moved by this share of its distance.
 const NOTICEABLE_SHIFT: f32 = 0.01;
@@ -78,7 +78,7 @@ impl Emitter {
         if let Ok(mix) = solved {
             let both = self.mix.as_ref().zip(mix.as_ref());
             self.instant_change = both.map(|(before, now)| self.instant_change(before, now, teleported));
-            self.mix = mix;
+            self.set_mix(mix);
         }
     }
 
@@ -92,9 +92,16 @@ impl Emitter {
             self.location = self.locate(scene);
         }
         if let Ok(mix) = self.solve(context, Some(tracer), can_wait) {
-            self.mix = mix;
+            self.set_mix(mix);
             self.occlusion.mark_measured(self.sound.position, context.listener);
         }
+    }
+
+    fn set_mix(&mut self, mix: Option<SoundMix>) {
+        if self.mix.as_ref().zip(mix.as_ref()).is_some_and(|(a, b)| a.immersion.surfaces != b.immersion.surfaces) {
+            self.splash_seconds = SPLASH_SECONDS;
+        }
+        self.mix = mix;
     }
 
     /// Whether the sound is in direct view, and has turned or come nearer by enough to hear.

@@ -123,6 +123,10 @@ fn describe(cause: Cause, scene: &Scene) -> (String, Option<u64>) {
     let words = match cause {
         Cause::SourceZone(zone) => return (format!("Base volume of {}", zone_name(scene, zone)), Some(zone.0)),
         Cause::Room(zone, meters) => return (format!("{meters:.1} m across {}", zone_name(scene, zone)), Some(zone.0)),
+        Cause::Outside(zone, 0.0) => return (format!("Within {}", zone_name(scene, zone)), Some(zone.0)),
+        Cause::Outside(zone, meters) => {
+            return (format!("{meters:.1} m from {}", zone_name(scene, zone)), Some(zone.0));
+        }
         Cause::Portal(id) => {
             let state = match scene.portal(id).map_or(1.0, |portal| portal.door.openness) {
                 1.0 => "open".to_owned(),
@@ -134,6 +138,7 @@ fn describe(cause: Cause, scene: &Scene) -> (String, Option<u64>) {
         }
         Cause::Distance(meters) => format!("Distance, {meters:.1} m"),
         Cause::Wall => "Through the wall".to_owned(),
+        Cause::WaterSurface => "The water's surface".to_owned(),
         Cause::Bends => "Bends".to_owned(),
         Cause::Muffling => "Muffling".to_owned(),
         Cause::Occlusion(amount) => format!("Occlusion, {:.0}%", 100.0 * amount),
