@@ -12,6 +12,7 @@ const SCENES: Array[Array] = [
 		"The canyon",
 		"Cliffs that echo, and a tunnel that tells how far a sound is."
 	],
+	["park/park", "The park", "A river, a pavilion with no walls, a pond, and split screen."],
 	["dungeon/dungeon", "The dungeon", "Generated and baked as it runs, with a wall to break."],
 	["arena/arena", "The arena", "Up to 100 bots, live settings, and sound that can be seen."],
 ]
@@ -24,7 +25,7 @@ func _ready() -> void:
 	for scene: Array in SCENES:
 		var button: Button = Button.new()
 		button.text = "%s\n%s" % [scene[1], scene[2]]
-		button.custom_minimum_size = Vector2(620, 64)
+		button.custom_minimum_size = Vector2(620, 56)
 		button.pressed.connect(get_tree().change_scene_to_file.bind("res://%s.tscn" % scene[0]))
 		_list.add_child(button)
 	(_list.get_child(-SCENES.size()) as Button).grab_focus()

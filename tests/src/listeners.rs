@@ -25,7 +25,7 @@ fn a_viewport_with_its_own_world_has_its_own_listener() {
 }
 
 #[test]
-fn split_screen_has_one_listener_whatever_the_node_order() {
+fn the_main_listener_is_the_same_whatever_the_node_order() {
     let take = record("listeners.split_screen");
     assert_sounds_like(&take, "player 1 first", "single", 1.0);
     assert_sounds_like(&take, "player 2 first", "single", 1.0);

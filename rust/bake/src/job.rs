@@ -13,7 +13,7 @@ use crate::slab::Slab;
 use crate::surfaces::Surfaces;
 use crate::{
     border_snapping, distance_field, door_cutting, leaf_finding, mending, portal_checks, portal_fitting,
-    region_merging, room_merging, scale, shape_fitting, sight_lines, watershed,
+    region_merging, room_merging, scale, shape_fitting, shelters, sight_lines, watershed,
 };
 
 /// A bake is checked and mended at most this many times.
@@ -62,10 +62,11 @@ impl Job {
         let mut steps = Steps { grid: Grid::new(self.footprint.lattice, self.footprint.bricks()), surfaces, threads };
         let volumes = steps.find_rooms(progress.stage(0.02..0.6))?;
         let (unfitted, mut openings) = steps.find_openings(volumes, &doors, progress.stage(0.6..0.75))?;
-        let rooms = steps.fit_rooms(unfitted, &mut openings, progress.stage(0.75..1.0))?;
+        let rooms = steps.fit_rooms(unfitted, &mut openings, progress.stage(0.75..0.97))?;
+        let shelters = shelters::find(&steps.grid, &steps.surfaces, threads, progress.stage(0.97..1.0))?;
         progress.stage(0.0..1.0).report(1, 1)?;
         let plan = Plan::sorted(rooms, openings, leaves.iter().map(|leaf| leaf.object).collect());
-        Some(Plan { odd_headroom: scale::odd_headroom_of(&plan, &steps.surfaces), ..plan })
+        Some(Plan { odd_headroom: scale::odd_headroom_of(&plan, &steps.surfaces), shelters, ..plan })
     }
 }
 

@@ -13,6 +13,7 @@
 //! 7. `shape_fitting` fits a few convex shapes to each room.
 //! 8. `portal_checks` reshapes the openings that Check Level finds fault with. `sight_lines` looks for points in plain
 //!    sight that cannot hear each other, and `mending` joins them. Steps 7 and 8 repeat until little is left to mend.
+//! 9. `shelters` finds the roofed places and the courtyards among what is left outdoors.
 //!
 //! The host uses [`fittings`] and [`matching`] afterwards, when it turns the [`Plan`] into nodes.
 //!
@@ -20,8 +21,8 @@
 //!
 //! Layers: limits < progress < threads < plan < level < reading < surfaces < scale < lids < slab < leaf_finding < grid
 //! < footprint < packed_face < distance_field < region_stats < watershed < region_merging < portal_fitting <
-//! border_snapping < door_cutting < room_merging < shape_fitting < model < portal_checks < sight_lines < mending < job
-//! < fittings < matching
+//! border_snapping < door_cutting < room_merging < shape_fitting < model < portal_checks < sight_lines < mending <
+//! shelters < job < fittings < matching
 
 mod border_snapping;
 mod distance_field;
@@ -48,6 +49,7 @@ mod region_stats;
 mod room_merging;
 mod scale;
 mod shape_fitting;
+mod shelters;
 mod sight_lines;
 mod slab;
 mod surfaces;
@@ -57,5 +59,5 @@ mod watershed;
 pub use job::Job;
 pub use level::{Level, LooseObject, REACH_METERS};
 pub use limits::{CELL_METERS, DEFAULT_CELL_METERS, MOST_CELLS, MOST_TRIANGLES, Refusal};
-pub use plan::{Opening, OpeningKind, Plan, Room, WallSample};
+pub use plan::{Opening, OpeningKind, Plan, Room, Shelter, WallSample};
 pub use progress::Progress;

@@ -9,7 +9,7 @@ use parry3d::bounding_volume::Aabb;
 use propagation_core::geometry::Region;
 use propagation_core::scene::Zone;
 
-use crate::plan::{Opening, Room};
+use crate::plan::{Opening, Room, Shelter};
 
 /// The number of points that are used to estimate the volume that two regions share.
 const SAMPLES: usize = 256;
@@ -22,6 +22,13 @@ const LARGEST_STAND_IN: f32 = 3.0;
 
 impl Room {
     /// The region that a zone with the room's shapes would have.
+    pub fn region(&self) -> Region {
+        Zone { transform: self.transform, shapes: self.shapes.clone(), ..Zone::default() }.region()
+    }
+}
+
+impl Shelter {
+    /// The region that a zone with the shelter's shapes would have.
     pub fn region(&self) -> Region {
         Zone { transform: self.transform, shapes: self.shapes.clone(), ..Zone::default() }.region()
     }

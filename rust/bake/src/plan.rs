@@ -10,6 +10,8 @@ pub struct Plan {
     pub rooms: Vec<Room>,
     /// Sorted by the lower index of their two rooms, then by position.
     pub openings: Vec<Opening>,
+    /// Sorted from the largest down.
+    pub shelters: Vec<Shelter>,
     /// The indices of the level's loose objects that look like door leaves or window panes.
     pub leaves: Vec<usize>,
     /// The usual height from floor to ceiling, if it suggests that the level is not in metres.
@@ -34,6 +36,17 @@ pub struct Room {
     pub has_lid: bool,
     /// Places spread evenly over the walls that have another room or the outdoors behind them.
     pub walls: Vec<WallSample>,
+}
+
+/// A part of the outdoors that rings: a roofed place that is open at the sides, or a courtyard.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shelter {
+    /// The origin is at the height of an ear, near its middle.
+    pub transform: Affine3A,
+    /// Convex hulls, each with a transform relative to the shelter's. They may reach into walls and rooms.
+    pub shapes: Vec<(Shape, Affine3A)>,
+    /// False for a courtyard.
+    pub is_roofed: bool,
 }
 
 /// One place on a room's wall.
@@ -127,6 +140,12 @@ impl Plan {
             .iter_mut()
             .for_each(|opening| opening.rooms = opening.rooms.map(|room| room.map(|room| indices[room])));
         openings.sort_by_key(|opening| (opening.rooms.into_iter().flatten().min(), place(opening.center)));
-        Self { rooms: rooms.into_iter().map(|(_, room)| room).collect(), openings, leaves, odd_headroom: None }
+        Self {
+            rooms: rooms.into_iter().map(|(_, room)| room).collect(),
+            openings,
+            shelters: Vec::new(),
+            leaves,
+            odd_headroom: None,
+        }
     }
 }

@@ -12,6 +12,9 @@ pub const MAX_PATHS: usize = 6;
 /// The most reverbs that one listener can have.
 pub const MAX_REVERBS: usize = 16;
 
+/// The most listeners that one world can have.
+pub const MAX_LISTENERS: usize = 8;
+
 /// How a detour scales the occlusion that the blocked rays give.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub enum OcclusionModel {
@@ -97,6 +100,12 @@ macro_rules! settings_table {
             max_reflecting_voices: i64 {
                 core max_reflecting_voices: usize = 8, range 0.0..=96.0;
                 hint RANGE "0,96";
+            }
+            /// How many listening viewports of one world are mixed, for split screen. Each sound is rendered for the
+            /// listener who hears it loudest. With 1, only the main listener hears.
+            max_listeners: i64 {
+                godot max_listeners: usize = 4, range 1.0..=$crate::MAX_LISTENERS as f64;
+                hint RANGE "1,8";
             }
             /// The most that a room may make a point sound louder than its own distance curve, counting dry sound
             /// and reverb together. `INF` gives the physical level, which is often 10 to 20 dB above the curve. Queries

@@ -3,7 +3,8 @@ extends Node3D
 ##
 ## Options: `side` (the number of rooms along each side), `zones`, `walls`, `sounds` (how many),
 ## `plain` (use Godot's own players), `adopt` (propagate those), `idle` (nothing plays or moves),
-## `streaming` (a room is removed and added back every ten frames) and `headphones`.
+## `streaming` (a room is removed and added back every ten frames), `headphones`, `listeners` (how
+## many, each walking its own way), and `rivers` (each sound runs along a path of 200 points).
 
 const ROOM: Vector3 = Vector3(8, 3, 8)
 const DOORWAY: Vector2 = Vector2(1.2, 2.1)
@@ -12,10 +13,11 @@ const WALKING_SPEED: float = 1.5
 ## Every fourth doorway has a door, and two of those are swinging at any time.
 const DOORWAYS_PER_DOOR: int = 4
 const SWINGING_DOORS: int = 2
+const RIVER_POINTS: int = 200
 
 var _options: Dictionary
-var _camera: Camera3D = Camera3D.new()
-var _walk: Array[Vector3] = []
+## Each listener, and the places that it walks round.
+var _walks: Dictionary[Camera3D, Array] = {}
 var _rooms: Array[Node3D] = []
 var _leaves: Array[Node3D] = []
 var _movers: Dictionary[Node3D, Vector3] = {}
@@ -40,15 +42,14 @@ func _init(options: Dictionary) -> void:
 		sound.position = _middle(Vector2i(randi() % side, randi() % side))
 		sound.position += Vector3(randf_range(-2.5, 2.5), randf() - 0.5, randf_range(-2.5, 2.5))
 		add_child(sound)
+		if _is("rivers"):
+			sound.set("emitter_path", _river(sound.position))
 		if index % 10 == 0:
 			_movers[sound] = sound.position
 	var first: Vector2i = Vector2i.ONE * (floori(side / 2.0) - 1)
-	var ring: Array[Vector2i] = [Vector2i.ZERO, Vector2i.RIGHT, Vector2i.ONE, Vector2i.DOWN]
-	for step: int in 4:
-		var from: Vector2i = first + ring[step]
-		_walk.append_array([_middle(from), _doorway(from, first + ring[(step + 1) % 4])])
-	_camera.position = _walk[0]
-	add_child(_camera)
+	var corners: Array[Vector2i] = [Vector2i.ZERO, -Vector2i.ONE, Vector2i.ONE, Vector2i(1, -1)]
+	for index: int in int(options.get("listeners", 1)):
+		_add_listener(first + corners[index])
 
 
 func _ready() -> void:
@@ -61,10 +62,12 @@ func _physics_process(delta: float) -> void:
 		return
 	_frame += 1
 	var seconds: float = _frame * delta
-	_camera.position = _camera.position.move_toward(_walk[0], WALKING_SPEED * delta)
-	_camera.rotation.y = sin(seconds)
-	if _camera.position == _walk[0]:
-		_walk.append(_walk.pop_front())
+	for camera: Camera3D in _walks:
+		var walk: Array = _walks[camera]
+		camera.position = camera.position.move_toward(walk[0], WALKING_SPEED * delta)
+		camera.rotation.y = sin(seconds)
+		if camera.position == walk[0]:
+			walk.append(walk.pop_front())
 	for sound: Node3D in _movers:
 		var angle: float = WALKING_SPEED * seconds
 		sound.position = _movers[sound] + Vector3(cos(angle), 0, sin(angle))
@@ -83,6 +86,36 @@ func _physics_process(delta: float) -> void:
 func _exit_tree() -> void:
 	if _absent:
 		_absent.free()
+
+
+## The listener walks round four rooms. Each one after the first has a viewport of its own.
+func _add_listener(first: Vector2i) -> void:
+	var camera: Camera3D = Camera3D.new()
+	var parent: Node = self
+	if _walks:
+		parent = SubViewport.new()
+		parent.set("audio_listener_enable_3d", true)
+		add_child(parent)
+	_walks[camera] = []
+	var ring: Array[Vector2i] = [Vector2i.ZERO, Vector2i.RIGHT, Vector2i.ONE, Vector2i.DOWN]
+	for step: int in 4:
+		var from: Vector2i = first + ring[step]
+		_walks[camera].append_array([_middle(from), _doorway(from, first + ring[(step + 1) % 4])])
+	camera.position = _walks[camera][0]
+	parent.add_child(camera)
+
+
+## A winding path 100 m long, with its middle at a place.
+func _river(middle: Vector3) -> Path3D:
+	var path: Path3D = Path3D.new()
+	path.curve = Curve3D.new()
+	for index: int in RIVER_POINTS:
+		var meters: float = 100.0 * index / RIVER_POINTS - 50
+		path.curve.add_point(Vector3(meters, 0, 3 * sin(meters / 5)))
+	path.position = middle
+	path.rotation.y = randf() * PI
+	add_child(path)
+	return path
 
 
 func _is(option: String) -> bool:

@@ -18,14 +18,16 @@ const WORKSHOP: &str = "res://workshop/workshop.tscn";
 const YARD: &str = "res://yard/yard.tscn";
 const MANOR: &str = "res://manor/manor.tscn";
 const CANYON: &str = "res://canyon/canyon.tscn";
+const PARK: &str = "res://park/park.tscn";
 const DUNGEON: &str = "res://dungeon/dungeon.tscn";
 /// The name of each tour's recording, and its scene.
-const TOURS: [(&str, &str); 6] = [
+const TOURS: [(&str, &str); 7] = [
     ("tour", HOUSE),
     ("workshop", WORKSHOP),
     ("yard", YARD),
     ("manor", MANOR),
     ("canyon", CANYON),
+    ("park", PARK),
     ("dungeon", DUNGEON),
 ];
 /// The folder for logs and recordings, relative to the root of the checkout.
@@ -238,6 +240,29 @@ mod tests {
     }
 
     #[test]
+    fn the_park_sounds_as_its_captions_say() {
+        let (demo, _scratch) = prepared();
+        let (mix, tour) = demo.take_tour::<plot::Tour>(PARK).unwrap();
+        let after = |text: &str, from: f32, to: f32| {
+            let start = tour.captions.iter().find(|caption| caption.text == text).unwrap().seconds;
+            mix.between(start + from, start + to)
+        };
+        let river = after("The river stays on your left as you walk", 0.5, 5.0);
+        assert!(river.windows(0.5, 0.5).all(|window| window.balance_db() < -2.0));
+        let claps = ["A clap in the open", "A clap under the pavilion, which has no walls"];
+        let [open, roofed] = claps.map(|caption| after(caption, 0.15, 0.4).db());
+        assert!(roofed > open + 4.0, "{roofed} {open}");
+        let [shore, dived, joined] = [
+            "The river, from the shore of the pond",
+            "The same from under water",
+            "A second player joins, in a shut hut with a radio",
+        ]
+        .map(|caption| after(caption, 0.7, 1.9).db());
+        assert!(dived < shore - 20.0 && joined > dived + 20.0, "{shore} {dived} {joined}");
+        assert!(mix.frames.as_flattened().iter().all(|sample| sample.abs() < 0.9), "it is close to clipping");
+    }
+
+    #[test]
     fn the_dungeon_sounds_as_its_captions_say() {
         let (demo, _scratch) = prepared();
         let (mix, tour) = demo.take_tour::<plot::Tour>(DUNGEON).unwrap();
@@ -253,7 +278,7 @@ func _initialize() -> void:
 	await process_frame
 	seed(1)
 	var manager: Node = root.get_node("PropagationManager")
-	for index: int in 7:
+	for index: int in 8:
 		change_scene_to_file(ProjectSettings.get_setting("application/run/main_scene"))
 		await wait(2)
 		current_scene.find_children("*", "Button", true, false)[index].pressed.emit()
@@ -291,7 +316,7 @@ func wait(frames: int) -> void:
         command.args(["--headless", "--fixed-fps", "60", "--script", "res://visit.gd"]);
         let finished = run_to_end(&mut command, &demo.output.join("visit.log"), Duration::from_secs(300)).unwrap();
         finished.ensure_clean().unwrap();
-        let expected = "Main: []\nWorkshop: []\nYard: []\nManor: []\nCanyon: []\nDungeon: []\nArena: []\n\
+        let expected = "Main: []\nWorkshop: []\nYard: []\nManor: []\nCanyon: []\nPark: []\nDungeon: []\nArena: []\n\
             seen: [\"building\", \"footsteps\", \"gunfire\", \"impacts\"] of 100\nafterwards: [343.0, false, <null>, 0]";
         assert!(finished.log.replace("<Object#null>", "<null>").contains(expected), "{}", finished.log);
     }

@@ -120,4 +120,4 @@ func every_property():
 	scene.get_node("Baker").bake_on_ready = false
 	add(scene)
 	await wait(0.5)
-	expect([stat("zones"), stat("portals"), stat("voices") > 0], [2, 1, true])
+	expect([stat("zones"), stat("portals"), stat("voices") > 0], [3, 1, true])

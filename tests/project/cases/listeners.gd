@@ -87,6 +87,7 @@ func own_world():
 
 
 func split_screen():
+	PropagationManager.max_listeners = 1
 	row(1)
 	bed(noise())
 	await hold("single")

@@ -1,6 +1,7 @@
 //! The [`Propagator`], which owns one world and runs the other layers. `tick.rs` has the order that they run in.
 
 mod limits;
+mod listening;
 mod queries;
 mod solve_timer;
 mod stats;
@@ -11,51 +12,51 @@ use std::cell::RefCell;
 
 use glam::Vec3;
 
-use crate::geometry::Motion;
-use crate::occlusion::OcclusionTracer;
-use crate::paths::{BedPaths, find_listener};
-use crate::reverb::ListenerAcoustics;
-use crate::scene::{ActiveSet, Carriers, Change, Formula, Holders, Location, Obstacles, Scene, World, ZoneId};
-use crate::settings::Settings;
+use crate::scene::{Change, Formula, Obstacles, Scene, World, ZoneId};
+use crate::settings::{MAX_LISTENERS, Settings};
 use crate::solver::Queries;
 use crate::voices::{BedPlan, BedVoices, Sounds};
 pub use limits::{Full, Limited};
-use solve_timer::SolveTimer;
+pub use listening::ListenerPose;
+use listening::Listening;
 pub use stats::Stats;
 use views::ViewSearch;
 
-/// One world's scene, and what one listener hears of it.
-#[derive(Default)]
+/// One world's scene, and what its listeners hear of it.
 pub struct Propagator {
     /// The level. Changes take effect in the next tick.
     pub scene: Scene,
     /// The point sounds in it.
     pub sounds: Sounds,
-    /// Whether the listener's own motion shifts the pitch of sounds that have Doppler on.
-    pub listener_doppler: bool,
-    /// The bodies that carry the listener, which do not occlude what it hears.
-    pub listener_carriers: Carriers,
-    /// The nodes that the listener is attached to. A sound that shares one is the listener's own.
-    pub listener_holders: Holders,
     /// The colliders and the navigation mesh.
     pub obstacles: Obstacles,
     rules: Rules,
     /// What the host's mixer scales every pitch by. `None` is 1.
     playback_speed: Option<f32>,
-    timer: SolveTimer,
-    listener_motion: Motion,
-    listener_location: Option<Location>,
-    listener_zone: Option<ZoneId>,
-    is_listener_under_water: bool,
-    splash_seconds: f32,
-    bed_paths: BedPaths,
+    /// The main listener comes first. One that has gone keeps its place, so that its voices can fade out.
+    listeners: Vec<Listening>,
     bed_plan: BedPlan,
     bed_voices: BedVoices,
-    tracer: OcclusionTracer,
-    reverb: ListenerAcoustics,
     /// Playback reads neither of these two caches, so filling them through a shared reference cannot change it.
     queries: RefCell<Queries>,
     view_search: RefCell<ViewSearch>,
+}
+
+impl Default for Propagator {
+    fn default() -> Self {
+        Self {
+            scene: Scene::default(),
+            sounds: Sounds::default(),
+            obstacles: Obstacles::default(),
+            rules: Rules::default(),
+            playback_speed: None,
+            listeners: vec![Listening::new(0)],
+            bed_plan: BedPlan::default(),
+            bed_voices: BedVoices::default(),
+            queries: RefCell::default(),
+            view_search: RefCell::default(),
+        }
+    }
 }
 
 /// The parts of a [`World`] that the host does not edit directly.
@@ -63,13 +64,12 @@ pub struct Propagator {
 struct Rules {
     settings: Settings,
     formula: Option<Formula>,
-    active: ActiveSet,
 }
 
 impl Rules {
-    /// The world as the listener hears it, with culling.
+    /// The world with no culling.
     fn world<'a>(&'a self, scene: &'a Scene, obstacles: &'a Obstacles) -> World<'a> {
-        World { scene, obstacles, settings: &self.settings, active: Some(&self.active), formula: self.formula.as_ref() }
+        World { scene, obstacles, settings: &self.settings, active: None, formula: self.formula.as_ref() }
     }
 }
 
@@ -83,7 +83,7 @@ impl Propagator {
     pub fn set_settings(&mut self, settings: Settings) {
         if self.rules.settings != settings {
             self.rules.settings = settings;
-            self.timer.follow_rate(&settings);
+            self.listeners.iter_mut().for_each(|listening| listening.timer.follow_rate(&settings));
             self.scene.note(Change::Structure);
         }
     }
@@ -113,30 +113,38 @@ impl Propagator {
 
     /// Makes the next tick solve.
     pub fn request_solve(&mut self) {
-        self.timer.is_requested = true;
+        self.listeners.iter_mut().for_each(|listening| listening.timer.is_requested = true);
     }
 
     /// Says that a door has moved. The next tick solves, unless swinging doors have just forced a solve.
     pub fn announce_door(&mut self) {
-        self.timer.is_door_announced = true;
+        self.listeners.iter_mut().for_each(|listening| listening.timer.is_door_announced = true);
     }
 
     /// Whether a tick of `dt` seconds is sure to solve, so that the host can poll its doors first.
     pub fn solve_is_due(&self, dt: f32) -> bool {
-        self.timer.is_due(dt)
+        self.listeners[0].timer.is_due(dt)
     }
 
-    /// Where the listener was in the last tick.
+    /// The listeners that there have been, by their index. The main one has 0.
+    pub fn listeners(&self) -> impl ExactSizeIterator<Item = &ListenerPose> {
+        self.listeners.iter().map(|listening| &listening.pose)
+    }
+
+    /// One of the listeners, which is added if it is new. `None` from [`MAX_LISTENERS`] on. To remove a listener, clear
+    /// its position.
+    pub fn listener_mut(&mut self, index: usize) -> Option<&mut ListenerPose> {
+        self.listeners.extend((self.listeners.len()..MAX_LISTENERS.min(index + 1)).map(Listening::new));
+        self.listeners.get_mut(index).map(|listening| &mut listening.pose)
+    }
+
+    /// Where the main listener was in the last tick.
     pub fn listener_position(&self) -> Option<Vec3> {
-        self.listener_location.map(|location| location.position)
+        self.listeners[0].location.map(|location| location.position)
     }
 
-    /// The listener's zone in the last tick.
+    /// The main listener's zone in the last tick.
     pub fn listener_zone(&self) -> Option<ZoneId> {
-        self.listener_zone
-    }
-
-    fn find_listener(&self, position: Vec3) -> Location {
-        find_listener(position, &self.scene, &self.obstacles)
+        self.listeners[0].zone
     }
 }

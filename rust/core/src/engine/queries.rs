@@ -27,7 +27,7 @@ impl Propagator {
     /// Lends the queries' caches, and the world with no culling. Unless `propagated`, sounds are heard as in the open.
     pub(crate) fn with_queries<T>(&self, propagated: bool, ask: impl FnOnce(&mut Queries, &World) -> T) -> T {
         let settings = Settings { enabled: self.rules.settings.enabled && propagated, ..self.rules.settings };
-        let world = World { settings: &settings, active: None, ..self.rules.world(&self.scene, &self.obstacles) };
+        let world = World { settings: &settings, ..self.rules.world(&self.scene, &self.obstacles) };
         ask(&mut self.queries.borrow_mut(), &world)
     }
 }

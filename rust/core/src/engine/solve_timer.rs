@@ -22,7 +22,7 @@ pub(super) struct SolveTimer {
 }
 
 /// The reasons to solve that are known at the start of a tick.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct SolveReasons {
     /// A solve is scheduled, or has been requested.
     pub is_due: bool,

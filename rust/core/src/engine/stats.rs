@@ -2,7 +2,7 @@
 
 use super::Propagator;
 
-/// Counts for debugging and profiling.
+/// Counts for debugging and profiling. Those of culling and of solves are the main listener's.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Stats {
     /// Zones in the scene.
@@ -38,21 +38,22 @@ pub struct Stats {
 impl Propagator {
     /// The counts as of now.
     pub fn stats(&self) -> Stats {
+        let main = &self.listeners[0];
         Stats {
             zones: self.scene.zones.len(),
             portals: self.scene.portals.len(),
             sources: self.scene.beds.len(),
             sounds: self.sounds.len(),
-            active_zones: self.rules.active.zones.len(),
-            active_portals: self.rules.active.portals.len(),
+            active_zones: main.active.zones.len(),
+            active_portals: main.active.portals.len(),
             voices: self.bed_voices.voice_count() + self.sounds.voice_count(),
             sound_voices: self.sounds.voice_count(),
             reverbs: self.sounds.reverb_count(),
-            solves: self.timer.solves,
-            searches: self.bed_paths.searches,
+            solves: main.timer.solves,
+            searches: main.bed_paths.searches,
             hearing_searches: self.queries.borrow().finder.searches,
-            rays: self.tracer.casts(),
-            bounced_rays: self.tracer.bounces.casts(),
+            rays: self.listeners.iter().map(|listening| listening.tracer.casts()).sum(),
+            bounced_rays: self.listeners.iter().map(|listening| listening.tracer.bounces.casts()).sum(),
         }
     }
 }

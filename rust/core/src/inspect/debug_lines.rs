@@ -1,8 +1,8 @@
 //! The lines of the debug view that are not rays.
 
-use glam::{Mat3, Vec3};
+use glam::Vec3;
 
-use crate::engine::Propagator;
+use crate::engine::{ListenerPose, Propagator};
 use crate::occlusion::{DebugLine, DebugLineKind};
 
 /// A line that ended at the camera could not be seen, so paths are drawn to a point a little below it and in front.
@@ -10,15 +10,21 @@ const IN_VIEW: Vec3 = Vec3::new(0.0, -0.4, -0.8);
 const MARK_METERS: f32 = 0.22;
 
 impl Propagator {
-    /// The paths of every bed and point sound that has a voice. `head` is the listener's orientation.
-    pub fn debug_paths(&self, head: Mat3) -> Vec<DebugLine> {
-        let Some(listener) = self.listener_position() else { return Vec::new() };
-        let beds = self.scene.beds.iter().flat_map(|(slot, _)| self.arrivals(self.scene.beds.id(slot)));
-        let mut paths: Vec<Vec<_>> =
-            beds.map(|(_, path)| self.scene.centers_of(path).chain([listener]).collect()).collect();
-        let voiced: Vec<_> = self.sounds.places().filter(|&(.., has_voice)| has_voice).collect();
-        paths.extend(voiced.into_iter().flat_map(|(id, ..)| self.sound_arrivals(id)).map(|arrival| arrival.points));
-        paths.iter_mut().filter_map(|points| points.last_mut()).for_each(|end| *end += head * IN_VIEW);
+    /// The paths of every bed and point sound that has a voice, each to the listener that it is rendered for.
+    pub fn debug_paths(&self) -> Vec<DebugLine> {
+        let end_at = |pose: &ListenerPose| pose.position.map(|position| position + pose.head * IN_VIEW);
+        let mut paths: Vec<Vec<_>> = Vec::new();
+        for bed in self.scene.beds.iter().map(|(slot, _)| self.scene.beds.id(slot)) {
+            let end = end_at(self.listener_of_bed(bed));
+            paths.extend(self.arrivals(bed).map(|(_, path)| self.scene.centers_of(path).chain(end).collect()));
+        }
+        for (sound, ..) in self.sounds.places().filter(|&(.., has_voice)| has_voice) {
+            let end = self.sounds.listener_of(sound).and_then(|listener| end_at(self.pose(listener)));
+            for mut arrival in self.sound_arrivals(sound) {
+                arrival.points.pop();
+                paths.push(arrival.points.into_iter().chain(end).collect());
+            }
+        }
         let legs = paths.iter().flat_map(|points| points.windows(2));
         legs.map(|leg| DebugLine { ends: [leg[0], leg[1]], kind: DebugLineKind::Path }).collect()
     }

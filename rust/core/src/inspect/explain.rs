@@ -91,7 +91,7 @@ impl Inspector<'_> {
         let Some(explanation) = explanation else {
             let scene = &self.core.scene;
             let listener = Endpoint::of(&find_listener(listener, scene, &self.core.obstacles), scene);
-            let zones = [Endpoint::at(scene, sound.position).zone, listener.zone];
+            let zones = [Endpoint::at(scene, sound.nearest(listener.position)).zone, listener.zone];
             return Err(why_silent(scene, &self.core.settings(), zones));
         };
         let range = sound.attenuation.max_distance.filter(|_| !explanation.heard.is_audible());

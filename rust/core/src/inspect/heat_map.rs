@@ -104,7 +104,7 @@ impl HeatMap {
 
 fn position_of(core: &Propagator, source: &Source) -> Vec3 {
     let position = match source {
-        Source::Sound(sound) => Some(sound.position),
+        Source::Sound(sound) => Some(sound.nearest(sound.position)),
         &Source::Bed(bed) => core.scene.beds.get(bed).map(|placed| placed.bed.position),
     };
     position.filter(|&position| is_usable_point(position)).unwrap_or_default()

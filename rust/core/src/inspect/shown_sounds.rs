@@ -71,10 +71,17 @@ impl<Tag: Clone> ShownSounds<Tag> {
     /// Adds or renews the sounds that arrived above `threshold` in the core's last tick.
     pub fn follow(&mut self, core: &Propagator, threshold: Decibels, mut tag_of: impl FnMut(&ArrivedSound) -> Tag) {
         let is_own = |arrived: &ArrivedSound| {
-            arrived.carriers.first().is_some_and(|body| core.listener_carriers.first() == Some(body))
-                && core.listener_position().is_some_and(|listener| listener.distance(arrived.position) < OWN_METERS)
+            let listener = core.pose(arrived.listener);
+            arrived.carriers.first().is_some_and(|body| listener.carriers.first() == Some(body))
+                && listener.position.is_some_and(|position| position.distance(arrived.position) < OWN_METERS)
         };
-        for arrived in core.sounds.arrived_sounds().filter(|arrived| arrived.level > threshold && !is_own(arrived)) {
+        for mut arrived in core.sounds.arrived_sounds().filter(|arrived| arrived.level > threshold && !is_own(arrived))
+        {
+            // A sound that is rendered for another listener is shown on the side that it is heard on.
+            if arrived.listener > 0 {
+                arrived.direction =
+                    core.pose(0).head * (core.pose(arrived.listener).head.transpose() * arrived.direction);
+            }
             let until_burst = match self.sounds.get(&arrived.sound) {
                 // The end of an earlier play must not replace a later play that is still sounding.
                 Some(held) if held.strength == 1.0 && held.arrived.play > arrived.play => continue,

@@ -24,6 +24,8 @@ const BREADTH: f32 = 4.0;
 #[derive(Default)]
 pub(crate) struct Acoustics {
     pub balance: EnergyBalance,
+    /// The index of the listener at the root.
+    pub listener: usize,
     /// The room that bounced rays have found round the root, with its mean free path.
     surroundings: Option<(Room, f32)>,
 }
@@ -61,7 +63,12 @@ impl Acoustics {
 
     /// The space that the root is in.
     pub(crate) fn home(&self, scene: &Scene) -> Option<ReverbSpace> {
-        Some(self.balance.root?.zone.map_or(ReverbSpace::Surroundings, |zone| ReverbSpace::Zone(scene.zones.id(zone))))
+        Some(
+            self.balance
+                .root?
+                .zone
+                .map_or(ReverbSpace::Surroundings(self.listener), |zone| ReverbSpace::Zone(scene.zones.id(zone))),
+        )
     }
 
     /// A space's room, and how its reverb arrives at the root. `None` if none of it does.
@@ -83,10 +90,11 @@ impl Acoustics {
                 };
                 Some((self.balance.room(zone)?, heard))
             }
-            ReverbSpace::Surroundings => self
-                .surroundings
-                .as_ref()
-                .map(|(room, _)| (room, Arrival { gain: Decibels::from_power(room.reflected), ..Arrival::ALL_ROUND })),
+            ReverbSpace::Surroundings(listener) => {
+                self.surroundings.as_ref().filter(|_| listener == self.listener).map(|(room, _)| {
+                    (room, Arrival { gain: Decibels::from_power(room.reflected), ..Arrival::ALL_ROUND })
+                })
+            }
         }
     }
 
@@ -115,7 +123,7 @@ impl Acoustics {
         // Nothing is known about the far endpoint's room, so the sound excites the root's room, as far as its path gets
         // there.
         let by_rays = Self::uses_rays(scene, root, Some(far));
-        let space = if by_rays { Some(ReverbSpace::Surroundings) } else { self.home(scene) };
+        let space = if by_rays { Some(ReverbSpace::Surroundings(self.listener)) } else { self.home(scene) };
         let Some((space, (room, heard))) =
             space.zip(space.and_then(|space| self.space_in_air(scene, space))).filter(|_| path.is_some())
         else {

@@ -19,4 +19,5 @@ pub(crate) use acoustics::Acoustics;
 pub(crate) use decay::Decays;
 pub(crate) use listener::ListenerAcoustics;
 pub(crate) use loudness::RoomMix;
+pub(crate) use room::Room;
 pub(crate) use wet::{Excitation, ReverbSpace, Wet};

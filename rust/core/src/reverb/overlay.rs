@@ -34,7 +34,7 @@ impl Acoustics {
         let (share, is_shared) = (placed.overlay_membership(source).powi(2), nearest == listener);
         if is_shared {
             // Rays have measured the same place.
-            wet.take(f32::INFINITY, share, |space| matches!(space, ReverbSpace::Surroundings));
+            wet.take(f32::INFINITY, share, |space| matches!(space, ReverbSpace::Surroundings(_)));
         }
         let nearness = (BREADTH * placed.region.mean_free_path() / source.distance(nearest)).min(1.0).powi(2);
         let power = room.response(1.0) * share * nearness;

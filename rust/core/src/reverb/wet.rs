@@ -16,8 +16,8 @@ const IN_THE_DOORWAY: f32 = 0.35;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum ReverbSpace {
     Zone(ZoneId),
-    /// The place that bounced rays find round a listener who is in no zone.
-    Surroundings,
+    /// The place that bounced rays find round a listener who is in no zone, with that listener's index.
+    Surroundings(usize),
 }
 
 /// One sound's reverb in one space.

@@ -61,6 +61,11 @@ impl Attenuation {
         (capped + Decibels::from_amplitude(fade)).max(Decibels::SILENT)
     }
 
+    /// What `max_level` takes from the level in the open.
+    pub(crate) fn excess(&self, volume: Decibels, meters: f32) -> Decibels {
+        (volume + self.gain(meters) - self.max_level).max(Decibels::UNITY)
+    }
+
     /// The level at 1 m of an inverse-law source that would be as loud as this sound at `meters`. The reverb is
     /// proportional to it.
     pub(crate) fn level_at_source(&self, volume: Decibels, meters: f32) -> Decibels {

@@ -6,6 +6,7 @@ mod bed;
 mod colliders;
 mod culling;
 mod door_poses;
+mod emitter_shape;
 mod leaves;
 mod link;
 mod location;
@@ -37,6 +38,7 @@ pub use colliders::{
 pub(crate) use colliders::{ColliderSet, Ignored, NearbyColliders, Role, WithoutActors};
 pub(crate) use culling::ActiveSet;
 pub use door_poses::DoorPoses;
+pub use emitter_shape::{EmitterShape, Outline};
 pub use leaves::gap_left_by;
 pub(crate) use link::REACH_METERS;
 pub(crate) use location::{Location, SURFACE_METERS};

@@ -1,4 +1,4 @@
-//! A sound that comes from a point.
+//! A sound that comes from a point, or from a shape.
 
 use std::borrow::Cow;
 
@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::attenuation::Attenuation;
 use super::colliders::Carriers;
+use super::emitter_shape::EmitterShape;
 use crate::settings::Settings;
 use crate::units::{Decibels, Hertz};
 
@@ -29,6 +30,9 @@ pub struct Sound {
     pub name: String,
     /// Where it is. At an unusable position it is silent, but its playheads keep moving.
     pub position: Vec3,
+    /// What it runs along or fills, in place of `position`. With `None` it is a point.
+    #[serde(default)]
+    pub shape: Option<EmitterShape>,
     /// Its level before distance and losses.
     pub volume: Decibels,
     /// Playback speed.
@@ -71,6 +75,11 @@ pub struct Sound {
 }
 
 impl Sound {
+    /// The part of it that is nearest to a point.
+    pub(crate) fn nearest(&self, to: Vec3) -> Vec3 {
+        self.shape.as_ref().map_or(self.position, |shape| shape.nearest(to))
+    }
+
     /// Whether it has any reverb.
     pub(crate) fn has_reverb(&self, settings: &Settings) -> bool {
         self.propagated && self.reverberant && settings.enabled
@@ -107,6 +116,7 @@ impl Default for Sound {
         Self {
             name: String::new(),
             position: Vec3::ZERO,
+            shape: None,
             volume: Decibels::UNITY,
             pitch: 1.0,
             attenuation: Attenuation::default(),

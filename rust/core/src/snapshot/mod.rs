@@ -22,6 +22,9 @@ pub struct Snapshot {
     pub listener: Option<Vec3>,
     #[serde(default)]
     listener_holders: Holders,
+    /// Where any further listeners stood, and what they were attached to.
+    #[serde(default)]
+    other_listeners: Vec<(Vec3, Holders)>,
     zones: Vec<(ZoneId, Zone)>,
     portals: Vec<(PortalId, Portal)>,
     /// The beds, by id.
@@ -38,11 +41,15 @@ impl Snapshot {
         let playing = propagator.sounds.iter().filter(|(_, sound)| is_usable_point(sound.position));
         let mut sounds: Vec<_> = playing.map(|(id, sound)| (id, sound.clone())).collect();
         sounds.sort_by_key(|&(id, _)| id);
+        let others = propagator.listeners().skip(1);
+        let others =
+            others.filter_map(|pose| Some((pose.position.filter(|&it| is_usable_point(it))?, pose.holders.clone())));
         Self {
             format_version: FORMAT_VERSION,
             settings: propagator.settings(),
             listener: propagator.listener_position(),
-            listener_holders: propagator.listener_holders.clone(),
+            listener_holders: propagator.pose(0).holders.clone(),
+            other_listeners: others.collect(),
             zones: scene.zones.to_vec(|placed| placed.zone.clone()),
             portals: scene.portals.to_vec(|placed| placed.portal.clone()),
             beds: scene.beds.to_vec(|placed| placed.bed.clone()),
@@ -54,7 +61,14 @@ impl Snapshot {
     pub fn restore(&self) -> Result<Propagator, Full> {
         let mut propagator = Propagator::default();
         propagator.set_settings(self.settings);
-        propagator.listener_holders.clone_from(&self.listener_holders);
+        let others = self.other_listeners.iter().map(|(position, holders)| (Some(*position), holders));
+        for (index, (position, holders)) in
+            [(self.listener, &self.listener_holders)].into_iter().chain(others).enumerate()
+        {
+            if let Some(pose) = propagator.listener_mut(index) {
+                (pose.position, pose.holders) = (position, holders.clone());
+            }
+        }
         for (id, zone) in &self.zones {
             propagator.admit(Limited::Zone(*id))?;
             propagator.scene.set_zone(*id, zone.clone());

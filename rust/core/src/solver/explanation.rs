@@ -39,7 +39,10 @@ pub struct Explanation {
 impl Queries {
     /// The answer for one sound, with its losses itemised.
     pub fn explain(&mut self, world: &World, sound: &Sound, listener: Vec3) -> Option<Explanation> {
-        let query = Query::about(sound, listener);
+        let mut query = Query::about(sound, listener);
+        if let Some(shape) = &sound.shape {
+            (query.source, _) = self.loudest_part(world, &query, shape)?;
+        }
         // The limit on what rooms add depends on the source's room, which only a solve from the listener tells.
         let as_played = Query { search_root: SearchRoot::Listener, ..query.clone() };
         let settings = &sound.playback_settings(world.settings);

@@ -13,8 +13,10 @@ use crate::units::Decibels;
 /// A sound that is attached to the listener counts as carried by it within this distance.
 const CARRYING_METERS: f32 = 2.0;
 
-/// The player's listener, in one tick.
+/// One of the players' listeners, in one tick.
 pub(crate) struct Listener<'a> {
+    /// Its index among the world's listeners. The main one has 0.
+    pub index: usize,
     pub world: World<'a>,
     pub endpoint: Endpoint,
     /// Its velocity for Doppler: zero if listener Doppler is off, and `None` until it has been seen to move.
@@ -28,7 +30,7 @@ pub(crate) struct Listener<'a> {
 impl Listener<'_> {
     /// Whether a sound is the listener's own, such as a gun. Such a sound is in the listener's room and is never
     /// occluded, even when it pokes through a wall.
-    fn carries(&self, sound: &Sound) -> bool {
+    pub fn carries(&self, sound: &Sound) -> bool {
         sound.holders.iter().any(|holder| self.holders.contains(holder))
             && sound.position.distance(self.endpoint.position) <= CARRYING_METERS
     }

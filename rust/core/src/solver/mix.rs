@@ -1,6 +1,7 @@
 //! Turns a solution, which is physical, into what the player hears.
 
 use super::openings::Openings;
+use super::parts::Width;
 use super::solution::Solution;
 use crate::paths::{Arrival, Immersion, Path, merge, one_per_opening};
 use crate::reverb::{RoomMix, Wet};
@@ -42,8 +43,8 @@ pub(crate) struct SoundMix {
     /// The mean speed of sound along it.
     pub speed: f32,
     pub immersion: Immersion,
-    /// What `max_room_gain` has taken from the dry sound.
-    pub room_cut: Decibels,
+    /// What the source's zone adds to the dry sound, less what `max_room_gain` takes from it.
+    pub dry_trim: Decibels,
     /// The sound's volume when this was mixed. `open_level` is its level in the open at the length of the best path.
     pub volume: Decibels,
     pub open_level: Decibels,
@@ -86,13 +87,25 @@ impl SoundMix {
             level,
             unoccluded: level - best.occlusion.gain,
             best,
-            room_cut: mix.dry,
+            dry_trim: zone_volume + mix.dry,
             volume: sound.volume,
             open_level,
             shelf: sound.shelf(open_level, best.departure),
             is_direct: best.arrival.opening.is_none() && best.occlusion.diffraction.is_none() && paths.len() == 1,
             has_dry: !paths.is_empty(),
         }
+    }
+
+    /// Turns the mix of the loudest part of a sound with extent into that of the whole. `paths` are those of all the
+    /// parts that are heard, loudest first. It gets no reflections, since those of its parts would blur into reverb.
+    pub fn widen(&mut self, sound: &Sound, paths: &[Path], width: &Width) {
+        let arrival_of = |path: &Path| arrival_by(sound, path, self.dry_trim);
+        if let Some(merged) = merge(one_per_opening(paths).map(arrival_of)) {
+            self.dry = Arrival { gain: self.dry.gain, ..merged };
+            self.openings = Openings::of(self.dry, paths, &self.best, arrival_of, self.speed);
+        }
+        [&mut self.dry, &mut self.openings.main].into_iter().for_each(|arrival| width.apply(arrival));
+        (self.reflections, self.is_direct) = (None, false);
     }
 }
 

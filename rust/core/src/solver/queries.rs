@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use arrayvec::ArrayVec;
 use glam::Vec3;
 
+use super::parts::{Width, is_in_plain_view, other_parts};
 use super::query::{Query, QueryListener, QueryResult};
 use super::query_reverb::QueryReverb;
 use super::solution::Solution;
@@ -15,8 +16,8 @@ use super::threshold::QueryThreshold;
 use super::{Caches, Request, solve};
 use crate::geometry::is_usable_point;
 use crate::occlusion::{OcclusionTracer, PathOcclusions};
-use crate::paths::{Endpoint, EndpointPair, PathFinder, SearchRoot, find_listener, source_endpoints};
-use crate::scene::{Carriers, World};
+use crate::paths::{Arrival, Endpoint, EndpointPair, PathFinder, SearchRoot, find_listener, source_endpoints};
+use crate::scene::{Carriers, EmitterShape, World};
 use crate::settings::Settings;
 use crate::units::Decibels;
 
@@ -78,10 +79,40 @@ impl Queries {
 
     /// Answers one query. `None` if the sound does not reach its floor.
     pub fn answer(&mut self, world: &World, query: &Query) -> Option<QueryResult> {
-        self.read(world, query, |_, _| ()).map(|(result, ())| result)
+        let Some(shape) = &query.shape else { return self.read(world, query, |_, _| ()).map(|(result, ())| result) };
+        let (_, result) = self.loudest_part(world, query, shape)?;
+        let QueryResult { direction, spread, gain, .. } = result;
+        let opening = result.portals.last().copied();
+        let mut arrival = Arrival { opening, direction, spread, ..Arrival::ALL_ROUND };
+        Width::of(shape, query.listener, shape.nearest(query.listener), gain).apply(&mut arrival);
+        Some(QueryResult { direction: arrival.direction, spread: arrival.spread, ..result })
     }
 
-    /// Answers one query, and lets `read` take more from the solution than the result holds.
+    /// The part of a sound with extent that is heard loudest, and the answer for a point there.
+    pub(super) fn loudest_part(
+        &mut self,
+        world: &World,
+        query: &Query,
+        shape: &EmitterShape,
+    ) -> Option<(Vec3, QueryResult)> {
+        let nearest = is_usable_point(query.listener).then(|| shape.nearest(query.listener))?;
+        let mut ask = |source: Vec3| {
+            let query = Query { source, search_root: SearchRoot::Listener, ..query.clone() };
+            let (result, is_plain) =
+                self.read(world, &query, |solution, _| is_in_plain_view(&solution.best.arrival))?;
+            Some((source, result, is_plain))
+        };
+        let first = ask(nearest);
+        let others = first.as_ref().is_none_or(|&(.., is_plain)| !is_plain).then(|| {
+            let listener = Endpoint::of(&find_listener(query.listener, world.scene, world.obstacles), world.scene);
+            other_parts(shape, world.scene, &listener, nearest)
+        });
+        let answers = first.into_iter().chain(others.into_iter().flatten().filter_map(|(_, part)| ask(part)));
+        answers.map(|(part, result, _)| (part, result)).reduce(|a, b| if b.1.total > a.1.total { b } else { a })
+    }
+
+    /// Answers one query as if its sound were a point, and lets `read` take more from the solution than the result
+    /// holds.
     pub(super) fn read<T>(
         &mut self,
         world: &World,
@@ -108,7 +139,15 @@ impl Queries {
         mut heard: impl FnMut(usize, QueryResult),
     ) {
         let listeners = listeners.filter(|listener| is_usable_point(listener.position));
-        let query = Query { search_root: SearchRoot::Source, ..query.clone() };
+        let mut query = Query { search_root: SearchRoot::Source, ..query.clone() };
+        // Each listener hears another part of a sound with extent, so they can share no search.
+        if query.shape.is_some() {
+            for QueryListener { number, position, floor, carriers } in listeners {
+                (query.listener, query.floor, query.carriers[1]) = (position, floor, carriers.clone());
+                self.answer(world, &query).into_iter().for_each(|result| heard(number, result));
+            }
+            return;
+        }
         let Some(sides) = listeners.clone().next().and_then(|_| self.find_source(world, &query)) else { return };
         if let [source] = sides.as_slice() {
             return self.broadcast_from(world, source, query, listeners, heard);

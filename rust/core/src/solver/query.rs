@@ -4,7 +4,7 @@ use glam::Vec3;
 
 use super::solution::Solution;
 use crate::paths::{Portals, SearchRoot};
-use crate::scene::{Attenuation, Carriers, Sound};
+use crate::scene::{Attenuation, Carriers, EmitterShape, Sound};
 use crate::settings::Settings;
 use crate::units::{Decibels, Hertz};
 
@@ -13,6 +13,8 @@ use crate::units::{Decibels, Hertz};
 pub struct Query {
     /// Where the sound is made.
     pub source: Vec3,
+    /// What the sound runs along or fills, in place of `source`.
+    pub shape: Option<EmitterShape>,
     /// Where it is heard.
     pub listener: Vec3,
     /// Consecutive queries that have this endpoint in common share one search.
@@ -35,6 +37,7 @@ impl Query {
         let (floor, carriers, range) = (Decibels::INAUDIBLE, Default::default(), Attenuation::default().range());
         Self {
             source,
+            shape: None,
             listener,
             search_root: SearchRoot::Source,
             floor,
@@ -52,6 +55,7 @@ impl Query {
     /// A query with one sound's position, range and switches.
     pub(crate) fn about(sound: &Sound, listener: Vec3) -> Self {
         Self {
+            shape: sound.shape.clone(),
             occluded: sound.occluded,
             reverberant: sound.reverberant,
             carriers: [sound.carriers.clone(), Carriers::new()],

@@ -8,21 +8,23 @@ mod allocator;
 mod beds;
 mod panning;
 mod pool;
+mod reverb_demand;
 mod reverb_pool;
 mod smoothing;
 mod sounds;
 
-use glam::Vec3;
+use glam::{Mat3, Vec3};
 use propagation_render::{MOST_REFLECTIONS, Reflection};
 
 use crate::scene::HighShelf;
 use crate::settings::MAX_REVERBS;
 use crate::solver::MAX_EXTRA_ARRIVALS;
-use crate::units::Hertz;
+use crate::units::{Decibels, Hertz};
 pub(crate) use beds::{BedPlan, BedVoices};
 pub use beds::{copies_interfere, start_apart};
 pub use panning::Panning;
 pub use reverb_pool::ReverbParams;
+pub(crate) use sounds::ListenerTick;
 pub use sounds::{ArrivedSound, PlayEvent, SoundArrival, Sounds};
 
 /// A voice's number, from 0. It is reused once the voice has stopped.
@@ -31,6 +33,8 @@ pub type VoiceId = usize;
 /// How a voice should sound now.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct VoiceParams {
+    /// The index of the listener whose head its directions are to be placed round.
+    pub listener: usize,
     /// Linear gain.
     pub gain: f32,
     /// The low-pass cutoff.
@@ -102,16 +106,28 @@ pub(crate) const FAST_FADE_SPEED: f32 = 40.0;
 pub(crate) const SPLASH_SECONDS: f32 = 0.15;
 pub(crate) const SPLASH_SPEED: f32 = 60.0;
 
-/// What the voices need to know about one tick.
-#[derive(Clone, Copy)]
+/// A sound, a bed or a reverb passes to another listener only if that one hears it this much louder.
+pub(crate) const HANDOVER_MARGIN: Decibels = Decibels(0.9);
+
+/// What the voices need to know about one tick of one listener.
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Tick {
     pub dt: f32,
     /// How much of a stream plays in it, at a pitch of 1.
     pub audio_seconds: f32,
+    /// The listener's axes.
+    pub head: Mat3,
     pub teleported: bool,
     pub changed_zone: bool,
     /// Whether the listener has just dived or surfaced.
     pub crossed_water: bool,
     /// The smoothing speed, which is higher for a moment after that.
     pub smooth_speed: f32,
+}
+
+impl Tick {
+    /// Turns a direction that this listener hears into the one that is on the same side for another.
+    pub fn turn_to(&self, other: &Self) -> Mat3 {
+        other.head * self.head.transpose()
+    }
 }

@@ -4,11 +4,12 @@ use arrayvec::ArrayVec;
 use propagation_render::Character;
 
 use super::allocator::{Allocator, Rank};
+use super::reverb_demand::{Demand, Demands, Return};
 use super::smoothing::Voice;
 use super::{FAST_FADE_SPEED, Tick, VoiceParams};
 use crate::paths::Arrival;
-use crate::reverb::{Excitation, ReverbSpace, Wet};
-use crate::settings::{MAX_REVERBS, Settings};
+use crate::reverb::{ReverbSpace, Wet};
+use crate::settings::{MAX_LISTENERS, MAX_REVERBS, Settings};
 use crate::solver::Listener;
 use crate::units::{Decibels, Hertz};
 
@@ -53,6 +54,8 @@ pub(crate) struct VoiceMix {
 
 struct ReverbSlot {
     space: ReverbSpace,
+    /// The index of the listener who hears it loudest, and whom its return is rendered for.
+    listener: usize,
     generation: u64,
     /// Whether sounds are sent into it. If not, it only rings out.
     is_open: bool,
@@ -80,23 +83,16 @@ struct ListenerRoom {
     fill: f32,
 }
 
-/// A space that sounds are exciting.
-#[derive(Clone, Copy)]
-struct Demand {
-    space: ReverbSpace,
-    /// How the reverb of all those sounds arrives.
-    heard: Arrival,
-}
-
-/// The reverbs of one listener.
+/// The reverbs of one world.
 #[derive(Default)]
 pub(crate) struct ReverbPool {
     slots: [Option<ReverbSlot>; MAX_REVERBS],
     /// The spaces that sounds are exciting in this tick.
-    demand: Vec<Demand>,
+    demand: Demands,
     /// Ranks indexes into `demand`.
     allocator: Allocator<usize>,
-    home: Option<ListenerRoom>,
+    /// By the listener's index.
+    homes: [Option<ListenerRoom>; MAX_LISTENERS],
     generations: u64,
     pub params: [Option<ReverbParams>; MAX_REVERBS],
 }
@@ -106,90 +102,81 @@ impl ReverbPool {
         self.slots.iter().flatten().count()
     }
 
-    /// Gives the reverbs to the listener's room, then to the outdoors, and then to the spaces that are heard loudest.
+    /// Gives the reverbs to the listeners' rooms, then to the outdoors, and then to the spaces that are heard loudest.
+    /// Each wet comes with the index of its listener, which `listeners` and `ticks` go by.
     pub fn assign<'a>(
         &mut self,
-        wets: impl Iterator<Item = &'a Wet>,
-        listener: Option<&Listener>,
+        wets: impl Iterator<Item = (usize, &'a Wet)>,
+        listeners: &[Option<&Listener>],
+        ticks: &[Tick],
         settings: &Settings,
-        tick: Tick,
     ) {
-        let look =
-            |space: ReverbSpace| listener.and_then(|listener| listener.acoustics.space(listener.world.scene, space));
-        let home = listener.and_then(|listener| listener.acoustics.home(listener.world.scene));
-        let home = home.filter(|&home| look(home).is_some_and(|(room, _)| !room.is_outdoors && room.reflected > 0.0));
-        let capacity = 2 + listener.map_or(0, |listener| listener.world.scene.zones.len());
-        let all_heard = self.gather_demand(wets, home, capacity);
+        let scene = listeners.iter().flatten().next().map(|listener| listener.world.scene);
+        let home_of = |listener: &Listener| {
+            let home = listener.acoustics.home(listener.world.scene)?;
+            let found = Return::of(home, listener).filter(|it| !it.room.is_outdoors && it.room.reflected > 0.0)?;
+            Some((home, found.heard.gain.power(), found.room.reflected))
+        };
+        let homes: ArrayVec<_, MAX_LISTENERS> = listeners.iter().map(|listener| home_of((*listener)?)).collect();
+        let is_home = |space: ReverbSpace| homes.iter().flatten().any(|&(home, ..)| home == space);
+        let capacity = 2 * listeners.len() + scene.map_or(0, |scene| scene.zones.len());
+        let all_heard = self.demand.gather(wets, ticks, capacity);
+        // A listener's room needs a reverb whenever another room's tail can flow into it.
+        for &(home, ..) in homes.iter().flatten() {
+            let still_rings = |slot: &ReverbSlot| slot.space != home && slot.audible_power() > OVER.power();
+            if all_heard > 0.0 || self.slots.iter().flatten().any(still_rings) {
+                self.demand.include(home);
+            }
+        }
 
         self.allocator.begin(capacity);
-        for (index, &Demand { space, heard }) in self.demand.iter().enumerate() {
-            let is_outdoors = look(space).is_some_and(|(room, _)| room.is_outdoors);
-            let priority = if Some(space) == home { 2 } else { i32::from(is_outdoors) };
+        for (index, &Demand { space, heard }) in self.demand.list.iter().enumerate() {
+            let is_outdoors = Return::loudest(space, listeners, None).is_some_and(|found| found.room.is_outdoors);
+            let priority = if is_home(space) { 2 } else { i32::from(is_outdoors) };
             let level = if self.open_for(space).is_some() { heard.gain + HYSTERESIS } else { heard.gain };
             self.allocator.offer(Rank::new(priority, level), index);
         }
         self.allocator.grant(settings.max_reverbs, usize::cmp);
         let granted: ArrayVec<Demand, MAX_REVERBS> =
-            self.allocator.granted().iter().map(|&(_, index)| self.demand[index]).take(MAX_REVERBS).collect();
+            self.allocator.granted().iter().map(|&(_, index)| self.demand.list[index]).take(MAX_REVERBS).collect();
 
         for slot in self.slots.iter_mut().flatten() {
             let demand = granted.iter().find(|demand| demand.space == slot.space);
+            let found = Return::loudest(slot.space, listeners, Some(slot.listener));
+            let is_kept = found.as_ref().is_none_or(|found| found.listener == slot.listener);
+            slot.listener = found.as_ref().map_or(slot.listener, |found| found.listener);
+            slot.voice.hand_to(slot.listener, ticks);
             let is_excited = demand.is_some_and(|demand| demand.heard.gain.is_audible());
-            slot.is_aimed = Some(slot.space) == home && (is_excited || (slot.is_aimed && all_heard == 0.0));
+            slot.is_aimed = is_home(slot.space) && (is_excited || (slot.is_aimed && is_kept && all_heard == 0.0));
             let kept = slot.heard.filter(|_| slot.is_aimed && !is_excited);
-            let aim = kept.or(demand.map(|demand| demand.heard));
-            let found = look(slot.space).map(|(room, heard)| (room, aim.map_or(heard, |aim| aimed_as(aim, heard))));
-            let is_gone = match (slot.space, listener) {
-                (ReverbSpace::Zone(id), Some(listener)) => listener.world.scene.zone(id).is_none(),
-                (ReverbSpace::Surroundings, Some(_)) => tick.teleported || found.is_none(),
-                (_, None) => true,
-            };
+            let aim = kept.or(demand.map(|demand| demand.heard_by(slot.listener, ticks)));
+            let is_gone = scene.is_none_or(|scene| match slot.space {
+                ReverbSpace::Zone(id) => scene.zone(id).is_none(),
+                ReverbSpace::Surroundings(listener) => ticks[listener].teleported || found.is_none(),
+            });
             let unheard = Arrival { gain: Decibels::SILENT, ..slot.voice.target };
-            slot.heard = slot.heard.filter(|_| !is_gone).map(|_| found.map_or(unheard, |(_, heard)| heard));
+            let heard = found.as_ref().map_or(unheard, |found| aim.map_or(found.heard, |aim| found.aimed_as(aim)));
+            slot.heard = slot.heard.filter(|_| !is_gone).map(|_| heard);
             slot.character =
-                found.filter(|_| slot.heard.is_some()).map_or(slot.character, |(room, _)| room.profile.character());
+                found.filter(|_| slot.heard.is_some()).map_or(slot.character, |found| found.room.profile.character());
             slot.is_open = slot.heard.is_some() && demand.is_some();
-            slot.unused = if slot.is_open { 0.0 } else { slot.unused + tick.dt };
+            slot.unused = if slot.is_open { 0.0 } else { slot.unused + ticks[0].dt };
         }
-        for &Demand { space, heard: aim } in &granted {
-            if let Some((room, heard)) = look(space).filter(|_| self.open_for(space).is_none()) {
-                let masked = all_heard * if Some(space) == home { MASKED_AT_HOME } else { MASKED }.power();
-                self.admit(space, room.profile.character(), aimed_as(aim, heard), masked, settings);
+        for demand @ &Demand { space, .. } in &granted {
+            if let Some(found) =
+                self.open_for(space).is_none().then(|| Return::loudest(space, listeners, None)).flatten()
+            {
+                let masked = all_heard * if is_home(space) { MASKED_AT_HOME } else { MASKED }.power();
+                let heard = found.aimed_as(demand.heard_by(found.listener, ticks));
+                self.admit(space, Return { heard, ..found }, masked, settings);
             }
         }
-        self.home = home.and_then(|home| Some((self.open_for(home)?, look(home)?))).map(|(index, (room, heard))| {
-            let power = heard.gain.power();
-            let fill = room.reflected.min(MAX_FILL) * (power / FAINT_HOME).min(1.0);
-            ListenerRoom { index, heard: power.max(f32::EPSILON), fill }
-        });
-    }
-
-    /// Sums the sounds' reverb by space, and returns the power of it all.
-    fn gather_demand<'a>(
-        &mut self,
-        wets: impl Iterator<Item = &'a Wet>,
-        home: Option<ReverbSpace>,
-        capacity: usize,
-    ) -> f32 {
-        self.demand.clear();
-        self.demand.reserve(capacity);
-        for &Excitation { space, heard, .. } in wets.flat_map(Wet::excitations).filter(|it| it.heard.gain.is_audible())
-        {
-            match self.demand.iter_mut().find(|demand| demand.space == space) {
-                Some(demand) => demand.heard.absorb(&heard),
-                None => self.demand.push(Demand { space, heard }),
-            }
+        for (listener, home) in homes.into_iter().enumerate() {
+            self.homes[listener] = home.and_then(|(home, power, reflected)| {
+                let fill = reflected.min(MAX_FILL) * (power / FAINT_HOME).min(1.0);
+                Some(ListenerRoom { index: self.open_for(home)?, heard: power.max(f32::EPSILON), fill })
+            });
         }
-        let all_heard: f32 = self.demand.iter().map(|demand| demand.heard.gain.power()).sum();
-        // The listener's room needs a reverb whenever another room's tail can flow into it.
-        if let Some(home) = home.filter(|&home| self.demand.iter().all(|demand| demand.space != home)) {
-            let still_rings = |slot: &ReverbSlot| slot.space != home && slot.audible_power() > OVER.power();
-            if all_heard > 0.0 || self.slots.iter().flatten().any(still_rings) {
-                self.demand
-                    .push(Demand { space: home, heard: Arrival { gain: Decibels::SILENT, ..Arrival::ALL_ROUND } });
-            }
-        }
-        all_heard
     }
 
     fn open_for(&self, space: ReverbSpace) -> Option<usize> {
@@ -197,7 +184,8 @@ impl ReverbPool {
     }
 
     /// Gives a space a free reverb, or else one whose tail is heard with less power than `masked`.
-    fn admit(&mut self, space: ReverbSpace, character: Character, heard: Arrival, masked: f32, settings: &Settings) {
+    fn admit(&mut self, space: ReverbSpace, found: Return, masked: f32, settings: &Settings) {
+        let (Return { listener, heard, .. }, character) = (found, found.room.profile.character());
         let is_spent =
             |slot: &ReverbSlot| !slot.is_open && slot.stored * slot.voice.weight.powi(2) < masked.max(OVER.power());
         let in_use = self.len();
@@ -207,6 +195,7 @@ impl ReverbPool {
             self.generations += 1;
             self.slots[index] = Some(ReverbSlot {
                 space,
+                listener,
                 generation: self.generations,
                 is_open: true,
                 unused: 0.0,
@@ -214,7 +203,7 @@ impl ReverbPool {
                 heard: Some(heard),
                 is_aimed: false,
                 fill: 0.0,
-                voice: Voice::in_place(index, heard, true),
+                voice: Voice::in_place(index, listener, heard, true),
                 stored: 0.0,
                 input: 0.0,
             });
@@ -223,15 +212,19 @@ impl ReverbPool {
 
     /// Splits a sound between its voice and the reverbs, so that its total level does not depend on how many reverbs
     /// there are.
-    pub fn mix(&self, dry: Arrival, wet: &Wet) -> VoiceMix {
+    pub fn mix(&self, dry: Arrival, wet: &Wet, listener: usize) -> VoiceMix {
         let (mut arrival, mut powers, mut send_cutoff) = (dry, [0.0; MAX_REVERBS], wet.cutoff);
         for (rank, excitation) in wet.excitations().enumerate() {
             if let Some(index) = self.open_for(excitation.space) {
-                powers[index] += excitation.power;
+                // A return that is for another listener is louder, so the sound must send less into it.
+                let louder =
+                    self.slots[index].as_ref().filter(|slot| slot.listener != listener).and_then(|slot| slot.heard);
+                let most = louder.map_or(f32::INFINITY, |heard| (excitation.heard.gain - heard.gain).power());
+                powers[index] += excitation.power.min(most);
                 continue;
             }
             let (power, cutoff) = (excitation.heard.gain.power(), excitation.heard.cutoff.min(wet.cutoff));
-            let fill = self.home.map_or(0.0, |ListenerRoom { index, heard, fill }| {
+            let fill = self.homes[listener].map_or(0.0, |ListenerRoom { index, heard, fill }| {
                 powers[index] += power * fill / heard;
                 send_cutoff = if rank == 0 { cutoff } else { send_cutoff };
                 fill
@@ -255,27 +248,24 @@ impl ReverbPool {
     }
 
     /// Smooths each return for one tick, and frees the reverbs that have rung out.
-    pub fn advance(&mut self, settings: &Settings, tick: Tick) {
-        let (mut fed, in_use) = (0.0, self.len());
+    pub fn advance(&mut self, settings: &Settings, ticks: &[Tick]) {
+        let (mut fed, in_use) = ([0.0; MAX_REVERBS], self.len());
         for (index, (place, params)) in self.slots.iter_mut().zip(&mut self.params).enumerate() {
             *params = None;
             let Some(slot) = place else { continue };
-            let home = self.home.filter(|home| home.index != index);
-            let now = slot.advance(home, tick);
-            fed += now.feed.map_or(0.0, |(_, gain)| gain * gain * slot.stored);
+            // No listener's room feeds another's, since the two could then feed each other for ever.
+            let home =
+                self.homes[slot.listener].filter(|_| self.homes.iter().flatten().all(|home| home.index != index));
+            let now = slot.advance(home, ticks[slot.listener]);
+            now.feed.into_iter().for_each(|(home, gain)| fed[home] += gain * gain * slot.stored);
             let has_lingered = slot.unused > LINGER_SECONDS || slot.heard.is_none() || in_use > settings.max_reverbs;
             let is_over = !slot.is_open && has_lingered && slot.audible_power() < OVER.power();
             if is_over { *place = None } else { *params = Some(now) }
         }
-        if let Some(home) = self.home.and_then(|home| self.slots[home.index].as_mut()) {
-            home.input += fed;
+        for (slot, fed) in self.slots.iter_mut().zip(fed) {
+            slot.iter_mut().for_each(|slot| slot.input += fed);
         }
     }
-}
-
-/// Gives a space's return the direction of the sounds that excite it.
-fn aimed_as(sounds: Arrival, heard: Arrival) -> Arrival {
-    Arrival { direction: sounds.direction, spread: sounds.spread, ..heard }
 }
 
 impl ReverbSlot {

@@ -1,8 +1,8 @@
 //! Smooths one voice's gain, cutoff and direction towards its arrival.
 
-use glam::{Quat, Vec3};
+use glam::{Mat3, Quat, Vec3};
 
-use super::{VoiceCommand, VoiceId, VoiceParams};
+use super::{Tick, VoiceCommand, VoiceId, VoiceParams};
 use crate::paths::Arrival;
 use crate::settings::MAX_REVERBS;
 use crate::units::{Decibels, Hertz};
@@ -23,6 +23,8 @@ pub(crate) struct InstantChange {
 
 pub(crate) struct Voice {
     pub id: VoiceId,
+    /// The index of the listener that its directions are for.
+    listener: usize,
     /// The arrival that it carries, or carried last.
     pub target: Arrival,
     /// False while it fades out.
@@ -42,10 +44,11 @@ pub(crate) struct Voice {
 
 impl Voice {
     /// A silent voice that already has the arrival's cutoff and direction.
-    pub fn new(id: VoiceId, target: Arrival) -> Self {
+    pub fn new(id: VoiceId, listener: usize, target: Arrival) -> Self {
         let Arrival { cutoff, direction, spread, .. } = target;
         Self {
             id,
+            listener,
             target,
             wanted: true,
             weight: 0.0,
@@ -60,9 +63,20 @@ impl Voice {
     }
 
     /// A voice that starts at the arrival's level. Unless `at_once`, it fades in briefly to avoid a click.
-    pub fn in_place(id: VoiceId, target: Arrival, at_once: bool) -> Self {
+    pub fn in_place(id: VoiceId, listener: usize, target: Arrival, at_once: bool) -> Self {
         let age = if at_once { SHORTEST_RISE_SECONDS } else { 0.0 };
-        Self { weight: target.gain.amplitude(), age, ..Self::new(id, target) }
+        Self { weight: target.gain.amplitude(), age, ..Self::new(id, listener, target) }
+    }
+
+    /// Makes it a voice of this listener. If it was another's, it crossfades from the side that it was heard on, and
+    /// returns the turn that keeps it there.
+    pub fn hand_to(&mut self, listener: usize, ticks: &[Tick]) -> Option<Mat3> {
+        let before = std::mem::replace(&mut self.listener, listener);
+        let turn = (before != listener).then(|| ticks[before].turn_to(&ticks[listener]))?;
+        self.direction = (turn * self.direction).normalize_or(self.direction);
+        self.target.direction = (turn * self.target.direction).normalize_or(self.direction);
+        self.crossfading = true;
+        Some(turn)
     }
 
     /// Sets a new target, and jumps by the part of the change that is not to be smoothed.
@@ -111,6 +125,7 @@ impl Voice {
         let Self { cutoff, direction, spread, .. } = *self;
         let (gain, sends, send_cutoff) = (self.weight * scale * self.risen(), [0.0; MAX_REVERBS], Hertz::OPEN);
         VoiceParams {
+            listener: self.listener,
             gain,
             cutoff,
             direction,

@@ -1,6 +1,6 @@
 //! Changes a level between ticks and queries, to expose any cache that outlives what it was computed from.
 
-use glam::{Affine3A, Mat3, Vec3};
+use glam::{Affine3A, Vec3};
 use propagation_core::paths::SearchRoot;
 use propagation_core::scene::{BedId, Extent, Portal, PortalId, ReverbMode, Sound, SoundId, Zone, ZoneId};
 use propagation_core::solver::Query;
@@ -236,7 +236,7 @@ impl Churn {
 
     fn inspect(&mut self) {
         let core = &mut self.rig.core;
-        core.debug_paths(Mat3::IDENTITY);
+        core.debug_paths();
         core.debug_voices();
         core.debug_rays();
         (0..SOUNDS).for_each(|id| _ = core.sound_arrivals(SoundId(id)));

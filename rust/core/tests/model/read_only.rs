@@ -1,6 +1,6 @@
 //! Queries and debug drawing must change neither what is heard nor the result of a later query.
 
-use glam::{Affine3A, Mat3, Vec3, vec3};
+use glam::{Affine3A, Vec3, vec3};
 use propagation_core::scene::{BodyId, ReverbMode, SoundId, Zone, ZoneId};
 use propagation_core::solver::Query;
 use proptest::collection::vec;
@@ -62,7 +62,7 @@ fn what_is_heard_is_the_same_with_or_without_inspection() {
             inspected.core.sound_arrivals(SoundId(tick % 12));
             inspected.core.query(&Query::between(building.point(source), listener));
             if tick % 3 == 0 {
-                inspected.core.debug_paths(Mat3::IDENTITY);
+                inspected.core.debug_paths();
                 lines += inspected.core.debug_rays().len();
             }
         }

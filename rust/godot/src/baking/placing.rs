@@ -6,8 +6,8 @@ use glam::Affine3A;
 use godot::classes::{BoxShape3D, CollisionShape3D, ConvexPolygonShape3D, Shape3D};
 use godot::obj::NewAlloc;
 use godot::prelude::*;
-use propagation_bake::{Opening, Plan, Room, matching};
-use propagation_core::geometry::Shape;
+use propagation_bake::{Opening, Plan, Room, Shelter, matching};
+use propagation_core::geometry::{Region, Shape};
 use propagation_core::scene::{Material, Zone};
 
 use super::checksum::{self, Checksum, is_baked};
@@ -19,6 +19,10 @@ use crate::changes;
 use crate::convert::{placement, to_affine, to_transform, to_vector3};
 use crate::nodes::{AudioPortal3D, AudioZone3D, all_in};
 use crate::resources::PropagationMaterial;
+
+/// The metadata key that marks a zone which was baked for a shelter or a courtyard, and not for a room.
+const BAKED_SHELTER: &str = "_baked_shelter";
+const SHELTER_FADE_METERS: f64 = 1.0;
 
 /// How many zones and portals a baker has after a bake.
 pub(super) struct BakeCounts {
@@ -35,6 +39,7 @@ pub(super) fn place(baker: &Gd<Node3D>, plan: &Plan, geometry: &Geometry, to_bak
     let mut nodes = all_in(&baker.get_tree());
     nodes.retain(|node| node.get_world_3d() == baker.get_world_3d() && !node.is_queued_for_deletion());
     let (zones, rooms) = placer.place_zones(&nodes, &plan.rooms, geometry);
+    placer.place_shelters(&nodes, &plan.shelters);
     let doors = DoorFitter::of(geometry, plan);
     let portals = placer.place_portals(&nodes, &plan.openings, &zones, &doors);
     placer.remove_obsolete();
@@ -76,11 +81,9 @@ impl Placer {
             self.add::<AudioZone3D>("Outdoors", false).set("outdoors", &true.to_variant());
         }
         [&mut old, &mut placed].into_iter().for_each(|zones| zones.retain(|zone| !zone.bind().outdoors));
-        let region = |zone: &Gd<AudioZone3D>| {
-            let zone = AudioZone3D::declare(zone);
-            Zone { transform: self.to_bake * zone.transform, custom: None, ..zone }.region()
-        };
-        let [old_regions, placed_regions] = [&old, &placed].map(|zones| zones.iter().map(region).collect::<Vec<_>>());
+        old.retain(|zone| !zone.has_meta(BAKED_SHELTER));
+        placed.retain(|zone| !zone.bind().is_overlay());
+        let [old_regions, placed_regions] = [&old, &placed].map(|zones| self.regions_of(zones));
         let regions: Vec<_> = rooms.iter().map(Room::region).collect();
         let stand_ins: Vec<_> = regions.iter().map(|room| matching::stand_in(room, &placed_regions)).collect();
         let wanted: Vec<_> =
@@ -111,6 +114,43 @@ impl Placer {
             zones.push(zone);
         }
         (zones, wanted.len())
+    }
+
+    /// In the bake's space.
+    fn regions_of(&self, zones: &[Gd<AudioZone3D>]) -> Vec<Region> {
+        let declared = zones.iter().map(AudioZone3D::declare);
+        declared.map(|zone| Zone { transform: self.to_bake * zone.transform, custom: None, ..zone }.region()).collect()
+    }
+
+    /// Gives each shelter an open zone, unless the user has placed a zone there.
+    fn place_shelters(&mut self, nodes: &[Gd<Node3D>], shelters: &[Shelter]) {
+        let (mut old, mut placed) = self.split_by_origin::<AudioZone3D>(nodes);
+        old.retain(|zone| zone.has_meta(BAKED_SHELTER));
+        placed.retain(|zone| !zone.bind().outdoors);
+        let [old_regions, placed_regions] = [&old, &placed].map(|zones| self.regions_of(zones));
+        let mut wanted: Vec<_> = shelters.iter().map(|shelter| (shelter, shelter.region())).collect();
+        wanted.retain(|(_, region)| matching::stand_in(region, &placed_regions).is_none());
+        let survivors = matching::surviving_zones(&wanted.iter().map(|it| &it.1).collect::<Vec<_>>(), &old_regions);
+        self.mark_obsolete(&old, &survivors);
+        for ((shelter, _), survivor) in wanted.iter().zip(survivors) {
+            let pose = self.to_baker * shelter.transform;
+            // A surviving zone keeps its transform, so that the user's nodes under it do not move.
+            let kept = survivor.map_or(pose, |index| to_affine(old[index].get_transform()));
+            let zone = survivor.map_or_else(|| self.add_shelter(shelter), |index| old[index].clone());
+            let shift = if kept == pose { Affine3A::IDENTITY } else { kept.inverse() * pose };
+            let shapes: Vec<_> = shelter.shapes.iter().map(|(shape, place)| (shape.clone(), shift * *place)).collect();
+            self.reshape(&zone.upcast(), kept, &shapes);
+        }
+    }
+
+    fn add_shelter(&mut self, shelter: &Shelter) -> Gd<AudioZone3D> {
+        let mut zone = self.add::<AudioZone3D>(if shelter.is_roofed { "Shelter" } else { "Courtyard" }, true);
+        zone.set_meta(BAKED_SHELTER, &true.to_variant());
+        zone.set("enclosed", &false.to_variant());
+        zone.set("entry_fade_meters", &SHELTER_FADE_METERS.to_variant());
+        // Its shapes are rough, so any room that they reach into must win.
+        zone.set_priority(-1);
+        zone
     }
 
     fn place_portals(

@@ -144,10 +144,20 @@ impl Level {
     fn check_sound(&mut self, sound: &Gd<PropagatedSound3D>) -> Vec<String> {
         let is_zoned = self.scene.zone_of_sound(placement(sound).translation.into()).is_some();
         let sound = sound.bind();
+        let emitter = sound.emitter();
         that_apply([
             (sound.autoplay && sound.stream.is_none(), NO_STREAM),
+            (emitter.is_err(), emitter.as_ref().err().unwrap_or(&"")),
             (
-                sound.use_propagation && self.has_zones && !is_zoned && !self.has_unreadable_shape,
+                sound.emitter_shape.is_some() && sound.path_in_tree().is_some(),
+                "It has both an Emitter Shape and an Emitter Path, and only the path is used. Clear one of them.",
+            ),
+            (
+                sound.use_propagation
+                    && sound.path_in_tree().is_none()
+                    && self.has_zones
+                    && !is_zoned
+                    && !self.has_unreadable_shape,
                 "It is in no zone, so walls and doors do not affect it. Move it into an AudioZone3D, or add a zone \
                 with Outdoors on.",
             ),

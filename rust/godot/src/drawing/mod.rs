@@ -6,4 +6,4 @@ mod outline;
 
 pub use labels::Labels;
 pub use lines::{Instance, LineMesh, see_through_material};
-pub use outline::{Outline, color_of, edges_of, rectangle_of};
+pub use outline::{Outline, color_of, edges_of, edges_of_emitter, rectangle_of};

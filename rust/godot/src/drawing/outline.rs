@@ -1,4 +1,4 @@
-//! The edges of zones and portals.
+//! The edges of zones, portals and sounds with extent.
 
 use std::time::{Duration, Instant};
 
@@ -7,10 +7,11 @@ use godot::classes::mesh::ArrayType;
 use godot::classes::{CollisionObject3D, Shape3D, World3D};
 use godot::prelude::*;
 use propagation_core::geometry::Shape;
+use propagation_core::scene;
 
 use super::LineMesh;
 use crate::convert::{placement, to_affine, to_vec3};
-use crate::nodes::{AudioPortal3D, AudioZone3D, shapes_of};
+use crate::nodes::{AudioPortal3D, AudioZone3D, PropagatedSound3D, shapes_of};
 
 /// Shapes change without a signal, so they are polled this often.
 const PERIOD: Duration = Duration::from_millis(250);
@@ -90,18 +91,29 @@ pub fn rectangle_of(place: Affine3A, depth: f32) -> [[Vec3; 2]; 4] {
 
 /// The edges of a zone's shapes, in its own space.
 pub fn edges_of(zone: &CollisionObject3D) -> Vec<[Vec3; 2]> {
-    let ends_of = |shape: Gd<Shape3D>| {
-        let mesh = shape.get_debug_mesh().filter(|mesh| mesh.get_surface_count() > 0)?;
-        mesh.surface_get_arrays(0).get(ArrayType::VERTEX.ord() as usize)?.try_to::<PackedVector3Array>().ok()
-    };
     let (mut edges, owners) = (Vec::new(), zone.get_shape_owners());
     for owner in owners.as_slice().iter().map(|&id| id as u32).filter(|&id| !zone.is_shape_owner_disabled(id)) {
         let place = to_affine(zone.shape_owner_get_transform(owner));
         let shapes = (0..zone.shape_owner_get_shape_count(owner)).map(|index| zone.shape_owner_get_shape(owner, index));
-        for ends in shapes.flatten().filter_map(ends_of) {
-            let lines = ends.as_slice().chunks_exact(2);
-            edges.extend(lines.map(|ends| [ends[0], ends[1]].map(|end| place.transform_point3(to_vec3(end)))));
-        }
+        edges.extend(shapes.flatten().flat_map(edges_of_shape).map(|ends| ends.map(|end| place.transform_point3(end))));
     }
     edges
+}
+
+/// The edges of what a sound runs along or fills, in its own space.
+pub fn edges_of_emitter(sound: &Gd<PropagatedSound3D>) -> Vec<[Vec3; 2]> {
+    let (to_local, sound) = (placement(sound).inverse(), sound.bind());
+    let Ok(Some(shape)) = sound.emitter() else { return Vec::new() };
+    let scene::Outline::Line(points) = shape.outline() else {
+        return sound.emitter_shape.clone().map(edges_of_shape).unwrap_or_default();
+    };
+    let legs = points.windows(2).map(|leg| [leg[0], leg[1]]);
+    legs.map(|leg| leg.map(|end| to_local.transform_point3(shape.to_world(end)))).collect()
+}
+
+fn edges_of_shape(shape: Gd<Shape3D>) -> Vec<[Vec3; 2]> {
+    let mesh = shape.get_debug_mesh().filter(|mesh| mesh.get_surface_count() > 0);
+    let ends = mesh.and_then(|mesh| mesh.surface_get_arrays(0).get(ArrayType::VERTEX.ord() as usize)?.try_to().ok());
+    let ends: PackedVector3Array = ends.unwrap_or_default();
+    ends.as_slice().chunks_exact(2).map(|ends| [ends[0], ends[1]].map(to_vec3)).collect()
 }

@@ -39,6 +39,7 @@ pub(super) fn noise(position: Vector3, loudness_db: f64, source: Option<&Gd<Node
     let caller = source.map_or(Subject::Manager, Subject::of);
     Some(Noise {
         position: point("emit_noise", position, &caller)?,
+        shape: None,
         loudness: to_level(level("loudness_db of emit_noise()", loudness_db, &caller)?),
         source: source.map(Gd::instance_id),
         sound: None,

@@ -1,6 +1,5 @@
 //! Draws what the manager's `debug_draw` property asks for.
 
-use glam::Mat3;
 use godot::classes::World3D;
 use godot::prelude::*;
 use propagation_core::Propagator;
@@ -38,13 +37,13 @@ impl DebugView {
         }));
     }
 
-    pub fn draw(&mut self, core: &Propagator, head: Mat3, tree: &Gd<SceneTree>, layers: i64) {
+    pub fn draw(&mut self, core: &Propagator, tree: &Gd<SceneTree>, layers: i64) {
         let mut lines = Vec::new();
         if layers & VOICES != 0 {
             lines.extend(core.debug_voices());
         }
         if layers & PATHS != 0 {
-            lines.extend(core.debug_paths(head));
+            lines.extend(core.debug_paths());
         }
         if layers & RAYS != 0 {
             lines.extend(core.debug_rays());

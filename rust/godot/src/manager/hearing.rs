@@ -90,7 +90,7 @@ fn is_in_range(noise: &Noise, meters: f32) -> bool {
 
 /// `None` if the sensor cannot hear this noise, which saves solving for it.
 fn listener_for<'a>(noise: &Noise, number: usize, sensor: &'a Sensor) -> Option<QueryListener<'a>> {
-    let hears_sound = |ear: &Vec3| sensor.hears_sounds && is_in_range(noise, noise.position.distance(*ear));
+    let hears_sound = |ear: &Vec3| sensor.hears_sounds && is_in_range(noise, noise.nearest(*ear).distance(*ear));
     let position = sensor.position.filter(|ear| noise.sound.is_none() || hears_sound(ear))?;
     Some(QueryListener { number, position, floor: sensor.threshold - noise.loudness, carriers: &sensor.carriers })
 }
@@ -99,6 +99,7 @@ fn listener_for<'a>(noise: &Noise, number: usize, sensor: &'a Sensor) -> Option<
 fn query_for(noise: &Noise) -> Query {
     let default = Query::between(noise.position, noise.position);
     Query {
+        shape: noise.shape.clone(),
         occluded: noise.carriers.is_some(),
         reverberant: noise.is_reverberant,
         carriers: [noise.carriers.clone().unwrap_or_default(), Carriers::new()],
@@ -108,7 +109,7 @@ fn query_for(noise: &Noise) -> Query {
 }
 
 fn to_heard(noise: &Noise, sensor: &Sensor, result: QueryResult) -> Option<Heard> {
-    let &Noise { position, loudness, source, sound, .. } = noise;
+    let (&Noise { loudness, source, sound, .. }, position) = (noise, noise.nearest(sensor.position?));
     let is_heard = is_in_range(noise, result.distance) && sensor.is_active();
     is_heard.then(|| Heard { result: Some(result), loudness, position, source, sound })
 }

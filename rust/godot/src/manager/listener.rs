@@ -1,9 +1,10 @@
-//! What the manager keeps of each world's listener from one tick to the next.
+//! What the manager keeps of each world's listeners from one tick to the next.
 
-use glam::{Mat3, Vec3};
+use glam::Vec3;
 use godot::classes::Os;
 use godot::classes::node::{InternalMode, ProcessMode};
 use godot::prelude::*;
+use ordered_float::OrderedFloat;
 use propagation_core::geometry::is_usable_point;
 use propagation_core::scene::ZoneId;
 
@@ -17,8 +18,6 @@ const LISTENER_GRACE_SECONDS: f32 = 1.0;
 
 #[derive(Default)]
 pub(super) struct WorldListener {
-    /// The listener's orientation. It is kept when the listener goes, so that voices fade out in the same direction.
-    pub head: Mat3,
     /// The zone that the game was last told about.
     pub zone: Option<ZoneId>,
     seconds_unheard: f32,
@@ -28,27 +27,38 @@ pub(super) struct WorldListener {
 }
 
 impl WorldListener {
-    /// Gives this tick's listener to the core. Returns the position to hear from, which is the game's tracker if there
-    /// is one.
-    pub fn follow(
-        &mut self,
-        world: &mut World,
-        listener: Option<&Listener>,
-        tracker: Option<Gd<Node3D>>,
-    ) -> Option<Vec3> {
-        let tracked = tracker.as_ref().map(|tracker| placement(tracker).translation.into());
-        let tracked = tracked.filter(|&position| is_usable_point(position));
-        self.keep_tracker_at(listener.filter(|_| tracked.is_none() && world.core.stats().zones > 0));
-        let listener = listener?;
-        (self.head, world.core.listener_doppler) = (listener.head, listener.doppler);
-        if world.casts_rays() {
-            let tracker = tracker.filter(|_| tracked.is_some());
-            let camera = (!listener.is_camera).then(|| listener.viewport.get_camera_3d()).flatten();
-            let ears = [tracker.clone(), Some(listener.node.clone()), camera.map(Gd::upcast)];
-            world.core.listener_holders = holders_of_listener(ears.into_iter().flatten().map(Gd::upcast));
-            world.core.listener_carriers = carriers_of(tracker.unwrap_or_else(|| listener.node.clone()).upcast());
+    /// Gives this tick's listeners to the core, of which the first is the main one. Each hears from the first of the
+    /// game's trackers that is nearer to it than to any other. Returns the position that the main one hears from.
+    pub fn follow(&mut self, world: &mut World, listeners: &[&Listener], trackers: Vec<Gd<Node3D>>) -> Option<Vec3> {
+        let placed = trackers.into_iter().map(|tracker| (Vec3::from(placement(&tracker).translation), tracker));
+        let trackers: Vec<_> = placed.filter(|&(position, _)| is_usable_point(position)).collect();
+        let tracker_of = |index: usize| {
+            let nearest =
+                |to: Vec3| (0..listeners.len()).min_by_key(|&it| OrderedFloat(listeners[it].position.distance(to)));
+            trackers.iter().find(|&&(position, _)| nearest(position) == Some(index))
+        };
+        self.keep_tracker_at(
+            listeners.first().copied().filter(|_| tracker_of(0).is_none() && world.core.stats().zones > 0),
+        );
+        let (casts_rays, known) = (world.casts_rays(), world.core.listeners().len());
+        for index in 0..listeners.len().max(known) {
+            let Some(pose) = world.core.listener_mut(index) else { break };
+            // The head of a listener that has gone is kept, so that its voices fade out in the same direction.
+            let Some(listener) = listeners.get(index) else {
+                pose.position = None;
+                continue;
+            };
+            let (position, tracker) = tracker_of(index).cloned().unzip();
+            (pose.position, pose.head, pose.doppler) =
+                (position.or(Some(listener.position)), listener.head, listener.doppler);
+            if casts_rays {
+                let camera = (!listener.is_camera).then(|| listener.viewport.get_camera_3d()).flatten();
+                let ears = [tracker.clone(), Some(listener.node.clone()), camera.map(Gd::upcast)];
+                pose.holders = holders_of_listener(ears.into_iter().flatten().map(Gd::upcast));
+                pose.carriers = carriers_of(tracker.unwrap_or_else(|| listener.node.clone()).upcast());
+            }
         }
-        Some(tracked.unwrap_or(listener.position))
+        world.core.listeners().next()?.position
     }
 
     /// Warns once `source` has played for too long with no listener. Only that time counts, since a source may start

@@ -2,9 +2,10 @@
 
 use std::time::Instant;
 
-use glam::Mat3;
+use arrayvec::ArrayVec;
 use godot::classes::{AudioServer, Engine};
 use godot::prelude::*;
+use propagation_core::MAX_LISTENERS;
 use propagation_core::scene::ZoneId;
 
 use super::debug::DebugView;
@@ -112,9 +113,13 @@ impl Runtime {
         let mut world_listeners = self.world_listeners.borrow_mut();
         let tree_is_paused = self.tree().is_some_and(|tree| tree.is_paused());
         for (&id, world) in &mut worlds {
-            let listener = listeners.iter().find(|listener| listener.world == id);
+            // The main listener counts even if it is not shown.
+            let mut here = listeners.iter().filter(|listener| listener.world == id);
+            let counted = here.next().into_iter().chain(here.filter(|listener| listener.is_shown()));
+            let listeners: ArrayVec<_, MAX_LISTENERS> = counted.take(self.settings.get().max_listeners).collect();
             let world_listener = world_listeners.entry(id).or_default();
-            let position = world_listener.follow(world, listener, registry.tracker_in(id));
+            let position = world_listener.follow(world, &listeners, registry.trackers_in(id));
+            let heads: ArrayVec<_, MAX_LISTENERS> = world.core.listeners().map(|pose| pose.head).collect();
             self.configure(world);
             world.sounds.before_tick(&mut world.core.sounds, tree_is_paused);
             if world.casts_rays() {
@@ -128,10 +133,10 @@ impl Runtime {
             let bed_commands = world.core.tick(position, dt);
 
             if let Some(output) = self.output.borrow_mut().as_mut() {
-                output.play_beds(id, bed_commands, &registry.beds, world_listener.head);
-                output.play_sounds(id, world, world_listener.head);
+                output.play_beds(id, bed_commands, &registry.beds, &heads);
+                output.play_sounds(id, world, &heads);
             }
-            self.draw_debug(id, world, world_listener.head);
+            self.draw_debug(id, world);
             world.sounds.after_tick(&mut world.core.sounds, &mut events.finished_sounds);
 
             let zone = world.core.listener_zone();
@@ -140,7 +145,7 @@ impl Runtime {
                 events.zone_changes.push(ZoneChange { from, to: zone });
             }
             let unheard =
-                listener.is_none().then(|| registry.playing_source_in(id).or_else(|| audible_sound_in(world)));
+                listeners.is_empty().then(|| registry.playing_source_in(id).or_else(|| audible_sound_in(world)));
             world_listener.warn_if_unheard(unheard.flatten(), dt);
         }
         worlds.retain(|_, world| world.is_in_use());
@@ -150,12 +155,12 @@ impl Runtime {
         events
     }
 
-    fn draw_debug(&self, id: InstanceId, world: &World, head: Mat3) {
+    fn draw_debug(&self, id: InstanceId, world: &World) {
         let mut views = self.debug_views.borrow_mut();
         match self.debug_layers.get().and_then(|layers| Some((layers, self.tree()?, alive(Some(id))?))) {
             Some((layers, tree, world_3d)) => {
                 let view = views.entry(id).or_insert_with(|| DebugView::new(world_3d));
-                view.draw(&world.core, head, &tree, layers);
+                view.draw(&world.core, &tree, layers);
                 view.label_overridden(self.adopting.borrow().as_ref().map(|adopting| &adopting.adoption), layers);
             }
             None => drop(views.remove(&id)),

@@ -14,7 +14,8 @@ const RADIUS_METERS: f32 = 0.1;
 /// Hears from a character instead of from the camera.
 ///
 /// Put it at a third-person character's head. Rooms and distances are then judged from here, while left and right
-/// still follow the camera. It needs no shape. A first-person game does not need one.
+/// still follow the camera. It needs no shape. A first-person game does not need one. In split screen, it
+/// belongs to the nearest listener.
 #[derive(GodotClass)]
 #[class(tool, base = Area3D)]
 pub struct AudioListenerZoneTracker3D {

@@ -89,12 +89,13 @@ impl BedVoice {
 
     /// Places the voice for the listener's orientation. On headphones the player is centred, and the renderer places
     /// it.
-    pub fn update(&mut self, head: Mat3, mixer: &mut Mixer) {
+    pub fn update(&mut self, heads: &[Mat3], mixer: &mut Mixer) {
         // This is repeated in every tick, since Godot forgets a pause that comes before the player has begun.
         if self.is_paused() {
             self.player.set_stream_paused(true);
         }
         let Some(params) = &self.params else { return };
+        let head = heads[params.listener];
         mixer.control.place_insert(self.number, Placement { focus: head.transpose() * params.focus(), strength: 1.0 });
         // Godot multiplies a player's strength by the project's, and pans less again when the product exceeds 1.
         let strength = if mixer.is_binaural { 0.0 } else { mixer.panning_strength.max(1.0).recip() };

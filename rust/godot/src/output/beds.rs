@@ -34,13 +34,13 @@ impl BedPool {
         }
     }
 
-    /// Carries out one world's commands, and places its voices for its listener's head.
+    /// Carries out one world's commands, and places its voices for their listeners' heads.
     pub fn play(
         &mut self,
         world: InstanceId,
         commands: &[(VoiceId, VoiceCommand<BedId>)],
         beds: &BTreeMap<InstanceId, BedAudio>,
-        head: Mat3,
+        heads: &[Mat3],
         mixer: &mut Mixer,
     ) {
         for &(id, command) in commands {
@@ -68,7 +68,7 @@ impl BedPool {
             if let Some(now) = beds.get(&bed.source).filter(|now| Rc::ptr_eq(&now.looped, &bed.looped)) {
                 bed.bus.clone_from(&now.bus);
             }
-            voice.update(head, mixer);
+            voice.update(heads, mixer);
             // A stream that cannot loop by itself is started again.
             if bed.looped.length.is_none() && !voice.is_paused() && !voice.player.is_playing() {
                 voice.player.play();

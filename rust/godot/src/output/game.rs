@@ -52,13 +52,13 @@ impl Output {
         world: InstanceId,
         commands: &[(VoiceId, VoiceCommand<BedId>)],
         beds: &BTreeMap<InstanceId, BedAudio>,
-        head: Mat3,
+        heads: &[Mat3],
     ) {
-        self.beds.play(world, commands, beds, head, &mut self.mixer);
+        self.beds.play(world, commands, beds, heads, &mut self.mixer);
     }
 
-    pub fn play_sounds(&mut self, id: InstanceId, world: &World, head: Mat3) {
-        self.sounds.play(id, &world.core, &world.sounds, head, &mut self.mixer);
+    pub fn play_sounds(&mut self, id: InstanceId, world: &World, heads: &[Mat3]) {
+        self.sounds.play(id, &world.core, &world.sounds, heads, &mut self.mixer);
     }
 
     /// Sends the tick to the audio thread. This may add players and buses, which runs the game's code.

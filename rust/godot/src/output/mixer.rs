@@ -7,7 +7,7 @@ use glam::Mat3;
 use godot::classes::{AudioServer, AudioStreamPlayer, AudioStreamPlayer3D, ProjectSettings};
 use godot::prelude::*;
 use propagation_core::voices::{ExtraArrival, ReverbParams, VoiceParams};
-use propagation_core::{Decibels, MAX_REVERBS};
+use propagation_core::{Decibels, MAX_LISTENERS, MAX_REVERBS};
 use propagation_render::{
     Arrival, BLOCK, Control, Hearer, HighShelf, Hrtf, Placement, Reflection, VoiceMix, VoiceSettings,
 };
@@ -31,8 +31,8 @@ pub struct MixSettings {
 pub(super) struct VoiceRouting<'a> {
     pub world: InstanceId,
     pub bus: &'a StringName,
-    /// The listener's axes.
-    pub head: Mat3,
+    /// Each listener's axes, by its index.
+    pub heads: &'a [Mat3],
     pub panning_strength: f32,
     /// See [`crate::nodes::SoundRouting`].
     pub pans_as_godot: bool,
@@ -87,8 +87,9 @@ impl Mixer {
     /// Converts the core's parameters for a voice to the renderer's.
     pub fn settings_for(&mut self, params: &VoiceParams, routing: &VoiceRouting) -> VoiceSettings {
         let (as_godot, project_strength) = (routing.pans_as_godot && !self.is_binaural, self.panning_strength);
+        let head = routing.heads[params.listener];
         let arrival = |ExtraArrival { gain, cutoff, focus, delay }| {
-            let placement = Placement { focus: routing.head.transpose() * focus, strength: routing.panning_strength };
+            let placement = Placement { focus: head.transpose() * focus, strength: routing.panning_strength };
             let placement = if as_godot { as_godot_pans(placement, project_strength) } else { placement };
             Arrival { gain, cutoff: cutoff.0, placement, delay }
         };
@@ -97,11 +98,7 @@ impl Mixer {
         let reflection = |heard: Reflection| Reflection { gain: heard.gain * self.reverb_volume.amplitude(), ..heard };
         let mix = VoiceMix {
             reflections: params.reflections.map(|heard| heard.map(reflection)),
-            hearer: Hearer {
-                id: routing.world.to_i64() as u64,
-                head: routing.head,
-                strength: routing.panning_strength,
-            },
+            hearer: Hearer { id: hearer_id(routing.world, params.listener), head, strength: routing.panning_strength },
             arrivals: [Some(main), second, third].map(|heard| heard.map(arrival)),
             sends: self.reverbs.sends(routing.world, destination, &params.sends),
             send_cutoff: params.send_cutoff.0,
@@ -111,9 +108,11 @@ impl Mixer {
     }
 
     /// Sets a world's reverbs, and the echoes of its stopped voices. Call it after its voices have been set.
-    pub fn play_reverbs(&mut self, world: InstanceId, rooms: &[Option<ReverbParams>; MAX_REVERBS], head: Mat3) {
-        self.control.turn_head(world.to_i64() as u64, head);
-        self.reverbs.play(world, rooms, head, self.reverb_volume.amplitude(), &mut self.control);
+    pub fn play_reverbs(&mut self, world: InstanceId, rooms: &[Option<ReverbParams>; MAX_REVERBS], heads: &[Mat3]) {
+        for (listener, &head) in heads.iter().enumerate() {
+            self.control.turn_head(hearer_id(world, listener), head);
+        }
+        self.reverbs.play(world, rooms, heads, self.reverb_volume.amplitude(), &mut self.control);
     }
 
     /// Sends the tick to the audio thread. This may add players and buses, which runs the game's code.
@@ -150,6 +149,10 @@ impl Drop for Mixer {
         }
         self.renderer.close();
     }
+}
+
+fn hearer_id(world: InstanceId, listener: usize) -> u64 {
+    world.to_i64().cast_unsigned().wrapping_mul(MAX_LISTENERS as u64) + listener as u64
 }
 
 /// Godot's stereo law ignores a sound's height, and pans less again once the strength exceeds 1.

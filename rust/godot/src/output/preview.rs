@@ -88,7 +88,7 @@ impl Preview {
             self.command_bed(id, command, beds);
         }
         self.place_beds(head);
-        self.sounds.play(self.world, core, sounds, head, &mut self.mixer);
+        self.sounds.play(self.world, core, sounds, &[head], &mut self.mixer);
         self.sounds.finish_tick(&mut self.mixer);
         self.mixer.finish_tick(dt);
         self.mixer.destinations.mix_ahead();
@@ -118,8 +118,13 @@ impl Preview {
             let Some(params) = params.map(|it| VoiceParams { gain: it.gain * CENTER_LOSS.amplitude(), ..it }) else {
                 continue;
             };
-            let routing =
-                VoiceRouting { world: self.world, bus: &audio.bus, head, panning_strength: 1.0, pans_as_godot: false };
+            let routing = VoiceRouting {
+                world: self.world,
+                bus: &audio.bus,
+                heads: &[head],
+                panning_strength: 1.0,
+                pans_as_godot: false,
+            };
             let settings = self.mixer.settings_for(&params, &routing);
             self.mixer.control.set(&pass.handle, settings);
         }

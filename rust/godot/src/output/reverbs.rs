@@ -55,12 +55,13 @@ impl Reverbs {
         Some(ReverbSend { slot, gain })
     }
 
-    /// Sets a world's reverbs as a head hears them, with a linear `volume` on top, and frees those that have ended.
+    /// Sets a world's reverbs as their listeners' heads hear them, with a linear `volume` on top, and frees those that
+    /// have ended.
     pub fn play(
         &mut self,
         world: InstanceId,
         rooms: &[Option<ReverbParams>; MAX_REVERBS],
-        head: Mat3,
+        heads: &[Mat3],
         volume: f32,
         control: &mut Control,
     ) {
@@ -83,7 +84,7 @@ impl Reverbs {
                 character,
                 destination: key.destination,
                 gain: heard.gain * volume,
-                placement: Placement { focus: head.transpose() * heard.focus(), strength: 1.0 },
+                placement: Placement { focus: heads[heard.listener].transpose() * heard.focus(), strength: 1.0 },
                 cutoff: heard.cutoff.0,
                 feed,
                 generation: assignment.generation,

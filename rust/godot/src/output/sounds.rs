@@ -82,8 +82,15 @@ pub(super) struct SoundVoices {
 }
 
 impl SoundVoices {
-    /// Carries out one world's commands, and places its voices for its listener's head.
-    pub fn play(&mut self, world: InstanceId, core: &Propagator, sounds: &PointSounds, head: Mat3, mixer: &mut Mixer) {
+    /// Carries out one world's commands, and places its voices for their listeners' heads.
+    pub fn play(
+        &mut self,
+        world: InstanceId,
+        core: &Propagator,
+        sounds: &PointSounds,
+        heads: &[Mat3],
+        mixer: &mut Mixer,
+    ) {
         for &(id, command) in core.sounds.commands() {
             match command {
                 VoiceCommand::Start { audio, playhead, wait } => {
@@ -119,7 +126,7 @@ impl SoundVoices {
             let Some(params) = params else { continue };
             let SoundRouting { ref bus, panning_strength, pans_as_godot, .. } = audio.routing;
             let settings =
-                mixer.settings_for(params, &VoiceRouting { world, bus, head, panning_strength, pans_as_godot });
+                mixer.settings_for(params, &VoiceRouting { world, bus, heads, panning_strength, pans_as_godot });
             match input {
                 VoiceInput::File(file) => {
                     mixer.control.set(&file.handle, settings);
@@ -139,7 +146,7 @@ impl SoundVoices {
                 }
             }
         }
-        mixer.play_reverbs(world, core.sounds.reverbs(), head);
+        mixer.play_reverbs(world, core.sounds.reverbs(), heads);
     }
 
     /// Starts a live stream once it is running, and notes how long it takes to reach the listener.

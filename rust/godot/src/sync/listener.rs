@@ -1,8 +1,9 @@
-//! Finds each world's listener.
+//! Finds each world's listeners.
 
 use glam::{Mat3, Vec3};
 use godot::classes::camera_3d::DopplerTracking;
-use godot::classes::{SceneTree, Viewport};
+use godot::classes::sub_viewport::UpdateMode;
+use godot::classes::{SceneTree, SubViewport, SubViewportContainer, Viewport, Window};
 use godot::prelude::*;
 use propagation_core::geometry::is_usable_point;
 
@@ -51,6 +52,18 @@ impl Listener {
         };
         let (head, position) = head_of(&node);
         is_usable_point(position).then_some(Self { world, viewport, node, position, head, doppler, is_camera })
+    }
+
+    /// Whether its viewport is drawn and may be on screen, as that of a player who has joined is.
+    pub fn is_shown(&self) -> bool {
+        let container = self.viewport.get_parent().and_then(|parent| parent.try_cast::<SubViewportContainer>().ok());
+        match_class! { self.viewport.clone(),
+            view @ SubViewport => {
+                view.get_update_mode() != UpdateMode::DISABLED && container.is_none_or(|it| it.is_visible_in_tree())
+            },
+            window @ Window => window.is_visible(),
+            _ => true,
+        }
     }
 }
 

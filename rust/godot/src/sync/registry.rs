@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use glam::{Affine3A, Vec3};
+use godot::classes::Path3D;
 use godot::prelude::*;
 use propagation_core::geometry::{Region, is_usable_point};
 use propagation_core::scene::{BedId, Playback, PortalId, SoundId, ZoneId};
@@ -86,6 +87,8 @@ pub struct Registry {
     moving_nodes: BTreeSet<InstanceId>,
     /// The same for point sounds, of which only the transform is read again.
     moving_sounds: Vec<InstanceId>,
+    /// The path of each playing sound that has one, and where it was. Godot has no signal for a node's move.
+    emitter_paths: BTreeMap<InstanceId, (Gd<Path3D>, Affine3A)>,
     loops: Loops,
     has_had_sound_node: bool,
 }
@@ -103,6 +106,10 @@ impl Registry {
             nodes.extend(self.unreported_changes());
         }
         nodes.extend(self.doors.next_with_moved_leaves());
+        let has_moved = |(path, place): &(Gd<Path3D>, Affine3A)| {
+            path.is_instance_valid() && path.is_inside_tree() && placement(path) != *place
+        };
+        nodes.extend(self.emitter_paths.iter().filter(|(_, path)| has_moved(path)).map(|(&sound, _)| sound));
         if is_solving {
             nodes.extend(&self.doors.polled);
             nodes.extend(self.areas.next_to_poll());
@@ -152,11 +159,15 @@ impl Registry {
         self.worlds.values().map(|world| count(world.core.stats())).sum()
     }
 
-    /// The game's tracker in a world. Of several, the first by node path is used.
-    pub fn tracker_in(&self, world: InstanceId) -> Option<Gd<Node3D>> {
+    /// The game's trackers in a world, in the order of their node paths.
+    pub fn trackers_in(&self, world: InstanceId) -> Vec<Gd<Node3D>> {
         let here = self.trackers.iter().filter(|&&id| self.is_in(id, world));
-        let trackers = here.filter_map(|&id| alive::<Node3D>(Some(id))).filter(|tracker| tracker.is_inside_tree());
-        trackers.min_by(|a, b| a.get_path().to_string().cmp(&b.get_path().to_string()))
+        let mut trackers: Vec<_> =
+            here.filter_map(|&id| alive::<Node3D>(Some(id))).filter(|it| it.is_inside_tree()).collect();
+        if trackers.len() > 1 {
+            trackers.sort_by_cached_key(|tracker| tracker.get_path().to_string());
+        }
+        trackers
     }
 
     /// Any ambient source that is playing in a world.
@@ -237,6 +248,11 @@ impl Registry {
             }
             Declared::Sound(declaration) => {
                 self.has_had_sound_node = true;
+                let node = alive::<PropagatedSound3D>(Some(id)).filter(|_| !declaration.plays.is_empty());
+                match node.and_then(|node| node.bind().path_in_tree()) {
+                    Some(path) => self.emitter_paths.insert(id, (path.clone(), placement(&path))),
+                    None => self.emitter_paths.remove(&id),
+                };
                 if !declaration.plays.is_empty() {
                     warn_if_no_bus(&declaration.routing.bus, subject);
                 }
@@ -261,6 +277,7 @@ impl Registry {
         self.beds.remove(&id);
         self.areas.remove(id);
         self.trackers.remove(&id);
+        self.emitter_paths.remove(&id);
     }
 
     fn is_in(&self, id: InstanceId, world: InstanceId) -> bool {

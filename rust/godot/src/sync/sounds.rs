@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use glam::Vec3;
 use godot::prelude::*;
-use propagation_core::scene::{Carriers, PlayId, Sound, SoundId};
+use propagation_core::scene::{Carriers, EmitterShape, PlayId, Sound, SoundId};
 use propagation_core::voices::{PlayEvent, Sounds};
 use propagation_core::{Decibels, Limited, Propagator};
 
@@ -56,6 +56,8 @@ impl PlayAudio {
 /// Something for sensors to hear: a call of `emit_noise`, or a point sound.
 pub struct Noise {
     pub position: Vec3,
+    /// What it runs along or fills, in place of `position`.
+    pub shape: Option<EmitterShape>,
     pub loudness: Decibels,
     pub source: Option<InstanceId>,
     /// The point sound that made it. `None` for `emit_noise`.
@@ -68,9 +70,15 @@ pub struct Noise {
 }
 
 impl Noise {
+    /// The part of it that is nearest to a point.
+    pub fn nearest(&self, to: Vec3) -> Vec3 {
+        self.shape.as_ref().map_or(self.position, |shape| shape.nearest(to))
+    }
+
     pub fn of_sound(id: SoundId, sound: &Sound) -> Self {
         Self {
             position: sound.position,
+            shape: sound.shape.clone(),
             loudness: sound.volume,
             source: node_of::<Node>(id).map(|node| node.instance_id()),
             sound: Some(id),

@@ -197,6 +197,31 @@ impl Project {
         Ok(())
     }
 
+    pub fn variants(&self) -> Result<()> {
+        print_heading(&[
+            "Level",
+            "100 sounds",
+            "Frame, ms (mean / median / 99%)",
+            "Over the first",
+            "The manager's tick, ms",
+            "Over the first",
+            "Audio buffer, over the first",
+        ]);
+        for (level, is_built) in [("In the open", false), ("16 rooms", true)] {
+            let case = |rivers: bool, listeners: u32| json!({"scene": "building", "side": 4, "walls": is_built, "zones": is_built, "sounds": 100, "rivers": rivers, "listeners": listeners});
+            let costs = self.time(ROUNDS, [case(false, 1), case(true, 1), case(false, 4)])?;
+            for (name, cost) in ["Points", "Rivers of 200 points", "Points, with four listeners"].iter().zip(&costs) {
+                let over = |part: fn(&Cost) -> &Samples| part(cost).mean() / part(&costs[0]).mean();
+                let [frame, tick, audio] = [over(|it| &it.frames), over(|it| &it.ticks), over(|it| &it.mixes)];
+                println!(
+                    "| {level} | {name} | {} | {frame:.2} | {} | {tick:.2} | {audio:.2} |",
+                    cost.frames, cost.ticks
+                );
+            }
+        }
+        Ok(())
+    }
+
     pub fn hearing(&self) -> Result<()> {
         let [with, without] =
             self.time(HEARING_ROUNDS, [true, false].map(|sensors| json!({"scene": "arena", "sensors": sensors})))?;

@@ -21,6 +21,8 @@ pub enum Part {
     Sounds,
     /// Adopting Godot's players, against the same number of `PropagatedSound3D` nodes.
     Adoption,
+    /// Rivers against point sounds, and four listeners against one.
+    Variants,
     /// Sensors in the demo's arena, against the arena without them.
     Hearing,
     /// A large level that is idle, and one whose rooms are streamed.
@@ -41,6 +43,7 @@ pub fn run(parts: &[Part], levels: &Levels) -> Result<()> {
             (Part::Solve, _) => solve::run(&folder.join("solve.png"))?,
             (Part::Sounds, Some(project)) => project.sounds(&folder.join("sounds.png"))?,
             (Part::Adoption, Some(project)) => project.adoption()?,
+            (Part::Variants, Some(project)) => project.variants()?,
             (Part::Hearing, Some(project)) => project.hearing()?,
             (Part::Levels, Some(project)) => project.levels()?,
             _ => baking::run(levels)?,

@@ -1,4 +1,4 @@
-//! The loops that fill the demo's rooms.
+//! The loops that fill the demo's rooms and run along its river.
 
 use std::f32::consts::TAU;
 
@@ -59,4 +59,16 @@ pub fn stove() -> Loop {
         }
     }
     sound.at_level(-27.0)
+}
+
+/// The rush of shallow water, with bubbles of every size.
+pub fn river() -> Loop {
+    let (mut sound, mut random) = (Loop::silent(9.0), Pcg32::seed_from_u64(4));
+    let surge = |phase: f32| 0.4 + 0.05 * (TAU * 4.0 * phase).sin();
+    sound.add_noise(13, |hertz| band(hertz, 150.0, 4000.0) * hertz.powf(-0.3), surge);
+    for _ in 0..2500 {
+        let (hertz, strength) = (350.0 * 2f32.powf(random.random_range(0.0..3.0)), random.random::<f32>().powi(3));
+        sound.add_ring(random.random(), hertz, 7.0 / hertz, 1.2 * strength, 0.5);
+    }
+    sound.in_mono().at_level(-22.0)
 }

@@ -28,6 +28,7 @@ fn all() -> Vec<SoundFile> {
         file("rain", beds::rain(), LOOPS),
         file("machinery", beds::machinery(), LOOPS),
         file("stove", beds::stove(), LOOPS),
+        file("river", beds::river(), LOOPS),
         file("dehumidifier", props::dehumidifier(), LOOPS),
         file("radio", props::radio(), LOOPS),
         file("drone", props::drone(), LOOPS),

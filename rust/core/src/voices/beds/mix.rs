@@ -19,6 +19,8 @@ pub(super) struct BedMix {
     pub bed: BedId,
     pub sound: u64,
     pub pitch: f32,
+    /// The index of the listener that it is rendered for.
+    pub listener: usize,
     pub voices: SmallVec<[Voice; MAX_PATHS]>,
     /// The combined gain of the voices. Smoothing it separately from their weights makes every crossfade equal-power.
     gain: f32,
@@ -26,15 +28,23 @@ pub(super) struct BedMix {
 }
 
 impl BedMix {
-    pub fn new(id: BedId, bed: &Bed, arrivals: &[Arrival]) -> Self {
+    pub fn new(id: BedId, bed: &Bed, listener: usize, arrivals: &[Arrival]) -> Self {
         let target_gain = total(arrivals).amplitude();
-        Self { bed: id, sound: bed.sound, pitch: bed.pitch, voices: SmallVec::new(), gain: 0.0, target_gain }
+        Self { bed: id, sound: bed.sound, pitch: bed.pitch, listener, voices: SmallVec::new(), gain: 0.0, target_gain }
     }
 
     /// Sets every voice fading out, unless [`Self::retarget`] follows.
     pub fn release(&mut self) {
         self.target_gain = 0.0;
         self.voices.iter_mut().for_each(|voice| voice.wanted = false);
+    }
+
+    /// See [`Voice::hand_to`].
+    pub fn hand_to(&mut self, listener: usize, ticks: &[Tick]) {
+        self.listener = listener;
+        for voice in &mut self.voices {
+            voice.hand_to(listener, ticks);
+        }
     }
 
     /// Each voice keeps its opening if it can. A new opening takes over the loudest voice that is

@@ -29,8 +29,10 @@ impl BedVoices {
         &self.pool.commands
     }
 
-    pub fn is_voiced(&self, bed: BedId) -> bool {
-        self.wanted_voices(bed).next().is_some()
+    /// The index of the listener that a bed is rendered for. `None` if it has no voice.
+    pub fn listener_of(&self, bed: BedId) -> Option<usize> {
+        let is_voiced = |mix: &&BedMix| mix.bed == bed && mix.voices.iter().any(|voice| voice.wanted);
+        self.mixes.iter().find(is_voiced).map(|mix| mix.listener)
     }
 
     pub fn is_voiced_from(&self, bed: BedId, opening: ArrivalKey) -> bool {
@@ -41,14 +43,15 @@ impl BedVoices {
         self.mixes.iter().filter(move |mix| mix.bed == bed).flat_map(|mix| &mix.voices).filter(|voice| voice.wanted)
     }
 
-    pub fn tick(&mut self, scene: &Scene, plan: &BedPlan, settings: &Settings, tick: Tick) {
+    pub fn tick(&mut self, scene: &Scene, plan: &BedPlan, settings: &Settings, ticks: &[Tick]) {
         let limit = settings.max_ambient_emitters;
         self.pool.begin_tick(limit);
         self.mixes.reserve(limit.min(scene.beds.len()).saturating_sub(self.mixes.len()));
 
         self.mixes.iter_mut().for_each(BedMix::release);
-        for (slot, arrivals) in plan.granted() {
+        for (slot, listener, arrivals) in plan.granted() {
             if let Some(index) = self.find(scene.beds.id(slot), &scene.beds[slot].bed) {
+                self.mixes[index].hand_to(listener, ticks);
                 self.mixes[index].retarget(arrivals);
             }
         }
@@ -59,6 +62,7 @@ impl BedVoices {
 
         let mut room_needed = short_of_voices;
         for mix in &mut self.mixes {
+            let tick = ticks[mix.listener];
             let bed = scene.beds.get(mix.bed).map(|placed| &placed.bed).filter(|bed| bed.sound == mix.sound);
             match bed.map(|bed| bed.playback) {
                 // Paused voices are silent already, so they can go without a fade.
@@ -86,7 +90,7 @@ impl BedVoices {
 
     /// Brings each granted bed up to `per_bed` voices. Returns false if the voices ran out.
     fn start_voices(&mut self, scene: &Scene, plan: &BedPlan, per_bed: usize) -> bool {
-        for (slot, arrivals) in plan.granted() {
+        for (slot, listener, arrivals) in plan.granted() {
             let (bed, placed) = (scene.beds.id(slot), &scene.beds[slot]);
             for arrival in arrivals {
                 let found = self.find(bed, &placed.bed);
@@ -97,10 +101,10 @@ impl BedVoices {
                 }
                 let Some(id) = self.pool.start(bed, placed.playhead, 0.0) else { return false };
                 let index = found.unwrap_or_else(|| {
-                    self.mixes.push(BedMix::new(bed, &placed.bed, arrivals));
+                    self.mixes.push(BedMix::new(bed, &placed.bed, listener, arrivals));
                     self.mixes.len() - 1
                 });
-                self.mixes[index].voices.push(Voice::new(id, *arrival));
+                self.mixes[index].voices.push(Voice::new(id, listener, *arrival));
             }
         }
         true

@@ -10,6 +10,7 @@ use crate::scene::{BedId, Playback, Scene, World};
 use crate::settings::MAX_PATHS;
 use crate::slots::Slot;
 use crate::units::Decibels;
+use crate::voices::HANDOVER_MARGIN;
 use crate::voices::allocator::{Allocator, Rank, with_hysteresis};
 
 /// An arrival this far below the whole of its bed is not worth a voice of its own.
@@ -19,6 +20,8 @@ const NEGLIGIBLE: Decibels = Decibels(-30.0);
 struct BedCandidate {
     id: BedId,
     slot: Slot,
+    /// The index of the listener who hears it loudest.
+    listener: usize,
     /// Its range of [`BedPlan::arrivals`].
     arrivals: Range<usize>,
     voices: usize,
@@ -34,35 +37,65 @@ pub(crate) struct BedPlan {
 }
 
 impl BedPlan {
-    /// Gives no bed a voice.
-    pub fn clear(&mut self) {
-        self.beds.begin(0);
-    }
-
-    pub fn update(&mut self, context: &BedContext, paths: &BedPaths, voices: &BedVoices) {
-        self.grant_first_voices(context, paths, voices);
-        self.grant_extra_voices(&context.world, voices);
+    /// `listeners` has the context and the paths of each listener, by its index. With none present, no bed gets a
+    /// voice.
+    pub fn update(&mut self, listeners: &[Option<(BedContext, &BedPaths)>], voices: &BedVoices) {
+        let Some(world) = listeners.iter().flatten().next().map(|(context, _)| context.world) else {
+            return self.beds.begin(0);
+        };
+        self.grant_first_voices(&world, listeners, voices);
+        self.grant_extra_voices(&world, voices);
         for (_, bed) in self.beds.granted_mut() {
             let kept = fold(&mut self.arrivals[bed.arrivals.clone()], bed.voices).len();
             bed.arrivals.end = bed.arrivals.start + kept;
         }
     }
 
-    fn grant_first_voices(&mut self, context: &BedContext, paths: &BedPaths, voices: &BedVoices) {
-        let World { scene, settings, .. } = context.world;
+    fn grant_first_voices(
+        &mut self,
+        &World { scene, settings, .. }: &World,
+        listeners: &[Option<(BedContext, &BedPaths)>],
+        voices: &BedVoices,
+    ) {
         self.arrivals.clear();
-        self.arrivals.reserve(scene.portals.len() + 2 * MAX_PATHS * scene.beds.len());
+        self.arrivals.reserve(listeners.len() * (scene.portals.len() + 2 * MAX_PATHS * scene.beds.len()));
         self.beds.begin(scene.beds.len());
         for (slot, placed) in scene.beds.iter().filter(|(_, placed)| placed.bed.playback == Playback::Playing) {
             let (id, start) = (scene.beds.id(slot), self.arrivals.len());
-            paths.append_arrivals(context, slot, &mut self.arrivals);
+            let holder = voices.listener_of(id);
+            let listener = self.append_loudest(listeners, slot, holder);
             let level = total(&self.arrivals[start..]);
             if level.is_audible() {
-                let rank = Rank::new(placed.bed.priority, with_hysteresis(level, voices.is_voiced(id)));
-                self.beds.offer(rank, BedCandidate { id, slot, arrivals: start..self.arrivals.len(), voices: 1 });
+                let rank = Rank::new(placed.bed.priority, with_hysteresis(level, holder.is_some()));
+                self.beds
+                    .offer(rank, BedCandidate { id, slot, listener, arrivals: start..self.arrivals.len(), voices: 1 });
             }
         }
         self.beds.grant(settings.max_ambient_emitters, |a, b| tie_break(scene, a, b));
+    }
+
+    /// Appends a bed's arrivals at the listener who hears it loudest, and returns that listener's index. The `holder`
+    /// keeps it until another is clearly louder.
+    fn append_loudest(
+        &mut self,
+        listeners: &[Option<(BedContext, &BedPaths)>],
+        bed: Slot,
+        holder: Option<usize>,
+    ) -> usize {
+        let (start, mut best) = (self.arrivals.len(), None::<(usize, Decibels)>);
+        for (index, listener) in listeners.iter().enumerate() {
+            let (Some((context, paths)), end) = (listener, self.arrivals.len()) else { continue };
+            paths.append_arrivals(context, bed, &mut self.arrivals);
+            let merit =
+                total(&self.arrivals[end..]) + if holder == Some(index) { HANDOVER_MARGIN } else { Decibels::UNITY };
+            if best.is_none_or(|(_, most)| merit > most) {
+                self.arrivals.drain(start..end);
+                best = Some((index, merit));
+            } else {
+                self.arrivals.truncate(end);
+            }
+        }
+        best.map_or(0, |(index, _)| index)
     }
 
     fn grant_extra_voices(&mut self, &World { scene, settings, .. }: &World, voices: &BedVoices) {
@@ -88,15 +121,16 @@ impl BedPlan {
         }
     }
 
-    /// A bed's voiced arrivals. It takes an id, because the host may have changed the slots since the plan was made.
-    pub fn granted_to(&self, id: BedId) -> &[Arrival] {
+    /// A bed's listener and its voiced arrivals. It takes an id, because the host may have changed the slots since the
+    /// plan was made.
+    pub fn granted_to(&self, id: BedId) -> (usize, &[Arrival]) {
         let found = self.beds.granted().iter().find(|(_, bed)| bed.id == id);
-        found.map_or(&[], |(_, bed)| &self.arrivals[bed.arrivals.clone()])
+        found.map_or((0, &[]), |(_, bed)| (bed.listener, &self.arrivals[bed.arrivals.clone()]))
     }
 
-    /// The beds that get voices, best first, each with one arrival per voice.
-    pub fn granted(&self) -> impl Iterator<Item = (Slot, &[Arrival])> {
-        self.beds.granted().iter().map(|(_, bed)| (bed.slot, &self.arrivals[bed.arrivals.clone()]))
+    /// The beds that get voices, best first, each with its listener and one arrival per voice.
+    pub fn granted(&self) -> impl Iterator<Item = (Slot, usize, &[Arrival])> {
+        self.beds.granted().iter().map(|(_, bed)| (bed.slot, bed.listener, &self.arrivals[bed.arrivals.clone()]))
     }
 }
 

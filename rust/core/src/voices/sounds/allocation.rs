@@ -65,13 +65,13 @@ impl Allocation {
     }
 
     /// Ranks the audible plays by priority and then by level, and marks the winners as granted.
-    pub fn grant(&mut self, emitters: &mut Emitters, listener: Option<&Listener>, settings: &Settings, dt: f32) {
+    pub fn grant(&mut self, emitters: &mut Emitters, listeners: &[Option<&Listener>], settings: &Settings, dt: f32) {
         self.0.begin(emitters.iter().map(|(_, emitter)| emitter.plays.len()).sum());
         for (slot, emitter) in emitters.iter_mut() {
             let (delay, Sound { paused, priority, .. }) = (emitter.delay(), &emitter.sound);
             // A sound must not start before its occlusion is known, or its attack would come through the obstacle.
-            let is_measured =
-                emitter.occlusion.is_known() || listener.is_some_and(|listener| !listener.can_occlude(&emitter.sound));
+            let is_measured = emitter.occlusion.is_known()
+                || listeners[emitter.listener].is_some_and(|listener| !listener.can_occlude(&emitter.sound));
             for (play, state) in emitter.plays.iter_mut().enumerate() {
                 state.granted = false;
                 let is_near = state.clock.until_arrival(delay).is_none_or(|seconds| is_imminent(seconds, dt));

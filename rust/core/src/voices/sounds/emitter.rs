@@ -6,6 +6,7 @@ use glam::Vec3;
 use smallvec::SmallVec;
 
 use super::allocation::is_imminent;
+use super::attempt::Parts;
 use super::play::{Branches, PlayState, SoundVoices};
 use super::ray_budget::OcclusionState;
 use super::reflecting::FoundReflections;
@@ -13,7 +14,7 @@ use super::reflections::{self, MixedReflections};
 use super::update::SolveKey;
 use crate::geometry::{Motion, is_usable_point};
 use crate::scene::{Location, Play, PlayId, Sound, SoundId};
-use crate::settings::Settings;
+use crate::settings::{MAX_LISTENERS, Settings};
 use crate::slots::Table;
 use crate::solver::SoundMix;
 use crate::units::Decibels;
@@ -45,6 +46,14 @@ pub(super) struct Emitter {
     /// Whether its last solve ran out of search steps, and so must be tried again in the next tick.
     pub is_waiting: bool,
     pub is_detached: bool,
+    /// Whether it must be offered to the other listeners in this tick, rather than in its turn.
+    pub is_contested: bool,
+    /// By the listener's index, whether a trial for that listener must be repeated.
+    pub postponed: [bool; MAX_LISTENERS],
+    /// Whether it is its listener's own sound, such as a gun.
+    pub is_carried: bool,
+    /// The index of the listener that it is solved and rendered for.
+    pub listener: usize,
     pub instant_change: Option<InstantChange>,
     /// For how much longer it is smoothed quickly, because it has crossed the water's surface.
     pub splash_seconds: f32,
@@ -56,6 +65,8 @@ pub(super) struct Emitter {
     pub solved: SolveKey,
     pub location: Option<Location>,
     pub reflections: FoundReflections,
+    /// `None` for a point.
+    pub parts: Option<Box<Parts>>,
 }
 
 impl Emitter {
@@ -73,17 +84,24 @@ impl Emitter {
             is_waiting: false,
             location: None,
             is_detached: false,
+            is_contested: true,
+            postponed: [false; MAX_LISTENERS],
+            is_carried: false,
+            listener: 0,
             occlusion: OcclusionState::default(),
             reflections: FoundReflections::default(),
+            parts: None,
         }
     }
 
     /// Takes the sound's new state, and starts the plays that are new.
     pub fn set(&mut self, sound: Sound) {
         let started = sound.plays.iter().filter(|play| !self.sound.plays.contains(play));
+        self.is_contested |= started.clone().next().is_some();
         self.plays.extend(started.map(PlayState::new));
         self.stale |= self.sound != sound;
         self.urgent |= self.sound.volume != sound.volume;
+        self.parts = sound.shape.is_some().then(|| self.parts.take().unwrap_or_default());
         self.sound = sound;
     }
 
@@ -103,11 +121,12 @@ impl Emitter {
             // A paused play has no audio travelling to the listener.
             if self.sound.paused { playing.clock.cut() } else { playing.clock.stop() }
         }
-        (!plays.is_empty()).then(|| {
-            let sound = Sound { plays: Vec::new(), ..self.sound.clone() };
-            let (occlusion, reflections) = (self.occlusion.clone(), self.reflections.clone());
-            Self { sound, plays, is_detached: true, occlusion, reflections, ..*self }
-        })
+        if plays.is_empty() {
+            return None;
+        }
+        let sound = Sound { plays: Vec::new(), ..self.sound.clone() };
+        let (occlusion, reflections) = (self.occlusion.clone(), self.reflections.clone());
+        Some(Self { sound, plays, is_detached: true, occlusion, reflections, parts: self.parts.clone(), ..*self })
     }
 
     pub fn cut(&mut self) {
@@ -127,6 +146,11 @@ impl Emitter {
 
     pub fn position(&self) -> Option<Vec3> {
         Some(self.sound.position).filter(|&position| is_usable_point(position))
+    }
+
+    /// Its position, or that of its loudest part if it has extent.
+    pub fn heard_from(&self) -> Option<Vec3> {
+        self.parts.as_ref().and_then(|parts| parts.loudest).or_else(|| self.position())
     }
 
     /// Whether it has a voice or a start on its way. Live emitters are solved more often than virtual ones.
@@ -158,10 +182,10 @@ impl Emitter {
     ) -> Option<(VoiceMix, MixedReflections)> {
         let (mix, state) = (self.mix.as_ref()?, &self.plays[play]);
         if !(state.granted && state.reflects && state.has_risen()) {
-            return Some((reverbs.mix(mix.openings.main, &mix.wet), MixedReflections::new()));
+            return Some((reverbs.mix(mix.openings.main, &mix.wet, self.listener), MixedReflections::new()));
         }
         let (reflections, wet) = reflections::mix(&self.sound, mix, &self.reflections, settings);
-        Some((reverbs.mix(mix.openings.main, &wet), reflections))
+        Some((reverbs.mix(mix.openings.main, &wet, self.listener), reflections))
     }
 
     /// Gives one of its plays a free voice, if there is one.
@@ -175,7 +199,7 @@ impl Emitter {
     ) {
         if let Some(((mix, reflections), sound)) = self.voice_mix(play, reverbs, settings).zip(self.mix.as_ref()) {
             let branches = Branches::in_place(sound, &mix, &reflections, self.plays[play].play.gain, reverbs);
-            self.plays[play].start(mix.arrival, branches, wait, voices);
+            self.plays[play].start(mix.arrival, self.listener, branches, wait, voices);
         }
     }
 

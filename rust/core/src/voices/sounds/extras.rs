@@ -1,5 +1,7 @@
 //! Smooths the further openings that one voice is heard from.
 
+use glam::Mat3;
+
 use crate::paths::Arrival;
 use crate::scene::PortalId;
 use crate::solver::{LateArrival, MAX_EXTRA_ARRIVALS};
@@ -38,6 +40,11 @@ impl Extras {
 
     pub fn loudest(&self) -> f32 {
         self.0.iter().flatten().map(|extra| extra.now.gain).fold(0.0, f32::max)
+    }
+
+    /// Turns every direction, when the voice passes to another listener.
+    pub fn turn(&mut self, turn: Mat3) {
+        self.0.iter_mut().flatten().for_each(|extra| extra.now.focus = turn * extra.now.focus);
     }
 
     /// Jumps by a change of `volume`, and then moves `amount` of the way to the targets.

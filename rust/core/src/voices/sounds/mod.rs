@@ -2,9 +2,11 @@
 //! keeps moving.
 
 mod allocation;
+mod attempt;
 mod clock;
 mod emitter;
 mod extras;
+mod handover;
 mod play;
 mod ray_budget;
 mod reflecting;
@@ -14,6 +16,7 @@ mod sends;
 mod update;
 mod views;
 
+use arrayvec::ArrayVec;
 use glam::Vec3;
 
 use super::reverb_pool::{ReverbParams, ReverbPool};
@@ -21,16 +24,16 @@ use super::{SPLASH_SPEED, Tick, VoiceCommand, VoiceId};
 use crate::occlusion::OcclusionTracer;
 use crate::paths::PathFinder;
 use crate::scene::{Play, PlayId, Sound, SoundId};
-use crate::settings::{MAX_REVERBS, Settings};
+use crate::settings::{MAX_LISTENERS, MAX_REVERBS, Settings};
 use crate::solver::Listener;
 use allocation::Allocation;
+use attempt::SoundContext;
 use clock::is_in_this_tick;
 use emitter::{Emitter, Emitters, keys_of};
 use play::{PlayState, SoundVoices, VoiceTarget};
 use ray_budget::RayBudget;
 use reflecting::Reflecting;
 use scheduler::Scheduler;
-use update::SoundContext;
 pub use views::{ArrivedSound, SoundArrival};
 
 /// What has happened to a play.
@@ -42,19 +45,34 @@ pub enum PlayEvent {
     Over,
 }
 
+/// One listener, as the point sounds need it in one tick.
+pub(crate) struct ListenerTick<'a> {
+    /// `None` while it has no usable position.
+    pub listener: Option<Listener<'a>>,
+    pub tracer: &'a mut OcclusionTracer,
+}
+
+/// What solves the sounds of one listener.
+#[derive(Default)]
+struct ListenerSolver {
+    /// The portal search from the listener, which all its sounds share. The scheduler decides when it is stale.
+    finder: PathFinder,
+    scheduler: Scheduler,
+    ray_budget: RayBudget,
+}
+
 /// One world's point sounds. A sound is kept for as long as anything of it is playing or on its way.
 #[derive(Default)]
 pub struct Sounds {
     emitters: Emitters,
-    /// The portal search from the listener, which all the sounds share. The scheduler decides when it is stale.
-    finder: PathFinder,
-    ray_budget: RayBudget,
+    /// By the listener's index.
+    solvers: Vec<ListenerSolver>,
+    ticks: usize,
     allocation: Allocation,
     reflecting: Reflecting,
     voices: SoundVoices,
     reverbs: ReverbPool,
     events: Vec<(SoundId, PlayId, PlayEvent)>,
-    scheduler: Scheduler,
     /// The seconds until the latest reflection of any voice has arrived.
     echo_seconds: f32,
 }
@@ -204,37 +222,54 @@ impl Sounds {
         self.voices.pool.sounding()
     }
 
-    pub(crate) fn tick(
-        &mut self,
-        listener: Option<&Listener>,
-        tracer: &mut OcclusionTracer,
-        settings: &Settings,
-        tick: Tick,
-    ) {
+    /// `listening` and `ticks` are by the listener's index.
+    pub(crate) fn tick(&mut self, listening: &mut [ListenerTick], ticks: &[Tick], settings: &Settings) {
+        let dt = ticks[0].dt;
         self.voices.begin_tick(settings.max_sound_voices);
-        // After a teleport, the last tick's levels say nothing about who can win a voice.
-        let threshold = self.allocation.threshold(settings).filter(|_| !tick.teleported);
-        let (finder, steps) = (&mut self.finder, self.scheduler.steps());
-        let mut context = listener.map(|listener| SoundContext { listener, finder, steps, threshold, tick });
-        self.scheduler.run(&mut self.emitters, context.as_mut(), tick);
-        if let Some(context) = &mut context {
-            self.ray_budget.spend(&mut self.emitters, context, tracer, self.allocation.loudest());
-        }
-        self.retire(tick.dt);
-        self.assign_reverbs(listener, settings, tick);
-        self.allocation.grant(&mut self.emitters, listener, settings, tick.dt);
-        if let Some(listener) = listener {
-            self.reflecting.tick(&mut self.emitters, self.allocation.granted(), listener, tick.dt);
-        }
-        self.allocation.start_voices(&mut self.emitters, &mut self.voices, &self.reverbs, settings, tick.dt);
-        self.advance(listener.and_then(|listener| listener.velocity), settings, tick);
-        self.reverbs.advance(settings, tick);
+        self.solve(listening, ticks, settings);
+        self.retire(dt);
+        let listeners: ArrayVec<_, MAX_LISTENERS> = listening.iter().map(|it| it.listener.as_ref()).collect();
+        let live = self.emitters.iter().filter(|(_, emitter)| emitter.is_live() && !emitter.sound.paused);
+        let wets = live.filter_map(|(_, emitter)| Some((emitter.listener, &emitter.mix.as_ref()?.wet)));
+        self.reverbs.assign(wets, &listeners, ticks, settings);
+        self.allocation.grant(&mut self.emitters, &listeners, settings, dt);
+        self.reflecting.tick(&mut self.emitters, self.allocation.granted(), &listeners, settings, dt);
+        self.allocation.start_voices(&mut self.emitters, &mut self.voices, &self.reverbs, settings, dt);
+        self.advance(&listeners, ticks, settings);
+        self.reverbs.advance(settings, ticks);
     }
 
-    fn assign_reverbs(&mut self, listener: Option<&Listener>, settings: &Settings, tick: Tick) {
-        let live = self.emitters.iter().filter(|(_, emitter)| emitter.is_live() && !emitter.sound.paused);
-        let wets = live.filter_map(|(_, emitter)| Some(&emitter.mix.as_ref()?.wet));
-        self.reverbs.assign(wets, listener, settings, tick);
+    /// Solves each sound that is due for its own listener, and then lets the other listeners try for it.
+    fn solve(&mut self, listening: &mut [ListenerTick], ticks: &[Tick], settings: &Settings) {
+        self.solvers.resize_with(listening.len(), ListenerSolver::default);
+        // After a teleport, the last tick's levels say nothing about who can win a voice.
+        let threshold = self.allocation.threshold(settings).filter(|_| ticks.iter().all(|tick| !tick.teleported));
+        let mut claimants = ArrayVec::<_, MAX_LISTENERS>::new();
+        for (index, (ListenerTick { listener, tracer }, solver)) in
+            listening.iter_mut().zip(&mut self.solvers).enumerate()
+        {
+            let (ListenerSolver { finder, scheduler, ray_budget }, tick) = (solver, ticks[index]);
+            let steps = scheduler.steps();
+            let mut context =
+                listener.as_ref().map(|listener| SoundContext { listener, finder, steps, threshold, tick });
+            scheduler.run(&mut self.emitters, index, context.as_mut(), tick);
+            if let Some(mut context) = context {
+                ray_budget.spend(&mut self.emitters, &mut context, tracer, self.allocation.loudest());
+                claimants.push((context, tracer, scheduler));
+            }
+        }
+        if ticks.len() > 1 {
+            self.ticks += 1;
+            for (context, tracer, scheduler) in &mut claimants {
+                scheduler.is_trial_waiting = handover::claim(&mut self.emitters, context, tracer, self.ticks);
+            }
+            self.emitters.iter_mut().for_each(|(_, emitter)| emitter.is_contested = false);
+        }
+    }
+
+    fn solver_mut(&mut self, listener: usize) -> &mut ListenerSolver {
+        self.solvers.resize_with(self.solvers.len().max(listener + 1), ListenerSolver::default);
+        &mut self.solvers[listener]
     }
 
     /// Removes the plays that have been heard to their end, and records the events for the host.
@@ -264,10 +299,11 @@ impl Sounds {
         }
     }
 
-    fn advance(&mut self, listener_velocity: Option<Vec3>, settings: &Settings, tick: Tick) {
-        self.echo_seconds = (self.echo_seconds - tick.dt).max(0.0);
+    fn advance(&mut self, listeners: &[Option<&Listener>], ticks: &[Tick], settings: &Settings) {
+        self.echo_seconds = (self.echo_seconds - ticks[0].dt).max(0.0);
         for (_, emitter) in self.emitters.iter_mut() {
-            let doppler = emitter.doppler(listener_velocity);
+            let tick = &ticks[emitter.listener];
+            let doppler = emitter.doppler(listeners[emitter.listener].and_then(|listener| listener.velocity));
             let Sound { pitch, paused, .. } = emitter.sound;
             for play in 0..emitter.plays.len() {
                 if emitter.plays[play].voice.is_none() {
@@ -278,6 +314,8 @@ impl Sounds {
                 self.echo_seconds = self.echo_seconds.max(latest);
                 let mix = emitter.mix.as_ref();
                 let target = VoiceTarget {
+                    listener: emitter.listener,
+                    ticks,
                     mix: voice_mix,
                     reflections: reflections.unwrap_or_default(),
                     extras: mix.map_or_else(Default::default, |mix| mix.openings.extras),

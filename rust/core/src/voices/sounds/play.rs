@@ -11,7 +11,7 @@ use crate::units::Decibels;
 use crate::voices::pool::VoicePool;
 use crate::voices::reverb_pool::{ReverbPool, VoiceMix};
 use crate::voices::smoothing::{InstantChange, Voice};
-use crate::voices::{FAST_FADE_SPEED, VoiceParams};
+use crate::voices::{FAST_FADE_SPEED, Tick, VoiceParams};
 
 /// A voice that is fading out is stopped at this level. The renderer fades the rest.
 const FADED: Decibels = Decibels(-80.0);
@@ -75,7 +75,10 @@ impl SoundVoices {
 }
 
 /// How a play should sound in one tick.
-pub(super) struct VoiceTarget {
+pub(super) struct VoiceTarget<'a> {
+    /// The index of its listener, and the tick of every listener.
+    pub listener: usize,
+    pub ticks: &'a [Tick],
     pub mix: Option<VoiceMix>,
     pub reflections: MixedReflections,
     pub extras: [Option<LateArrival>; MAX_EXTRA_ARRIVALS],
@@ -129,11 +132,18 @@ impl PlayState {
     }
 
     /// Takes a free voice, if there is one. A play that is heard from its start keeps its attack.
-    pub fn start(&mut self, arrival: Arrival, branches: Branches, wait: f32, voices: &mut SoundVoices) {
+    pub fn start(
+        &mut self,
+        arrival: Arrival,
+        listener: usize,
+        branches: Branches,
+        wait: f32,
+        voices: &mut SoundVoices,
+    ) {
         let Some(id) = voices.pool.start(self.play.id, self.clock.heard_position(), wait) else { return };
         let is_fresh = self.clock.until_arrival(0.0).is_some();
         self.clock.arrive();
-        self.voice = Some(Voice::in_place(id, self.arrival(arrival), is_fresh));
+        self.voice = Some(Voice::in_place(id, listener, self.arrival(arrival), is_fresh));
         voices.branches[id] = branches;
     }
 
@@ -160,6 +170,10 @@ impl PlayState {
                 None => return self.release(voices),
             }
         } else {
+            if let Some(turn) = voice.hand_to(target.listener, target.ticks) {
+                branches.extras.turn(turn);
+                branches.reflections.turn(turn);
+            }
             let change = target.instant_change.filter(|_| voice.sent.is_some());
             if let Some(arrival) = arrival {
                 voice.retarget(arrival, change);

@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 
+use super::attempt::SoundContext;
 use super::emitter::{Emitter, Emitters};
-use super::update::SoundContext;
 use crate::occlusion::{OcclusionTracer, PathOcclusions};
 use crate::scene::World;
 use crate::settings::Settings;
@@ -101,7 +101,7 @@ impl RayBudget {
     ) {
         let &Settings { rays_per_tick, max_sound_voices, .. } = context.listener.world.settings;
         self.queue.begin(emitters.len());
-        for (slot, emitter) in emitters.iter() {
+        for (slot, emitter) in emitters.iter().filter(|(_, emitter)| emitter.listener == context.listener.index) {
             if let Some((rank, urgency)) = need_for_rays(emitter, context, loudest) {
                 self.queue.offer(rank, (slot, urgency));
             }

@@ -5,6 +5,7 @@ use glam::Vec3;
 use super::emitter::{Emitter, Emitters};
 use crate::reflections::{Probe, Reflections, Reflectors, in_room};
 use crate::scene::World;
+use crate::settings::Settings;
 use crate::slots::Slot;
 use crate::solver::{Listener, Mirrors};
 use crate::voices::allocator::{Allocator, Rank, with_hysteresis};
@@ -47,7 +48,8 @@ impl FoundReflections {
 pub(super) struct Reflecting {
     /// Ranks plays, by their emitter and their index in it.
     allocator: Allocator<(Slot, usize)>,
-    reflectors: Reflectors,
+    /// By the listener's index.
+    reflectors: Vec<Reflectors>,
     seconds: f64,
 }
 
@@ -57,11 +59,13 @@ impl Reflecting {
         &mut self,
         emitters: &mut Emitters,
         granted: impl Iterator<Item = (Slot, usize)>,
-        listener: &Listener,
+        listeners: &[Option<&Listener>],
+        settings: &Settings,
         dt: f32,
     ) {
-        let settings = listener.world.settings;
-        (self.seconds, self.reflectors.age) = (self.seconds + f64::from(dt), self.reflectors.age + dt);
+        self.seconds += f64::from(dt);
+        self.reflectors.resize_with(listeners.len(), Reflectors::default);
+        self.reflectors.iter_mut().for_each(|reflectors| reflectors.age += dt);
         self.allocator.begin(settings.max_sound_voices);
         for (slot, play) in granted {
             let delay = emitters[slot].delay() + LATEST_SECONDS;
@@ -77,6 +81,7 @@ impl Reflecting {
         let mut refreshes = REFRESHES_PER_TICK.max(self.allocator.granted().len().div_ceil(4));
         for index in 0..self.allocator.granted().len() {
             let (_, (slot, play)) = self.allocator.granted()[index];
+            let Some(listener) = listeners[emitters[slot].listener] else { continue };
             emitters[slot].plays[play].reflects = true;
             refreshes =
                 refreshes.saturating_sub(self.refresh(&mut emitters[slot], listener, refreshes > 0).map_or(0, |()| 1));
@@ -88,10 +93,11 @@ impl Reflecting {
         let (World { scene, obstacles, .. }, sound) = (listener.world, &emitter.sound);
         let mirrors = emitter.mix.as_ref()?.reflections?.mirrors;
         let ends = [emitter.position()?, listener.endpoint.position];
+        let reflectors = &mut self.reflectors[listener.index];
         if matches!(mirrors, Mirrors::Colliders(_)) {
-            self.reflectors.update(&obstacles.colliders, ends[1], listener.carriers);
+            reflectors.update(&obstacles.colliders, ends[1], listener.carriers);
         }
-        let revisions = [scene.revision, obstacles.colliders.revision(), self.reflectors.revision];
+        let revisions = [scene.revision, obstacles.colliders.revision(), reflectors.revision];
         let is_current = emitter.reflections.key.is_some_and(|key| {
             let moved = key.ends[0].distance(ends[0]).max(key.ends[1].distance(ends[1]));
             let has_changed = moved > MOVES_METERS[0] || key.revisions != revisions;
@@ -107,7 +113,7 @@ impl Reflecting {
             Mirrors::Room(id) => {
                 scene.zones.slot(id).map(|zone| in_room(&listener.world, zone, &probe)).unwrap_or_default()
             }
-            Mirrors::Colliders(_) => self.reflectors.reflections(&probe),
+            Mirrors::Colliders(_) => reflectors.reflections(&probe),
         };
         emitter.reflections =
             FoundReflections { list, key: Some(ReflectionKey { mirrors, ends, revisions, seconds: self.seconds }) };

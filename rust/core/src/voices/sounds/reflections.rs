@@ -1,7 +1,7 @@
 //! Mixes one voice's reflections, and smooths them.
 
 use arrayvec::ArrayVec;
-use glam::Vec3;
+use glam::{Mat3, Vec3};
 use propagation_render::{MOST_REFLECTIONS, Reflection};
 
 use super::reflecting::{FoundReflections, LATEST_SECONDS};
@@ -73,7 +73,9 @@ pub(super) fn mix(
     }
     let (mut wet, is_home) = (mix.wet, |space: ReverbSpace| match mirrors {
         Mirrors::Room(zone) => space == ReverbSpace::Zone(zone),
-        Mirrors::Colliders(zone) => space == ReverbSpace::Surroundings || Some(space) == zone.map(ReverbSpace::Zone),
+        Mirrors::Colliders(zone) => {
+            matches!(space, ReverbSpace::Surroundings(_)) || Some(space) == zone.map(ReverbSpace::Zone)
+        }
     });
     // The others can have only what the reverb gives up, so they are paid first.
     let taken = wet.take(others + echoes, MOST_TAKEN, is_home);
@@ -101,6 +103,11 @@ impl SmoothedReflections {
 
     pub fn loudest(&self) -> f32 {
         self.0.iter().flatten().map(|it| it.heard.gain).fold(0.0, f32::max)
+    }
+
+    /// Turns every direction, when the voice passes to another listener.
+    pub fn turn(&mut self, turn: Mat3) {
+        self.0.iter_mut().flatten().for_each(|it| it.heard.direction = turn * it.heard.direction);
     }
 
     /// Jumps by a change of `volume`, and then moves `amount` of the way to the targets.

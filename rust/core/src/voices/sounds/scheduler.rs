@@ -2,9 +2,9 @@
 
 use glam::Vec3;
 
-use super::Sounds;
+use super::attempt::SoundContext;
 use super::emitter::Emitters;
-use super::update::SoundContext;
+use super::{ListenerSolver, Sounds};
 use crate::paths::{Endpoint, PathFinder};
 use crate::scene::{Scene, World};
 use crate::voices::Tick;
@@ -42,6 +42,8 @@ pub(super) struct Scheduler {
     ticks_since_search: usize,
     /// For how many ticks in a row a sound has been waiting for the search.
     ticks_waited: usize,
+    /// Whether the trial of another listener's sound is waiting for it too.
+    pub is_trial_waiting: bool,
     /// How many emitters were live in the last tick, and which of those is next.
     live_count: usize,
     next_live: usize,
@@ -56,8 +58,14 @@ impl Scheduler {
         STEPS_PER_TICK + STEPS_PER_TICK_WAITED * self.ticks_waited
     }
 
-    /// Solves the emitters whose turn it is, and those that cannot wait for it.
-    pub fn run(&mut self, emitters: &mut Emitters, mut context: Option<&mut SoundContext>, tick: Tick) {
+    /// Solves the emitters of one listener whose turn it is, and those that cannot wait for it.
+    pub fn run(
+        &mut self,
+        emitters: &mut Emitters,
+        listener: usize,
+        mut context: Option<&mut SoundContext>,
+        tick: Tick,
+    ) {
         let now = context.as_ref().map(|context| {
             let World { scene, obstacles, .. } = context.listener.world;
             (context.listener.endpoint, scene.revision, (scene.baked_zones > 0).then(|| obstacles.colliders.revision()))
@@ -66,6 +74,7 @@ impl Scheduler {
         self.epoch += u64::from(before != now);
         let slots = emitters.slot_count().max(1);
         let solves_all = tick.teleported || tick.crossed_water || before.is_none();
+        let has_jumped = tick.teleported || tick.crossed_water || before.is_some() != now.is_some();
         let round = Window {
             first: self.next_slot % slots,
             length: if solves_all { slots } else { slots.div_ceil(TICKS_PER_ROUND).min(self.slots_left) },
@@ -73,9 +82,11 @@ impl Scheduler {
         };
         let count = std::mem::take(&mut self.live_count).max(1);
         let length = VOICES_PER_TICK.max(count.div_ceil(TICKS_PER_ROUND));
-        let (live, mut is_waiting) = (Window { first: self.next_live % count, length, count }, false);
-        for (slot, emitter) in emitters.iter_mut() {
+        let (live, mut is_waiting) =
+            (Window { first: self.next_live % count, length, count }, std::mem::take(&mut self.is_trial_waiting));
+        for (slot, emitter) in emitters.iter_mut().filter(|(_, emitter)| emitter.listener == listener) {
             emitter.begin_tick(tick.dt);
+            emitter.is_contested |= !emitter.is_detached && (has_jumped || emitter.motion.teleported);
             let Some(context) = &mut context else {
                 (emitter.mix, emitter.is_waiting) = (None, false);
                 continue;
@@ -132,19 +143,21 @@ impl Window {
 
 impl Sounds {
     /// Starts a round that solves every sound again, because the energy balance has changed.
-    pub(crate) fn invalidate_reverb(&mut self) {
-        self.scheduler.epoch += 1;
-        self.scheduler.slots_left = self.emitters.slot_count();
+    pub(crate) fn invalidate_reverb(&mut self, listener: usize) {
+        let slots = self.emitters.slot_count();
+        let scheduler = &mut self.solver_mut(listener).scheduler;
+        (scheduler.epoch, scheduler.slots_left) = (scheduler.epoch + 1, slots);
     }
 
     /// Starts a round, with a new search if the last is stale.
-    pub(crate) fn begin_round(&mut self, scene: &Scene, listener: Vec3, culling_changed: bool) {
-        let scheduler = &mut self.scheduler;
-        scheduler.slots_left = self.emitters.slot_count();
+    pub(crate) fn begin_round(&mut self, listener: usize, scene: &Scene, position: Vec3, culling_changed: bool) {
+        let slots = self.emitters.slot_count();
+        let ListenerSolver { finder, scheduler, .. } = self.solver_mut(listener);
+        scheduler.slots_left = slots;
         let scene_changed = std::mem::replace(&mut scheduler.round_revision, scene.revision) != scene.revision;
-        let is_stale = culling_changed || scheduler.is_search_stale(&self.finder, scene, listener);
+        let is_stale = culling_changed || scheduler.is_search_stale(finder, scene, position);
         if is_stale {
-            self.finder.invalidate();
+            finder.invalidate();
             (scheduler.searched_layout, scheduler.searched_revision) = (scene.layout, scene.revision);
             scheduler.ticks_since_search = 0;
         }

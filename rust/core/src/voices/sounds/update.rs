@@ -3,29 +3,20 @@
 use glam::{Quat, Vec3};
 
 use super::allocation::VirtualisationThreshold;
+use super::attempt::{Attempt, OutOfSteps, SoundContext};
 use super::emitter::Emitter;
 use super::ray_budget::OcclusionState;
+use crate::geometry::is_usable_point;
 use crate::occlusion::OcclusionTracer;
-use crate::paths::{PathFinder, PathKey};
-use crate::scene::{Location, Scene, Sound, World};
-use crate::solver::{Caches, Listener, PlaybackThreshold, Request, SoundMix, solve};
+use crate::paths::PathKey;
+use crate::scene::{Location, Scene, Sound};
+use crate::solver::SoundMix;
 use crate::units::Decibels;
+use crate::voices::SPLASH_SECONDS;
 use crate::voices::smoothing::InstantChange;
-use crate::voices::{SPLASH_SECONDS, Tick};
 
 /// A sound in direct view is not smoothed, so it is solved again once it has moved by this share of its distance.
 const NOTICEABLE_SHIFT: f32 = 0.01;
-
-/// What the solves of all the point sounds share in one tick.
-pub(super) struct SoundContext<'a> {
-    pub listener: &'a Listener<'a>,
-    pub finder: &'a mut PathFinder,
-    /// The steps that the portal search may still take for sounds that can wait.
-    pub steps: usize,
-    /// `None` while there are voices to spare.
-    pub threshold: Option<VirtualisationThreshold>,
-    pub tick: Tick,
-}
 
 /// What an emitter's last solve depended on.
 #[derive(Clone, Copy)]
@@ -44,9 +35,6 @@ impl SolveKey {
     pub const NEVER: Self = Self { epoch: 0, layout: 0, offset: Vec3::ZERO, floor: Decibels::INAUDIBLE };
 }
 
-/// The search needs more steps than are left in this tick.
-struct OutOfSteps;
-
 impl Emitter {
     /// Solves with the last measured occlusion, unless nothing has changed. If the search runs out of steps, the last
     /// solution stays and `is_waiting` is set. With `can_wait` false, the search takes as many as it needs.
@@ -55,6 +43,12 @@ impl Emitter {
         let floor = context.threshold.and_then(|it| self.floor_for(it, listener)).unwrap_or(Decibels::SILENT);
         let is_current = self.solved.epoch == epoch && (self.mix.is_some() || floor >= self.solved.floor);
         if is_current && !self.stale && !self.is_waiting {
+            return;
+        }
+        // What is still travelling from a stopped sound with extent keeps its last solution, since its room may have
+        // gone.
+        if self.is_detached && self.parts.is_some() && self.solved.epoch != SolveKey::NEVER.epoch {
+            (self.urgent, self.is_waiting) = (false, false);
             return;
         }
         let is_in_place = !self.stale && self.solved.layout == scene.layout && !scene.has_custom_shape();
@@ -110,8 +104,9 @@ impl Emitter {
         self.mix.as_ref().is_some_and(|mix| mix.is_direct) && now.distance(before) > NOTICEABLE_SHIFT * before.length()
     }
 
+    /// `None` for a sound with extent, whose parts are located as they are solved.
     pub fn locate(&self, scene: &Scene) -> Option<Location> {
-        self.position().map(|position| Location::find_resting(scene, position))
+        self.position().filter(|_| self.parts.is_none()).map(|position| Location::find_resting(scene, position))
     }
 
     pub fn previous_best(&self) -> Option<PathKey> {
@@ -125,42 +120,38 @@ impl Emitter {
         tracer: Option<&mut OcclusionTracer>,
         can_wait: bool,
     ) -> Result<Option<SoundMix>, OutOfSteps> {
-        let (listener, sound) = (context.listener, &self.sound);
-        if !listener.can_occlude(sound) {
+        let is_live = self.is_live();
+        self.is_carried = context.listener.carries(&self.sound);
+        if !context.listener.can_occlude(&self.sound) {
             self.occlusion = OcclusionState::default();
         }
-        // No path is shorter than the straight line, so a sound that is out of range needs no search.
-        let is_in_range = |location: &Location| {
-            sound
-                .attenuation
-                .max_distance
-                .is_none_or(|range| location.position.distance(listener.endpoint.position) < range)
-        };
-        let Some(location) = self.location.filter(is_in_range) else { return Ok(None) };
-        let (previous_best, is_live) = (self.previous_best(), self.is_live());
-        let answer = context.finder.within(can_wait.then_some(&mut context.steps), |finder| {
-            let source = listener.endpoint_of(sound, &location, finder);
-            let world = World { settings: &sound.playback_settings(listener.world.settings), ..listener.world };
-            let request = Request { world, previous_best, ..listener.request(sound, &source) };
-            let mut threshold = PlaybackThreshold::new(&request, sound, self.solved.floor);
-            threshold.had_dry = self.mix.as_ref().is_some_and(|mix| mix.has_dry);
-            threshold.wants_level_only = self.solved.floor > Decibels::SILENT && !is_live;
-            let caches = Caches { finder, occlusions: &mut self.occlusion.paths, tracer };
-            solve(&request, &threshold, caches).map(|solution| SoundMix::of(sound, &solution))
-        });
-        answer.ok_or(OutOfSteps)
+        let (sound, before, occlusions) = (&self.sound, self.mix.as_ref(), &mut self.occlusion.paths);
+        let attempt = Attempt { sound, before, floor: self.solved.floor, is_live, can_wait };
+        match (&self.location, sound.shape.as_ref().zip(self.parts.as_deref_mut())) {
+            (_, Some((shape, parts))) if is_usable_point(sound.position) => {
+                attempt.of_shape(context, shape, parts, occlusions, tracer)
+            }
+            (Some(location), _) => attempt.of_point(context, location, occlusions, tracer),
+            _ => Ok(None),
+        }
     }
 
     /// The level, relative to 1 m, that a path must have for this sound to reach the virtualisation threshold. `None`
     /// if the threshold does not apply to it, or if its falloff gives no such bound.
-    fn floor_for(&self, threshold: VirtualisationThreshold, listener: Vec3) -> Option<Decibels> {
-        let Sound { attenuation, volume, priority, position, reverb_send, .. } = &self.sound;
-        if threshold.priority < *priority || self.has_voice() {
+    pub fn floor_for(&self, threshold: VirtualisationThreshold, listener: Vec3) -> Option<Decibels> {
+        if threshold.priority < self.sound.priority || self.has_voice() {
             return None;
         }
-        let level = if threshold.priority > *priority { Decibels(f32::INFINITY) } else { threshold.level };
-        let max_gain_over_inverse = attenuation.max_gain_over_inverse(position.distance(listener))?;
-        Some(level - *volume - self.loudest_play()? - reverb_send.max(Decibels::UNITY) - max_gain_over_inverse)
+        let level = if threshold.priority > self.sound.priority { Decibels(f32::INFINITY) } else { threshold.level };
+        self.floor_to_reach(level - self.loudest_play()?, listener)
+    }
+
+    /// The level, relative to 1 m, that a path must have for the sound to be heard at `level`.
+    pub fn floor_to_reach(&self, level: Decibels, listener: Vec3) -> Option<Decibels> {
+        let Sound { attenuation, volume, reverb_send, .. } = &self.sound;
+        let max_gain_over_inverse =
+            attenuation.max_gain_over_inverse(self.sound.nearest(listener).distance(listener))?;
+        Some(level - *volume - reverb_send.max(Decibels::UNITY) - max_gain_over_inverse)
     }
 
     /// A change of volume is never smoothed. Nor is the motion of a sound in direct view, just as in Godot's player.

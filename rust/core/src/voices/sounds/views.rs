@@ -7,8 +7,8 @@ use super::emitter::Emitter;
 use super::play::PlayState;
 use crate::occlusion::OcclusionTracer;
 use crate::paths::{Arrival, Occlusion, PathFinder, SearchFloors, one_per_opening};
-use crate::scene::{Carriers, PlayId, PortalId, SoundId, World};
-use crate::solver::{Caches, Listener, Request, Solution, arrival_by, solve};
+use crate::scene::{Carriers, Location, PlayId, PortalId, SoundId, World};
+use crate::solver::{Caches, Listener, Request, Solution, Width, arrival_by, solve};
 use crate::units::Decibels;
 
 /// One path of a point sound, for people to look at.
@@ -38,13 +38,21 @@ pub struct ArrivedSound {
     /// How loud it arrives, reverb included.
     pub level: Decibels,
     pub(crate) carriers: Carriers,
+    /// The index of the listener that it is rendered for.
+    pub(crate) listener: usize,
 }
 
 impl Sounds {
     /// Where each sound is, and whether it has a voice.
     pub(crate) fn places(&self) -> impl Iterator<Item = (SoundId, Vec3, bool)> {
         let sounds = self.emitters.iter().filter(|(_, emitter)| !emitter.is_detached);
-        sounds.filter_map(|(slot, emitter)| Some((self.emitters.id(slot).0, emitter.position()?, emitter.has_voice())))
+        sounds
+            .filter_map(|(slot, emitter)| Some((self.emitters.id(slot).0, emitter.heard_from()?, emitter.has_voice())))
+    }
+
+    /// The index of the listener that a sound is rendered for.
+    pub(crate) fn listener_of(&self, id: SoundId) -> Option<usize> {
+        Some(self.emitters.get((id, None))?.listener)
     }
 
     /// The sounds that have arrived at the listener, whether or not they have a voice.
@@ -57,7 +65,8 @@ impl Sounds {
             Some(ArrivedSound {
                 sound: self.emitters.id(slot).0,
                 play: play.id,
-                position: emitter.position()?,
+                position: emitter.heard_from()?,
+                listener: emitter.listener,
                 direction: mix.openings.main.direction,
                 level: mix.level + play.gain,
                 carriers: emitter.sound.carriers.clone(),
@@ -68,7 +77,7 @@ impl Sounds {
     /// Casts the rays of the sounds that have a voice again, for `tracer` to record.
     pub(crate) fn repeat_rays(&self, listener: &Listener, finder: &mut PathFinder, tracer: &mut OcclusionTracer) {
         for (_, emitter) in self.emitters.iter() {
-            if emitter.has_voice() && listener.can_occlude(&emitter.sound) {
+            if emitter.listener == listener.index && emitter.has_voice() && listener.can_occlude(&emitter.sound) {
                 emitter.inspect(listener, finder, Some(tracer), |_| ());
             }
         }
@@ -87,9 +96,15 @@ impl Sounds {
             let others =
                 one_per_opening(solution.paths()).filter(|other| other.arrival.opening != best.arrival.opening);
             let paths: Vec<_> = std::iter::once(best).chain(others.copied()).collect();
-            let trim = solution.zone_volume + emitter.mix.map_or(Decibels::UNITY, |mix| mix.room_cut);
+            let trim = emitter.mix.map_or(solution.zone_volume, |mix| mix.dry_trim);
+            let (shape, at) = (emitter.sound.shape.as_ref(), listener.endpoint.position);
+            let width = shape.map(|shape| Width::of(shape, at, shape.nearest(at), best.level()));
+            let widened = |mut arrival| {
+                width.iter().for_each(|width| width.apply(&mut arrival));
+                arrival
+            };
             let described = paths.iter().map(|path| SoundArrival {
-                arrival: Arrival { length: path.distance(), ..arrival_by(&emitter.sound, path, trim) },
+                arrival: Arrival { length: path.distance(), ..widened(arrival_by(&emitter.sound, path, trim)) },
                 portals: solution.portals(path).into_vec(),
                 points: solution.points(path),
                 occlusion: path.occlusion,
@@ -108,7 +123,8 @@ impl Emitter {
         tracer: Option<&mut OcclusionTracer>,
         read: impl FnOnce(Solution) -> T,
     ) -> Option<T> {
-        let source = listener.endpoint_of(&self.sound, &self.locate(listener.world.scene)?, finder);
+        let location = Location::find_resting(listener.world.scene, self.heard_from()?);
+        let source = listener.endpoint_of(&self.sound, &location, finder);
         let world = World { settings: &self.sound.playback_settings(listener.world.settings), ..listener.world };
         let request = Request {
             world,

@@ -1,6 +1,7 @@
 //! The constants, the signal and the property accessors of `PropagatedSound3D`, which gdext needs in one block.
 
 use super::*;
+use crate::convert::alive;
 
 /// The highest `volume_db`. It can be this high because `max_db` still caps what is heard.
 const LOUDEST_VOLUME_DB: f64 = 120.0;
@@ -106,6 +107,27 @@ impl PropagatedSound3D {
     #[func]
     pub(super) fn _resample_curve(&mut self) {
         self.curve_gains = self.attenuation_curve.as_ref().map_or_else(Vec::new, playing::gains_of);
+        self.subject().changed();
+    }
+
+    #[func]
+    pub(super) fn set_emitter_shape(&mut self, shape: Option<Gd<Shape3D>>) {
+        self.replace_emitter_shape(shape);
+    }
+
+    #[func]
+    pub(super) fn get_emitter_path(&self) -> Option<Gd<Path3D>> {
+        alive(self.path)
+    }
+
+    #[func]
+    pub(super) fn set_emitter_path(&mut self, path: Option<Gd<Path3D>>) {
+        self.replace_emitter_path(path);
+    }
+
+    #[func]
+    pub(super) fn _reread_emitter(&self) {
+        self.outline.clear();
         self.subject().changed();
     }
 

@@ -1,12 +1,13 @@
 //! `PropagatedSound3D`: its properties, and its life in the tree.
 
+mod emitter;
 mod methods;
 mod parameters;
 mod playing;
 mod plays;
 
 use godot::classes::notify::Node3DNotification;
-use godot::classes::{AudioStream, Curve};
+use godot::classes::{AudioStream, Curve, Path3D, Shape3D};
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
 use propagation_core::scene::{Carriers, Holders};
@@ -20,6 +21,7 @@ use crate::autoload::{self, in_editor};
 use crate::changes;
 use crate::input::Subject;
 use crate::streams::Parameters;
+use emitter::OutlineCache;
 use plays::Plays;
 
 /// A sound at a point that is heard round corners and through doorways. It replaces an `AudioStreamPlayer3D`.
@@ -138,6 +140,19 @@ pub struct PropagatedSound3D {
     #[var(set, hint = ENUM_SUGGESTION, hint_string = "gunfire,impacts,footsteps,building")]
     category: StringName,
 
+    /// The sound fills this shape, in the node's space, as a crowd or a waterfall does. It can be a box, a sphere, a
+    /// capsule, a cylinder or a convex shape. Distance is measured to the nearest part that can be heard. The sound is
+    /// wide when near, all round from inside, and a point from afar.
+    #[export_group(name = "Extent", prefix = "emitter_")]
+    #[export]
+    #[var(set)]
+    pub(crate) emitter_shape: Option<Gd<Shape3D>>,
+    /// The sound runs along this curve, as a river or a road does. It takes the place of `emitter_shape` and of the
+    /// node's own position. Keep the curve a little above the ground, or the ground will muffle it.
+    #[export]
+    #[var(get, set)]
+    emitter_path: PhantomVar<Option<Gd<Path3D>>>,
+
     /// Makes the sound duller when its path leaves the node outside a cone round the -Z axis.
     #[export_group(name = "Emission Angle", prefix = "emission_angle")]
     #[export]
@@ -194,6 +209,9 @@ pub struct PropagatedSound3D {
     /// Samples of `attenuation_curve`, which spare 129 engine calls each time that the node is read. They are taken
     /// again when the curve emits `changed`.
     curve_gains: Vec<f32>,
+    /// `emitter_path`, which may have been freed.
+    path: Option<InstanceId>,
+    outline: OutlineCache,
     carriers: Carriers,
     holders: Holders,
     base: Base<Node3D>,
@@ -220,6 +238,8 @@ impl INode3D for PropagatedSound3D {
         }
         if !matches!(what, Node3DNotification::TRANSFORM_CHANGED | Node3DNotification::LOCAL_TRANSFORM_CHANGED) {
             report_changes(self, what);
+        } else if !self.plays.is_empty() && self.emitter_shape.is_some() {
+            self.subject().changed();
         } else if !self.plays.is_empty() {
             changes::mark_moved(self.base().instance_id());
         } else if self.base().get_script().is_none() {

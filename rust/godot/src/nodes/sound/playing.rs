@@ -65,9 +65,16 @@ impl PropagatedSound3D {
             angle: (self.emission_angle_degrees as f32).to_radians(),
             treble: Decibels(self.emission_angle_filter_attenuation_db as f32),
         });
+        let shape = self.emitter().unwrap_or_else(|message| {
+            if !plays.is_empty() {
+                self.subject().warn_once("emitter", || message.to_owned());
+            }
+            None
+        });
         let sound = Sound {
             name: self.base().get_name().to_string(),
             position: transform.translation.into(),
+            shape,
             volume: to_level(self.volume_db),
             pitch: self.pitch_scale as f32,
             attenuation: self.attenuation(),
