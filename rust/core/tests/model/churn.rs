@@ -2,7 +2,9 @@
 
 use glam::{Affine3A, Vec3};
 use propagation_core::paths::SearchRoot;
-use propagation_core::scene::{BedId, Extent, Portal, PortalId, ReverbMode, Sound, SoundId, Zone, ZoneId};
+use propagation_core::scene::{
+    BedId, EmitterShape, Extent, Medium, Outline, Portal, PortalId, ReverbMode, Sound, SoundId, Zone, ZoneId,
+};
 use propagation_core::solver::Query;
 use propagation_core::{Decibels, Settings, Snapshot};
 use proptest::bool::weighted;
@@ -49,9 +51,19 @@ enum Step {
     Level(LevelChange),
     Setting(SettingChange),
     Sound(SoundId, SoundChange),
-    Query { listener: Spot, search_root: SearchRoot, reverberant: bool },
+    Query {
+        listener: Spot,
+        search_root: SearchRoot,
+        reverberant: bool,
+    },
     Inspect,
-    Tick { towards: Spot, meters: f32, has_listener: bool },
+    /// Moves or removes one of the listeners after the main one.
+    Listener(usize, Option<Spot>),
+    Tick {
+        towards: Spot,
+        meters: f32,
+        has_listener: bool,
+    },
 }
 
 fn step() -> impl Strategy<Value = Step> {
@@ -63,6 +75,7 @@ fn step() -> impl Strategy<Value = Step> {
         1 => (spot(), search_root, weighted(0.7))
             .prop_map(|(listener, search_root, reverberant)| Step::Query { listener, search_root, reverberant }),
         1 => Just(Step::Inspect),
+        1 => (1..3usize, option::of(spot())).prop_map(|(index, place)| Step::Listener(index, place)),
         3 => (spot(), select(&[0.0, 0.1, 0.5, 100.0][..]), weighted(0.97))
             .prop_map(|(towards, meters, has_listener)| Step::Tick { towards, meters, has_listener }),
     ]
@@ -75,8 +88,21 @@ enum LevelChange {
     RemovePortal(Index),
     RemoveBed(usize),
     RestoreBed(usize),
-    SetZone { zone: Index, shift: f32, activation_radius: Option<f32>, is_measured: bool, flips_outdoors: bool },
-    SetPortal { portal: Index, shift: f32, activation_radius: Option<f32>, openness: f32 },
+    SetZone {
+        zone: Index,
+        shift: f32,
+        activation_radius: Option<f32>,
+        is_measured: bool,
+        flips_outdoors: bool,
+    },
+    /// Takes the walls from a zone, and may flood it.
+    OpenZone(Index, Medium),
+    SetPortal {
+        portal: Index,
+        shift: f32,
+        activation_radius: Option<f32>,
+        openness: f32,
+    },
 }
 
 fn level_change() -> impl Strategy<Value = LevelChange> {
@@ -84,6 +110,7 @@ fn level_change() -> impl Strategy<Value = LevelChange> {
     prop_oneof![
         1 => any::<Index>().prop_map(LevelChange::RemoveZone),
         2 => any::<Index>().prop_map(LevelChange::RemovePortal),
+        1 => (any::<Index>(), select(&[Medium::Air, Medium::Water][..])).prop_map(|(zone, medium)| LevelChange::OpenZone(zone, medium)),
         1 => (0..3usize).prop_map(LevelChange::RemoveBed),
         1 => (0..3usize).prop_map(LevelChange::RestoreBed),
         3 => (any::<Index>(), shift.clone(), radius.clone(), weighted(0.1), weighted(0.1)).prop_map(
@@ -146,6 +173,7 @@ enum SoundChange {
     Release,
     SetPaused(bool),
     Move(Spot),
+    PlayAlong([Spot; 2]),
     Play { at: Spot, extent: Extent, propagated: bool, reverberant: bool },
 }
 
@@ -154,6 +182,7 @@ fn sound_change() -> impl Strategy<Value = SoundChange> {
         1 => Just(SoundChange::Release),
         1 => any::<bool>().prop_map(SoundChange::SetPaused),
         2 => spot().prop_map(SoundChange::Move),
+        1 => (spot(), spot()).prop_map(|ends| SoundChange::PlayAlong(ends.into())),
         4 => (spot(), select(&[LOOP, Extent::Once(0.1)][..]), weighted(0.9), weighted(0.8)).prop_map(
             |(at, extent, propagated, reverberant)| SoundChange::Play { at, extent, propagated, reverberant }
         ),
@@ -180,6 +209,9 @@ impl Churn {
                 self.compare_with_a_new_level(&Query { search_root, reverberant, ..query });
             }
             Step::Inspect => self.inspect(),
+            Step::Listener(index, place) => {
+                self.rig.core.listener_mut(index).unwrap().position = place.map(|place| self.building.point(place));
+            }
             Step::Tick { towards, meters, has_listener } => {
                 self.listener = self.listener.move_towards(self.building.point(towards), meters);
                 self.rig.core.tick(has_listener.then_some(self.listener), DT);
@@ -194,6 +226,10 @@ impl Churn {
             LevelChange::RemoveZone(zone) => scene.remove_zone(ZoneId(zone.index(zones.len()) as u64)),
             LevelChange::RemovePortal(portal) => {
                 scene.remove_portal(PortalId(self.building.pick_portal(portal).unwrap_or(0) as u64));
+            }
+            LevelChange::OpenZone(zone, medium) => {
+                let (id, zone) = (ZoneId(zone.index(zones.len()) as u64), zone.get(zones));
+                scene.set_zone(id, Zone { name: id.0.to_string(), enclosed: false, medium, ..zone.clone() });
             }
             LevelChange::RemoveBed(bed) => scene.remove_bed(BedId(bed as u64)),
             LevelChange::RestoreBed(bed) => scene.set_bed(BedId(bed as u64), beds[bed].0.clone()),
@@ -219,6 +255,11 @@ impl Churn {
             SoundChange::Release => sounds.release(id),
             SoundChange::SetPaused(paused) => sounds.set_paused(id, paused),
             SoundChange::Move(to) => sounds.place(id, self.building.point(to), Vec3::NEG_Z),
+            SoundChange::PlayAlong(ends) => {
+                self.plays += 1;
+                let shape = EmitterShape::new(Outline::Line(ends.map(|end| self.building.point(end)).to_vec()));
+                sounds.set(id, Sound { shape, ..sound(self.plays, Vec3::ZERO, LOOP) });
+            }
             SoundChange::Play { at, extent, propagated, reverberant } => {
                 self.plays += 1;
                 sounds.set(id, Sound { propagated, reverberant, ..sound(self.plays, self.building.point(at), extent) });

@@ -77,6 +77,9 @@ pub fn color_of(zone: &Gd<AudioZone3D>) -> Color {
     if zone.bind().is_water() {
         return Color::from_rgb(0.15, 0.55, 1.0);
     }
+    if zone.bind().is_overlay() {
+        return Color::from_rgb(0.55, 1.0, 0.45);
+    }
     let family = zone.get_parent().map_or(0, |parent| parent.get_index());
     let turns = f64::from(zone.get_index()) * 0.381_966 + f64::from(family) * 0.29;
     Color::from_hsv(0.09 + 0.78 * turns.rem_euclid(1.0), 0.68, 1.0)
