@@ -22,7 +22,7 @@ fn the_game_s_areas_and_bodies_leave_a_point_sound_alone() {
 }
 
 #[test]
-fn a_point_sound_has_one_listener_in_any_arrangement_of_viewports() {
+fn with_max_listeners_at_1_a_point_sound_has_one_listener_in_any_arrangement_of_viewports() {
     let (take, finished) = Project::new().record_with_log("point_lifecycle.viewports");
     within("main", take.span("main").balance_db(), 3.0..);
     for label in ["player 1 first", "player 2 first", "own world"] {

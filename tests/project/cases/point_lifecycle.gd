@@ -29,6 +29,7 @@ func game_areas():
 
 
 func viewports():
+	PropagationManager.max_listeners = 1
 	row(2)
 	hum(200, Vector3(5, 0, 2), {"unit_size": 5})
 	await hold("main")
