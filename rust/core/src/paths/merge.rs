@@ -45,7 +45,7 @@ pub(crate) fn merge(arrivals: impl Iterator<Item = Arrival>) -> Option<Arrival> 
     for arrival in arrivals {
         let weight = f64::from(arrival.gain.max(Decibels::SILENT).power());
         power += weight;
-        focus += (arrival.direction * (1.0 - arrival.spread)).as_dvec3() * weight;
+        focus += arrival.focus().as_dvec3() * weight;
         cutoff += f64::from(arrival.cutoff.0) * weight;
         loudest = loudest.filter(|loudest| loudest.gain >= arrival.gain).or(Some(arrival));
     }

@@ -3,6 +3,7 @@
 
 mod attenuation;
 mod bed;
+mod change;
 mod colliders;
 mod culling;
 mod door_poses;
@@ -12,6 +13,7 @@ mod link;
 mod location;
 mod material;
 mod overlays;
+mod placed_zone;
 mod portal;
 mod portal_faults;
 mod reverb_profile;
@@ -21,17 +23,17 @@ mod world;
 mod zone;
 mod zone_lookup;
 
-use glam::Affine3A;
 use petgraph::graphmap::UnGraphMap;
-use petgraph::stable_graph::{NodeIndex, StableUnGraph};
+use petgraph::stable_graph::StableUnGraph;
 
-use crate::geometry::{Cells, Opening, Region, SpatialIndex, is_usable_point};
+use crate::geometry::{Opening, Region, SpatialIndex, is_usable_point};
 use crate::slots::{Slot, Table};
 use crate::units::Decibels;
 pub use attenuation::{Attenuation, Falloff};
 pub(crate) use bed::BedZone;
 pub use bed::{Bed, BedId, Playback};
 use bed::{BedHome, PlacedBed};
+pub(crate) use change::Change;
 pub use colliders::{
     Body, BodyId, BodyKind, Carriers, Colliders, Hit, Navigation, Obstacles, Part, PartId, RayCaster, Vehicle,
 };
@@ -44,6 +46,7 @@ pub(crate) use link::REACH_METERS;
 pub(crate) use location::{Location, SURFACE_METERS};
 pub use material::Material;
 pub(crate) use overlays::Presence;
+pub(crate) use placed_zone::PlacedZone;
 pub(crate) use portal::PlacedPortal;
 pub use portal::{Door, Portal, PortalId};
 pub use portal_faults::PortalFault;
@@ -55,48 +58,6 @@ pub use zone::{Medium, Zone, ZoneId};
 
 /// A door whose gain has changed by this much has taken a "step", after which different paths may be the loudest.
 const DOOR_STEP: Decibels = Decibels(4.0);
-
-/// How much has changed, and so how soon it must be acted on. Each variant implies the ones before it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Change {
-    #[default]
-    None,
-    /// Levels have changed, but paths have not.
-    Levels,
-    /// Something has moved, and its paths can wait for the next scheduled solve.
-    Motion,
-    /// A door has moved a little. Paths are solved in this tick, unless swinging doors have just forced a solve.
-    Swing,
-    /// Paths must be solved in this tick.
-    Paths,
-    /// Something was added or removed, so culling must run again too.
-    Structure,
-}
-
-impl Change {
-    pub fn raise_to(&mut self, other: Self) {
-        *self = other.max(*self);
-    }
-}
-
-pub(crate) struct PlacedZone {
-    pub zone: Zone,
-    pub region: Region,
-    /// The parts that its reverb is worked out in, if it is long, low or bent.
-    pub cells: Cells,
-    /// [`Region::proportions`].
-    pub proportions: glam::Vec3,
-    pub node: NodeIndex,
-    /// Whether it has changed since the walls that it shares were found.
-    pub has_stale_walls: bool,
-    /// The scene's revision when the zone was added, or last had its shapes or material changed.
-    pub reshaped: u64,
-    /// The scene's revisions when one of this zone's doors last moved at all, last added up to a [`DOOR_STEP`], and
-    /// last jumped by one at once. They let cached results in one part of a level survive the doors of another.
-    pub door_moved: u64,
-    pub door_stepped: u64,
-    pub door_slammed: u64,
-}
 
 /// One world's zones, portals and beds. Setting an item again with the same values is free.
 #[derive(Default)]
@@ -136,75 +97,6 @@ pub struct Scene {
 }
 
 impl Scene {
-    /// Adds or updates a zone. Shapes that enclose nothing are left out of it.
-    pub fn set_zone(&mut self, id: ZoneId, zone: Zone) {
-        let Some(slot) = self.zones.slot(id) else { return self.add_zone(id, zone.region(), zone) };
-        let old = &self.zones[slot].zone;
-        if *old == zone {
-            return;
-        }
-        let same_shapes = old.shapes == zone.shapes && has_same_scale(old.transform, zone.transform);
-        let had_walls = old.has_walls();
-        let is_reshaped = !same_shapes || old.material != zone.material;
-        let kind = |zone: &Zone| (zone.outdoors, zone.enclosed, zone.medium, zone.activation_radius);
-        let mut change = if kind(old) != kind(&zone) { Change::Structure } else { Change::Motion };
-        self.unindex_zone(slot);
-        let placed = &mut self.zones[slot];
-        if same_shapes && placed.region.is_whole() && had_walls == zone.has_walls() {
-            placed.region.place(zone.transform, zone.custom.clone());
-            placed.cells.place(zone.transform);
-        } else {
-            placed.region = zone.region();
-            let had_cells = !placed.cells.list.is_empty();
-            (placed.cells, placed.proportions) = (cells_of(&zone, &placed.region), placed.region.proportions());
-            if had_cells || !placed.cells.list.is_empty() {
-                change = Change::Structure;
-            }
-        }
-        placed.zone = zone;
-        if is_reshaped {
-            placed.reshaped = self.revision;
-        }
-        self.index_zone(slot);
-        self.note(change);
-    }
-
-    /// Adds a zone that is not there yet, and whose region has been worked out.
-    pub(crate) fn add_zone(&mut self, id: ZoneId, region: Region, zone: Zone) {
-        let (node, reshaped) = (self.graph.add_node(()), self.revision);
-        let placed = PlacedZone {
-            cells: cells_of(&zone, &region),
-            proportions: region.proportions(),
-            region,
-            zone,
-            node,
-            has_stale_walls: true,
-            reshaped,
-            door_moved: 0,
-            door_stepped: 0,
-            door_slammed: 0,
-        };
-        let slot = self.zones.insert(id, placed);
-        self.index_zone(slot);
-        self.note(Change::Structure);
-    }
-
-    /// Removes a zone, if it is there.
-    pub fn remove_zone(&mut self, id: ZoneId) {
-        let Some(slot) = self.zones.slot(id) else { return };
-        self.unindex_zone(slot);
-        let node = self.zones[slot].node;
-        for edge in self.graph.edges(node) {
-            let portal = &mut self.portals[*edge.weight()];
-            portal.link = None;
-            portal.stale = true;
-        }
-        self.graph.remove_node(node);
-        self.walls.remove_node(slot);
-        self.zones.remove(id);
-        self.note(Change::Structure);
-    }
-
     /// Adds or updates a portal. One whose box is flat or not finite is removed instead.
     pub fn set_portal(&mut self, id: PortalId, portal: Portal) {
         let Some(opening) = Opening::of(portal.transform) else {
@@ -367,42 +259,4 @@ impl Scene {
             }
         }
     }
-
-    fn index_zone(&mut self, slot: Slot) {
-        self.zones[slot].has_stale_walls = true;
-        let PlacedZone { zone, region, .. } = &self.zones[slot];
-        self.transmitting_zones += usize::from(zone.wall_transmission > 0.0);
-        self.baked_zones += usize::from(!zone.wall_layers.is_empty());
-        self.amplifying_zones += usize::from(zone.muffling_db_per_meter < 0.0);
-        self.overlay_zones += usize::from(zone.is_overlay());
-        self.water_zones += usize::from(zone.medium == Medium::Water);
-        if zone.outdoors || zone.custom.is_some() {
-            self.unbounded_zones.push(slot);
-        } else if let Some(bounds) = region.bounds() {
-            (if zone.is_overlay() { &mut self.overlay_index } else { &mut self.zone_index }).insert(slot, bounds);
-        }
-        self.invalidate_around(slot);
-    }
-
-    fn unindex_zone(&mut self, slot: Slot) {
-        self.invalidate_around(slot);
-        self.transmitting_zones -= usize::from(self.zones[slot].zone.wall_transmission > 0.0);
-        self.baked_zones -= usize::from(!self.zones[slot].zone.wall_layers.is_empty());
-        self.amplifying_zones -= usize::from(self.zones[slot].zone.muffling_db_per_meter < 0.0);
-        self.unbounded_zones.retain(|&other| other != slot);
-        self.overlay_zones -= usize::from(self.zones[slot].zone.is_overlay());
-        self.water_zones -= usize::from(self.zones[slot].zone.medium == Medium::Water);
-        self.zone_index.remove(slot);
-        self.overlay_index.remove(slot);
-    }
-}
-
-fn cells_of(zone: &Zone, region: &Region) -> Cells {
-    if zone.has_walls() { Cells::of(region, zone.transform) } else { Cells::default() }
-}
-
-/// Whether two transforms differ only by a move and a turn.
-fn has_same_scale(a: Affine3A, b: Affine3A) -> bool {
-    let [a, b] = [a, b].map(|transform| transform.matrix3.transpose() * transform.matrix3);
-    a.abs_diff_eq(b, 1e-3 * a.x_axis.x.min(a.y_axis.y).min(a.z_axis.z))
 }

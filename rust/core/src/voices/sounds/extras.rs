@@ -23,8 +23,8 @@ struct Extra {
 impl Extra {
     /// One that has reached its target, for a play with this gain of its own.
     fn at(&LateArrival { arrival, seconds }: &LateArrival, play_gain: Decibels) -> Self {
-        let Arrival { opening, direction, spread, gain, cutoff, .. } = arrival;
-        let (gain, focus) = ((gain + play_gain).amplitude(), direction * (1.0 - spread));
+        let Arrival { opening, gain, cutoff, .. } = arrival;
+        let (gain, focus) = ((gain + play_gain).amplitude(), arrival.focus());
         Self { opening, now: ExtraArrival { gain, cutoff, focus, delay: seconds } }
     }
 }
