@@ -31,7 +31,6 @@ func _follow_cue(cue: StringName) -> void:
 			_hands.play()
 		&"quiet":
 			($River/Water as PropagatedSound3D).stop()
-			_hands.play()
 		&"river", &"run_all":
 			($River/Water as PropagatedSound3D).play()
 		&"join", &"rest":
