@@ -99,6 +99,19 @@ func synthesized(mix_rate, sample_at):
 	return stream
 
 
+## A stream of 10 ms that holds one click.
+func impulse():
+	var stream = AudioStreamWAV.new()
+	stream.format = AudioStreamWAV.FORMAT_16_BITS
+	stream.mix_rate = 48000
+	var data = PackedByteArray()
+	data.resize(960)
+	for index in 4:
+		data.encode_s16(200 + 2 * index, 32000)
+	stream.data = data
+	return stream
+
+
 ## One second of sines, each with a peak of 0.1.
 func tones(frequencies):
 	var sample_at = func(index):

@@ -20,8 +20,7 @@ func roof(at = Vector3.ZERO):
 
 
 func step(label):
-	var click = synthesized(48000, func(index): return 32000 if index in range(100, 104) else 0)
-	var foot = sound(click, camera.position + Vector3.DOWN * 1.5)
+	var foot = sound(impulse(), camera.position + Vector3.DOWN * 1.5)
 	await span(label, 0.6)
 	foot.free()
 	await wait(1)

@@ -40,15 +40,7 @@ func hiss(at, settings = {}):
 
 ## Plays a click, and marks the span of its reverb tail, from just after the dry sound.
 func clap(label, at, seconds, settings = {}):
-	var click = AudioStreamWAV.new()
-	click.format = AudioStreamWAV.FORMAT_16_BITS
-	click.mix_rate = 48000
-	var data = PackedByteArray()
-	data.resize(960)
-	for index in 4:
-		data.encode_s16(200 + 2 * index, 32000)
-	click.data = data
-	var source = sound(click, at, WET.merged({"use_delay": false}).merged(settings))
+	var source = sound(impulse(), at, WET.merged({"use_delay": false}).merged(settings))
 	await span(label + " whole", 0.05)
 	await span(label, seconds)
 	spans[label + " whole"][1] = now()

@@ -10,15 +10,7 @@ func _ready():
 
 ## Plays a click of 10 ms, and marks a span from its start.
 func click(label, at, seconds, settings = {}):
-	var stream = AudioStreamWAV.new()
-	stream.format = AudioStreamWAV.FORMAT_16_BITS
-	stream.mix_rate = 48000
-	var data = PackedByteArray()
-	data.resize(960)
-	for index in 4:
-		data.encode_s16(200 + 2 * index, 32000)
-	stream.data = data
-	var source = sound(stream, at, settings)
+	var source = sound(impulse(), at, settings)
 	await span(label, seconds)
 	source.free()
 
