@@ -1,4 +1,4 @@
-use crate::case::record;
+use crate::case::{Clock, Project, record};
 use crate::measure::*;
 
 #[test]
@@ -36,4 +36,14 @@ fn a_sound_crossfades_as_it_passes_from_one_player_to_the_other() {
     within("click ratio", click_ratio(&passing, 200.0), ..2.0);
     let levels: Vec<_> = passing.windows(0.02, 0.02).map(|window| window.db()).collect();
     within("the largest step", levels.windows(2).map(|pair| (pair[1] - pair[0]).abs()).fold(0.0, f32::max), ..0.5);
+}
+
+#[test]
+fn a_tracker_warns_if_its_player_s_viewport_does_not_listen() {
+    let project = Project::new();
+    project.run_headless("split_screen.deaf_viewport", Clock::Fixed).ensure_clean().unwrap();
+    let notes = project.notes();
+    assert_eq!(notes["listening"], 0);
+    let [only] = &notes["deaf"].as_array().unwrap()[..] else { panic!("{}", notes["deaf"]) };
+    assert!(only.as_str().unwrap().contains("Turn on its audio_listener_enable_3d"), "{only}");
 }

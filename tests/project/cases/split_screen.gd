@@ -77,6 +77,16 @@ func ringing_rooms():
 	await take.call("apart")
 
 
+func deaf_viewport():
+	for at in [Vector3.ZERO, APART]:
+		join(at)
+		add(AudioListenerZoneTracker3D.new(), at + Vector3.FORWARD)
+	await wait(0.1)
+	notes["listening"] = PropagationManager.check_level().size()
+	views[1].audio_listener_enable_3d = false
+	notes["deaf"] = PropagationManager.check_level().map(str)
+
+
 func handover():
 	has_reverb = false
 	join(Vector3(-4, 0, 0))

@@ -10,7 +10,7 @@ use propagation_core::Scene;
 use propagation_core::scene::PortalId;
 
 use crate::convert::{alive, from_core_id, to_core_id, world_of};
-use crate::nodes::AudioZone3D;
+use crate::nodes::{AudioListenerZoneTracker3D, AudioZone3D};
 use crate::sync::Declared;
 
 /// The zones and portals of one world.
@@ -19,6 +19,8 @@ struct Level {
     scene: Scene,
     /// Whether it has any room, or the outdoors.
     has_zones: bool,
+    /// How many listener trackers the game has placed.
+    trackers: usize,
     outdoors: Vec<Gd<AudioZone3D>>,
     /// A script that cannot run here defines some zone's shape, so checks of what lies in which zone are skipped.
     has_unreadable_shape: bool,
@@ -57,6 +59,8 @@ impl Level {
             self.has_unreadable_shape |= AudioZone3D::has_unreadable_shape(&zone);
             self.outdoors.extend(zone.bind().outdoors.then(|| zone.clone()));
         }
+        let tracker = node.clone().try_cast::<AudioListenerZoneTracker3D>();
+        self.trackers += usize::from(tracker.is_ok_and(|tracker| !tracker.bind().is_stand_in));
         // The checks need only the zones and portals.
         let id = node.instance_id();
         if let Some(declared) = node.is_class("Area3D").then(|| Declared::of(node)).flatten() {

@@ -8,7 +8,8 @@ use crate::autoload;
 use crate::convert::{placement, to_core_id};
 use crate::input::{NO_BOX, NO_SHAPE, NO_STREAM};
 use crate::nodes::{
-    AmbientSource3D, AudioPortal3D, AudioZone3D, DOOR_METHOD, DOOR_SIGNAL, PortalDoorFollower3D, PropagatedSound3D,
+    AmbientSource3D, AudioListenerZoneTracker3D, AudioPortal3D, AudioZone3D, DOOR_METHOD, DOOR_SIGNAL,
+    PortalDoorFollower3D, PropagatedSound3D,
 };
 
 const NO_RADIUS: &str = "Activation Radius is 0 or less, so it carries sound only while the listener is inside it. \
@@ -26,6 +27,7 @@ impl Level {
             portal @ AudioPortal3D => self.check_portal(&portal),
             source @ AmbientSource3D => self.check_source(&source),
             sound @ PropagatedSound3D => self.check_sound(&sound),
+            tracker @ AudioListenerZoneTracker3D => self.check_tracker(&tracker).into_iter().collect(),
             follower @ PortalDoorFollower3D => {
                 that_apply([(follower.bind().progress().is_none(), PortalDoorFollower3D::UNUSABLE)])
             },
@@ -162,6 +164,23 @@ impl Level {
                 with Outdoors on.",
             ),
         ])
+    }
+
+    /// Several trackers mean split screen, where a `SubViewport` does not listen until it is told to.
+    fn check_tracker(&self, tracker: &Gd<AudioListenerZoneTracker3D>) -> Option<String> {
+        let is_one_of_several = self.trackers > 1 && !tracker.bind().is_stand_in;
+        let viewport =
+            is_one_of_several.then(|| AudioListenerZoneTracker3D::nearest_camera(tracker))??.get_viewport()?;
+        // The editor's own viewport stands for the game's window, which listens.
+        let is_editors =
+            tracker.get_tree().get_edited_scene_root().is_some_and(|scene| viewport.is_ancestor_of(&scene));
+        (!is_editors && !viewport.is_audio_listener_3d()).then(|| {
+            format!(
+                "The nearest camera is in the viewport \"{}\", which does not listen, so this player hears nothing of \
+                their own. Turn on its audio_listener_enable_3d.",
+                viewport.get_name()
+            )
+        })
     }
 
     fn check_source(&self, source: &Gd<AmbientSource3D>) -> Vec<String> {

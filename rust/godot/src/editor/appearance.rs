@@ -11,7 +11,9 @@ use propagation_core::geometry::Shape;
 use crate::checks::Levels;
 use crate::convert::placement;
 use crate::drawing::{color_of, edges_of_emitter};
-use crate::nodes::{self, AudioPortal3D, AudioZone3D, PropagatedSound3D, editor_state, shapes_of};
+use crate::nodes::{
+    self, AudioListenerZoneTracker3D, AudioPortal3D, AudioZone3D, PropagatedSound3D, editor_state, shapes_of,
+};
 
 pub(super) const WARNING_COLOR: Color = Color::from_rgb(1.0, 0.25, 0.2);
 
@@ -31,8 +33,8 @@ pub(super) struct Appearance {
     pub is_room: bool,
     /// Whether it is a zone with no walls, which is drawn in dashes.
     pub is_open: bool,
-    /// The edges of what a sound runs along or fills.
-    pub emitter: Vec<[Vec3; 2]>,
+    /// The edges of what a sound runs along or fills, or the line from a tracker to its camera.
+    pub lines: Vec<[Vec3; 2]>,
     shapes: Vec<(Option<Shape>, Affine3A)>,
 }
 
@@ -79,12 +81,17 @@ impl Appearance {
                 let top = AudioPortal3D::box_transform(&portal).map(|place| place.transform_point3(Vec3::Y * 0.5));
                 (sides.into(), top.map(|top| top + Vec3::Y * 0.1))
             },
-            sound @ PropagatedSound3D => return Self { warnings, emitter: edges_of_emitter(&sound), ..Self::default() },
+            sound @ PropagatedSound3D => return Self { warnings, lines: edges_of_emitter(&sound), ..Self::default() },
+            tracker @ AudioListenerZoneTracker3D => {
+                let camera = AudioListenerZoneTracker3D::nearest_camera(&tracker);
+                let end = camera.map(|camera| (placement(node).inverse() * placement(&camera)).translation.into());
+                return Self { warnings, lines: Vec::from_iter(end.map(|end| [Vec3::ZERO, end])), ..Self::default() };
+            },
             _ => return Self { warnings, ..Self::default() },
         };
         let is_room = node.clone().try_cast::<AudioZone3D>().is_ok_and(|zone| !zone.bind().outdoors);
         let is_open = node.clone().try_cast::<AudioZone3D>().is_ok_and(|zone| zone.bind().is_overlay());
-        Self { warnings, zones, anchor, is_room, is_open, emitter: Vec::new(), shapes }
+        Self { warnings, zones, anchor, is_room, is_open, lines: Vec::new(), shapes }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Draws zones, portals and sounds with extent in the viewport.
+//! Draws zones, portals, sounds with extent and listener trackers in the viewport.
 
 use glam::{Affine3A, Vec3};
 use godot::classes::base_material_3d::CullMode;
@@ -17,7 +17,7 @@ const HANDLES: &str = "handles";
 /// The widths of a thin and a bold line, in metres. A gizmo's own lines are one pixel wide.
 const THIN: f32 = 0.02;
 const BOLD: f32 = 0.06;
-const EMITTER_COLOR: Color = Color::from_rgb(1.0, 0.8, 0.2);
+const LINE_COLOR: Color = Color::from_rgb(1.0, 0.8, 0.2);
 /// Dashes repeat at this distance, or further apart along a long edge.
 const DASH_METERS: f32 = 0.6;
 const MOST_DASHES: f32 = 40.0;
@@ -50,7 +50,9 @@ impl IEditorNode3DGizmoPlugin for PropagationGizmoPlugin {
 
     fn has_gizmo(&self, node: Option<Gd<Node3D>>) -> bool {
         node.is_some_and(|node| {
-            ["AudioZone3D", "AudioPortal3D", "PropagatedSound3D"].iter().any(|&class| node.is_class(class))
+            ["AudioZone3D", "AudioPortal3D", "PropagatedSound3D", "AudioListenerZoneTracker3D"]
+                .iter()
+                .any(|&class| node.is_class(class))
         })
     }
 
@@ -70,7 +72,7 @@ impl IEditorNode3DGizmoPlugin for PropagationGizmoPlugin {
                 AudioPortal3D::own_box(&portal).into_iter().for_each(|place| gizmo_mesh.portal(place, &appearance));
             },
         }
-        appearance.emitter.iter().for_each(|&ends| gizmo_mesh.line(ends, BOLD, EMITTER_COLOR));
+        appearance.lines.iter().for_each(|&ends| gizmo_mesh.line(ends, BOLD, LINE_COLOR));
         if gizmo_mesh.corners.is_empty() {
             return;
         }
@@ -78,7 +80,7 @@ impl IEditorNode3DGizmoPlugin for PropagationGizmoPlugin {
         gizmo.add_mesh_ex(&gizmo_mesh.mesh()).material(material.as_ref()).done();
         gizmo.add_collision_segments(&gizmo_mesh.segments.into_iter().collect::<PackedVector3Array>());
         let material = self.base_mut().get_material_ex(HANDLES).gizmo(&gizmo).done();
-        if let Some((child, material)) = BoxChild::of(&node).filter(|_| node.is_class("Area3D")).zip(material) {
+        if let Some((child, material)) = BoxChild::of(&node).filter(|_| !appearance.zones.is_empty()).zip(material) {
             gizmo.add_handles(&child.handles(), &material, &PackedInt32Array::new());
         }
     }

@@ -1,13 +1,15 @@
 //! `AudioListenerZoneTracker3D`.
 
 use godot::classes::notify::Node3DNotification;
-use godot::classes::{Area3D, IArea3D, SphereShape3D};
+use godot::classes::{Area3D, Camera3D, IArea3D, SphereShape3D};
 use godot::prelude::*;
 use godot::register::info::PropertyInfo;
+use ordered_float::OrderedFloat;
 
 use super::{AreaRole, area, editor_state, report_changes};
 use crate::autoload::in_editor;
 use crate::changes;
+use crate::convert::placement;
 
 const RADIUS_METERS: f32 = 0.1;
 
@@ -62,5 +64,18 @@ impl AudioListenerZoneTracker3D {
         for signal in ["area_entered", "area_exited"] {
             area.connect(signal, &Callable::from_sync_fn("request_solve", |_| changes::request_solve()));
         }
+    }
+}
+
+impl AudioListenerZoneTracker3D {
+    /// The camera that is nearest to a tracker, and so the player that it is for in split screen. Cameras that are not
+    /// current count too, since none is in the editor.
+    pub fn nearest_camera(this: &Gd<Self>) -> Option<Gd<Camera3D>> {
+        let (tree, place) = (this.get_tree(), placement(this).translation);
+        let root = tree.get_edited_scene_root().or_else(|| Some(tree.get_root()?.upcast()))?;
+        let found = root.find_children_ex("*").type_("Camera3D").owned(false).done();
+        let cameras = found.iter_shared().filter_map(|node| node.try_cast::<Camera3D>().ok());
+        let here = cameras.filter(|camera| camera.get_world_3d() == this.get_world_3d());
+        here.min_by_key(|camera| OrderedFloat(placement(camera).translation.distance(place)))
     }
 }
