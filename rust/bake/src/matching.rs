@@ -2,6 +2,7 @@
 //! again keeps the user's edits.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use glam::{Affine3A, Vec3};
 use ordered_float::OrderedFloat;
@@ -41,23 +42,30 @@ fn shared_volume(a: &Region, b: &Region) -> f32 {
     both.volume() * points.filter(|&point| a.contains(point) && b.contains(point)).count() as f32 / SAMPLES as f32
 }
 
+/// How well one new item matches the old ones that it could replace: each score, with the index of the old item.
+pub struct Scores(Vec<(f32, usize)>);
+
+fn scores<Old>(old: &[Old], score: impl Fn(&Old) -> Option<f32>) -> Scores {
+    Scores(old.iter().enumerate().filter_map(|(index, old)| Some((score(old)?, index))).collect())
+}
+
 /// Matches new and old items one to one, the highest scores first. Returns the index of each new item's match.
-fn best_pairs<New, Old>(new: &[New], old: &[Old], score: impl Fn(&New, &Old) -> Option<f32>) -> Vec<Option<usize>> {
-    let pairs = (0..new.len()).flat_map(|a| (0..old.len()).map(move |b| (a, b)));
-    let mut scored: Vec<_> = pairs.filter_map(|(a, b)| Some((score(&new[a], &old[b])?, a, b))).collect();
+pub fn best_pairs(new: Vec<Scores>) -> Vec<Option<usize>> {
+    let of_item = |(a, Scores(scores)): (usize, Scores)| scores.into_iter().map(move |(score, b)| (score, a, b));
+    let (mut partners, mut taken) = (vec![None; new.len()], BTreeSet::new());
+    let mut scored: Vec<_> = new.into_iter().enumerate().flat_map(of_item).collect();
     scored.sort_by_key(|&(score, ..)| Reverse(OrderedFloat(score)));
-    let (mut partners, mut is_taken) = (vec![None; new.len()], vec![false; old.len()]);
     for (_, a, b) in scored {
-        if partners[a].is_none() && !std::mem::replace(&mut is_taken[b], true) {
+        if partners[a].is_none() && taken.insert(b) {
             partners[a] = Some(b);
         }
     }
     partners
 }
 
-/// For each room, the index of the old zone to reuse. If rooms were merged or split, the largest overlap wins.
-pub fn surviving_zones(rooms: &[&Region], old: &[Region]) -> Vec<Option<usize>> {
-    best_pairs(rooms, old, |room, zone| {
+/// The old zones that a room could reuse. If rooms were merged or split, the largest overlap wins.
+pub fn zone_scores(room: &Region, old: &[Region]) -> Scores {
+    scores(old, |zone| {
         Some(shared_volume(room, zone)).filter(|&shared| shared > SURVIVING_SHARE * room.volume().min(zone.volume()))
     })
 }
@@ -80,7 +88,7 @@ pub fn distance_within(opening: &Opening, portal: &Affine3A) -> Option<f32> {
     (is_near && is_parallel() && (holds_it() || is_held())).then_some(distance)
 }
 
-/// For each opening, the index of the old portal to reuse.
-pub fn surviving_portals(openings: &[Opening], old: &[Affine3A]) -> Vec<Option<usize>> {
-    best_pairs(openings, old, |opening, portal| distance_within(opening, portal).map(|distance| -distance))
+/// The old portals that an opening could reuse. The nearest wins.
+pub fn portal_scores(opening: &Opening, old: &[Affine3A]) -> Scores {
+    scores(old, |portal| distance_within(opening, portal).map(|distance| -distance))
 }

@@ -10,9 +10,11 @@ use godot::prelude::*;
 #[derive(Default)]
 struct Queue {
     nodes: Vec<InstanceId>,
-    /// Point sounds that have only moved, which are cheaper to update than to read again.
+    /// Point sounds, zones and portals that have only moved, which are cheaper to update than to read again.
     moves: Vec<InstanceId>,
     requests: Requests,
+    /// The bakers that are in the middle of placing their zones and portals.
+    placing: Vec<InstanceId>,
 }
 
 /// What nodes have asked for, or announced, since the last tick.
@@ -48,9 +50,9 @@ pub fn mark_id(node: InstanceId) {
     }
 }
 
-pub fn mark_moved(sound: InstanceId) {
+pub fn mark_moved(node: InstanceId) {
     if let Some(queue) = queue().as_mut() {
-        queue.moves.push(sound);
+        queue.moves.push(node);
     }
 }
 
@@ -77,6 +79,26 @@ pub fn announce_speed_change() {
     if let Some(queue) = queue().as_mut() {
         queue.requests.speed_changed = Some(Instant::now());
     }
+}
+
+/// While one exists, a baker's zones and portals are not read, so that the last bake is heard until the next is whole.
+pub struct Placing(InstanceId);
+
+impl Placing {
+    pub fn begin(baker: InstanceId) -> Self {
+        queue().iter_mut().for_each(|queue| queue.placing.push(baker));
+        Self(baker)
+    }
+}
+
+impl Drop for Placing {
+    fn drop(&mut self) {
+        queue().iter_mut().for_each(|queue| queue.placing.retain(|&baker| baker != self.0));
+    }
+}
+
+pub fn placing_bakers() -> Vec<InstanceId> {
+    queue().as_ref().map(|queue| queue.placing.clone()).unwrap_or_default()
 }
 
 pub fn take_nodes() -> Vec<InstanceId> {

@@ -5,7 +5,7 @@
 use godot::init::InitStage;
 use godot::prelude::*;
 
-use crate::manager;
+use crate::{background, manager};
 
 struct AudioPropagation;
 
@@ -14,6 +14,12 @@ unsafe impl ExtensionLibrary for AudioPropagation {
     fn on_stage_init(stage: InitStage) {
         if stage == InitStage::Scene {
             manager::register_project_settings();
+        }
+    }
+
+    fn on_stage_deinit(stage: InitStage) {
+        if stage == InitStage::Scene {
+            background::stop();
         }
     }
 }

@@ -6,13 +6,14 @@
 //!
 //! A module imports only from those before it:
 //!
-//! Layers: convert < changes < input < relay < round_robin < autoload < resources < streams < solids < nodes < sync <
+//! Layers: convert < background < changes < input < relay < round_robin < autoload < resources < streams < solids < nodes < sync <
 //! checks < drawing < output < manager < visualizer < baking < editor < entry
 //!
-//! Everything runs on the main thread, apart from `output/audio_thread` and `baking/worker.rs`. A game may also load
+//! Everything runs on the main thread, apart from `output/audio_thread`, `streams/wav_loop`, the jobs of `background.rs` and `baking/worker.rs`. A game may also load
 //! scenes on a thread of its own, so the statics that node setters reach are behind locks.
 
 mod autoload;
+mod background;
 mod baking;
 mod changes;
 mod checks;

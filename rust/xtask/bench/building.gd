@@ -1,8 +1,9 @@
-extends Node3D
+extends "res://bench/level.gd"
 ## A square grid of rooms. Each room has a pillar, and each inner wall has a doorway.
 ##
 ## Options: `side` (the number of rooms along each side), `zones`, `walls`, `sounds` (how many),
-## `plain` (use Godot's own players), `adopt` (propagate those), `idle` (nothing plays or moves),
+## `adopt` (propagate Godot's players), `idle` (nothing plays or moves), `bed` (one room has one),
+## `ship` (the walls are one body, and everything sails), `reverb` (Master has Godot's reverb),
 ## `streaming` (a room is removed and added back every ten frames), `headphones`, `listeners` (how
 ## many, each walking its own way), and `rivers` (each sound runs along a path of 200 points).
 
@@ -14,8 +15,8 @@ const WALKING_SPEED: float = 1.5
 const DOORWAYS_PER_DOOR: int = 4
 const SWINGING_DOORS: int = 2
 const RIVER_POINTS: int = 200
+const SAILING_SPEED: float = 8.0
 
-var _options: Dictionary
 ## Each listener, and the places that it walks round.
 var _walks: Dictionary[Camera3D, Array] = {}
 var _rooms: Array[Node3D] = []
@@ -27,21 +28,19 @@ var _frame: int = 0
 
 
 func _init(options: Dictionary) -> void:
-	_options = options
+	super(options)
 	var side: int = options.side
 	for index: int in side * side:
 		_rooms.append(_room(Vector2i(index % side, floori(float(index) / side))))
 		add_child(_rooms[-1])
-	var stream: AudioStreamWAV = AudioStreamWAV.load_from_file("res://bench/noise.wav")
-	stream.loop_mode = AudioStreamWAV.LOOP_FORWARD
-	stream.loop_end = int(stream.get_length() * stream.mix_rate) - 1
+	if _is("ship"):
+		_join_hull()
+	if _is("bed"):
+		_bed(_noise, _middle(Vector2i.ONE))
 	for index: int in int(options.sounds):
-		var sound: Node3D = AudioStreamPlayer3D.new() if _is("plain") else PropagatedSound3D.new()
-		sound.set("stream", stream)
-		sound.set("autoplay", not _is("idle"))
-		sound.position = _middle(Vector2i(randi() % side, randi() % side))
-		sound.position += Vector3(randf_range(-2.5, 2.5), randf() - 0.5, randf_range(-2.5, 2.5))
-		add_child(sound)
+		var place: Vector3 = _middle(Vector2i(randi() % side, randi() % side))
+		place += Vector3(randf_range(-2.5, 2.5), randf() - 0.5, randf_range(-2.5, 2.5))
+		var sound: Node3D = _sound(_noise, place, not _is("idle"))
 		if _is("rivers"):
 			sound.set("emitter_path", _river(sound.position))
 		if index % 10 == 0:
@@ -55,6 +54,8 @@ func _init(options: Dictionary) -> void:
 func _ready() -> void:
 	get_node("/root/PropagationManager").set("output_mode", int(_is("headphones")))
 	get_node("/root/PropagationManager").set("adopt_players", _is("adopt"))
+	if _is("reverb"):
+		AudioServer.add_bus_effect(0, AudioEffectReverb.new())
 
 
 func _physics_process(delta: float) -> void:
@@ -62,6 +63,9 @@ func _physics_process(delta: float) -> void:
 		return
 	_frame += 1
 	var seconds: float = _frame * delta
+	if _is("ship"):
+		position += basis.z * SAILING_SPEED * delta
+		rotation = Vector3(0, 0.02 * seconds, 0.05 * sin(seconds))
 	for camera: Camera3D in _walks:
 		var walk: Array = _walks[camera]
 		camera.position = camera.position.move_toward(walk[0], WALKING_SPEED * delta)
@@ -86,6 +90,47 @@ func _physics_process(delta: float) -> void:
 func _exit_tree() -> void:
 	if _absent:
 		_absent.free()
+
+
+## The listener jumps to the corner of the level, where a shot is fired.
+func _on_teleport() -> void:
+	for camera: Camera3D in _walks:
+		camera.position = Vector3.ZERO
+		_walks[camera] = [Vector3(2, 0, 2), Vector3.ZERO]
+	_sound(_shot, _middle(Vector2i(1, 1)))
+
+
+## A shot is fired in the far corner.
+func _on_far_shot() -> void:
+	_sound(_shot, Vector3.ZERO)
+
+
+## The level is read before the measurement, which then lasts until the rooms are in place.
+func _on_bake() -> void:
+	if _is("plain"):
+		return
+	var baker: AudioZoneBaker3D = AudioZoneBaker3D.new()
+	add_child(baker)
+	baker.bake_async()
+	is_busy = true
+	await baker.bake_finished
+	is_busy = false
+
+
+## Moves every wall's shape to one body.
+func _join_hull() -> void:
+	var hull: AnimatableBody3D = AnimatableBody3D.new()
+	hull.sync_to_physics = false
+	for body: Node3D in find_children("*", "PhysicsBody3D", true, false):
+		if body is AnimatableBody3D:
+			body.set("sync_to_physics", false)
+			continue
+		var shape: Node3D = body.get_child(0)
+		body.remove_child(shape)
+		shape.transform = body.get_parent_node_3d().transform * body.transform
+		hull.add_child(shape)
+		body.free()
+	add_child(hull)
 
 
 ## The listener walks round four rooms. Each one after the first has a viewport of its own.
@@ -116,10 +161,6 @@ func _river(middle: Vector3) -> Path3D:
 	path.rotation.y = randf() * PI
 	add_child(path)
 	return path
-
-
-func _is(option: String) -> bool:
-	return _options.get(option, false)
 
 
 func _middle(square: Vector2i) -> Vector3:
@@ -191,13 +232,3 @@ func _fit_doorway(wall: Node3D) -> void:
 		follower.open_transform = leaf.transform
 		leaf.add_child(follower)
 		portal.door_source = follower
-
-
-func _box(parent: Node3D, node: Node3D, place: Vector3, size: Vector3) -> void:
-	var shape: CollisionShape3D = CollisionShape3D.new()
-	var box: BoxShape3D = BoxShape3D.new()
-	box.size = size
-	shape.shape = box
-	node.position = place
-	node.add_child(shape)
-	parent.add_child(node)

@@ -5,7 +5,6 @@ extends SceneTree
 ## that sleep is therefore the main thread's work: physics, scripts, players and the manager.
 
 const FRAME_USEC: int = 16667
-const WARM_UP_FRAMES: int = 120
 ## The manager's physics priority. Nodes of equal priority run in tree order, so a stopwatch with
 ## this priority runs just after the manager, which is an autoload.
 const MANAGER_PRIORITY: int = 1 << 20
@@ -31,10 +30,13 @@ func _initialize() -> void:
 	var scene: Node = (load("res://bench/%s.gd" % options.scene) as GDScript).new(options)
 	var loading_began: int = Time.get_ticks_usec()
 	root.add_child(scene)
-	await process_frame
 	var result: Dictionary = {"loading": Time.get_ticks_usec() - loading_began}
-	await _measure(WARM_UP_FRAMES)
-	result.merge(await _measure(options.frames))
+	var warm_up: Dictionary = await _measure(options.warm_up)
+	if warm_up.frames:
+		result.loading += warm_up.frames[0]
+	if scene.has_method("begin_event"):
+		scene.call("begin_event")
+	result.merge(await _measure(options.frames, scene))
 	result["stats"] = root.get_node("PropagationManager").call("get_stats")
 	print("RESULT ", JSON.stringify(result))
 	scene.free()
@@ -49,14 +51,16 @@ func _watch(priority: int, tick: Callable) -> void:
 	root.add_child(stopwatch)
 
 
-func _measure(count: int) -> Dictionary:
+## Measures so many frames, after any in which the scene is busy.
+func _measure(count: int, scene: Node = null) -> Dictionary:
 	var frames: Array[int] = []
 	var ticks: Array[int] = []
 	var threads: Dictionary[String, Array] = {}
 	for task: String in _other_threads():
 		threads[task] = []
 	var due: int = Time.get_ticks_usec()
-	for frame: int in count:
+	while count > 0:
+		count -= 0 if scene and scene.get("is_busy") else 1
 		var began: int = Time.get_ticks_usec()
 		await process_frame
 		frames.append(Time.get_ticks_usec() - began)

@@ -69,10 +69,13 @@ enum Task {
         #[arg(long, value_name = "FOLDER")]
         measured: Option<PathBuf>,
     },
-    /// Times the addon against its baselines, and draws the curves in target/bench/. A full run takes 15 minutes.
+    /// Times the addon against its baselines, and draws the curves in target/bench/. A full run takes an hour.
     Bench {
         /// Runs only these benchmarks.
         parts: Vec<bench::Part>,
+        /// Runs the main cases of `sounds` and `events` once each, in five minutes.
+        #[arg(long)]
+        short: bool,
         #[command(flatten)]
         levels: bench::Levels,
     },
@@ -111,7 +114,7 @@ fn run(task: Task) -> Result<()> {
             .map(|zip| println!("Wrote {}", zip.display())),
         Task::Score { levels } => levels::score::run(&levels),
         Task::Accuracy { measured } => accuracy::run(measured.as_deref()),
-        Task::Bench { parts, levels } => bench::run(&parts, &levels),
+        Task::Bench { parts, short, levels } => bench::run(&parts, &levels, short),
         Task::Pictures { filter } => pictures::take(&demo::Demo::prepare()?, &filter.unwrap_or_default()),
         Task::Head => head::write_table(),
         Task::Typecheck => typecheck::run(&demo::Demo::prepare()?),

@@ -103,8 +103,7 @@ impl Listening {
             self.bed_paths.follow_listener(&context);
         }
         if needs_reverb {
-            let rays = needs_rays
-                .then(|| self.tracer.bounces.statistics_at(&world.obstacles.colliders, position, world.settings));
+            let rays = needs_rays.then(|| self.tracer.bounces.statistics(world.settings));
             if self.reverb.update(&world, &endpoint, rays.flatten(), is_solve, dt) {
                 sounds.invalidate_reverb(self.index());
             }
@@ -142,7 +141,7 @@ impl Listening {
             bounces.invalidate();
         }
         bounces.set_carriers(&self.pose.carriers, colliders);
-        if bounces.tick(colliders, position, world.settings, wants_survey, self.tick.dt) {
+        if bounces.tick(world, position, wants_survey, self.tick.dt) {
             change.raise_to(Change::Levels);
         }
     }

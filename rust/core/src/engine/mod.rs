@@ -64,12 +64,14 @@ impl Default for Propagator {
 struct Rules {
     settings: Settings,
     formula: Option<Formula>,
+    is_real_time: bool,
 }
 
 impl Rules {
     /// The world with no culling.
     fn world<'a>(&'a self, scene: &'a Scene, obstacles: &'a Obstacles) -> World<'a> {
-        World { scene, obstacles, settings: &self.settings, active: None, formula: self.formula.as_ref() }
+        let &Self { ref settings, ref formula, is_real_time } = self;
+        World { scene, obstacles, settings, active: None, formula: formula.as_ref(), is_real_time }
     }
 }
 
@@ -94,6 +96,12 @@ impl Propagator {
             self.rules.formula = formula;
             self.scene.note(Change::Paths);
         }
+    }
+
+    /// Says whether the host runs against the clock. If it does, no tick waits for a worker thread, and even urgent work
+    /// has a budget. Otherwise every run is the same.
+    pub fn set_real_time(&mut self, is_real_time: bool) {
+        self.rules.is_real_time = is_real_time;
     }
 
     /// Keeps the playheads in step with the host's mixer. It plays everything at `speed`, and has run on for

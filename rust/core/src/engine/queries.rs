@@ -14,14 +14,18 @@ impl Propagator {
 
     /// Asks a query for each of many listeners in place of its own, which is quicker than asking one by one. `heard`
     /// gets the number and the result of each listener that the sound reaches.
+    ///
+    /// The listeners must be in the order of their numbers. It stops early if `has_time` returns false, and then returns
+    /// the number of the last one that it has answered for.
     pub fn broadcast<'a>(
         &mut self,
         query: &Query,
         listeners: impl Iterator<Item = QueryListener<'a>> + Clone,
+        has_time: impl Fn() -> bool,
         heard: impl FnMut(usize, QueryResult),
-    ) {
+    ) -> Option<usize> {
         self.scene.settle_edits();
-        self.with_queries(true, |queries, world| queries.broadcast(world, query, listeners, heard));
+        self.with_queries(true, |queries, world| queries.broadcast(world, query, listeners, has_time, heard))
     }
 
     /// Lends the queries' caches, and the world with no culling. Unless `propagated`, sounds are heard as in the open.

@@ -11,8 +11,8 @@ use parry3d::utils::Array2;
 use super::points::is_usable_point;
 use super::shape::Shape;
 
-/// A shape that rays can hit. Its acceleration structure is built when the first ray comes near, so the parts of a
-/// level where nothing is heard never pay for one.
+/// A shape that rays can hit. Its acceleration structure is built by [`Self::prepared`], or else when the first ray
+/// comes near.
 pub struct CollisionShape {
     data: ShapeData,
     bounds: Aabb,
@@ -57,6 +57,12 @@ impl CollisionShape {
         let half = Vec3::new(width as f32 - 1.0, 0.0, depth as f32 - 1.0) / 2.0;
         let bounds = Aabb::new((-half).with_y(low), half.with_y(high));
         Some(Self { data: ShapeData::Heights(width, heights.to_vec()), bounds, built: OnceLock::new() })
+    }
+
+    /// The same shape, ready for rays. That takes most of a second for a million triangles.
+    pub fn prepared(self) -> Self {
+        self.built();
+        self
     }
 
     /// Whether it is one solid, with nothing hollow about it.

@@ -2,7 +2,7 @@
 
 use glam::{Vec3, Vec3A};
 use parry3d::bounding_volume::{Aabb, BoundingVolume};
-use parry3d::partitioning::{Bvh, BvhNode};
+use parry3d::partitioning::{Bvh, BvhBuildStrategy, BvhNode};
 
 use super::shortlist::Shortlist;
 use crate::slots::Slot;
@@ -16,12 +16,12 @@ pub(super) const STEEPEST: Vec3A = Vec3A::splat(1e20);
 
 /// Where a ray first meets one item of an index.
 #[derive(Clone, Copy)]
-pub(crate) struct SlotHit {
+pub(crate) struct SlotHit<T> {
     pub slot: Slot,
     /// The share of the ray's length that lies before the hit.
     pub share: f32,
-    /// The surface's normal, in the item's own space.
-    pub normal: Vec3,
+    /// What else the item's own test found.
+    pub found: T,
 }
 
 /// A bounding volume hierarchy over the slots of a table.
@@ -29,6 +29,11 @@ pub(crate) struct SlotHit {
 pub(crate) struct SpatialIndex(Bvh);
 
 impl SpatialIndex {
+    /// An index whose slots are the places in a list. It is far quicker to build than by inserting them.
+    pub fn of(bounds: &[Aabb]) -> Self {
+        Self(Bvh::from_leaves(BvhBuildStrategy::Binned, bounds))
+    }
+
     /// Adds a slot, or moves it.
     pub fn insert(&mut self, slot: Slot, bounds: Aabb) {
         let _ = self.0.reinsert_or_update_with_change_detection(bounds, slot as u32, SLACK_METERS);
@@ -40,17 +45,17 @@ impl SpatialIndex {
     }
 
     /// The first item that a segment hits. `cast` tests one slot: given a limit, it returns the share of `displacement`
-    /// at which the item is hit, and the normal.
-    pub fn first_along(
+    /// at which the item is hit, and what it found there.
+    pub fn first_along<T: Copy>(
         &self,
         from: Vec3,
         displacement: Vec3,
-        cast: impl Fn(Slot, f32) -> Option<(f32, Vec3)>,
-    ) -> Option<SlotHit> {
+        cast: impl Fn(Slot, f32) -> Option<(f32, T)>,
+    ) -> Option<SlotHit<T>> {
         let ray = BoundsRay::new(from, displacement, GRAZE_METERS);
         let entry = |node: &BvhNode, limit: f32| ray.entry(node, limit).unwrap_or(f32::MAX);
         let found = self.0.find_best(1.0, entry, |leaf, limit| cast(leaf as Slot, limit));
-        found.map(|(leaf, (share, normal))| SlotHit { slot: leaf as Slot, share, normal })
+        found.map(|(leaf, (share, found))| SlotHit { slot: leaf as Slot, share, found })
     }
 
     /// Every slot whose bounds come this near a line, along each axis.

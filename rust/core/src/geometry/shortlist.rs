@@ -46,18 +46,18 @@ impl Shortlist {
     }
 
     /// As [`super::SpatialIndex::first_along`], for a line that it covers.
-    pub fn first_along(
+    pub fn first_along<T>(
         &self,
         from: Vec3,
         displacement: Vec3,
-        cast: impl Fn(Slot, f32) -> Option<(f32, Vec3)>,
-    ) -> Option<SlotHit> {
+        cast: impl Fn(Slot, f32) -> Option<(f32, T)>,
+    ) -> Option<SlotHit<T>> {
         let (mut met, mut first, mut limit) = (self.met_by(from, displacement), None, 1.0);
         while met != 0 {
             let slot = self.slots[met.trailing_zeros() as usize];
             met &= met - 1;
-            if let Some((share, normal)) = cast(slot, limit).filter(|&(share, _)| share < limit) {
-                (limit, first) = (share, Some(SlotHit { slot, share, normal }));
+            if let Some((share, found)) = cast(slot, limit).filter(|&(share, _)| share < limit) {
+                (limit, first) = (share, Some(SlotHit { slot, share, found }));
             }
         }
         first

@@ -104,7 +104,7 @@ impl Inspector<'_> {
         let (location, mut paths) = (find_listener(listener, scene, obstacles), BedPaths::default());
         let has_zones = scene.room_count() > 0;
         let open_air = (!has_zones).then(|| open_air_at(&obstacles.colliders, listener, &settings)).flatten();
-        let world = World { scene, obstacles, settings: &settings, active: None, formula: None };
+        let world = World { scene, obstacles, settings: &settings, active: None, formula: None, is_real_time: false };
         let context = BedContext { world, location: &location, open_air };
         let (placed, mut arrivals) = (&scene.beds[bed], Vec::new());
         paths.solve(&context);

@@ -47,7 +47,7 @@ impl ColliderCopyCheck {
             }
             (real, copied) => {
                 let bodies = || real.into_iter().chain(copied).map(|hit| hit.part.body);
-                bodies().for_each(|body| live.mark_stale(body));
+                real.into_iter().chain(copied).for_each(|hit| live.mark_stale(hit.part.body, hit.point));
                 // The physics engine has a vehicle where it was a tick ago, so for a vehicle the copy is the more
                 // accurate.
                 match bodies().any(|body| vehicles.iter().any(|vehicle| vehicle.body == body)) {

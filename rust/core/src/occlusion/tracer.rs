@@ -119,7 +119,8 @@ impl OcclusionTracer {
         let OcclusionRequest { world: World { obstacles, settings, .. }, range, .. } = context.request;
         let colliders = &*context.colliders;
         let mut ends = obstacles.align_with_vehicle(colliders, segment.ends);
-        let is_in_the_clear = colliders.is_all_beyond(CLEARANCE_METERS, ends, ignored);
+        let is_in_the_clear =
+            obstacles.stand_in().is_none() && colliders.is_all_beyond(CLEARANCE_METERS, ends, ignored);
         if segment.touches[0] && !is_in_the_clear {
             ends[0] = colliders.bring_to_surface(ends[0], ends[1], ignored);
         }
@@ -134,8 +135,9 @@ impl OcclusionTracer {
             self.log.draw(DebugLineKind::Clear, segment.ends);
             return Occlusion::CLEAR;
         }
-        let check = live.zip(real).map(|(live, real)| {
-            ColliderCopyCheck::of(live, real, colliders, segment.ends, ignored, &obstacles.vehicles)
+        let check = live.zip(real).map(|(live, real)| match obstacles.is_copying {
+            true => ColliderCopyCheck::Differs,
+            false => ColliderCopyCheck::of(live, real, colliders, segment.ends, ignored, &obstacles.vehicles),
         });
         let real_rays = live.filter(|_| check == Some(ColliderCopyCheck::Differs));
         let mut sight = LineOfSight::new(real_rays.unwrap_or(colliders), ignored, &self.log, segment.ends);

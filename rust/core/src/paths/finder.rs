@@ -73,6 +73,13 @@ impl PathFinder {
         self.structure = None;
     }
 
+    /// Moves the search along with the room that it began in.
+    pub fn follow_root_zone(&mut self, scene: &Scene) {
+        if self.structure == Some(scene.structure) {
+            self.search.follow_root_zone(scene);
+        }
+    }
+
     /// The end that the last search began from.
     pub fn root(&self) -> Option<&Endpoint> {
         self.search.root()

@@ -7,14 +7,14 @@
 use std::cmp::Ordering;
 use std::collections::BinaryHeap;
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 
 use super::bends_and_air::{bend_loss, scale_bends};
 use super::crossing::Crossing;
 use super::endpoint::Endpoint;
 use super::taut_line::{LineMeasure, TautLine, touch};
 use crate::geometry::by_position;
-use crate::scene::{Scene, World};
+use crate::scene::{Scene, World, Zone};
 use crate::slots::Slot;
 use crate::units::{Decibels, spreading};
 
@@ -26,6 +26,9 @@ const THINNING: [(usize, u8); 2] = [(256, 2), (64, 4)];
 /// The most chains that are extended from each zone. This keeps the work proportional to the number of portals.
 const CHAINS_ON_PER_ZONE: usize = 48;
 
+/// Queueing this many chains counts as a step, since the outdoors may have a thousand exits.
+const PUSHES_PER_STEP: usize = 16;
+
 const SURE_SHARE_OF_BEND: f32 = 0.8;
 
 /// An index into [`PortalSearch::found`].
@@ -36,7 +39,7 @@ pub(super) type ChainIndex = usize;
 struct Chain {
     crossing: Crossing,
     before: Option<ChainIndex>,
-    /// The point of its last portal that it was measured to.
+    /// The point of its last portal that it was measured to. Its points are in the space of the search's [`Anchor`].
     reach: Vec3,
     /// The length of the line up to `reach`. `corner` is its last bend.
     length: f32,
@@ -57,11 +60,20 @@ impl Chain {
         found: &[(Chain, Option<ChainIndex>)],
         world: &World,
         root: &Endpoint,
+        anchor: &Anchor,
     ) -> Self {
         line.thread(crossings_of(found, self.before));
-        let LineMeasure { length, muffling, bends } = line.measure(world.scene, root.zone, [root.position, self.reach]);
+        let LineMeasure { length, muffling, bends } =
+            line.measure(world.scene, root.zone, [root.position, anchor.to_world(self.reach)]);
         let level = self.level.min(self.doors + spreading(length) + muffling + scale_bends(world.settings, bends));
-        Self { level, measured: true, length, bends, corner: line.last_bend().unwrap_or(root.position), ..self }
+        Self {
+            level,
+            measured: true,
+            length,
+            bends,
+            corner: anchor.to_local(line.last_bend().unwrap_or(root.position)),
+            ..self
+        }
     }
 }
 
@@ -95,9 +107,30 @@ struct Entries {
     count: usize,
 }
 
+/// Ties a search to its root's zone, so that it stays valid in rooms that move together, as a ship's do.
+#[derive(Default)]
+struct Anchor {
+    /// The zone's transform when the search began, and now.
+    began: Affine3A,
+    now: Affine3A,
+    /// The transform from the world as it was then to the world as it is, and back. `None` until the zone moves.
+    moved: Option<[Affine3A; 2]>,
+}
+
+impl Anchor {
+    fn to_world(&self, point: Vec3) -> Vec3 {
+        self.moved.map_or(point, |[forth, _]| forth.transform_point3(point))
+    }
+
+    fn to_local(&self, point: Vec3) -> Vec3 {
+        self.moved.map_or(point, |[_, back]| back.transform_point3(point))
+    }
+}
+
 #[derive(Default)]
 pub(super) struct PortalSearch {
     root: Option<Endpoint>,
+    anchor: Anchor,
     /// Each chain, with the index of the next one into the same zone.
     found: Vec<(Chain, Option<ChainIndex>)>,
     queue: BinaryHeap<Chain>,
@@ -115,6 +148,17 @@ impl PortalSearch {
     /// The endpoint that the search began from.
     pub fn root(&self) -> Option<&Endpoint> {
         self.root.as_ref()
+    }
+
+    /// Moves the search along with its root's zone. The outdoors does not move, wherever its node is.
+    pub fn follow_root_zone(&mut self, scene: &Scene) {
+        let Some((root, zone)) = self.root.as_mut().and_then(|root| root.zone.map(|zone| (root, zone))) else { return };
+        let Zone { transform, outdoors, .. } = scene.zones[zone].zone;
+        if std::mem::replace(&mut self.anchor.now, transform) != transform && !outdoors {
+            let (position, forth) = (self.anchor.to_local(root.position), transform * self.anchor.began.inverse());
+            self.anchor.moved = Some([forth, forth.inverse()]).filter(|moved| moved.iter().all(Affine3A::is_finite));
+            root.position = self.anchor.to_world(position);
+        }
     }
 
     /// The zones that the search has reached, loudest first, with repeats.
@@ -160,6 +204,8 @@ impl PortalSearch {
         }
         self.root = Some(*root);
         if let Some(zone) = root.zone {
+            let began = world.scene.zones[zone].zone.transform;
+            self.anchor = Anchor { began, now: began, moved: None };
             self.extend_from(world, root, zone, None);
         }
     }
@@ -191,6 +237,7 @@ impl PortalSearch {
     /// measuring the path.
     pub fn level_at(&self, world: &World, chain: ChainIndex, point: Vec3) -> Decibels {
         let Chain { crossing, reach, length, corner, bends, level, .. } = self.found[chain].0;
+        let [reach, corner] = [reach, corner].map(|point| self.anchor.to_world(point));
         let pass = Vec3::from(touch(world.scene, crossing, corner.into(), point.into()).0);
         let (before, after) = (length - corner.distance(reach) + corner.distance(pass), pass.distance(point));
         let cosine = (pass - corner).normalize_or_zero().dot((point - pass).normalize_or_zero());
@@ -213,7 +260,7 @@ impl PortalSearch {
         }
         if !next.measured {
             let mut chain = self.queue.peek_mut()?;
-            *chain = chain.measure(&mut self.line, &self.found, world, &root);
+            *chain = chain.measure(&mut self.line, &self.found, world, &root, &self.anchor);
             return Some(());
         }
         let chain = self.queue.pop()?;
@@ -236,10 +283,10 @@ impl PortalSearch {
     /// Queues a longer chain through each exit of a zone, unless that leads to a zone which the chain has already
     /// passed.
     fn extend_from(&mut self, world: &World, root: &Endpoint, zone: Slot, before: Option<ChainIndex>) {
-        let scene = world.scene;
+        let (scene, queued) = (world.scene, self.queue.len());
         let (from, doors, level) = before.map_or((root.position, Decibels::UNITY, Decibels::UNITY), |before| {
             let chain = &self.found[before].0;
-            (chain.reach, chain.doors, chain.level)
+            (self.anchor.to_world(chain.reach), chain.doors, chain.level)
         });
         for crossing in Crossing::all_into(scene, world.active, zone).map(Crossing::reversed) {
             let beyond = crossing.destination(scene);
@@ -252,16 +299,22 @@ impl PortalSearch {
             // the estimate.
             let is_stood_in = root.doorway.is_some_and(|doorway| doorway.portal == crossing.portal());
             let door = if is_stood_in { Decibels::UNITY } else { placed.gain };
-            let reach = placed.opening.nearest_point(from);
+            let reach = self.anchor.to_local(placed.opening.nearest_point(from));
             let (doors, level) = (doors + door, level + door);
             let bends = Decibels::UNITY;
             let chain =
-                Chain { crossing, before, reach, length: 0.0, corner: from, doors, bends, level, measured: false };
+                Chain { crossing, before, reach, length: 0.0, corner: reach, doors, bends, level, measured: false };
             // A chain with no door loss would come straight out of the queue to be measured, so measuring it now saves
             // a step.
             let is_next = door == Decibels::UNITY && self.allowance.is_none();
-            self.queue.push(if is_next { chain.measure(&mut self.line, &self.found, world, root) } else { chain });
+            self.queue.push(if is_next {
+                chain.measure(&mut self.line, &self.found, world, root, &self.anchor)
+            } else {
+                chain
+            });
         }
+        self.allowance =
+            self.allowance.map(|steps| steps.saturating_sub((self.queue.len() - queued) / PUSHES_PER_STEP));
     }
 }
 

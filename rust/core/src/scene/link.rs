@@ -29,7 +29,8 @@ impl Scene {
         self.zones_changed = true;
         if self.unbounded_zones.contains(&slot) {
             self.portals.iter_mut().for_each(|(_, portal)| portal.stale = true);
-        } else if let Some(bounds) = self.zones[slot].region.bounds() {
+        } else if let Some(now) = self.zones[slot].region.bounds() {
+            let bounds = self.zones[slot].unsettled_from.take().map_or(now, |before| before.merged(&now));
             for portal in self.portal_index.overlapping(bounds.loosened(REACH_METERS)) {
                 self.portals[portal].stale = true;
             }
@@ -41,6 +42,11 @@ impl Scene {
         let zones_changed = std::mem::take(&mut self.zones_changed) || self.has_custom_shape();
         if !zones_changed && !self.is_unsettled {
             return;
+        }
+        for slot in 0..if zones_changed { self.zones.slot_count() } else { 0 } {
+            if self.zones.contains_slot(slot) && self.zones[slot].unsettled_from.is_some() {
+                self.invalidate_around(slot);
+            }
         }
         for slot in 0..self.portals.slot_count() {
             if self.portals.contains_slot(slot) {
@@ -63,7 +69,7 @@ impl Scene {
                 (placed.home, placed.stale) = (home, false);
             }
         }
-        self.is_unsettled = false;
+        (self.is_unsettled, self.zones_changed) = (false, false);
     }
 
     /// As [`Self::settle`], but custom shapes are not asked again unless something has been set.

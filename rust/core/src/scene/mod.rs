@@ -23,6 +23,7 @@ mod world;
 mod zone;
 mod zone_lookup;
 
+use glam::Affine3A;
 use petgraph::graphmap::UnGraphMap;
 use petgraph::stable_graph::StableUnGraph;
 
@@ -35,7 +36,8 @@ pub use bed::{Bed, BedId, Playback};
 use bed::{BedHome, PlacedBed};
 pub(crate) use change::Change;
 pub use colliders::{
-    Body, BodyId, BodyKind, Carriers, Colliders, Hit, Navigation, Obstacles, Part, PartId, RayCaster, Vehicle,
+    Body, BodyId, BodyKind, Carriers, Colliders, Hit, Navigation, Obstacles, Part, PartId, RayCaster, SectionId,
+    Vehicle,
 };
 pub(crate) use colliders::{ColliderSet, Ignored, NearbyColliders, Role, WithoutActors};
 pub(crate) use culling::ActiveSet;
@@ -62,6 +64,9 @@ const DOOR_STEP: Decibels = Decibels(4.0);
 /// One world's zones, portals and beds. Setting an item again with the same values is free.
 #[derive(Default)]
 pub struct Scene {
+    /// While the host is still adding zones and portals, how far from the main listener it has added them all. Point
+    /// sounds beyond that wait to be solved.
+    pub known_meters: Option<f32>,
     pub(crate) zones: Table<ZoneId, PlacedZone>,
     pub(crate) portals: Table<PortalId, PlacedPortal>,
     pub(crate) beds: Table<BedId, PlacedBed>,
@@ -142,6 +147,16 @@ impl Scene {
         if door_moved {
             self.follow_door(slot);
         }
+    }
+
+    /// Moves a portal's box, far more quickly than setting it again. Returns false if it must be set again after all.
+    pub fn place_portal(&mut self, id: PortalId, transform: Affine3A) -> bool {
+        let Some((slot, opening)) = self.portals.slot(id).zip(Opening::of(transform)) else { return false };
+        let placed = &mut self.portals[slot];
+        (placed.portal.transform, placed.opening, placed.stale) = (transform, opening, true);
+        self.portal_index.insert(slot, opening.bounds());
+        self.note(Change::Motion);
+        true
     }
 
     fn follow_door(&mut self, slot: Slot) {

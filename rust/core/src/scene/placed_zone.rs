@@ -1,6 +1,7 @@
 //! A zone as the scene holds it, and what adding, changing and removing one does to the scene's indexes.
 
 use glam::Affine3A;
+use parry3d::bounding_volume::Aabb;
 use petgraph::stable_graph::NodeIndex;
 
 use super::Scene;
@@ -19,6 +20,8 @@ pub(crate) struct PlacedZone {
     pub node: NodeIndex,
     /// Whether it has changed since the walls that it shares were found.
     pub has_stale_walls: bool,
+    /// Its bounds when the portals were last linked, if [`Scene::place_zone`] has moved it since.
+    pub unsettled_from: Option<Aabb>,
     /// The scene's revision when the zone was added, or last had its shapes or material changed.
     pub reshaped: u64,
     /// The scene's revisions when one of this zone's doors last moved at all, last added up to a [`DOOR_STEP`], and
@@ -62,6 +65,29 @@ impl Scene {
         self.note(change);
     }
 
+    /// Moves a zone, far more quickly than setting it again. Returns false if it must be set again after all.
+    pub fn place_zone(&mut self, id: ZoneId, transform: Affine3A) -> bool {
+        let Some(slot) = self.zones.slot(id) else { return false };
+        let PlacedZone { zone, region, .. } = &self.zones[slot];
+        if zone.custom.is_some() || !region.is_whole() || !has_same_scale(zone.transform, transform) {
+            return false;
+        }
+        if zone.outdoors {
+            self.zones[slot].zone.transform = transform;
+            return true;
+        }
+        let PlacedZone { zone, region, cells, has_stale_walls, unsettled_from, .. } = &mut self.zones[slot];
+        *unsettled_from = unsettled_from.or(region.bounds());
+        (zone.transform, *has_stale_walls) = (transform, true);
+        region.place(transform, None);
+        cells.place(transform);
+        let index = if zone.is_overlay() { &mut self.overlay_index } else { &mut self.zone_index };
+        region.bounds().into_iter().for_each(|bounds| index.insert(slot, bounds));
+        self.zones_changed = true;
+        self.note(Change::Motion);
+        self.zones[slot].region.is_whole()
+    }
+
     /// Adds a zone that is not there yet, and whose region has been worked out.
     pub(crate) fn add_zone(&mut self, id: ZoneId, region: Region, zone: Zone) {
         let (node, reshaped) = (self.graph.add_node(()), self.revision);
@@ -72,6 +98,7 @@ impl Scene {
             zone,
             node,
             has_stale_walls: true,
+            unsettled_from: None,
             reshaped,
             door_moved: 0,
             door_stepped: 0,

@@ -16,4 +16,6 @@ pub(crate) struct World<'a> {
     pub active: Option<&'a ActiveSet>,
     /// The host's reverb formula, for zones that have none of their own.
     pub formula: Option<&'a Formula>,
+    /// See [`crate::Propagator::set_real_time`].
+    pub is_real_time: bool,
 }

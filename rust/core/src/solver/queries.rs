@@ -130,14 +130,16 @@ impl Queries {
         answers.reduce(|back, front| if back.0.total >= front.0.total { back } else { front })
     }
 
-    /// Answers a query for each of many listeners, with one search from the source.
+    /// Answers a query for each of many listeners, with one search from the source. See
+    /// [`crate::Propagator::broadcast`].
     pub fn broadcast<'a>(
         &mut self,
         world: &World,
         query: &Query,
         listeners: impl Iterator<Item = QueryListener<'a>> + Clone,
+        has_time: impl Fn() -> bool,
         mut heard: impl FnMut(usize, QueryResult),
-    ) {
+    ) -> Option<usize> {
         let listeners = listeners.filter(|listener| is_usable_point(listener.position));
         let mut query = Query { search_root: SearchRoot::Source, ..query.clone() };
         // Each listener hears another part of a sound with extent, so they can share no search.
@@ -145,24 +147,38 @@ impl Queries {
             for QueryListener { number, position, floor, carriers } in listeners {
                 (query.listener, query.floor, query.carriers[1]) = (position, floor, carriers.clone());
                 self.answer(world, &query).into_iter().for_each(|result| heard(number, result));
-            }
-            return;
-        }
-        let Some(sides) = listeners.clone().next().and_then(|_| self.find_source(world, &query)) else { return };
-        if let [source] = sides.as_slice() {
-            return self.broadcast_from(world, source, query, listeners, heard);
-        }
-        let mut loudest = BTreeMap::<usize, QueryResult>::new();
-        for source in &sides {
-            self.broadcast_from(world, source, query.clone(), listeners.clone(), |number, result| {
-                if loudest.get(&number).is_none_or(|other| result.total > other.total) {
-                    loudest.insert(number, result);
+                if !has_time() {
+                    return Some(number);
                 }
-            });
+            }
+            return None;
+        }
+        let sides = listeners.clone().next().and_then(|_| self.find_source(world, &query))?;
+        if let [source] = sides.as_slice() {
+            return self.broadcast_from(world, source, query, listeners, has_time, heard);
+        }
+        let (mut loudest, mut last) = (BTreeMap::<usize, QueryResult>::new(), None);
+        for (side, source) in sides.iter().enumerate() {
+            // The second side is asked for the same listeners as the first.
+            let asked = listeners.clone().take_while(move |listener| last.is_none_or(|last| listener.number <= last));
+            let stopped = self.broadcast_from(
+                world,
+                source,
+                query.clone(),
+                asked,
+                || side > 0 || has_time(),
+                |number, result| {
+                    if loudest.get(&number).is_none_or(|other| result.total > other.total) {
+                        loudest.insert(number, result);
+                    }
+                },
+            );
+            last = last.or(stopped);
         }
         for (number, result) in listeners.filter_map(|listener| loudest.remove_entry(&listener.number)) {
             heard(number, result);
         }
+        last
     }
 
     fn broadcast_from<'a>(
@@ -171,8 +187,9 @@ impl Queries {
         source: &Endpoint,
         mut query: Query,
         listeners: impl Iterator<Item = QueryListener<'a>>,
+        has_time: impl Fn() -> bool,
         mut heard: impl FnMut(usize, QueryResult),
-    ) {
+    ) -> Option<usize> {
         self.follow_root(world, source, &query);
         let source = SourceSide::new(world, source);
         let mut threshold = source.threshold(query.floor);
@@ -186,7 +203,11 @@ impl Queries {
             if let Some((result, ())) = self.solve(world, &query, &source, &listener, threshold, |_, _| ()) {
                 heard(number, result);
             }
+            if !has_time() {
+                return Some(number);
+            }
         }
+        None
     }
 
     /// Drops what the scene's changes have made stale, and returns the sides of a query's source.

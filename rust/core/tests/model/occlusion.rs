@@ -222,7 +222,7 @@ fn a_character_does_not_shut_a_doorway_or_lend_its_material_to_a_curtain() {
         let character = body(capsule, Material::default(), BodyKind::Character);
         for step in 0..40 {
             let place = Affine3A::from_translation(vec3(-1.5, -0.6, step as f32 * 0.1 - 1.0));
-            yard.core.obstacles.colliders.set(BodyId(99), character.clone(), place);
+            yard.core.obstacles.colliders.set(BodyId(99), Default::default(), character.clone(), place);
             close(yard.query(source, listener).gain.0, alone, 0.3);
         }
     }

@@ -196,7 +196,12 @@ fn a_broadcast_gives_each_listener_what_its_own_query_would() {
             listeners.iter_mut().for_each(|listener| listener.position = listener.position.move_towards(goal, 0.25));
             let query = Query { reverberant: round != 3, ..Query::between(source, goal) };
             let mut results = Vec::new();
-            together.core.broadcast(&query, listeners.iter().copied(), |number, heard| results.push((number, heard)));
+            together.core.broadcast(
+                &query,
+                listeners.iter().copied(),
+                || true,
+                |number, heard| results.push((number, heard)),
+            );
             let query_alone = |&QueryListener { number, position, floor, .. }| {
                 Some((number, in_turn.core.query(&Query { listener: position, floor, ..query.clone() })?))
             };

@@ -160,7 +160,12 @@ impl Playback {
     fn set_block(&mut self, id: u64, block: Block) {
         self.blocks.insert(id, block);
         let body = body(cuboid(block.size), Material::default(), BodyKind::Static);
-        self.core.obstacles.colliders.set(BodyId(id), body, Affine3A::from_translation(block.center));
+        self.core.obstacles.colliders.set(
+            BodyId(id),
+            Default::default(),
+            body,
+            Affine3A::from_translation(block.center),
+        );
     }
 
     fn run(&mut self, ticks: usize) {

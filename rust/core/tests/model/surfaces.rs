@@ -168,7 +168,7 @@ fn a_sound_on_a_shut_door_reaches_both_sides_by_broadcast_and_by_query() {
                 carriers,
             });
             let mut results = Vec::new();
-            rig.core.broadcast(&Query::between(source, source), listeners, |_, heard| results.push(heard));
+            rig.core.broadcast(&Query::between(source, source), listeners, || true, |_, heard| results.push(heard));
             assert_eq!(results.len(), 4);
             for (place, heard) in places.into_iter().zip(results) {
                 close(heard.gain.0, -20.0 * source.distance(place).log10(), 0.5);
@@ -251,7 +251,12 @@ fn a_sound_on_a_moving_leaf_reaches_both_sides_with_no_portal_and_in_a_double_do
         [-20.5, 20.5].into_iter().for_each(|z| _ = yard.block(vec3(3.0, 0.0, z), vec3(0.2, 40.0, 40.0)));
         for (id, (z, width)) in (100..).zip(leaves) {
             let leaf = body(cuboid(vec3(0.08, 2.0, width)), Material::default(), BodyKind::Moving);
-            yard.core.obstacles.colliders.set(BodyId(id), leaf, Affine3A::from_translation(vec3(x, 0.0, z)));
+            yard.core.obstacles.colliders.set(
+                BodyId(id),
+                Default::default(),
+                leaf,
+                Affine3A::from_translation(vec3(x, 0.0, z)),
+            );
         }
         for source in [vec3(x, 0.0, 0.0), vec3(x + 0.04, 0.0, 0.2), vec3(x + 0.08, 0.0, -0.4)] {
             let [near, far] = [-2.5, 2.5].map(|side| yard.query(source, vec3(x + side, 0.0, 0.0)).gain.0);

@@ -40,7 +40,12 @@ impl Yard {
 
     pub fn add(&mut self, shape: CollisionShape, transform: Affine3A, material: Material) -> BodyId {
         self.bodies += 1;
-        self.core.obstacles.colliders.set(BodyId(self.bodies), body(shape, material, BodyKind::Static), transform);
+        self.core.obstacles.colliders.set(
+            BodyId(self.bodies),
+            Default::default(),
+            body(shape, material, BodyKind::Static),
+            transform,
+        );
         BodyId(self.bodies)
     }
 

@@ -9,6 +9,7 @@ use propagation_core::scene::Material;
 use super::checksum::{self, Checksum};
 use super::edits::Edits;
 use super::geometry::{Geometry, LeafKind, PossibleLeaf, faces_of};
+use super::pace::Pace;
 use crate::convert::alive;
 use crate::nodes::{AudioPortal3D, PortalDoorFollower3D, PortalDoorSource};
 
@@ -23,11 +24,12 @@ pub(super) struct DoorFitter<'a> {
 }
 
 impl<'a> DoorFitter<'a> {
-    pub fn of(geometry: &'a Geometry, plan: &'a Plan) -> Self {
+    pub async fn of(geometry: &'a Geometry, plan: &'a Plan, pace: &Pace) -> Self {
         let all = geometry.left_out.iter().chain(plan.leaves.iter().map(|&index| &geometry.loose[index]));
         let fitting =
-            |leaf: &'a PossibleLeaf| Some((Fitting::new(leaf.parts.iter().flat_map(faces_of).collect())?, leaf));
-        Self { leaves: all.filter_map(fitting).collect(), openings: &plan.openings }
+            |&leaf: &&'a PossibleLeaf| Some((Fitting::new(leaf.parts.iter().flat_map(faces_of).collect())?, leaf));
+        let fitted = pace.map(&all.collect::<Vec<_>>(), fitting).await;
+        Self { leaves: fitted.into_iter().flatten().collect(), openings: &plan.openings }
     }
 
     /// Sets a portal's door source or its leaves. A source that the user chose is kept, and so is a working follower

@@ -9,6 +9,7 @@ mod edits;
 mod geometry;
 mod node;
 mod omissions;
+mod pace;
 mod placing;
 mod walls;
 mod worker;

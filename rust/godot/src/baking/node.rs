@@ -1,5 +1,7 @@
 //! `AudioZoneBaker3D`.
 
+use std::time::Duration;
+
 use glam::Affine3A;
 use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
@@ -8,15 +10,20 @@ use propagation_core::geometry::is_usable_point;
 
 use super::dialog::Dialog;
 use super::geometry::{self, Geometry};
+use super::pace::Paced;
 use super::placing::BakeCounts;
 use super::worker::{BakeSettings, Failure, FailureMessage, Worker, not_in_meters};
 use super::{checksum, placing};
 use crate::autoload::in_editor;
+use crate::background::is_real_time;
 use crate::convert::placement;
 use crate::drawing::Outline;
 use crate::input::Subject;
 use crate::resources::exact;
 use crate::solids::GeometrySource;
+
+/// How long `bake_async` may spend placing nodes in one frame.
+const PLACING_BUDGET: Duration = Duration::from_millis(2);
 
 const MISPLACED: &str = "It bakes what is under its parent, so it needs a parent in the scene tree and a finite \
     transform with no scale of 0. Add it to the level's root node.";
@@ -64,6 +71,8 @@ pub struct AudioZoneBaker3D {
     #[export]
     show_zones: bool,
     bake: Option<Bake>,
+    /// The placing of a bake's nodes, while it rests between two frames.
+    placing: Option<Paced<BakeCounts>>,
     dialog: Option<Dialog>,
     outline: Option<Outline>,
     base: Base<Node3D>,
@@ -97,7 +106,7 @@ impl INode3D for AudioZoneBaker3D {
                 self.base().get_tree().disconnect("process_frame", &self.base().callable("_poll"));
                 self.outline = None;
                 // A level that leaves before its bake is done bakes when it comes back.
-                if self.bake_on_ready && self.is_baking() && !in_editor() {
+                if self.bake_on_ready && self.bake.is_some() && !in_editor() {
                     self.base_mut().request_ready();
                 }
                 self.cancel();
@@ -141,7 +150,7 @@ impl AudioZoneBaker3D {
     fn bake(this: Gd<Self>) -> bool {
         Self::start(this.clone(), 0);
         loop {
-            if let Some(succeeded) = Self::finish(this.clone(), 0) {
+            if let Some(succeeded) = Self::finish(this.clone(), 0, None) {
                 return succeeded;
             }
         }
@@ -149,7 +158,7 @@ impl AudioZoneBaker3D {
 
     /// Reads the level now and bakes it on a worker thread, while the old zones keep working. `bake_finished` always
     /// follows, and never before this returns. Calling it during a bake restarts the bake, and the signal comes only
-    /// once.
+    /// once. The nodes of a large level are placed over several frames.
     #[func(gd_self)]
     fn bake_async(mut this: Gd<Self>) {
         Self::start(this.clone(), 1);
@@ -158,7 +167,8 @@ impl AudioZoneBaker3D {
         }
     }
 
-    /// Stops the bake that is under way, if there is one. `bake_finished` follows at the end of the frame.
+    /// Stops the bake that is under way, if there is one. `bake_finished` follows at the end of the frame. A bake that
+    /// has begun to place its nodes goes on to the end.
     #[func]
     fn cancel(&mut self) {
         self.dialog = None;
@@ -170,7 +180,7 @@ impl AudioZoneBaker3D {
     /// Whether a bake is under way.
     #[func]
     fn is_baking(&self) -> bool {
-        self.bake.is_some()
+        self.bake.is_some() || self.placing.is_some()
     }
 
     #[func]
@@ -207,6 +217,11 @@ impl AudioZoneBaker3D {
     #[func(gd_self)]
     fn _poll(mut this: Gd<Self>) {
         this.bind_mut().draw();
+        let (budget, placing) = (is_real_time().then_some(PLACING_BUDGET), this.bind_mut().placing.take());
+        if let Some(placing) = placing {
+            Self::go_on_placing(this, placing, budget);
+            return;
+        }
         let state = this.bind().bake.as_ref().map(|bake| {
             (
                 bake.reported_progress,
@@ -214,7 +229,7 @@ impl AudioZoneBaker3D {
             )
         });
         match state {
-            Some((_, None)) => drop(Self::finish(this, 1)),
+            Some((_, None)) => drop(Self::finish(this, 1, budget)),
             Some((reported_progress, Some(done))) if done > reported_progress => {
                 this.bind().dialog.iter().for_each(|dialog| dialog.show(done));
                 this.bind_mut().bake.iter_mut().for_each(|bake| bake.reported_progress = done);
@@ -236,6 +251,7 @@ impl AudioZoneBaker3D {
 
     fn start(mut this: Gd<Self>, spare_threads: usize) {
         this.bind_mut().bake = None;
+        this.bind_mut().placing = None;
         let source = this.bind().geometry_source;
         let kind = match source {
             Self::GEOMETRY_SOURCE_AUTOMATIC | Self::GEOMETRY_SOURCE_COLLIDERS => GeometrySource::Colliders,
@@ -263,8 +279,8 @@ impl AudioZoneBaker3D {
     }
 
     /// Waits for the worker, applies its plan and returns whether that succeeded. `None` if the colliders held no room
-    /// and a second bake has started on the meshes.
-    fn finish(mut this: Gd<Self>, spare_threads: usize) -> Option<bool> {
+    /// and a second bake has started on the meshes, or if placing has used up its `budget`.
+    fn finish(mut this: Gd<Self>, spare_threads: usize, budget: Option<Duration>) -> Option<bool> {
         let Some(Bake { job, has_fallback, reported_progress }) = this.bind_mut().bake.take() else {
             return Some(false);
         };
@@ -285,22 +301,35 @@ impl AudioZoneBaker3D {
         }
         geometry.omissions.warn(Subject::of(&this));
         let had_rooms = this.get_children().iter_shared().any(|child| child.has_meta(checksum::SHAPE));
-        let report = match outcome {
-            Err(failure) => Err(failure.describe()),
+        let failure = match outcome {
+            Err(failure) => failure.describe(),
             Ok(plan) if plan.rooms.is_empty() && !had_rooms => {
                 let text = plan
                     .odd_headroom
                     .map_or(NO_ROOMS.to_owned(), |it| format!("It found no rooms. {}", not_in_meters(it)));
-                Err(FailureMessage { topic: "bake rooms", text })
+                FailureMessage { topic: "bake rooms", text }
             }
             Ok(plan) => {
                 plan.odd_headroom
                     .into_iter()
                     .for_each(|it| Subject::of(&this).warn_once("bake scale", || not_in_meters(it)));
-                Ok(placing::place(&this.clone().upcast(), &plan, &geometry, to_baker))
+                let baker = this.clone().upcast();
+                let placing = Paced::new(async move |pace| placing::place(baker, plan, geometry, to_baker, pace).await);
+                return Self::go_on_placing(this, placing, budget);
             }
         };
-        Some(Self::end(this, report))
+        Some(Self::end(this, Err(failure)))
+    }
+
+    fn go_on_placing(mut this: Gd<Self>, mut placing: Paced<BakeCounts>, budget: Option<Duration>) -> Option<bool> {
+        if let Some(counts) = placing.run(budget) {
+            return Some(Self::end(this, Ok(counts)));
+        }
+        // A script that was notified of the new nodes may have freed the baker, or started another bake.
+        if this.is_instance_valid() && !this.bind().is_baking() {
+            this.bind_mut().placing = Some(placing);
+        }
+        None
     }
 
     fn end(mut this: Gd<Self>, report: Result<BakeCounts, FailureMessage>) -> bool {

@@ -14,9 +14,10 @@ use super::checksum::{self, Checksum, is_baked};
 use super::doors::DoorFitter;
 use super::edits::Edits;
 use super::geometry::Geometry;
+use super::pace::Pace;
 use super::walls;
 use crate::changes;
-use crate::convert::{placement, to_affine, to_transform, to_vector3};
+use crate::convert::{alive, placement, to_affine, to_transform, to_vector3};
 use crate::nodes::{AudioPortal3D, AudioZone3D, all_in};
 use crate::resources::PropagationMaterial;
 
@@ -30,19 +31,25 @@ pub(super) struct BakeCounts {
     pub portals: usize,
 }
 
-/// Applies a plan, as one step that the editor can undo.
-pub(super) fn place(baker: &Gd<Node3D>, plan: &Plan, geometry: &Geometry, to_baker: Affine3A) -> BakeCounts {
+/// Applies a plan, as one step that the editor can undo. The baker must be in the tree whenever this runs.
+pub(super) async fn place(
+    baker: Gd<Node3D>,
+    plan: Plan,
+    geometry: Geometry,
+    to_baker: Affine3A,
+    pace: Pace,
+) -> BakeCounts {
+    let _placing = changes::Placing::begin(baker.instance_id());
     let parent = baker.clone().upcast::<Node>();
     let names = parent.get_children().iter_shared().map(|child| child.get_name().to_string()).collect();
-    let to_bake = (placement(baker) * to_baker).inverse();
-    let mut placer = Placer { edits: Edits::begin(&parent), parent, to_baker, to_bake, names, obsolete: Vec::new() };
+    let mut placer = Placer { edits: Edits::begin(&parent), parent, to_baker, pace, names, obsolete: Vec::new() };
     let mut nodes = all_in(&baker.get_tree());
     nodes.retain(|node| node.get_world_3d() == baker.get_world_3d() && !node.is_queued_for_deletion());
-    let (zones, rooms) = placer.place_zones(&nodes, &plan.rooms, geometry);
-    placer.place_shelters(&nodes, &plan.shelters);
-    let doors = DoorFitter::of(geometry, plan);
-    let portals = placer.place_portals(&nodes, &plan.openings, &zones, &doors);
-    placer.remove_obsolete();
+    let (zones, rooms) = placer.place_zones(&nodes, &plan.rooms, &geometry).await;
+    placer.place_shelters(&nodes, &plan.shelters).await;
+    let doors = DoorFitter::of(&geometry, &plan, &placer.pace).await;
+    let portals = placer.place_portals(&nodes, &plan.openings, &zones, &doors).await;
+    placer.remove_obsolete().await;
     placer.edits.commit();
     BakeCounts { rooms, portals }
 }
@@ -51,31 +58,39 @@ struct Placer {
     parent: Gd<Node>,
     /// From the bake's space to the baker's.
     to_baker: Affine3A,
-    /// From the world's space to the bake's.
-    to_bake: Affine3A,
+    pace: Pace,
     names: BTreeSet<String>,
     /// The last bake's nodes that are not in this one.
-    obsolete: Vec<Gd<Node>>,
+    obsolete: Vec<InstanceId>,
     edits: Edits,
 }
 
 impl Placer {
+    /// From the world's space to the bake's.
+    fn to_bake(&self) -> Affine3A {
+        (placement(&self.parent.clone().cast::<Node3D>()) * self.to_baker).inverse()
+    }
+
     /// Splits the nodes of one class into those that the last bake made, and all the others.
     fn split_by_origin<T: Inherits<Node3D>>(&self, nodes: &[Gd<Node3D>]) -> (Vec<Gd<T>>, Vec<Gd<T>>) {
         let is_own = |node: &Gd<T>| {
             let node = node.clone().upcast::<Node3D>();
             node.get_parent().as_ref() == Some(&self.parent) && is_baked(&node)
         };
-        nodes.iter().filter_map(|node| node.clone().try_cast().ok()).partition(is_own)
+        nodes
+            .iter()
+            .filter(|node| node.is_instance_valid())
+            .filter_map(|node| node.clone().try_cast().ok())
+            .partition(is_own)
     }
 
     /// Returns each room's zone, and how many of those zones the baker made.
-    fn place_zones(
+    async fn place_zones(
         &mut self,
         nodes: &[Gd<Node3D>],
         rooms: &[Room],
         geometry: &Geometry,
-    ) -> (Vec<Gd<AudioZone3D>>, usize) {
+    ) -> (Vec<InstanceId>, usize) {
         let (mut old, mut placed) = self.split_by_origin::<AudioZone3D>(nodes);
         if !old.iter().chain(&placed).any(|zone| zone.bind().outdoors) && !rooms.is_empty() {
             self.add::<AudioZone3D>("Outdoors", false).set("outdoors", &true.to_variant());
@@ -83,21 +98,24 @@ impl Placer {
         [&mut old, &mut placed].into_iter().for_each(|zones| zones.retain(|zone| !zone.bind().outdoors));
         old.retain(|zone| !zone.has_meta(BAKED_SHELTER));
         placed.retain(|zone| !zone.bind().is_overlay());
-        let [old_regions, placed_regions] = [&old, &placed].map(|zones| self.regions_of(zones));
-        let regions: Vec<_> = rooms.iter().map(Room::region).collect();
-        let stand_ins: Vec<_> = regions.iter().map(|room| matching::stand_in(room, &placed_regions)).collect();
+        let [old, placed] = [old, placed].map(ids_of);
+        let [old_regions, placed_regions] = [self.regions_of(&old).await, self.regions_of(&placed).await];
+        let regions = self.pace.map(rooms, Room::region).await;
+        let stand_ins = self.pace.map(&regions, |room| matching::stand_in(room, &placed_regions)).await;
         let wanted: Vec<_> =
             regions.iter().zip(&stand_ins).filter(|room| room.1.is_none()).map(|room| room.0).collect();
-        let survivors = matching::surviving_zones(&wanted, &old_regions);
+        let survivors =
+            matching::best_pairs(self.pace.map(&wanted, |it| matching::zone_scores(it, &old_regions)).await);
         self.mark_obsolete(&old, &survivors);
 
         let (mut survivors, mut zones) = (survivors.into_iter(), Vec::new());
         for ((room, region), stand_in) in rooms.iter().zip(&regions).zip(stand_ins) {
+            self.pace.rest().await;
             if let Some(zone) = stand_in {
-                zones.push(placed[zone].clone());
+                zones.push(placed[zone]);
                 continue;
             }
-            let survivor = survivors.next().flatten().map(|index| old[index].clone());
+            let survivor = survivors.next().flatten().and_then(|index| alive::<AudioZone3D>(Some(old[index])));
             let pose = self.to_baker * room.transform;
             // A surviving zone keeps its transform if that is still inside the room, so that the user's nodes under it
             // do not move.
@@ -111,32 +129,39 @@ impl Placer {
             self.set_material(&zone.clone().upcast(), room, geometry);
             walls::set_transmission(&zone, room, &geometry.solids, &mut self.edits);
             walls::set_layers(&zone, room, &geometry.layers, &mut self.edits);
-            zones.push(zone);
+            zones.push(zone.instance_id());
         }
         (zones, wanted.len())
     }
 
     /// In the bake's space.
-    fn regions_of(&self, zones: &[Gd<AudioZone3D>]) -> Vec<Region> {
-        let declared = zones.iter().map(AudioZone3D::declare);
-        declared.map(|zone| Zone { transform: self.to_bake * zone.transform, custom: None, ..zone }.region()).collect()
+    async fn regions_of(&self, zones: &[InstanceId]) -> Vec<Region> {
+        let region_of = |&id: &InstanceId| {
+            let zone = alive(Some(id)).as_ref().map(AudioZone3D::declare).unwrap_or_default();
+            Zone { transform: self.to_bake() * zone.transform, custom: None, ..zone }.region()
+        };
+        self.pace.map(zones, region_of).await
     }
 
     /// Gives each shelter an open zone, unless the user has placed a zone there.
-    fn place_shelters(&mut self, nodes: &[Gd<Node3D>], shelters: &[Shelter]) {
+    async fn place_shelters(&mut self, nodes: &[Gd<Node3D>], shelters: &[Shelter]) {
         let (mut old, mut placed) = self.split_by_origin::<AudioZone3D>(nodes);
         old.retain(|zone| zone.has_meta(BAKED_SHELTER));
         placed.retain(|zone| !zone.bind().outdoors);
-        let [old_regions, placed_regions] = [&old, &placed].map(|zones| self.regions_of(zones));
-        let mut wanted: Vec<_> = shelters.iter().map(|shelter| (shelter, shelter.region())).collect();
+        let [old, placed] = [old, placed].map(ids_of);
+        let [old_regions, placed_regions] = [self.regions_of(&old).await, self.regions_of(&placed).await];
+        let mut wanted = self.pace.map(shelters, |shelter| (shelter, shelter.region())).await;
         wanted.retain(|(_, region)| matching::stand_in(region, &placed_regions).is_none());
-        let survivors = matching::surviving_zones(&wanted.iter().map(|it| &it.1).collect::<Vec<_>>(), &old_regions);
+        let survivors =
+            matching::best_pairs(self.pace.map(&wanted, |it| matching::zone_scores(&it.1, &old_regions)).await);
         self.mark_obsolete(&old, &survivors);
         for ((shelter, _), survivor) in wanted.iter().zip(survivors) {
+            self.pace.rest().await;
+            let survivor = survivor.and_then(|index| alive::<AudioZone3D>(Some(old[index])));
             let pose = self.to_baker * shelter.transform;
             // A surviving zone keeps its transform, so that the user's nodes under it do not move.
-            let kept = survivor.map_or(pose, |index| to_affine(old[index].get_transform()));
-            let zone = survivor.map_or_else(|| self.add_shelter(shelter), |index| old[index].clone());
+            let kept = survivor.as_ref().map_or(pose, |zone| to_affine(zone.get_transform()));
+            let zone = survivor.unwrap_or_else(|| self.add_shelter(shelter));
             let shift = if kept == pose { Affine3A::IDENTITY } else { kept.inverse() * pose };
             let shapes: Vec<_> = shelter.shapes.iter().map(|(shape, place)| (shape.clone(), shift * *place)).collect();
             self.reshape(&zone.upcast(), kept, &shapes);
@@ -153,30 +178,37 @@ impl Placer {
         zone
     }
 
-    fn place_portals(
+    async fn place_portals(
         &mut self,
         nodes: &[Gd<Node3D>],
         openings: &[Opening],
-        zones: &[Gd<AudioZone3D>],
-        doors: &DoorFitter,
+        zones: &[InstanceId],
+        doors: &DoorFitter<'_>,
     ) -> usize {
         let (old, placed) = self.split_by_origin::<AudioPortal3D>(nodes);
-        let box_of = |portal| self.to_bake * AudioPortal3D::box_transform(portal).unwrap_or(Affine3A::NAN);
-        let [old_boxes, placed_boxes] = [&old, &placed].map(|portals| portals.iter().map(box_of).collect::<Vec<_>>());
-        let sides = |opening: &Opening| opening.rooms.map(|room| room.map(|room| zones[room].clone()));
+        let [old, placed] = [old, placed].map(ids_of);
+        let box_of = |&id: &InstanceId| {
+            self.to_bake() * alive(Some(id)).and_then(|it| AudioPortal3D::box_transform(&it)).unwrap_or(Affine3A::NAN)
+        };
+        let [old_boxes, placed_boxes] = [self.pace.map(&old, box_of).await, self.pace.map(&placed, box_of).await];
+        let sides = |opening: &Opening| opening.rooms.map(|room| alive::<AudioZone3D>(room.map(|room| zones[room])));
         let is_wanted = |opening: &Opening| {
             let [back, front] = sides(opening);
             back != front && placed_boxes.iter().all(|portal| matching::distance_within(opening, portal).is_none())
         };
-        let wanted: Vec<_> = openings.iter().copied().filter(is_wanted).collect();
-        let survivors = matching::surviving_portals(&wanted, &old_boxes);
+        let wanted = self.pace.map(openings, |opening| is_wanted(opening).then_some(*opening)).await;
+        let wanted: Vec<_> = wanted.into_iter().flatten().collect();
+        let survivors =
+            matching::best_pairs(self.pace.map(&wanted, |it| matching::portal_scores(it, &old_boxes)).await);
         self.mark_obsolete(&old, &survivors);
         for (opening, survivor) in wanted.iter().zip(survivors) {
+            self.pace.rest().await;
             let mut names: Vec<_> =
                 sides(opening).into_iter().flatten().map(|zone| zone.get_name().to_string()).collect();
             names.sort();
             let name = format!("{:?}_{}", opening.kind, names.join("_"));
-            let portal = survivor.map_or_else(|| self.add::<AudioPortal3D>(&name, false), |index| old[index].clone());
+            let portal =
+                alive(survivor.map(|index| old[index])).unwrap_or_else(|| self.add::<AudioPortal3D>(&name, false));
             let pose = self.to_baker * Affine3A::from_rotation_translation(opening.rotation, opening.center);
             self.reshape(
                 &portal.clone().upcast(),
@@ -259,23 +291,30 @@ impl Placer {
         node
     }
 
-    fn mark_obsolete<T: Inherits<Node>>(&mut self, old: &[Gd<T>], survivors: &[Option<usize>]) {
+    fn mark_obsolete(&mut self, old: &[InstanceId], survivors: &[Option<usize>]) {
         let kept: BTreeSet<_> = survivors.iter().flatten().collect();
         let obsolete = old.iter().enumerate().filter(|(index, _)| !kept.contains(index));
-        self.obsolete.extend(obsolete.map(|(_, node)| node.clone().upcast()));
+        self.obsolete.extend(obsolete.map(|(_, &id)| id));
     }
 
     /// Removes the last bake's leftover nodes. Any children that the user added to them move to the baker.
-    fn remove_obsolete(&mut self) {
+    async fn remove_obsolete(&mut self) {
         // The last is removed first, so that undo puts each back at its old index.
-        self.obsolete.sort_by_key(|node| std::cmp::Reverse(node.get_index()));
-        for node in &self.obsolete {
+        self.obsolete.sort_by_cached_key(|&id| std::cmp::Reverse(alive::<Node>(Some(id)).map(|it| it.get_index())));
+        for &id in &self.obsolete {
+            self.pace.rest().await;
+            let Some(node) = &alive::<Node>(Some(id)) else { continue };
             let is_users = |child: &Gd<Node>| !child.is_class("CollisionShape3D") && !child.has_meta(checksum::DOOR);
             let children: Vec<_> = node.get_children().iter_shared().filter(is_users).collect();
             children.iter().rev().for_each(|child| self.edits.move_to(child, &self.parent));
             self.edits.remove(node);
         }
     }
+}
+
+/// Nodes are held by id while the placing rests, since the game may free them.
+fn ids_of<T: GodotClass>(nodes: Vec<Gd<T>>) -> Vec<InstanceId> {
+    nodes.iter().map(Gd::instance_id).collect()
 }
 
 fn resource_of(shape: &Shape) -> Option<Gd<Shape3D>> {

@@ -1,16 +1,19 @@
 //! Carries noises and point sounds to the sensors.
 
 use std::cell::{Cell, RefCell};
+use std::time::Instant;
 
 use glam::Vec3;
 use godot::prelude::*;
 use ordered_float::OrderedFloat;
+use propagation_core::Propagator;
 use propagation_core::paths::SearchRoot;
 use propagation_core::scene::Carriers;
 use propagation_core::solver::{Query, QueryListener, QueryResult};
 
+use crate::background::is_real_time;
 use crate::nodes::{Heard, HeardEmitter, HearingSensor3D, PollQueue, SensorGeneration};
-use crate::sync::{Noise, Sensor, World};
+use crate::sync::{Noise, NoiseBatch, Sensor, World};
 
 struct PendingSignal {
     sensor: Gd<HearingSensor3D>,
@@ -43,29 +46,88 @@ impl HeardSignals {
     }
 }
 
-/// Gives a world's pending noises to its sensors, with one search for each noise. The nearest sensor is signalled
-/// first.
-pub(super) fn broadcast_noises(world: &mut World, signals: &HeardSignals) {
+/// Gives a world's noises to its sensors, as far as a tick of `dt` seconds that began at `began` has time for.
+pub(super) fn tick(world: &mut World, signals: &HeardSignals, began: Instant, dt: f32) {
+    queue_noises(world);
+    if world.noises.batches.is_empty() {
+        return;
+    }
+    let (start, pairs) = (Instant::now(), world.noises.pairs_left());
+    let deadline = is_real_time().then(|| world.noises.deadline(began, dt));
+    // A level that is still being read is worth waiting a moment for.
+    let is_loading = world.core.obstacles.is_copying || world.core.scene.known_meters.is_some();
+    if !is_loading || world.noises.is_pressing() {
+        broadcast(world, signals, |batch| deadline.filter(|_| !batch.is_due(dt)));
+    }
+    world.noises.end_tick(pairs - world.noises.pairs_left(), start.elapsed(), dt);
+}
+
+/// Gives all of a world's noises to its sensors, however long that takes.
+pub(super) fn finish(world: &mut World, signals: &HeardSignals) {
+    queue_noises(world);
+    broadcast(world, signals, |_| None);
+}
+
+fn queue_noises(world: &mut World) {
     let noises = std::mem::take(&mut world.sounds.pending_noises);
     if noises.is_empty() {
         return;
     }
     let concerns_all = noises.iter().any(|noise| noise.sound.is_none());
-    world.sensors.0.iter_mut().filter(|sensor| concerns_all || sensor.hears_sounds).for_each(Sensor::update_position);
-    let (sensors, mut pending) = (&world.sensors.0, signals.pending.borrow_mut());
-    let mut hearers = Vec::with_capacity(sensors.len());
-    for noise in noises {
-        let listeners = sensors.iter().enumerate().filter_map(|(number, sensor)| listener_for(&noise, number, sensor));
-        world.core.broadcast(&query_for(&noise), listeners, |number, result| {
-            hearers.extend(to_heard(&noise, &sensors[number], result).map(|heard| (&sensors[number], heard)));
-        });
-        hearers.sort_by_cached_key(|(_, heard)| heard.result.as_ref().map(|result| OrderedFloat(result.distance)));
-        PollQueue::push_each(hearers.iter().map(|(sensor, heard)| (&sensor.poll_queue, heard)));
-        // A zone's script may have freed some sensors during the search.
-        for (sensor, heard) in hearers.drain(..).filter(|(sensor, _)| sensor.is_active()) {
-            pending.push(PendingSignal { sensor: sensor.node.clone(), generation: SensorGeneration::now(), heard });
-        }
+    let mut sensors = Vec::with_capacity(world.sensors.0.len());
+    for sensor in world.sensors.0.iter_mut().filter(|sensor| concerns_all || sensor.hears_sounds) {
+        sensor.update_position();
+        sensors.extend(sensor.position.map(|_| sensor.clone()));
     }
+    if !sensors.is_empty() {
+        world.noises.push(noises, sensors);
+    }
+}
+
+/// Works through the batches in order, each until its deadline.
+fn broadcast(world: &mut World, signals: &HeardSignals, deadline_of: impl Fn(&NoiseBatch) -> Option<Instant>) {
+    while let Some(batch) = world.noises.batches.front_mut() {
+        let deadline = deadline_of(batch);
+        let has_time = || deadline.is_none_or(|deadline| Instant::now() < deadline);
+        while !batch.noises.is_empty() {
+            if !has_time() || !broadcast_first(&mut world.core, batch, signals, has_time) {
+                return;
+            }
+        }
+        world.noises.batches.pop_front();
+    }
+}
+
+/// Goes on with a batch's first noise, with one search. Returns whether it is done. The nearest sensor is then
+/// signalled first.
+fn broadcast_first(
+    core: &mut Propagator,
+    batch: &mut NoiseBatch,
+    signals: &HeardSignals,
+    has_time: impl Fn() -> bool,
+) -> bool {
+    let NoiseBatch { noises, sensors, solved, hearers, .. } = batch;
+    let (noise, sensors) = (&noises[0], &*sensors);
+    let left = sensors.iter().enumerate().skip(*solved);
+    let listeners = left.filter_map(|(number, sensor)| listener_for(noise, number, sensor));
+    let stopped_after = core.broadcast(&query_for(noise), listeners, has_time, |number, result| {
+        hearers.extend(to_heard(noise, &sensors[number], result).map(|heard| (number, heard)));
+    });
+    *solved = stopped_after.map_or(0, |number| (number + 1) % sensors.len());
+    if *solved > 0 {
+        return false;
+    }
+    noises.pop_front();
+    hearers.sort_by_cached_key(|(_, heard)| heard.result.as_ref().map(|result| OrderedFloat(result.distance)));
+    PollQueue::push_each(hearers.iter().map(|(number, heard)| (&sensors[*number].poll_queue, heard)));
+    // The game, or a zone's script during the search, may have freed some sensors.
+    let active = hearers.drain(..).map(|(number, heard)| (&sensors[number], heard)).filter(|it| it.0.is_active());
+    signals.pending.borrow_mut().extend(active.map(|(sensor, heard)| PendingSignal {
+        sensor: sensor.node.clone(),
+        generation: SensorGeneration::now(),
+        heard,
+    }));
+    true
 }
 
 /// The playing sounds that one sensor hears. The queries start from the sensor, so that they share one search.

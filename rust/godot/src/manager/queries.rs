@@ -13,7 +13,7 @@ use propagation_core::{Propagator, Snapshot, Stats};
 
 use super::hearing;
 use super::node::running_runtime;
-use super::runtime::{Runtime, zone_node};
+use super::runtime::{ReadExtent, Runtime, zone_node};
 use crate::convert::{to_core_id, to_vec3, to_vector3, world_of};
 use crate::nodes::{AudioZone3D, Heard, HearingSensor3D, ManagerQueries, SoundDeclaration, portal_nodes};
 use crate::sync::{MoveCheck, Noise, Registry, World, find_listeners};
@@ -21,11 +21,12 @@ use crate::sync::{MoveCheck, Noise, Registry, World, find_listeners};
 impl Runtime {
     /// The given world, or else the listener's, after reading the nodes that have reported a change.
     fn world(&self, world: Option<InstanceId>) -> Option<RefMut<'_, World>> {
+        self.move_nodes(MoveCheck::Query, ReadExtent::Whole)?;
         self.world_and_id(world).map(|(world, _)| world)
     }
 
     fn world_and_id(&self, world: Option<InstanceId>) -> Option<(RefMut<'_, World>, InstanceId)> {
-        let registry = self.read_nodes(Vec::new())?;
+        let registry = self.read_nodes(Vec::new(), ReadExtent::WithinBudget)?;
         let id = world.or_else(|| self.main_world(&registry))?;
         let mut world = RefMut::map(registry, |registry| registry.worlds.entry(id).or_default());
         self.configure(&mut world);
@@ -35,8 +36,10 @@ impl Runtime {
     /// Like [`Self::world`], but it also picks up moves and doors that have not been reported yet, and can cast rays.
     fn current_world(&self, world: Option<InstanceId>) -> Option<RefMut<'_, World>> {
         let unreported = self.registry()?.unreported_changes();
-        drop(self.read_nodes(unreported));
+        drop(self.read_nodes(unreported, ReadExtent::Whole));
+        self.move_nodes(MoveCheck::Query, ReadExtent::Whole)?;
         let (mut world, id) = self.world_and_id(world)?;
+        self.colliders.borrow_mut().finish(self.tree()?, self.settings.get().occlusion_mask);
         self.lend_colliders(id, &mut world);
         Some(world)
     }
@@ -66,7 +69,8 @@ impl Runtime {
 
     pub fn emit_noise(&self, noise: Noise, source: Option<Gd<Node3D>>) {
         // A noise with no source goes to the main world, and finding that needs the latest nodes to have been read.
-        let registry = if source.is_some() { self.registry() } else { self.read_nodes(Vec::new()) };
+        let registry =
+            if source.is_some() { self.registry() } else { self.read_nodes(Vec::new(), ReadExtent::WithinBudget) };
         let Some(mut registry) = registry else { return };
         if let Some(world) = source.as_ref().and_then(world_of).or_else(|| self.main_world(&registry)) {
             registry.worlds.entry(world).or_default().sounds.pending_noises.push(noise);
@@ -75,7 +79,7 @@ impl Runtime {
     }
 
     pub fn play_at(&self, declaration: SoundDeclaration) {
-        if let Some(mut world) = self.world(None) {
+        if let Some((mut world, _)) = self.world_and_id(None) {
             let World { core, sounds, .. } = &mut *world;
             sounds.add_detached(core, declaration, self.current_scene());
         }
@@ -133,10 +137,8 @@ impl ManagerQueries for Runtime {
     }
 
     fn sounds_at(&self, sensor: &Gd<HearingSensor3D>) -> Option<Vec<Heard>> {
-        let unusable = self.read_nodes(Vec::new())?.move_sounds(MoveCheck::Query);
-        drop(self.read_nodes(unusable));
         let mut world = self.current_world(Some(world_of(&sensor.clone().upcast())?))?;
-        hearing::broadcast_noises(&mut world, &self.heard_signals);
+        hearing::finish(&mut world, &self.heard_signals);
         sensor.is_instance_valid().then(|| hearing::sounds_at(&mut world, sensor.instance_id()))
     }
 }

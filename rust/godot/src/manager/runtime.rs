@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell, RefMut};
 use std::collections::BTreeMap;
 
+use glam::Vec3;
 use godot::prelude::*;
 use propagation_core::scene::{Formula, ZoneId};
 
@@ -12,12 +13,21 @@ use super::hearing::HeardSignals;
 use super::listener::WorldListener;
 use super::monitors::Monitors;
 use super::settings::ManagerSettings;
+use crate::background::is_real_time;
 use crate::changes;
 use crate::convert::{alive, from_core_id};
 use crate::input::Subject;
 use crate::nodes::AudioZone3D;
 use crate::output::{Headphones, Output, ensure_ambience_bus};
-use crate::sync::{ColliderSync, Reading, Registry, World};
+use crate::sync::{ColliderSync, MoveCheck, Reading, Registry, World, find_listeners};
+
+/// How much of a large level that is still being read is read now.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum ReadExtent {
+    WithinBudget,
+    /// For a question whose answer must be exact.
+    Whole,
+}
 
 /// Each part is borrowed on its own, since the game's code runs in the middle of a tick and may call back in.
 pub(super) struct Runtime {
@@ -77,21 +87,40 @@ impl Runtime {
 
     /// Reads the nodes that have reported a change, and `others`. The registry is released while each node is asked,
     /// since that can run the game's scripts.
-    pub fn read_nodes(&self, mut others: Vec<InstanceId>) -> Option<RefMut<'_, Registry>> {
-        drop(self.registry()?);
+    pub fn read_nodes(&self, mut others: Vec<InstanceId>, extent: ReadExtent) -> Option<RefMut<'_, Registry>> {
+        let mut registry = self.registry()?;
         others.append(&mut changes::take_nodes());
         others.sort_unstable();
         others.dedup();
-        for id in others {
+        if is_real_time() {
+            registry.defer(&mut others, || self.listener_position());
+        }
+        drop(registry);
+        let mut others = others.into_iter();
+        let next_in_backlog = || self.registry()?.backlog.next(extent == ReadExtent::Whole);
+        while let Some(id) = others.next().or_else(next_in_backlog) {
             let reading = Reading::of(id);
             self.registry()?.apply(id, reading);
         }
         self.registry()
     }
 
+    /// Brings the nodes that have only moved up to date.
+    pub fn move_nodes(&self, check: MoveCheck, extent: ReadExtent) -> Option<()> {
+        let to_read = self.registry()?.move_nodes(check);
+        self.read_nodes(to_read, extent).map(drop)
+    }
+
+    fn listener_position(&self) -> Vec3 {
+        let listeners = self.tree().map(|tree| find_listeners(&tree, |_| true)).unwrap_or_default();
+        let mut of_game = listeners.iter().filter(|it| it.viewport.get_parent() != Some(self.manager.clone()));
+        of_game.next().map_or(Vec3::ZERO, |listener| listener.position)
+    }
+
     /// Gives a world the manager's properties as they are now.
     pub fn configure(&self, world: &mut World) {
         world.core.set_settings(self.settings.get().core);
+        world.core.set_real_time(is_real_time());
         world.core.set_formula(self.formula.borrow().clone());
     }
 

@@ -11,7 +11,7 @@ use propagation_core::scene::ZoneId;
 use super::debug::DebugView;
 use super::hearing;
 use super::listener::audible_sound_in;
-use super::runtime::{Runtime, zone_node};
+use super::runtime::{ReadExtent, Runtime, zone_node};
 use crate::changes::{self, Requests};
 use crate::convert::alive;
 use crate::output::{Correction, Output};
@@ -47,9 +47,9 @@ impl Runtime {
         let mut registry = self.registry()?;
         follow_mixer(&mut registry, playback_speed, correction.at_new_speed);
 
-        self.colliders.borrow_mut().tick(self.settings.get().occlusion_mask);
+        self.copy_colliders(&registry);
         let listeners = self.find_listeners(&registry);
-        let events = self.tick_worlds(&mut registry, &listeners, dt);
+        let events = self.tick_worlds(&mut registry, &listeners, start, dt);
         let zone = listeners.first().and_then(|main| self.world_listeners.borrow().get(&main.world)?.zone);
         registry.current_scene = self.current_scene();
         self.monitors.borrow_mut().add_tick(start.elapsed(), dt, &registry);
@@ -67,7 +67,7 @@ impl Runtime {
         output.as_mut().map_or_else(Correction::default, |output| output.follow_mixer(dt, requests.speed_changed))
     }
 
-    /// Reads the nodes that have changed or may have, and moves the playing sounds.
+    /// Reads the nodes that have changed or may have, and moves those that have only moved.
     fn sync_nodes(&self, requests: &Requests, dt: f32) -> Option<()> {
         let mut registry = self.registry()?;
         for world in registry.worlds.values_mut() {
@@ -80,9 +80,10 @@ impl Runtime {
         }
         let is_solving = registry.worlds.values().any(|world| world.core.solve_is_due(dt));
         let polled = registry.nodes_to_poll(is_solving);
+        registry.backlog.begin_tick();
         drop(registry);
-        let unusable = self.read_nodes(polled)?.move_sounds(MoveCheck::Tick);
-        self.read_nodes(unusable).map(drop)
+        drop(self.read_nodes(polled, ReadExtent::WithinBudget)?);
+        self.move_nodes(MoveCheck::Tick, ReadExtent::WithinBudget)
     }
 
     /// Making players sends signals to the game, which may then query. So the registry is released first.
@@ -100,6 +101,17 @@ impl Runtime {
         Some(())
     }
 
+    fn copy_colliders(&self, registry: &Registry) {
+        let (mut colliders, settings) = (self.colliders.borrow_mut(), self.settings.get());
+        let has_sensors = || registry.worlds.values().any(|world| !world.sensors.0.is_empty());
+        if (registry.needs_sound_voices() || settings.adopt_players || has_sensors())
+            && let Some(tree) = self.tree()
+        {
+            colliders.start(tree, settings.occlusion_mask);
+        }
+        colliders.tick(settings.occlusion_mask);
+    }
+
     /// The listeners of the worlds that use the addon, the main one first.
     fn find_listeners(&self, registry: &Registry) -> Vec<Listener> {
         let tree = self.tree().filter(|_| !registry.worlds.is_empty());
@@ -107,7 +119,7 @@ impl Runtime {
     }
 
     /// Ticks each world's core and plays its commands. Then drops the worlds that have nothing left in them.
-    fn tick_worlds(&self, registry: &mut Registry, listeners: &[Listener], dt: f32) -> TickEvents {
+    fn tick_worlds(&self, registry: &mut Registry, listeners: &[Listener], began: Instant, dt: f32) -> TickEvents {
         let mut events = TickEvents::default();
         let mut worlds = std::mem::take(&mut registry.worlds);
         let mut world_listeners = self.world_listeners.borrow_mut();
@@ -121,14 +133,15 @@ impl Runtime {
             let position = world_listener.follow(world, &listeners, registry.trackers_in(id));
             let heads: ArrayVec<_, MAX_LISTENERS> = world.core.listeners().map(|pose| pose.head).collect();
             self.configure(world);
+            world.core.scene.known_meters = registry.backlog.known_meters();
             world.sounds.before_tick(&mut world.core.sounds, tree_is_paused);
             if world.casts_rays() {
                 self.lend_colliders(id, world);
+                position.into_iter().for_each(|position| self.colliders.borrow_mut().follow_listener(id, position));
             }
             if let Some(output) = self.output.borrow_mut().as_mut() {
                 output.report_positions(id, &mut world.core.sounds, dt);
             }
-            hearing::broadcast_noises(world, &self.heard_signals);
 
             let bed_commands = world.core.tick(position, dt);
 
@@ -136,6 +149,7 @@ impl Runtime {
                 output.play_beds(id, bed_commands, &registry.beds, &heads);
                 output.play_sounds(id, world, &heads);
             }
+            hearing::tick(world, &self.heard_signals, began, dt);
             self.draw_debug(id, world);
             world.sounds.after_tick(&mut world.core.sounds, &mut events.finished_sounds);
 

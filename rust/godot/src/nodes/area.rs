@@ -3,8 +3,12 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use godot::classes::Area3D;
+use godot::classes::notify::Node3DNotification;
+use godot::obj::WithBaseField;
 use godot::prelude::*;
 use godot::register::info::{PropertyInfo, PropertyUsageFlags};
+
+use crate::changes;
 
 static LAYER_BIT: AtomicU32 = AtomicU32::new(0);
 
@@ -38,6 +42,14 @@ pub(super) fn init(mut area: Gd<Area3D>, role: AreaRole) {
     area.set_monitorable(role == AreaRole::Detected);
     area.set_ray_pickable(false);
     place_on_layer(area, role);
+}
+
+/// Reports a zone's or a portal's changes. A move that comes from its parent leaves the rest of it as it was.
+pub(super) fn report_changes<T: WithBaseField + Inherits<Node3D>>(this: &T, what: Node3DNotification) {
+    match what {
+        Node3DNotification::TRANSFORM_CHANGED => changes::mark_moved(this.to_gd().instance_id()),
+        _ => super::report_changes(this, what),
+    }
 }
 
 /// Hides the properties that [`init`] sets, and keeps them out of saved scenes so that they follow the project

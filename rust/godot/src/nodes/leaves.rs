@@ -1,13 +1,11 @@
 //! A portal's door leaves: how much of its opening they leave free, and whether they have moved.
 
-use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use glam::Affine3A;
 use godot::classes::{CollisionObject3D, CollisionPolygon3D, CollisionShape3D, VisualInstance3D};
 use godot::prelude::*;
 use propagation_core::scene::{Part, gap_left_by};
-use rustc_hash::FxHasher;
 
 use crate::convert::placement;
 use crate::solids::{SolidReader, family_of};
@@ -50,14 +48,21 @@ impl LeafGap {
 /// Notices that a portal's leaves have changed, for far less than it costs to read their shapes. Godot sends no signal
 /// when a node moves.
 pub struct LeafWatch {
-    /// The leaves, and those of their descendants that have a shape.
-    pieces: Vec<Gd<Node3D>>,
-    fingerprint: u64,
+    portal: Gd<Node3D>,
+    /// The leaves, and those of their descendants that have a shape, each with its state when the watch was made.
+    pieces: Vec<(Gd<Node3D>, Option<PieceState>)>,
+}
+
+struct PieceState {
+    /// Whether it is shown, and a number that changes when its collider is switched.
+    switches: (bool, u32),
+    /// Relative to the portal, since a door that only sails with its ship has not moved.
+    transform: Affine3A,
 }
 
 impl LeafWatch {
     /// `None` if there are no leaves.
-    pub fn of(leaves: &[Gd<Node3D>]) -> Option<Self> {
+    pub fn of(portal: &Gd<Node3D>, leaves: &[Gd<Node3D>]) -> Option<Self> {
         let families = leaves.iter().flat_map(|leaf| family_of(&leaf.clone().upcast(), |_| true));
         let has_shape = |node: &Gd<Node3D>| {
             ["PhysicsBody3D", "CollisionShape3D", "CollisionPolygon3D", "GeometryInstance3D"]
@@ -65,20 +70,31 @@ impl LeafWatch {
                 .any(|class| node.is_class(*class))
         };
         let nodes = families.filter_map(|node| node.try_cast::<Node3D>().ok());
-        let pieces: Vec<_> = nodes.filter(|node| has_shape(node) || leaves.contains(node)).collect();
-        (!pieces.is_empty()).then(|| Self { fingerprint: fingerprint(&pieces), pieces })
+        let with_state = |piece: Gd<Node3D>| (piece.clone(), PieceState::of(&piece, placement(portal).inverse()));
+        let watched = nodes.filter(|node| has_shape(node) || leaves.contains(node));
+        let pieces: Vec<_> = watched.map(with_state).collect();
+        (!pieces.is_empty()).then(|| Self { portal: portal.clone(), pieces })
     }
 
     /// Whether a leaf has moved, been hidden, shown or freed, or had a collider switched since the watch was made.
     pub fn has_changed(&self) -> bool {
-        fingerprint(&self.pieces) != self.fingerprint
+        let Some(to_portal) = self.portal.is_instance_valid().then(|| placement(&self.portal).inverse()) else {
+            return false;
+        };
+        self.pieces.iter().any(|(piece, before)| match (PieceState::of(piece, to_portal), before) {
+            (Some(now), Some(before)) => {
+                now.switches != before.switches || !now.transform.abs_diff_eq(before.transform, STILL_METERS / 2.0)
+            }
+            (now, before) => now.is_some() != before.is_some(),
+        })
     }
 }
 
-fn fingerprint(pieces: &[Gd<Node3D>]) -> u64 {
-    let mut hasher = FxHasher::default();
-    for piece in pieces.iter().filter(|piece| piece.is_instance_valid() && piece.is_inside_tree()) {
-        let state = match_class! { piece.clone(),
+impl PieceState {
+    /// `None` if the piece has left the tree, or has no usable transform.
+    fn of(piece: &Gd<Node3D>, to_portal: Affine3A) -> Option<Self> {
+        let transform = (piece.is_instance_valid() && piece.is_inside_tree()).then(|| to_portal * placement(piece))?;
+        let collider = match_class! { piece.clone(),
             shape @ CollisionShape3D => u32::from(shape.is_disabled()),
             body @ CollisionObject3D => body.get_collision_layer(),
             // The bounds change when CSG is built or resized.
@@ -86,7 +102,6 @@ fn fingerprint(pieces: &[Gd<Node3D>]) -> u64 {
             polygon @ CollisionPolygon3D => u32::from(polygon.is_disabled()),
             _ => 0,
         };
-        (state, piece.is_visible_in_tree(), placement(piece).to_cols_array().map(f32::to_bits)).hash(&mut hasher);
+        transform.is_finite().then(|| Self { switches: (piece.is_visible_in_tree(), collider), transform })
     }
-    hasher.finish()
 }

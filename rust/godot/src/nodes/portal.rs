@@ -12,7 +12,7 @@ use propagation_core::geometry::{Opening, Shape};
 use propagation_core::scene::{Door, Portal, ZoneId};
 
 use super::leaves::LeafGap;
-use super::{AreaRole, AudioZone3D, DOOR_METHOD, area, editor_state, report_changes, shapes};
+use super::{AreaRole, AudioZone3D, DOOR_METHOD, area, editor_state, shapes};
 use crate::autoload::in_editor;
 use crate::convert::{alive, placement, to_core_id, to_radius, to_vec3};
 use crate::input::{CUTOFFS, Subject};
@@ -104,7 +104,7 @@ impl IArea3D for AudioPortal3D {
     }
 
     fn on_notification(&mut self, what: Node3DNotification) {
-        report_changes(self, what);
+        area::report_changes(self, what);
     }
 
     /// A script that does not know the portal's type assigns an untyped array, which the typed setter would refuse.

@@ -12,7 +12,7 @@ use propagation_core::Hertz;
 use propagation_core::geometry::{CustomGeometry, CustomShape};
 use propagation_core::scene::{Medium, ReverbMode, Zone};
 
-use super::{AreaRole, area, editor_state, queries, report_changes, shapes};
+use super::{AreaRole, area, editor_state, queries, shapes};
 use crate::autoload::in_editor;
 use crate::convert::{alive, placement, to_level, to_radius, to_vec3, to_vector3, world_of};
 use crate::input::{CUTOFFS, Subject};
@@ -129,7 +129,7 @@ impl IArea3D for AudioZone3D {
     }
 
     fn on_notification(&mut self, what: Node3DNotification) {
-        report_changes(self, what);
+        area::report_changes(self, what);
     }
 
     fn on_set(&mut self, property: StringName, _: Variant) -> bool {

@@ -11,7 +11,7 @@ use super::audio_thread::{EffectRole, LowPass, PropagationReverbEffect};
 use super::bus::OwnBus;
 use super::mixer::Mixer;
 use crate::convert::to_vector3;
-use crate::streams::new_player;
+use crate::streams::{LOOPING, Loop, new_player};
 
 const BUS_PREFIX: &str = "PropagationVoice";
 /// A centred 3D player is this much quieter in each ear than an `AudioStreamPlayer`. Beds are raised by it, to match
@@ -56,8 +56,11 @@ impl BedVoice {
     }
 
     /// The player begins later in this tick, with the parameters that it has by then.
-    pub fn start(&mut self, stream: &Gd<AudioStream>, seconds: f64) {
-        self.player.set_stream(stream);
+    pub fn start(&mut self, looped: &Loop, seconds: f64) {
+        self.player.set_stream(&looped.stream);
+        if looped.needs_parameter {
+            self.player.set(LOOPING, &true.to_variant());
+        }
         self.player.play_ex().from_position(seconds as f32).done();
     }
 

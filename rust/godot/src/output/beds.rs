@@ -48,7 +48,7 @@ impl BedPool {
                 VoiceCommand::Start { audio, playhead, .. } => {
                     let Some(bed) = from_core_id(audio.0).and_then(|source| beds.get(&source)) else { continue };
                     let mut voice = self.free.pop().unwrap_or_else(|| BedVoice::new(self.taken.len(), mixer));
-                    voice.start(&bed.looped.stream, self.start_position(&bed.looped, playhead));
+                    voice.start(&bed.looped, self.start_position(&bed.looped, playhead));
                     self.taken.insert((world, id), (voice, bed.clone()));
                 }
                 VoiceCommand::Set(params) => {

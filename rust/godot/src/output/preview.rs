@@ -17,6 +17,7 @@ use super::bed_voice::CENTER_LOSS;
 use super::destinations::Route;
 use super::mixer::{MixSettings, Mixer, VoiceRouting};
 use super::sounds::SoundVoices;
+use crate::streams::{LOOPING, ParameterPlayer};
 use crate::sync::{BedAudio, PointSounds};
 
 /// How far ahead to mix. An editor that has lost the focus sleeps for 0.1 s at a time, and this must outlast that.
@@ -24,6 +25,8 @@ const LEAD_SECONDS: f32 = 0.16;
 
 /// One run through a bed's stream.
 struct BedPass {
+    /// Makes the playback loop, if the stream does not.
+    _player: Option<ParameterPlayer>,
     handle: VoiceHandle,
     playback: Gd<AudioStreamPlayback>,
     status: Arc<VoiceStatus>,
@@ -32,10 +35,13 @@ struct BedPass {
 impl BedPass {
     fn start(bed: &BedAudio, seconds: f64, mixer: &mut Mixer) -> Option<Self> {
         let (mut stream, status) = (bed.looped.stream.clone(), Arc::<VoiceStatus>::default());
-        let mut playback = stream.instantiate_playback()?;
+        let looping = vec![(LOOPING.into(), true.to_variant())];
+        let player = bed.looped.needs_parameter.then(|| ParameterPlayer::new(&stream, &looping)).flatten();
+        let mut playback =
+            player.as_ref().map_or_else(|| stream.instantiate_playback(), ParameterPlayer::new_playback)?;
         playback.start_ex().from_pos(seconds).done();
         let handle = mixer.control.start(PlaybackInput::new(playback.clone(), stream), status.clone(), 0.0);
-        Some(Self { handle, playback, status })
+        Some(Self { handle, playback, status, _player: player })
     }
 }
 
@@ -111,7 +117,7 @@ impl Preview {
 
     fn place_beds(&mut self, head: Mat3) {
         for PreviewBed { audio, pass, params } in self.beds.values_mut() {
-            // A stream that cannot loop by itself is started again.
+            // A stream that does not loop by itself is started again.
             if let Some(next) = pass.status.has_ended().then(|| BedPass::start(audio, 0.0, &mut self.mixer)).flatten() {
                 self.mixer.control.stop(std::mem::replace(pass, next).handle, 0.0);
             }

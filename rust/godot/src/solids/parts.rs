@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use godot::classes::{GridMap, PhysicsBody3D, Shape3D};
+use godot::classes::{GridMap, MeshLibrary, PhysicsBody3D, Shape3D};
 use godot::prelude::*;
 use propagation_core::scene::{Material, Part};
 
@@ -17,11 +17,19 @@ pub fn parts_of_body(
     shape_cache: &mut ShapeCache,
     is_wanted: impl Fn(&Gd<Node>) -> bool,
 ) -> Vec<Part> {
+    parts_of_owners(body, body.get_shape_owners().as_slice(), material, shape_cache, is_wanted)
+}
+
+/// The same for some of a body's shape owners.
+pub fn parts_of_owners(
+    body: &Gd<PhysicsBody3D>,
+    owners: &[i32],
+    material: Material,
+    shape_cache: &mut ShapeCache,
+    is_wanted: impl Fn(&Gd<Node>) -> bool,
+) -> Vec<Part> {
     let mut parts = Vec::new();
-    let owners = body.get_shape_owners();
-    for owner in
-        owners.as_slice().iter().map(|&owner| owner as u32).filter(|&owner| !body.is_shape_owner_disabled(owner))
-    {
+    for owner in owners.iter().map(|&owner| owner as u32).filter(|&owner| !body.is_shape_owner_disabled(owner)) {
         let node = body.shape_owner_get_owner(owner).and_then(|node| node.try_cast().ok());
         if !node.as_ref().is_none_or(&is_wanted) {
             continue;
@@ -37,21 +45,47 @@ pub fn parts_of_body(
 }
 
 pub fn parts_of_grid(grid: &Gd<GridMap>, material: Material, shape_cache: &mut ShapeCache) -> Vec<Part> {
-    let Some(library) = grid.get_mesh_library() else { return Vec::new() };
-    let mut items = BTreeMap::<i32, Vec<PlacedShape>>::new();
-    for &item in library.get_item_list().as_slice() {
-        let listed: Vec<_> = library.get_item_shapes(item).iter_shared().collect();
-        let placed = listed.chunks_exact(2).filter_map(|pair| {
-            let shape = shape_cache.of_shape(pair[0].try_to::<Gd<Shape3D>>().ok()?)?;
-            Some(shape.moved_by(to_affine(pair[1].try_to().ok()?)))
-        });
-        items.insert(item, placed.collect());
+    GridItems::default().parts_of(grid, grid.get_used_cells().iter_shared(), material, shape_cache)
+}
+
+/// The shapes of the items in one `GridMap`'s library, each read when a cell first needs it.
+#[derive(Default)]
+pub struct GridItems(BTreeMap<i32, Vec<PlacedShape>>);
+
+impl GridItems {
+    /// The parts in some cells, which may be empty.
+    pub fn parts_of(
+        &mut self,
+        grid: &GridMap,
+        cells: impl Iterator<Item = Vector3i>,
+        material: Material,
+        shape_cache: &mut ShapeCache,
+    ) -> Vec<Part> {
+        let Some(library) = grid.get_mesh_library() else { return Vec::new() };
+        let (mut parts, scale, awaited) =
+            (Vec::new(), Vector3::splat(grid.get_cell_scale()), shape_cache.awaited.len());
+        for (cell, item) in cells.map(|cell| (cell, grid.get_cell_item(cell))).filter(|&(_, item)| item >= 0) {
+            let basis = grid.get_cell_item_basis(cell).scaled(scale);
+            let place = to_affine(Transform3D::new(basis, grid.map_to_local(cell)));
+            let shapes = self.0.entry(item).or_insert_with(|| shapes_of_item(&library, item, shape_cache));
+            parts.extend(shapes.iter().map(|shape| shape.clone().moved_by(place).into_part(material)));
+        }
+        // An item may lack a shape that the worker has yet to prepare.
+        if shape_cache.awaited.len() > awaited {
+            self.0.clear();
+        }
+        parts
     }
-    let (mut parts, scale) = (Vec::new(), Vector3::splat(grid.get_cell_scale()));
-    for cell in grid.get_used_cells().iter_shared() {
-        let place = to_affine(Transform3D::new(grid.get_cell_item_basis(cell).scaled(scale), grid.map_to_local(cell)));
-        let shapes = items.get(&grid.get_cell_item(cell)).into_iter().flatten();
-        parts.extend(shapes.map(|shape| shape.clone().moved_by(place).into_part(material)));
+}
+
+fn shapes_of_item(library: &MeshLibrary, item: i32, shape_cache: &mut ShapeCache) -> Vec<PlacedShape> {
+    if !library.get_item_list().contains(item) {
+        return Vec::new();
     }
-    parts
+    let listed: Vec<_> = library.get_item_shapes(item).iter_shared().collect();
+    let placed = listed.chunks_exact(2).filter_map(|pair| {
+        let shape = shape_cache.of_shape(pair[0].try_to::<Gd<Shape3D>>().ok()?)?;
+        Some(shape.moved_by(to_affine(pair[1].try_to().ok()?)))
+    });
+    placed.collect()
 }

@@ -1,7 +1,6 @@
 //! Turns Godot's shapes into the core's, once for each shape however many bodies use it.
 
-use std::collections::BTreeMap;
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec3};
 use godot::classes::{
@@ -12,37 +11,17 @@ use godot::init::GdextBuild;
 use godot::prelude::*;
 use propagation_core::geometry::{CollisionShape, Shape};
 use propagation_core::scene::{Material, Part};
+use rustc_hash::FxHashMap;
 
+use super::original::Original;
+use crate::background::{self, Promise};
 use crate::convert::{to_affine, to_vec3};
 
 /// An infinite plane is represented by a slab of this size.
 const SLAB_METERS: Vec3 = Vec3::new(4000.0, 100.0, 4000.0);
 
-/// The data that a shape was converted from. Godot's packed arrays are copy-on-write, so an array held here has the
-/// same address as the shape's until the shape is edited.
-enum Original {
-    Convex,
-    Faces(PackedVector3Array),
-    Heights {
-        width: i32,
-        heights: PackedFloat32Array,
-    },
-    /// A mesh is never compared, since CSG makes a new mesh whenever it changes.
-    Mesh,
-}
-
-impl PartialEq for Original {
-    fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Faces(a), Self::Faces(b)) => std::ptr::eq(a.as_slice(), b.as_slice()),
-            (Self::Heights { width: x, heights: a }, Self::Heights { width: y, heights: b }) => {
-                x == y && std::ptr::eq(a.as_slice(), b.as_slice())
-            }
-            (Self::Mesh, Self::Mesh) => true,
-            _ => false,
-        }
-    }
-}
+/// A shape with more points than this is prepared on a worker thread, if the cache is one for rays.
+const MOST_POINTS_HERE: usize = 48;
 
 /// A converted shape, and its transform within whatever holds it.
 #[derive(Clone)]
@@ -61,35 +40,50 @@ impl PlacedShape {
     }
 }
 
+struct Entry {
+    /// `None` for a shape that is described by a few numbers.
+    original: Option<Arc<Original>>,
+    converted: Promise<Arc<CollisionShape>>,
+    /// Whether the result has been asked for since it was ready.
+    is_delivered: bool,
+}
+
 /// A cache of converted shapes by their resource, since converting a mesh builds a tree of its triangles. An entry is
-/// stale when the resource no longer equals its [`Original`], and lasts only while a body holds the shape.
+/// stale when the resource no longer equals its [`Original`].
 #[derive(Default)]
 pub struct ShapeCache {
-    entries: BTreeMap<InstanceId, (Original, Weak<CollisionShape>)>,
+    entries: FxHashMap<InstanceId, Entry>,
+    /// Entries that have been replaced, and that a body may still use.
+    replaced: Vec<Entry>,
+    is_for_rays: bool,
+    /// The shapes that were left out of an answer, because the worker had yet to prepare them.
+    pub awaited: Vec<Promise<Arc<CollisionShape>>>,
 }
 
 impl ShapeCache {
+    /// One that has large shapes prepared for rays on a worker thread. See [`Self::awaited`].
+    pub fn for_rays() -> Self {
+        Self { is_for_rays: true, ..Self::default() }
+    }
+
     /// `None` for a shape that rays cannot hit.
     pub fn of_shape(&mut self, shape: Gd<Shape3D>) -> Option<PlacedShape> {
         let (id, mut place) = (shape.instance_id(), Affine3A::IDENTITY);
         let converted = match_class! { shape,
-            mesh @ ConcavePolygonShape3D => {
-                let faces = mesh.get_faces();
-                self.reuse(id, Original::Faces(faces.clone()), || triangles(&faces))
-            },
+            mesh @ ConcavePolygonShape3D => self.of_points(id, Original::Faces(mesh.get_faces().into())),
+            hull @ ConvexPolygonShape3D => self.of_points(id, Original::Hull(hull.get_points().into())),
             terrain @ HeightMapShape3D => {
-                let (width, heights) = (terrain.get_map_width(), terrain.get_map_data());
-                let original = Original::Heights { width, heights: heights.clone() };
-                self.reuse(id, original, || CollisionShape::heights(width as usize, heights.as_slice()))
+                let (width, heights) = (terrain.get_map_width(), terrain.get_map_data().into());
+                self.of_points(id, Original::Heights { width, heights })
             },
             boundary @ WorldBoundaryShape3D => {
                 let plane = boundary.get_plane();
                 let up = to_vec3(plane.normal).try_normalize()?;
                 let center = up * (plane.d * plane_sign() / plane.normal.length() - SLAB_METERS.y / 2.0);
                 place = Affine3A::from_rotation_translation(Quat::from_rotation_arc(Vec3::Y, up), center);
-                self.of_convex(id, Shape::Box { size: SLAB_METERS })
+                self.of_primitive(id, Shape::Box { size: SLAB_METERS })
             },
-            other => self.of_convex(id, convex_shape(other)?),
+            other => self.of_primitive(id, convex_shape(other)?),
         };
         Some(PlacedShape { shape: converted?, transform: place })
     }
@@ -98,52 +92,67 @@ impl ShapeCache {
     pub fn of_csg(&mut self, csg: &mut Gd<CsgShape3D>) -> Option<PlacedShape> {
         let built = csg.get_meshes();
         let (place, mesh) = (built.get(0)?.try_to().ok()?, built.get(1)?.object_id()?);
-        let shape = self.reuse(mesh, Original::Mesh, || triangles(&csg.bake_collision_shape()?.get_faces()))?;
-        Some(PlacedShape { shape, transform: to_affine(place) })
+        // The mesh is never compared, since CSG makes a new one whenever it changes.
+        if !self.entries.contains_key(&mesh) {
+            self.convert(mesh, Original::Faces(csg.bake_collision_shape()?.get_faces().into()));
+        }
+        Some(PlacedShape { shape: self.deliver(mesh)?, transform: to_affine(place) })
     }
 
     /// Converts a visible mesh, which is assumed not to change while the result is in use.
     pub fn of_mesh(&mut self, mesh: &Gd<Mesh>) -> Option<Arc<CollisionShape>> {
-        self.reuse(mesh.instance_id(), Original::Mesh, || triangles(&mesh.get_faces()))
+        if !self.entries.contains_key(&mesh.instance_id()) {
+            self.convert(mesh.instance_id(), Original::Faces(mesh.get_faces().into()));
+        }
+        self.deliver(mesh.instance_id())
     }
 
     /// Drops the entries that no body uses.
     pub fn remove_unused(&mut self) {
-        self.entries.retain(|_, (_, converted)| converted.strong_count() > 0);
+        let is_unused = |entry: &Entry| {
+            entry.converted.get().is_some_and(|shape| shape.as_ref().is_none_or(|it| Arc::strong_count(it) == 1))
+        };
+        let mut unused: Vec<_> = self.entries.extract_if(|_, entry| is_unused(entry)).map(|(_, entry)| entry).collect();
+        unused.extend(self.replaced.extract_if(.., |entry| is_unused(entry)));
+        if self.is_for_rays && unused.iter().any(|entry| entry.original.is_some()) {
+            background::SHAPES.send(|| drop(unused));
+        }
     }
 
-    fn of_convex(&mut self, id: InstanceId, shape: Shape) -> Option<Arc<CollisionShape>> {
-        let known = self
-            .entries
-            .get(&id)
-            .and_then(|(_, converted)| converted.upgrade())
-            .filter(|converted| converted.is(&shape));
-        known.or_else(|| self.keep(id, Original::Convex, CollisionShape::convex(shape)))
+    fn of_primitive(&mut self, id: InstanceId, shape: Shape) -> Option<Arc<CollisionShape>> {
+        self.deliver(id).filter(|known| known.is(&shape)).or_else(|| {
+            let converted = Arc::new(CollisionShape::convex(shape).map(Arc::new).into());
+            self.entries.insert(id, Entry { original: None, converted, is_delivered: false });
+            self.deliver(id)
+        })
     }
 
-    fn reuse(
-        &mut self,
-        id: InstanceId,
-        original: Original,
-        make: impl FnOnce() -> Option<CollisionShape>,
-    ) -> Option<Arc<CollisionShape>> {
-        let known = self
-            .entries
-            .get(&id)
-            .filter(|(before, _)| *before == original)
-            .and_then(|(_, converted)| converted.upgrade());
-        known.or_else(|| self.keep(id, original, make()))
+    fn of_points(&mut self, id: InstanceId, original: Original) -> Option<Arc<CollisionShape>> {
+        // A shape that is edited all the time is delivered late, rather than never.
+        let holds = |entry: &Entry| !entry.is_delivered || entry.original.iter().any(|it| it.is_same_as(&original));
+        if !self.entries.get(&id).is_some_and(holds) {
+            self.convert(id, original);
+        }
+        self.deliver(id)
     }
 
-    fn keep(
-        &mut self,
-        id: InstanceId,
-        original: Original,
-        converted: Option<CollisionShape>,
-    ) -> Option<Arc<CollisionShape>> {
-        let converted = Arc::new(converted?);
-        self.entries.insert(id, (original, Arc::downgrade(&converted)));
-        Some(converted)
+    fn convert(&mut self, id: InstanceId, original: Original) {
+        let original = Arc::new(original);
+        let converted = if self.is_for_rays && original.point_count() > MOST_POINTS_HERE {
+            let original = original.clone();
+            background::SHAPES.run(move || Some(Arc::new(original.convert()?.prepared())))
+        } else {
+            Arc::new(original.convert().map(Arc::new).into())
+        };
+        let before = self.entries.insert(id, Entry { original: Some(original), converted, is_delivered: false });
+        self.replaced.extend(before.filter(|_| self.is_for_rays));
+    }
+
+    fn deliver(&mut self, id: InstanceId) -> Option<Arc<CollisionShape>> {
+        let entry = self.entries.get_mut(&id)?;
+        entry.is_delivered = entry.converted.get().is_some();
+        self.awaited.extend((!entry.is_delivered).then(|| entry.converted.clone()));
+        entry.converted.get()?.clone()
     }
 }
 
@@ -165,8 +174,4 @@ pub fn convex_shape(shape: Gd<Shape3D>) -> Option<Shape> {
 fn plane_sign() -> f32 {
     let engine = ProjectSettings::singleton().get_setting_with_override("physics/3d/physics_engine");
     if engine.stringify() == "Jolt Physics" && GdextBuild::before_api("4.7") { -1.0 } else { 1.0 }
-}
-
-fn triangles(faces: &PackedVector3Array) -> Option<CollisionShape> {
-    CollisionShape::triangles(faces.as_slice().iter().copied().map(to_vec3).collect())
 }

@@ -1,14 +1,16 @@
-//! Makes looping copies of the user's streams, so that the originals are never changed.
+//! Makes the user's streams loop, and never changes the originals.
 
 use std::rc::{Rc, Weak};
 
-use godot::classes::audio_stream_wav::Format;
 use godot::classes::{
     AudioServer, AudioStream, AudioStreamMp3, AudioStreamOggVorbis, AudioStreamPlayback, AudioStreamWav,
 };
 use godot::prelude::*;
 use propagation_core::voices::copies_interfere;
 use rustc_hash::FxHashMap;
+
+use crate::background::{Lent, Promise, STREAMS};
+use crate::changes;
 
 /// How much of a stream is analysed to tell a tonal sound from noise.
 const SAMPLED_SECONDS: f32 = 1.0;
@@ -17,8 +19,23 @@ pub struct Loop {
     pub stream: Gd<AudioStream>,
     /// The length in seconds. `None` if the stream cannot be started from an arbitrary position.
     pub length: Option<f64>,
-    /// True if a second voice would be heard as an echo of the first, or would cancel it.
-    pub needs_single_voice: bool,
+    /// Whether it loops only if its player's [`super::LOOPING`] is set.
+    pub needs_parameter: bool,
+    /// A worker thread finds this out. `None` for a stream with no length.
+    is_tonal: Option<Promise<bool>>,
+}
+
+impl Loop {
+    /// Whether a second voice might be heard as an echo of the first, or cancel it. While that is not known yet, `source`
+    /// is read again as soon as it is.
+    pub fn needs_single_voice(&self, source: InstanceId) -> bool {
+        let Some(is_tonal) = &self.is_tonal else { return true };
+        let known = is_tonal.get();
+        if known.is_none() {
+            STREAMS.send(move || changes::mark_id(source));
+        }
+        known != Some(&Some(false))
+    }
 }
 
 /// One [`Loop`] for each stream in use.
@@ -38,58 +55,48 @@ impl Loops {
             return Some(known);
         }
         self.known.retain(|_, known| known.strong_count() > 0);
-        let (mut looping, length) = looping_copy(stream);
+        let (mut looped, length) = looping(stream);
         if length.is_some_and(|length| length <= 0.0) {
             return None;
         }
         let id = stream.instance_id();
-        let Some(playback) = (!self.unplayable.contains(&id)).then(|| looping.instantiate_playback()).flatten() else {
+        let Some(playback) = (!self.unplayable.contains(&id)).then(|| looped.instantiate_playback()).flatten() else {
             self.unplayable.retain(|&other| other != id && other.lookup_validity());
             self.unplayable.push(id);
             return None;
         };
-        let needs_single_voice = length.is_none_or(|length| is_tonal(playback, length));
-        let looped = Rc::new(Loop { stream: looping, length, needs_single_voice });
+        let (lent, rate) = (Lent::from(playback), AudioServer::singleton().get_mix_rate());
+        let is_tonal = length.map(|length| STREAMS.run(move || Some(is_tonal(lent.get().clone(), length, rate))));
+        let needs_parameter = looped.is_class("AudioStreamOggVorbis") || looped.is_class("AudioStreamMP3");
+        let looped = Rc::new(Loop { stream: looped, length, needs_parameter, is_tonal });
         self.known.insert(stream.instance_id(), Rc::downgrade(&looped));
         Some(looped)
     }
 }
 
-/// Returns a looping copy and its [`Loop::length`]. Only WAV, Ogg Vorbis and MP3 can be made to loop, so any other
-/// stream is returned as it is, and its voice restarts it.
-fn looping_copy(stream: &Gd<AudioStream>) -> (Gd<AudioStream>, Option<f64>) {
-    let length = || stream.get_length();
-    match_class! { stream.clone(),
-        wav @ AudioStreamWav => {
-            let mut copy = wav.duplicate_resource();
-            super::wav::make_loop(&mut copy);
-            let seconds = f64::from(copy.get_loop_end()) / f64::from(copy.get_mix_rate());
-            let can_seek = copy.get_format() != Format::IMA_ADPCM;
-            (copy.upcast(), (can_seek || seconds <= 0.0).then_some(seconds))
-        },
-        ogg @ AudioStreamOggVorbis => {
-            if ogg.get_packet_sequence().is_none() {
-                return (ogg.upcast(), Some(0.0));
-            }
-            let mut copy = ogg.duplicate_resource();
-            copy.set_loop(true);
-            (copy.upcast(), Some(length()))
-        },
-        mp3 @ AudioStreamMp3 => {
-            if length() <= 0.0 {
-                return (mp3.upcast(), Some(0.0));
-            }
-            let mut copy = mp3.duplicate_resource();
-            copy.set_loop(true);
-            (copy.upcast(), Some(length()))
-        },
-        other => (other, None),
-    }
+/// Returns the stream to play and its [`Loop::length`]. Only WAV, Ogg Vorbis and MP3 can be made to loop, so the voice
+/// of any other stream restarts it.
+fn looping(stream: &Gd<AudioStream>) -> (Gd<AudioStream>, Option<f64>) {
+    let length = match_class! { stream.clone(),
+        wav @ AudioStreamWav => return super::wav::looping(wav),
+        ogg @ AudioStreamOggVorbis => Some(ogg.get_packet_sequence().map_or(0.0, |_| stream.get_length())),
+        _ @ AudioStreamMp3 => Some(stream.get_length()),
+        _ => None,
+    };
+    (stream.clone(), length)
 }
 
 /// Analyses the middle of the stream, since a recording may begin with silence or a start-up noise.
-fn is_tonal(mut playback: Gd<AudioStreamPlayback>, length: f64) -> bool {
-    playback.start_ex().from_pos(length / 2.0).done();
-    let frames = playback.mix_audio(1.0, (SAMPLED_SECONDS * AudioServer::singleton().get_mix_rate()) as i32);
-    copies_interfere(&frames.as_slice().iter().map(|frame| frame.x + frame.y).collect::<Vec<_>>())
+fn is_tonal(mut playback: Gd<AudioStreamPlayback>, length: f64, rate: f32) -> bool {
+    let count = (SAMPLED_SECONDS * rate) as usize;
+    let mut mix_from = |seconds: f64| {
+        playback.start_ex().from_pos(seconds).done();
+        playback.mix_audio(1.0, count as i32).as_slice().iter().map(|frame| frame.x + frame.y).collect::<Vec<_>>()
+    };
+    let mut samples = mix_from(length / 2.0);
+    // A short file that loops only by its player's parameter has ended.
+    if samples.len() < count {
+        samples.extend(mix_from(0.0).into_iter().cycle().take(count - samples.len()));
+    }
+    samples.is_empty() || copies_interfere(&samples)
 }

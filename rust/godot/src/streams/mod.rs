@@ -8,9 +8,10 @@ mod polyphonic;
 mod prepared;
 mod randomizer;
 mod wav;
+mod wav_loop;
 
 pub use looped::{Loop, Loops};
-pub use parameters::Parameters;
+pub use parameters::{ParameterPlayer, Parameters};
 pub use player::{is_own_player, new_player, player_viewport};
 pub use polyphonic::PolyphonicStreams;
-pub use prepared::{PreparedStream, new_play_id};
+pub use prepared::{LOOPING, PreparedStream, new_play_id};

@@ -14,7 +14,7 @@ use crate::convert::alive;
 /// The `parameters/` properties that a player has been given for its stream.
 pub type Parameters = Vec<(StringName, Variant)>;
 
-pub(super) struct ParameterPlayer(InstanceId);
+pub struct ParameterPlayer(InstanceId);
 
 impl ParameterPlayer {
     /// `None` if there is neither a manager nor Listen to hold it. Adding it to the tree runs the game's code.

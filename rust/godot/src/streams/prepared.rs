@@ -15,9 +15,10 @@ use super::live::LivePlayback;
 use super::parameters::{ParameterPlayer, Parameters};
 use super::polyphonic::PolyphonicStreams;
 use super::randomizer;
+use super::wav_loop::PropagationWavLoop;
 
 /// Overrides an Ogg Vorbis or MP3 stream's own loop setting.
-const LOOPING: &str = "parameters/looping";
+pub const LOOPING: &str = "parameters/looping";
 /// Limits how deep randomizers are followed, since one can contain itself.
 const DEEPEST_NESTING: usize = 8;
 
@@ -71,7 +72,7 @@ impl PreparedStream {
                 live()?
             } else {
                 let (wav, extent) = of_wav(wav, once);
-                (wav.upcast(), extent, None, None)
+                (wav, extent, None, None)
             },
             ogg @ AudioStreamOggVorbis => {
                 ogg.get_packet_sequence()?;
@@ -100,7 +101,7 @@ impl PreparedStream {
     fn start_for(&self, from: f64) -> f64 {
         match self.stream.get_length() {
             length if self.live.is_none() && from > 0.0 && from >= length => {
-                if self.stream.is_class("AudioStreamWAV") {
+                if self.stream.is_class("AudioStreamWAV") || self.stream.is_dynamic_class_of::<PropagationWavLoop>() {
                     (length - 0.001).max(0.0)
                 } else {
                     0.0
@@ -184,18 +185,18 @@ fn cannot_resume(wav: &AudioStreamWav, once: bool) -> bool {
     wav.get_format() == Format::IMA_ADPCM || (turns_back && !once)
 }
 
-fn of_wav(mut wav: Gd<AudioStreamWav>, once: bool) -> (Gd<AudioStreamWav>, Extent) {
+fn of_wav(mut wav: Gd<AudioStreamWav>, once: bool) -> (Gd<AudioStream>, Extent) {
     let loops = wav.get_loop_mode() != LoopMode::DISABLED;
     if loops && once {
         wav = wav.duplicate_resource();
         wav.set_loop_mode(LoopMode::DISABLED);
     } else if loops && wav.get_loop_end() <= wav.get_loop_begin().max(0) {
         // Turning on the loop of an imported file leaves its end at 0, which Godot plays as silence.
-        wav = wav.duplicate_resource();
-        super::wav::make_loop(&mut wav);
+        let (stream, length) = super::wav::looping(wav);
+        return (stream, length.filter(|&to| to > 0.0).map_or(Extent::Once(0.0), |to| Extent::Loop { from: 0.0, to }));
     }
     let [from, to] =
         [wav.get_loop_begin().max(0), wav.get_loop_end()].map(|frame| f64::from(frame) / f64::from(wav.get_mix_rate()));
     let extent = if loops && !once && from < to { Extent::Loop { from, to } } else { Extent::Once(wav.get_length()) };
-    (wav, extent)
+    (wav.upcast(), extent)
 }

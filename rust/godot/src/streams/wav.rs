@@ -1,51 +1,54 @@
-//! Makes a WAV stream loop with sample accuracy.
-//!
-//! Godot plays the frame at `loop_end` in place of the one at `loop_begin`. So a loop of the whole file either skips
-//! its first frame or reads past its last, unless the first frame is repeated at the end.
+//! Decides how a WAV stream is made to loop.
 
-use godot::classes::AudioStreamWav;
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
 use godot::classes::audio_stream_wav::{Format, LoopMode};
+use godot::classes::{AudioStream, AudioStreamWav};
+use godot::prelude::*;
 
-/// The longest QOA stream that is decoded so that a frame can be added. Decoding takes time and five times the memory,
-/// so a longer loop skips a frame instead, as it would with Godot's own loop setting.
-const LONGEST_UNPACKED_SECONDS: f64 = 30.0;
+use super::wav_loop::PropagationWavLoop;
+use crate::convert::alive;
 
-/// Loops the whole of a stream, unless it has loop points of its own.
-pub(super) fn make_loop(wav: &mut AudioStreamWav) {
-    let frames = (wav.get_length() * f64::from(wav.get_mix_rate())).round() as i32;
-    let (begin, end) = (wav.get_loop_begin(), wav.get_loop_end());
-    let has_loop = wav.get_loop_mode() != LoopMode::DISABLED && (0..end.min(frames)).contains(&begin);
-    if has_loop && (wav.get_loop_mode() != LoopMode::FORWARD || begin > 0 || end < frames - 1) {
-        return wav.set_loop_end(end.min(frames - 1));
-    }
-    if wav.get_format() == Format::QOA && wav.get_length() <= LONGEST_UNPACKED_SECONDS {
-        unpack(wav);
-    }
-    let is_extended = frames > 0 && repeat_first_frame(wav);
-    wav.set_loop_mode(LoopMode::FORWARD);
-    wav.set_loop_begin(0);
-    wav.set_loop_end(if is_extended { frames } else { (frames - 1).max(0) });
+/// A file that is longer than this and loops by itself is left to. That skips one frame each time, and saves a copy.
+const LONGEST_COPIED_SECONDS: f64 = 30.0;
+
+/// Everything that a [`PropagationWavLoop`] is known to depend on.
+#[derive(PartialEq)]
+struct LoopKey {
+    wav: InstanceId,
+    looped: Range<usize>,
+    format: (Format, i32, bool),
 }
 
-fn unpack(wav: &mut AudioStreamWav) {
-    if let Ok(decoded) = qoaudio::decode_all(wav.get_data().as_slice()) {
-        let bytes: Vec<u8> = decoded.samples.into_iter().flat_map(i16::to_le_bytes).collect();
-        wav.set_format(Format::FORMAT_16_BITS);
-        wav.set_data(&bytes.into());
+/// A stream that loops the whole of a WAV, unless that has loop points of its own, and the seconds to the loop's end.
+/// Those are `None` if it cannot be started from an arbitrary position.
+pub(super) fn looping(wav: Gd<AudioStreamWav>) -> (Gd<AudioStream>, Option<f64>) {
+    let rate = f64::from(wav.get_mix_rate());
+    let (frames, mode) = ((wav.get_length() * rate).round() as i32, wav.get_loop_mode());
+    let (begin, end) = (wav.get_loop_begin(), wav.get_loop_end().min(frames));
+    let has_loop = mode != LoopMode::DISABLED && (0..end).contains(&begin);
+    let is_whole = begin == 0 && end >= frames - 1;
+    // Godot reads past the last frame of a loop that ends with the file.
+    let has_seam = end == frames || (is_whole && wav.get_length() <= LONGEST_COPIED_SECONDS);
+    if frames <= 0 || (has_loop && (mode != LoopMode::FORWARD || !has_seam)) {
+        let can_seek = wav.get_format() != Format::IMA_ADPCM || frames <= 0;
+        return (wav.upcast(), can_seek.then_some(f64::from(end.max(0)) / rate));
     }
+    let looped = if has_loop { begin as usize } else { 0 }..frames as usize;
+    (shared_loop(&wav, looped), Some(f64::from(frames) / rate))
 }
 
-/// Appends the first frame. Returns false for a compressed stream, where that is not possible.
-fn repeat_first_frame(wav: &mut AudioStreamWav) -> bool {
-    let sample_bytes = match wav.get_format() {
-        Format::FORMAT_8_BITS => 1,
-        Format::FORMAT_16_BITS => 2,
-        _ => return false,
-    };
-    let frame_bytes = sample_bytes * if wav.is_stereo() { 2 } else { 1 };
-    let mut data = wav.get_data();
-    data.resize(data.len() / frame_bytes * frame_bytes);
-    data.extend_array(&data.subarray(..frame_bytes));
-    wav.set_data(&data);
-    true
+/// All that play a file at one time share one copy of its samples.
+fn shared_loop(wav: &Gd<AudioStreamWav>, looped: Range<usize>) -> Gd<AudioStream> {
+    static LOOPS: Mutex<Vec<(LoopKey, InstanceId)>> = Mutex::new(Vec::new());
+    let key =
+        LoopKey { wav: wav.instance_id(), looped, format: (wav.get_format(), wav.get_mix_rate(), wav.is_stereo()) };
+    let mut loops = LOOPS.lock().unwrap_or_else(PoisonError::into_inner);
+    loops.retain(|(_, stream)| stream.lookup_validity());
+    alive(loops.iter().find(|(other, _)| *other == key).map(|&(_, stream)| stream)).unwrap_or_else(|| {
+        let stream = PropagationWavLoop::of(wav, key.looped.clone());
+        loops.push((key, stream.instance_id()));
+        stream
+    })
 }

@@ -10,8 +10,8 @@ use crate::convert::alive;
 use crate::nodes::{DOOR_SIGNAL, LeafWatch, PortalDoorFollower3D};
 use crate::round_robin::RoundRobin;
 
-/// In each tick, the leaves of this many portals are looked at, or of a quarter of them if that is more.
-const LEAF_POLLS: usize = 16;
+/// In each tick, the leaves of a quarter of the portals are looked at, within these limits.
+const LEAF_POLLS: [usize; 2] = [16, 128];
 
 #[derive(Default)]
 pub(super) struct Doors {
@@ -39,7 +39,9 @@ impl Doors {
 
     /// The portals whose leaves have moved, among those whose turn it is.
     pub fn next_with_moved_leaves(&mut self) -> &[InstanceId] {
-        self.swinging.extend(self.leaf_turns.next(&self.leaves, LEAF_POLLS.max(self.leaves.len().div_ceil(4))));
+        self.swinging.extend(
+            self.leaf_turns.next(&self.leaves, self.leaves.len().div_ceil(4).clamp(LEAF_POLLS[0], LEAF_POLLS[1])),
+        );
         self.swinging.sort_unstable();
         self.swinging.dedup();
         self.swinging.retain(|portal| self.leaves.get(portal).is_some_and(LeafWatch::has_changed));
@@ -47,7 +49,7 @@ impl Doors {
     }
 
     pub fn watch_leaves(&mut self, portal: InstanceId, leaves: &[Gd<Node3D>]) {
-        match LeafWatch::of(leaves) {
+        match alive(Some(portal)).and_then(|node| LeafWatch::of(&node, leaves)) {
             Some(watch) => self.leaves.insert(portal, watch),
             None => self.leaves.remove(&portal),
         };

@@ -6,10 +6,12 @@
 
 mod adoption;
 mod areas;
+mod backlog;
 mod capture_link;
 mod colliders;
 mod doors;
 mod listener;
+mod noises;
 mod reader;
 mod registry;
 mod sensors;
@@ -20,6 +22,7 @@ pub use adoption::{Adoption, Intercept};
 pub use capture_link::{CaptureLink, Feed, Grant};
 pub use colliders::ColliderSync;
 pub use listener::{Listener, find_listeners, why_no_listener};
+pub use noises::NoiseBatch;
 pub use reader::{BedAudio, BedDeclaration, Declared, remove_from_scene};
 pub use registry::{MoveCheck, Reading, Registry};
 pub use sensors::Sensor;

@@ -89,7 +89,7 @@ impl BedDeclaration {
     /// has nothing to play.
     pub fn prepare_audio(&mut self, source: InstanceId, loops: &mut Loops) -> Option<BedAudio> {
         let looped = loops.of(self.stream.as_ref()?)?;
-        if looped.needs_single_voice {
+        if looped.needs_single_voice(source) {
             self.bed.max_paths = Some(1);
         }
         Some(BedAudio { source, looped, bus: self.bus.clone() })

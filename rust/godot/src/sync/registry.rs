@@ -11,6 +11,7 @@ use propagation_core::{Limited, Stats};
 use rustc_hash::FxHashMap;
 
 use super::areas::Areas;
+use super::backlog::Backlog;
 use super::doors::Doors;
 use super::reader::{BedAudio, Declared, remove_from_scene};
 use super::world::World;
@@ -28,6 +29,18 @@ struct NodeRecord {
     node: Gd<Node3D>,
     world: InstanceId,
     placement: Affine3A,
+    kind: RecordKind,
+}
+
+/// How a node's move reaches the core.
+#[derive(Clone, Copy)]
+enum RecordKind {
+    Sound,
+    Zone,
+    /// With its box, relative to the node.
+    Portal(Affine3A),
+    /// It is read again.
+    Other,
 }
 
 /// A node as it has just been read, for [`Registry::apply`].
@@ -55,16 +68,24 @@ impl Reading {
         {
             node.bind_mut().mark_plays_started();
         }
-        Some(Self { record: NodeRecord { node, world, placement }, declared })
+        let kind = match &declared {
+            Declared::Sound(_) => RecordKind::Sound,
+            Declared::Zone(_) => RecordKind::Zone,
+            Declared::Portal { portal: Some(_), .. } => {
+                alive(Some(id)).and_then(|it| AudioPortal3D::own_box(&it)).map_or(RecordKind::Other, RecordKind::Portal)
+            }
+            _ => RecordKind::Other,
+        };
+        Some(Self { record: NodeRecord { node, world, placement, kind }, declared })
     }
 }
 
-/// Why moving sounds are being brought up to date.
+/// Why moving nodes are being brought up to date.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum MoveCheck {
-    /// For the tick, after which a sound that has not moved is no longer watched.
+    /// For the tick, after which a node that has not moved is no longer watched.
     Tick,
-    /// For a query between ticks. A sound that has not moved yet may still do so, and stays watched.
+    /// For a query between ticks. A node that has not moved yet may still do so, and stays watched.
     Query,
 }
 
@@ -80,13 +101,12 @@ pub struct Registry {
     /// Every node that has been read, until it leaves its world. Comparing with its record shows that a node has moved.
     records: FxHashMap<InstanceId, NodeRecord>,
     areas: Areas,
+    pub backlog: Backlog,
     trackers: BTreeSet<InstanceId>,
     doors: Doors,
-    /// Nodes other than point sounds that have just moved, to be read again in the next tick. Godot reports a parent's
-    /// move a tick late, which would leave a train's room behind its passenger.
-    moving_nodes: BTreeSet<InstanceId>,
-    /// The same for point sounds, of which only the transform is read again.
-    moving_sounds: Vec<InstanceId>,
+    /// The nodes that have just moved, whose transforms are read again in the next tick. Godot reports a parent's move a
+    /// tick late, which would leave a train's room behind its passenger.
+    moving: Vec<InstanceId>,
     /// The path of each playing sound that has one, and where it was. Godot has no signal for a node's move.
     emitter_paths: BTreeMap<InstanceId, (Gd<Path3D>, Affine3A)>,
     loops: Loops,
@@ -98,10 +118,10 @@ impl Registry {
     pub fn nodes_to_poll(&mut self, is_solving: bool) -> Vec<InstanceId> {
         // When the listener's own room starts to move or is teleported, the rest has probably gone with it.
         let mut rooms = self.worlds.values().filter_map(|world| from_core_id(world.core.listener_zone()?.0));
-        if rooms.any(|room| !self.moving_nodes.contains(&room) && self.has_moved(room)) {
-            return self.records.keys().copied().collect();
+        if rooms.any(|room| self.has_moved(room) && !self.moving.contains(&room)) {
+            self.moving.extend(self.records.keys());
         }
-        let mut nodes: Vec<_> = std::mem::take(&mut self.moving_nodes).into_iter().collect();
+        let mut nodes = Vec::new();
         if std::mem::take(&mut self.has_noises) {
             nodes.extend(self.unreported_changes());
         }
@@ -117,36 +137,47 @@ impl Registry {
         nodes
     }
 
-    /// The zones and portals that have changed since the last tick, but that Godot or their door has not reported yet.
+    /// The portals whose door has changed since the last tick, but has not reported that yet. The areas whose parent has
+    /// moved are left for [`Self::move_nodes`].
     pub fn unreported_changes(&mut self) -> Vec<InstanceId> {
-        let moved = self.areas.with_moved_parent().into_iter().filter(|&id| self.has_moved(id));
-        moved.chain(self.doors.unreported_changes()).collect()
+        self.moving.extend(self.areas.with_moved_parent());
+        self.doors.unreported_changes().collect()
     }
 
-    /// Moves the playing sounds without reading the rest of their nodes. Returns those whose transform is not usable,
-    /// which the caller must read in full so that they are warned about.
-    pub fn move_sounds(&mut self, check: MoveCheck) -> Vec<InstanceId> {
-        let mut unusable = Vec::new();
-        changes::take_moves(&mut self.moving_sounds);
-        self.moving_sounds.sort_unstable();
-        self.moving_sounds.dedup();
-        self.moving_sounds.retain(|&id| {
+    /// Moves the playing sounds, the zones and the portals without reading the rest of their nodes. Returns the nodes
+    /// that have moved and that the caller must read in full.
+    pub fn move_nodes(&mut self, check: MoveCheck) -> Vec<InstanceId> {
+        let mut to_read = Vec::new();
+        changes::take_moves(&mut self.moving);
+        self.moving.sort();
+        self.moving.dedup();
+        self.moving.retain(|&id| {
             let Some(record) = self.records.get_mut(&id).filter(|record| record.node.is_instance_valid()) else {
                 return false;
             };
-            let now = placement(&record.node);
-            if !is_usable(now) {
-                unusable.push(id);
-                return false;
+            let (now, core_id) = (placement(&record.node), to_core_id(id));
+            if now == record.placement {
+                return check == MoveCheck::Query;
             }
-            let has_moved = std::mem::replace(&mut record.placement, now) != now;
-            if let Some(world) = self.worlds.get_mut(&record.world).filter(|_| has_moved) {
-                let forward = -Vec3::from(now.z_axis).normalize_or(Vec3::Z);
-                world.core.sounds.place(SoundId(to_core_id(id)), now.translation.into(), forward);
+            let core = self.worlds.get_mut(&record.world).filter(|_| is_usable(now)).map(|world| &mut world.core);
+            let is_placed = core.is_some_and(|core| match record.kind {
+                RecordKind::Sound => {
+                    let forward = -Vec3::from(now.z_axis).normalize_or(Vec3::Z);
+                    core.sounds.place(SoundId(core_id), now.translation.into(), forward);
+                    true
+                }
+                RecordKind::Zone => core.scene.place_zone(ZoneId(core_id), now),
+                RecordKind::Portal(own_box) => core.scene.place_portal(PortalId(core_id), now * own_box),
+                RecordKind::Other => false,
+            });
+            if is_placed {
+                record.placement = now;
+            } else {
+                to_read.push(id);
             }
-            has_moved || check == MoveCheck::Query
+            is_placed
         });
-        unusable
+        to_read
     }
 
     /// It is true as soon as a sound node has entered the tree, so that its first play does not wait for voices.
@@ -188,10 +219,7 @@ impl Registry {
         }
         let Some(Reading { record, declared }) = reading else { return };
         let has_moved = before.is_some_and(|before| before.placement != record.placement);
-        match declared {
-            Declared::Sound(_) => self.moving_sounds.extend((has_moved && is_in_same_world).then_some(id)),
-            _ => self.moving_nodes.extend(has_moved.then_some(id)),
-        }
+        self.moving.extend((has_moved && is_in_same_world).then_some(id));
         if matches!(declared, Declared::Zone(_) | Declared::Portal { .. }) {
             self.areas.insert(&record.node, has_moved || !is_in_same_world);
         }
@@ -213,7 +241,7 @@ impl Registry {
             self.trackers.insert(id);
             return;
         }
-        let (World { core, sounds, sensors }, core_id) = (self.worlds.entry(world).or_default(), to_core_id(id));
+        let (World { core, sounds, sensors, .. }, core_id) = (self.worlds.entry(world).or_default(), to_core_id(id));
         let limited = match declared {
             Declared::Zone(_) => Some(Limited::Zone(ZoneId(core_id))),
             Declared::Portal { .. } => Some(Limited::Portal(PortalId(core_id))),
@@ -278,6 +306,11 @@ impl Registry {
         self.areas.remove(id);
         self.trackers.remove(&id);
         self.emitter_paths.remove(&id);
+    }
+
+    /// Takes out of a list of changed nodes those that must wait. See [`Backlog`].
+    pub fn defer(&mut self, nodes: &mut Vec<InstanceId>, listener: impl FnOnce() -> Vec3) {
+        self.backlog.defer(nodes, |id| self.records.contains_key(&id), listener);
     }
 
     fn is_in(&self, id: InstanceId, world: InstanceId) -> bool {

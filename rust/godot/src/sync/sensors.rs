@@ -12,6 +12,7 @@ use crate::nodes::{HearingSensor3D, PollQueue, SensorGeneration};
 
 /// A copy of a sensor's properties, which spares binding its node for each noise. It is replaced when the node reports
 /// a change.
+#[derive(Clone)]
 pub struct Sensor {
     id: InstanceId,
     pub node: Gd<HearingSensor3D>,

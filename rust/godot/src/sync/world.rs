@@ -2,6 +2,7 @@
 
 use propagation_core::Propagator;
 
+use super::noises::NoiseQueue;
 use super::sensors::Sensors;
 use super::sounds::PointSounds;
 
@@ -11,6 +12,7 @@ pub struct World {
     pub core: Propagator,
     pub sounds: PointSounds,
     pub sensors: Sensors,
+    pub noises: NoiseQueue,
 }
 
 impl World {
@@ -27,5 +29,6 @@ impl World {
         stats.sounds + stats.reverbs > 0
             || (stats.sources > 0 && stats.zones == 0)
             || !self.sounds.pending_noises.is_empty()
+            || !self.noises.batches.is_empty()
     }
 }

@@ -60,7 +60,7 @@ impl Space {
         }
         if has_walls {
             let body = Body { parts: self.solids().collect(), ..Body::default() };
-            core.obstacles.colliders.set(BodyId(0), body, Affine3A::IDENTITY);
+            core.obstacles.colliders.set(BodyId(0), Default::default(), body, Affine3A::IDENTITY);
         }
         core
     }

@@ -2,9 +2,11 @@
 
 mod baking;
 mod curves;
-mod engine;
+mod events;
+mod project;
 mod samples;
 mod solve;
+mod steady;
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -19,6 +21,8 @@ pub enum Part {
     Solve,
     /// Playing sounds in Godot, against its own players.
     Sounds,
+    /// The worst frame after each sudden event, against Godot's players.
+    Events,
     /// Adopting Godot's players, against the same number of `PropagatedSound3D` nodes.
     Adoption,
     /// Rivers against point sounds, and four listeners against one.
@@ -31,17 +35,19 @@ pub enum Part {
     Baking,
 }
 
-/// Runs the given benchmarks, or all of them if `parts` is empty.
-pub fn run(parts: &[Part], levels: &Levels) -> Result<()> {
+/// Runs the given benchmarks, or all of them if `parts` is empty. A short run has only the sounds and the events.
+pub fn run(parts: &[Part], levels: &Levels, is_short: bool) -> Result<()> {
     let (folder, mut project) = (repository().join("target/bench"), None);
     std::fs::create_dir_all(&folder)?;
-    for part in if parts.is_empty() { Part::value_variants() } else { parts } {
+    let all = if is_short { &[Part::Sounds, Part::Events] } else { Part::value_variants() };
+    for part in if parts.is_empty() { all } else { parts } {
         if project.is_none() && ![Part::Solve, Part::Baking].contains(part) {
-            project = Some(engine::Project::prepare(&folder)?);
+            project = Some(project::Project::prepare(&folder, is_short)?);
         }
         match (part, &project) {
             (Part::Solve, _) => solve::run(&folder.join("solve.png"))?,
             (Part::Sounds, Some(project)) => project.sounds(&folder.join("sounds.png"))?,
+            (Part::Events, Some(project)) => project.events()?,
             (Part::Adoption, Some(project)) => project.adoption()?,
             (Part::Variants, Some(project)) => project.variants()?,
             (Part::Hearing, Some(project)) => project.hearing()?,

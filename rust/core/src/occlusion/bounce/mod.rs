@@ -13,6 +13,8 @@ mod survey_cache;
 mod trace;
 mod worker;
 
+use std::sync::mpsc::TryRecvError;
+
 use arrayvec::ArrayVec;
 use glam::Vec3;
 use ordered_float::OrderedFloat;
@@ -21,7 +23,7 @@ use super::detour::Detour;
 use super::line_of_sight::LineOfSight;
 use super::ray_log::{DebugLineKind, RayLog};
 use crate::paths::{OpenAir, SearchRoot};
-use crate::scene::{BodyId, Carriers, ColliderSet, Colliders, RayStatistics, WithoutActors};
+use crate::scene::{BodyId, Carriers, ColliderSet, Colliders, RayCaster, RayStatistics, WithoutActors, World};
 use crate::settings::Settings;
 use openness::Openness;
 pub(crate) use room::survey_room;
@@ -37,10 +39,12 @@ const TARGET_REACH_METERS: f32 = 3.0;
 const MAX_TARGETS: usize = 64;
 /// A target that no sound has asked for in this long is dropped.
 const UNUSED_SECONDS: f32 = 2.0;
-/// A survey's result is collected this long after it was started, so that the sound does not depend on the thread's
-/// speed.
+/// A survey's result is collected this long after it was started, or in a game as soon after that as it is
+/// ready.
 const SURVEY_SECONDS: f32 = 0.1;
 const SECONDS_PER_RAY: f32 = 1e-5;
+/// The physics engine's rays are slow, so a survey that it stands in for has one in this many.
+const STAND_IN_THINNING: usize = 4;
 /// The number of surveys made after each change. Once they are done, a still level costs no rays.
 const SURVEYS_TO_SETTLE: usize = 20;
 /// A move of the listener shorter than this does not count as a change.
@@ -70,6 +74,8 @@ pub(crate) struct BounceTracer {
     spare: Option<Box<Job>>,
     /// The survey that the worker is making, if any.
     pending: Option<PendingSurvey>,
+    /// The seconds until the physics engine may stand in for another survey.
+    stand_in_wait: f32,
     /// The root and the colliders' revision at the last change to either.
     changed_at: Vec3,
     changed_revision: u64,
@@ -137,12 +143,16 @@ impl BounceTracer {
         self.openness.sums.statistics(settings.ray_bounces)
     }
 
+    /// Those of the surveys that [`Self::tick`] has made.
+    pub fn statistics(&self, settings: &Settings) -> Option<RayStatistics> {
+        self.root.and(self.openness.sums.statistics(settings.ray_bounces))
+    }
+
     /// Follows a listener for one tick. Returns whether there is a new survey.
     pub fn tick(
         &mut self,
-        colliders: &Colliders,
+        &World { obstacles, settings, is_real_time, .. }: &World,
         root: Vec3,
-        settings: &Settings,
         wants_survey: bool,
         dt: f32,
     ) -> bool {
@@ -150,14 +160,19 @@ impl BounceTracer {
             target.unused += dt;
             target.unused < UNUSED_SECONDS
         });
-        let is_wanted = settings.ray_count > 0 && !colliders.is_empty() && (wants_survey || !self.targets.is_empty());
+        let (colliders, waits) = (&obstacles.colliders, !is_real_time);
+        let is_wanted = settings.ray_count > 0 && !obstacles.is_empty() && (wants_survey || !self.targets.is_empty());
         if !is_wanted {
             let had_survey = self.root.is_some();
             self.invalidate();
-            self.collect(dt);
+            self.collect(dt, waits);
             return had_survey;
         }
-        let is_new = self.root.is_none() | self.collect(dt);
+        let is_new = self.root.is_none() | self.collect(dt, waits);
+        if let Some(physics) = obstacles.stand_in() {
+            return self.stand_in(physics, root, settings, dt) || is_new;
+        }
+        self.stand_in_wait = SURVEY_SECONDS;
         self.ensure_survey(&colliders.current(), root, settings);
         if self.changed_at.distance(root) > STILL_METERS || self.changed_revision != colliders.revision() {
             (self.changed_at, self.changed_revision, self.surveys_left) =
@@ -182,13 +197,28 @@ impl BounceTracer {
         is_new
     }
 
-    fn collect(&mut self, dt: f32) -> bool {
-        self.pending.iter_mut().for_each(|pending| pending.seconds_left -= dt);
-        let Some(PendingSurvey { is_wanted, .. }) = self.pending.take_if(|pending| pending.seconds_left < dt / 2.0)
-        else {
+    /// Makes a small survey with the physics engine, if one is due. Returns whether it has.
+    fn stand_in(&mut self, physics: &dyn RayCaster, root: Vec3, settings: &Settings, dt: f32) -> bool {
+        self.stand_in_wait -= dt;
+        if self.root.is_some() && self.stand_in_wait > 0.0 {
             return false;
-        };
-        self.spare = self.worker.as_mut().and_then(Worker::finish);
+        }
+        let thinned = Settings { ray_count: settings.ray_count.div_ceil(STAND_IN_THINNING), ..*settings };
+        self.passes += 1;
+        self.survey.trace(physics, &self.carriers, root, &thinned, self.passes);
+        self.openness.add(&self.survey.trace);
+        (self.root, self.stand_in_wait, self.surveys_left) = (Some(root), SURVEY_SECONDS, SURVEYS_TO_SETTLE);
+        true
+    }
+
+    fn collect(&mut self, dt: f32, waits: bool) -> bool {
+        self.pending.iter_mut().for_each(|pending| pending.seconds_left -= dt);
+        let due = self.pending.filter(|pending| pending.seconds_left < dt / 2.0).zip(self.worker.as_mut());
+        let Some((PendingSurvey { is_wanted, .. }, worker)) = due else { return false };
+        match worker.finish(waits) {
+            Err(TryRecvError::Empty) => return false,
+            finished => (self.spare, self.pending) = (finished.ok(), None),
+        }
         let Some(job) = &mut self.spare else { return false };
         self.casts_elsewhere += job.survey.log.casts.take();
         if is_wanted {
@@ -206,7 +236,7 @@ impl BounceTracer {
 
     fn ensure_survey(&mut self, colliders: &ColliderSet, root: Vec3, settings: &Settings) {
         if self.root.is_none() {
-            self.survey.trace(colliders, &self.carriers, root, settings, 0);
+            self.survey.trace(&WithoutActors(colliders), &self.carriers, root, settings, 0);
             self.openness.add(&self.survey.trace);
             self.root = Some(root);
             (self.changed_at, self.changed_revision, self.surveys_left) = (root, colliders.revision, SURVEYS_TO_SETTLE);

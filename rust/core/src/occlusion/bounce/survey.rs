@@ -9,7 +9,7 @@ use super::trace::{Bounce, Trace};
 use crate::occlusion::detour::Detour;
 use crate::occlusion::line_of_sight::LineOfSight;
 use crate::occlusion::ray_log::RayLog;
-use crate::scene::{BodyId, ColliderSet, WithoutActors};
+use crate::scene::{BodyId, ColliderSet, RayCaster, WithoutActors};
 use crate::settings::Settings;
 
 /// Bounces in one cell of this size, on surfaces that face the same way, share one line-of-sight test.
@@ -57,9 +57,8 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    pub fn trace(&mut self, colliders: &ColliderSet, ignored: &[BodyId], root: Vec3, settings: &Settings, pass: u64) {
-        let scenery = WithoutActors(colliders);
-        let mut sight = LineOfSight::new(&scenery, ignored, &self.log, [root; 2]);
+    pub fn trace(&mut self, scenery: &dyn RayCaster, ignored: &[BodyId], root: Vec3, settings: &Settings, pass: u64) {
+        let mut sight = LineOfSight::new(scenery, ignored, &self.log, [root; 2]);
         sight.find_shapes_around_ends();
         let origin = if settings.use_room_centers { towards_middle(&sight, root, ORIGIN_REACH_METERS) } else { root };
         self.trace.run(&sight, |hit| Some(sight.material(hit)), origin, settings, pass);

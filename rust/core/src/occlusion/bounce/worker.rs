@@ -7,7 +7,7 @@ use std::thread::{Builder, JoinHandle};
 use glam::Vec3;
 
 use super::survey::{Survey, Target};
-use crate::scene::{Carriers, ColliderSet};
+use crate::scene::{Carriers, ColliderSet, WithoutActors};
 use crate::settings::Settings;
 
 /// A survey's input and its result. The same job travels to the thread and back each time, so its buffers are reused.
@@ -26,7 +26,7 @@ pub(super) struct Job {
 impl Job {
     fn run(mut self: Box<Self>) -> Box<Self> {
         if let Some(colliders) = self.colliders.take() {
-            self.survey.trace(&colliders, &self.ignored, self.root, &self.settings, self.pass);
+            self.survey.trace(&WithoutActors(&colliders), &self.ignored, self.root, &self.settings, self.pass);
             self.targets.iter_mut().for_each(|target| self.survey.find_detours(&colliders, &self.ignored, target));
         }
         self
@@ -56,17 +56,15 @@ impl Worker {
         }
     }
 
-    /// Waits for the job that was started.
-    pub fn finish(&mut self) -> Option<Box<Job>> {
-        self.done_here.take().or_else(|| {
-            // This polls, because a blocking receive allocates. The job is nearly always done already.
-            loop {
-                match self.results.try_recv() {
-                    Err(TryRecvError::Empty) => std::thread::sleep(std::time::Duration::from_micros(50)),
-                    result => return result.ok(),
-                }
+    /// Takes back the job that was started. Unless `waits`, the error is `Empty` while it is still running.
+    pub fn finish(&mut self, waits: bool) -> Result<Box<Job>, TryRecvError> {
+        // This polls, because a blocking receive allocates. The job is nearly always done already.
+        loop {
+            match self.done_here.take().map_or_else(|| self.results.try_recv(), Ok) {
+                Err(TryRecvError::Empty) if waits => std::thread::sleep(std::time::Duration::from_micros(50)),
+                result => return result,
             }
-        })
+        }
     }
 }
 

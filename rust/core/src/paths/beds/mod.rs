@@ -8,6 +8,7 @@ mod leg;
 mod losses;
 mod open_air;
 mod search;
+mod sources;
 
 use std::ops::Range;
 
@@ -24,7 +25,8 @@ use crate::slots::Slot;
 use crate::units::{Decibels, Hertz};
 use leg::{Leg, in_parallel};
 pub(crate) use open_air::OpenAir;
-use search::{BedQuery, BedSearch, Entrance, Label};
+use search::{BedQuery, BedSearch, Entrance, Label, ways_into};
+use sources::BedSources;
 
 /// The buffers are sized for paths that cross this many portals on average.
 const PORTALS_PER_PATH: usize = 16;
@@ -97,6 +99,7 @@ struct BedSolveKey {
 pub(crate) struct BedPaths {
     sides: [Side; 2],
     search: BedSearch,
+    sources: BedSources,
     playing: Vec<PlayingBed>,
     exits: Vec<(Crossing, Label)>,
     portal_ids: Vec<PortalId>,
@@ -134,6 +137,9 @@ impl BedPaths {
             (placed.bed.playback != Playback::Stopped).then_some(PlayingBed { falloff, outdoors, zone, bed })
         }));
         self.playing.sort_unstable();
+        self.sources.find(&context.world, self.playing.iter().map(|playing| playing.zone));
+        // A door that is shut tight there may open, and give a bed a new way out.
+        self.reached.extend(&self.sources.rooms);
         self.solved =
             Some(BedSolveKey { layout: scene.layout, revision: scene.revision, position: context.location.position });
         for (side, zone) in context.location.sides.into_iter().enumerate() {
@@ -151,7 +157,7 @@ impl BedPaths {
         self.playing.reserve(beds);
         self.exits.reserve(portals * MAX_PATHS);
         self.reached.clear();
-        self.reached.reserve(2 * scene.zones.len() + 2);
+        self.reached.reserve(3 * scene.zones.len() + 2);
         self.portal_ids.clear();
         // Each side keeps a whole path for every entrance that a bed reaches.
         let path_length = scene.zones.len().min(PORTALS_PER_PATH);
@@ -168,9 +174,9 @@ impl BedPaths {
 
     fn solve_side(&mut self, context: &BedContext, side: usize, listener_zone: Slot) {
         let scene = context.world.scene;
-        let Side { entrances, feeds, feeds_of_bed } = &mut self.sides[side];
+        let (Side { entrances, feeds, feeds_of_bed }, outlets) = (&mut self.sides[side], &self.sources.outlets[..]);
         entrances.extend(
-            Crossing::all_into(scene, context.world.active, listener_zone)
+            ways_into(&context.world, listener_zone, outlets)
                 .map(|crossing| Entrance { crossing, leg: last_leg(context, listener_zone, crossing) }),
         );
         let center = |crossing: Crossing| scene.portals[crossing.portal()].opening.center;
@@ -184,7 +190,7 @@ impl BedPaths {
             // An outdoor bed's paths may not go back outdoors: rain that has entered a porch and left it again is not
             // more rain.
             let barrier = group[0].outdoors.then_some(group[0].zone);
-            self.search.run(context, &BedQuery { listener_zone, entrances, falloff, barrier });
+            self.search.run(context, &BedQuery { listener_zone, entrances, falloff, barrier, outlets });
             self.reached.extend(self.search.zones());
             if self.reached.len() > scene.zones.len() {
                 self.reached.sort_unstable();

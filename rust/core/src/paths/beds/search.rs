@@ -14,7 +14,7 @@ use super::BedContext;
 use super::leg::{Leg, LegCache, LegLoss};
 use crate::geometry::by_position;
 use crate::paths::crossing::Crossing;
-use crate::scene::Scene;
+use crate::scene::{Scene, World};
 use crate::settings::MAX_PATHS;
 use crate::slots::Slot;
 use crate::units::{Decibels, Hertz};
@@ -36,6 +36,15 @@ pub(super) struct BedQuery<'a> {
     pub falloff: f32,
     /// A zone that paths may start in but not pass through.
     pub barrier: Option<Slot>,
+    /// The crossings into the outdoors that a bed can get to.
+    pub outlets: &'a [Crossing],
+}
+
+/// The crossings by which a bed may enter a zone.
+pub(super) fn ways_into(world: &World, zone: Slot, outlets: &[Crossing]) -> impl Iterator<Item = Crossing> {
+    let is_outdoors = world.scene.zones[zone].zone.outdoors;
+    let indoors = (!is_outdoors).then(|| Crossing::all_into(world.scene, world.active, zone));
+    indoors.into_iter().flatten().chain(outlets.iter().copied().take_while(move |_| is_outdoors))
 }
 
 /// The best path from a crossing to the listener by way of one entrance.
@@ -49,6 +58,8 @@ pub(super) struct Label {
     /// The next crossing towards the listener.
     pub next: Option<Crossing>,
     settled: bool,
+    /// A path crosses the outdoors at most once.
+    has_been_outdoors: bool,
 }
 
 impl Label {
@@ -109,21 +120,35 @@ impl BedSearch {
         };
         for (entrance, Entrance { crossing, leg }) in query.entrances.iter().enumerate() {
             let rank = LabelRank::START.plus(cost_of(&leg.loss), 0.0);
-            let label =
-                Label { rank, entrance, gain: Decibels::UNITY, cutoff: Hertz::OPEN, next: None, settled: false };
+            let label = Label {
+                rank,
+                entrance,
+                gain: Decibels::UNITY,
+                cutoff: Hertz::OPEN,
+                next: None,
+                settled: false,
+                has_been_outdoors: false,
+            };
             self.offer(scene, query, *crossing, label);
         }
         while let Some(Reverse(packed)) = self.queue.pop() {
             let rank = LabelRank { cost: (packed >> 96) as u32, length: (packed >> 64) as u32 };
             let (entrance, crossing) = ((packed >> 32) as u32 as usize, Crossing::at(packed as u32 as usize));
             let Some(label) = self.settle(crossing, (rank, entrance)) else { continue };
+            let is_outdoors =
+                |crossing: Crossing| crossing.origin(scene).is_some_and(|it| scene.zones[it].zone.outdoors);
+            let has_been_outdoors = label.has_been_outdoors || is_outdoors(crossing);
             for index in self.find_hops(context, query, crossing) {
                 let Hop { before, loss } = self.hops[index];
+                if has_been_outdoors && is_outdoors(before) {
+                    continue;
+                }
                 let longer = Label {
                     rank: rank.plus(cost_of(&loss), loss.length),
                     gain: label.gain + loss.gain(query.falloff),
                     next: Some(crossing),
                     settled: false,
+                    has_been_outdoors,
                     ..label
                 };
                 self.offer(scene, query, before, longer);
@@ -146,7 +171,7 @@ impl BedSearch {
             self.reached.iter().for_each(|reached| self.hops_to[reached.index()] = None);
         }
         let start = self.hops.len();
-        let entrances = Crossing::all_into(scene, context.world.active, zone).filter(|before| {
+        let entrances = ways_into(&context.world, zone, query.outlets).filter(|before| {
             Some(zone) != query.barrier
                 && before.portal() != crossing.portal()
                 && before.origin(scene) != Some(query.listener_zone)

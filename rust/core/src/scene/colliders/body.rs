@@ -24,7 +24,11 @@ impl PartialEq for Part {
     }
 }
 
-/// A collider.
+/// The host's id for one of the sections that it describes a large body in. A small body needs only one.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SectionId(pub [i32; 3]);
+
+/// A collider, or one section of it.
 #[derive(Clone, Default, PartialEq)]
 pub struct Body {
     /// Its shapes.

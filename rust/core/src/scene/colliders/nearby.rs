@@ -28,8 +28,8 @@ impl RayCaster for NearbyColliders<'_> {
         if !self.parts.covers([from, to]) {
             return self.colliders.cast(from, to, ignored);
         }
-        let cast = self.colliders.caster(from, to - from, |part| !ignored.contains(&part.body));
-        Some(self.colliders.hit(from, to - from, self.parts.first_along(from, to - from, cast)?))
+        let cast = self.colliders.caster(from, to - from, |piece| !ignored.contains(&piece.body));
+        self.colliders.hit(from, to - from, self.parts.first_along(from, to - from, cast)?)
     }
 
     fn part_around(&self, point: Vec3, ignored: &[BodyId]) -> Option<PartId> {

@@ -18,6 +18,8 @@ const CRACK_METERS: f32 = 0.1;
 pub struct Obstacles {
     /// The copy of the colliders, which takes most of the rays.
     pub colliders: Colliders,
+    /// Whether the host has yet to copy some of the colliders. The physics engine then stands in for the copy.
+    pub is_copying: bool,
     /// The physics engine. It is `None` while the host cannot query it, and then the copy is used alone.
     pub live: Option<Rc<dyn RayCaster>>,
     /// The physics layers whose bodies the host has copied: its occlusion mask.
@@ -39,6 +41,16 @@ pub struct Vehicle {
 }
 
 impl Obstacles {
+    /// The physics engine, if it must take the rays that the copy usually does.
+    pub(crate) fn stand_in(&self) -> Option<&dyn RayCaster> {
+        self.live.as_deref().filter(|_| self.is_copying)
+    }
+
+    /// Whether there is nothing for a ray to hit.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.colliders.is_empty() && self.stand_in().is_none()
+    }
+
     fn late_vehicles(&self) -> impl Iterator<Item = (BodyId, Affine3A)> {
         self.vehicles.iter().filter_map(|vehicle| Some((vehicle.body, vehicle.step_back?)))
     }

@@ -6,7 +6,7 @@ use glam::Vec3;
 use crate::scene::material::Material;
 
 /// The host's id for a collider.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BodyId(pub u64);
 
 /// The bodies that a source or a listener is carried by, which do not occlude it. The nearest comes first.
@@ -56,8 +56,8 @@ pub trait RayCaster {
     /// What a shape that was just hit is made of.
     fn material(&self, part: PartId) -> Material;
 
-    /// Tells the host that its copy of a body is out of date.
-    fn mark_stale(&self, _body: BodyId) {}
+    /// Tells the host that its copy of a body is out of date at a point.
+    fn mark_stale(&self, _body: BodyId, _point: Vec3) {}
 
     /// Tells the host that its copy of a body is occluding a sound on the strength of one real ray, and so is worth
     /// checking.

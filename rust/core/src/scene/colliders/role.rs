@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use glam::Vec3;
 
-use super::body::{Body, BodyKind};
+use super::body::BodyKind;
 
 /// A character that is wider than this is a vehicle or a crate.
 const WIDEST_ACTOR_METERS: f32 = 1.5;
@@ -31,13 +31,12 @@ pub(crate) enum Role {
 }
 
 impl Role {
-    pub(crate) fn of(body: &Body, size: Vec3) -> Self {
-        let has_mesh = body.parts.iter().any(|part| !part.shape.is_convex());
-        let is_hollow = has_mesh || body.parts.len() > 1;
+    pub(crate) fn of(kind: BodyKind, has_mesh: bool, parts: usize, size: Vec3) -> Self {
+        let is_hollow = has_mesh || parts > 1;
         let is_door_sized = size.x.min(size.z) <= THICKEST_LEAF_METERS
             && size.x.max(size.z) <= WIDEST_LEAF_METERS
             && LEAF_HEIGHTS_METERS.contains(&size.y);
-        match body.kind {
+        match kind {
             BodyKind::Character if size.x.max(size.z) <= WIDEST_ACTOR_METERS => Self::Actor,
             BodyKind::Moving if is_door_sized => Self::Leaf,
             _ if has_mesh && size.max_element() <= LARGEST_PROP_METERS => Self::Prop,

@@ -4,13 +4,13 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use glam::{Affine3A, Vec3};
-use parry3d::bounding_volume::{Aabb, BoundingVolume};
+use glam::Affine3A;
+use parry3d::bounding_volume::Aabb;
 
-use super::body::Body;
+use super::ColliderSet;
+use super::body::{Body, SectionId};
 use super::rays::BodyId;
 use super::role::Role;
-use super::{ColliderSet, PlacedBody, transformed};
 
 /// A move smaller than this is ignored, such as that of a rigid body which is settling.
 const JITTER: f32 = 0.002;
@@ -22,38 +22,39 @@ const SMALLEST_VEHICLE_METERS: f32 = 1.5;
 pub struct Colliders(Rc<RefCell<Arc<ColliderSet>>>);
 
 impl Colliders {
-    /// Adds or updates a body. Setting it again as it is changes nothing.
-    pub fn set(&self, id: BodyId, body: Body, transform: Affine3A) {
-        if self.0.borrow().bodies.get(&id).is_none_or(|placed| placed.body != body) {
-            self.remove(id);
-            let bounds = body.parts.iter().map(|part| transformed(part.shape.bounds(), part.transform));
-            let bounds = bounds.reduce(|a, b| a.merged(&b)).unwrap_or(Aabb::new(Vec3::ZERO, Vec3::ZERO));
-            self.change(|colliders| {
-                colliders.insert(id, PlacedBody { body, bounds, transform, role: Role::Other, slots: Vec::new() })
-            });
+    /// Adds, updates or, if it has no parts, removes one section of a body, and moves the body. Returns whether the
+    /// section has changed.
+    pub fn set(&self, id: BodyId, section: SectionId, body: Body, transform: Affine3A) -> bool {
+        let has_changed = !self.0.borrow().has_section(id, section, &body);
+        if has_changed {
+            self.change(|colliders| colliders.set_section(id, section, body, transform));
         }
         self.place(id, transform);
+        has_changed
     }
 
     /// Moves a body, if it is there.
     pub fn place(&self, id: BodyId, transform: Affine3A) {
         if self.0.borrow().bodies.get(&id).is_some_and(|placed| !placed.transform.abs_diff_eq(transform, JITTER)) {
-            self.change(|colliders| {
-                colliders.take(id).map(|placed| colliders.insert(id, PlacedBody { transform, ..placed }))
-            });
+            self.change(|colliders| colliders.place(id, transform));
         }
     }
 
     /// Removes a body, if it is there.
     pub fn remove(&self, id: BodyId) {
         if self.0.borrow().bodies.contains_key(&id) {
-            self.change(|colliders| colliders.take(id));
+            self.change(|colliders| colliders.remove(id));
         }
     }
 
     /// Whether it has no bodies.
     pub fn is_empty(&self) -> bool {
         self.0.borrow().bodies.is_empty()
+    }
+
+    /// Whether a worker thread is casting rays at it. A change would then have to copy it whole.
+    pub fn is_lent(&self) -> bool {
+        Arc::strong_count(&self.0.borrow()) > 1
     }
 
     /// A snapshot of the bodies, which later changes do not affect.
@@ -74,7 +75,7 @@ impl Colliders {
     /// Whether a body is large enough to ride on, and so must be followed in every tick while it moves.
     pub fn could_be_a_vehicle(&self, id: BodyId) -> bool {
         self.0.borrow().bodies.get(&id).is_some_and(|placed| {
-            let size = transformed(placed.bounds, placed.transform).extents();
+            let size = placed.world_bounds().extents();
             placed.role != Role::Actor && size.max_element() >= SMALLEST_VEHICLE_METERS
         })
     }

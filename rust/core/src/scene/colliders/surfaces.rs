@@ -38,7 +38,7 @@ fn directions() -> impl Iterator<Item = Vec3> {
 /// A surface near a point.
 #[derive(Clone, Copy)]
 struct Surface<'a> {
-    part: &'a PlacedPart,
+    part: &'a PlacedPart<'a>,
     /// Where a ray from the point met it.
     point: Vec3,
     /// The outward normal.
@@ -67,13 +67,13 @@ impl Surface<'_> {
     }
 }
 
-impl PlacedPart {
+impl PlacedPart<'_> {
     /// Whether a point is inside the part. For a mesh, that means having back faces on two opposite sides of it.
     fn encloses(&self, point: Vec3) -> bool {
         let has_back = |displacement: Vec3| {
             self.surface_along(point, displacement * THICKEST_WALL_METERS).is_some_and(|it| it.is_leaving)
         };
-        self.shape.holds(self.to_local.transform_point3(point))
+        self.holds(point)
             || (self.shape.is_triangles() && Vec3::AXES.into_iter().any(|axis| has_back(axis) && has_back(-axis)))
     }
 
@@ -98,24 +98,25 @@ impl PlacedPart {
 }
 
 /// The shapes within reach of a point.
-struct NearbyParts<'a>(ArrayVec<&'a PlacedPart, 16>);
+struct NearbyParts<'a>(ArrayVec<PlacedPart<'a>, 16>);
 
 impl<'a> NearbyParts<'a> {
     fn of(colliders: &'a ColliderSet, point: Vec3, ignored: &[BodyId]) -> Self {
-        let parts = colliders.index.overlapping(Aabb::from_half_extents(point, Vec3::splat(REACH_METERS)));
-        let near = parts.map(|slot| &colliders.parts[slot]).filter(|part| {
+        let mut near = ArrayVec::new();
+        colliders.for_each_part_in(Aabb::from_half_extents(point, Vec3::splat(REACH_METERS)), |part| {
             let reach = || REACH_METERS * (part.to_local.matrix3.abs() * Vec3::ONE).max_element();
-            part.role != Role::Actor
-                && !ignored.contains(&part.body)
-                && part.shape.is_within(reach(), part.to_local.transform_point3(point))
+            let counts = part.role != Role::Actor && !ignored.contains(&part.id.body) && !near.is_full();
+            if counts && part.shape.is_within(reach(), part.to_local.transform_point3(point)) {
+                near.push(part);
+            }
         });
-        Self(near.take(16).collect())
+        Self(near)
     }
 
     /// The first surface of each shape in each direction, if it is near enough to lie on.
-    fn surfaces(&self, point: Vec3) -> impl Iterator<Item = Surface<'a>> {
-        let of_part = move |&part: &&'a PlacedPart| {
-            directions().filter_map(move |direction| part.surface_along(point, direction * REACH_METERS))
+    fn surfaces(&self, point: Vec3) -> impl Iterator<Item = Surface<'_>> {
+        let of_part = move |part| {
+            directions().filter_map(move |direction| PlacedPart::surface_along(part, point, direction * REACH_METERS))
         };
         self.0.iter().flat_map(of_part).filter(|surface| surface.depth.abs() <= SURFACE_METERS)
     }
@@ -135,7 +136,7 @@ impl<'a> NearbyParts<'a> {
 
     /// The surfaces through which a point inside can reach the air, nearest first. A face between two touching shapes
     /// is not one.
-    fn exits(&self, point: Vec3) -> ArrayVec<Surface<'a>, DIRECTIONS> {
+    fn exits(&self, point: Vec3) -> ArrayVec<Surface<'_>, DIRECTIONS> {
         let mut leaving = self.surfaces(point).filter(|surface| surface.is_leaving).peekable();
         let is_enclosed = leaving.peek().is_some();
         let direct = leaving.filter(|surface| !self.is_inside(surface.at(CLEARANCE_METERS)));
@@ -148,7 +149,7 @@ impl<'a> NearbyParts<'a> {
     }
 
     /// Where a ray comes out after passing from shape to shape, as it must under the corner of a room made of blocks.
-    fn exit_through_neighbours(&self, point: Vec3, direction: Vec3) -> Option<Surface<'a>> {
+    fn exit_through_neighbours(&self, point: Vec3, direction: Vec3) -> Option<Surface<'_>> {
         let step = |from: Vec3| {
             let met = self.0.iter().filter_map(|part| part.surface_along(from, direction * REACH_METERS));
             let next = met
@@ -170,7 +171,8 @@ impl<'a> NearbyParts<'a> {
 impl ColliderSet {
     /// Where rays from a source towards `target` start. A source in a thin wall can start from either face.
     pub(crate) fn bring_to_surface(&self, source: Vec3, target: Vec3, ignored: &[BodyId]) -> Vec3 {
-        let exits = NearbyParts::of(self, source, ignored).exits(source);
+        let nearby = NearbyParts::of(self, source, ignored);
+        let exits = nearby.exits(source);
         let Some(nearest) = exits.first() else { return source };
         let is_facing = |exit: &&Surface| exit.normal.dot(target - exit.point) > 0.0;
         if nearest.depth < SHALLOW_METERS && is_facing(&nearest) {

@@ -25,6 +25,8 @@ pub(super) struct SoundContext<'a> {
     pub finder: &'a mut PathFinder,
     /// The steps that the portal search may still take for sounds that can wait.
     pub steps: usize,
+    /// The same for those that cannot. `None` is no limit.
+    pub urgent_steps: Option<usize>,
     /// `None` while there are voices to spare.
     pub threshold: Option<VirtualisationThreshold>,
     pub tick: Tick,
@@ -61,7 +63,7 @@ pub(super) struct Attempt<'a> {
     /// Paths below this level are not searched for.
     pub floor: Decibels,
     pub is_live: bool,
-    /// When false, the search takes as many steps as it needs.
+    /// When false, the search draws on [`SoundContext::urgent_steps`].
     pub can_wait: bool,
 }
 
@@ -137,7 +139,8 @@ impl Attempt<'_> {
             return Ok(None);
         }
         let previous_best: Option<PathKey> = before.map(|mix| mix.best.key);
-        let answer = context.finder.within(self.can_wait.then_some(&mut context.steps), |finder| {
+        let steps = if self.can_wait { Some(&mut context.steps) } else { context.urgent_steps.as_mut() };
+        let answer = context.finder.within(steps, |finder| {
             let source = listener.endpoint_of(sound, location, finder);
             let world = World { settings: &sound.playback_settings(listener.world.settings), ..listener.world };
             let request = Request { world, previous_best, ..listener.request(sound, &source) };

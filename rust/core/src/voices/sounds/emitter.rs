@@ -13,7 +13,7 @@ use super::reflecting::FoundReflections;
 use super::reflections::{self, MixedReflections};
 use super::update::SolveKey;
 use crate::geometry::{Motion, is_usable_point};
-use crate::scene::{Location, Play, PlayId, Sound, SoundId};
+use crate::scene::{Extent, Location, Play, PlayId, Sound, SoundId};
 use crate::settings::{MAX_LISTENERS, Settings};
 use crate::slots::Table;
 use crate::solver::SoundMix;
@@ -156,6 +156,17 @@ impl Emitter {
     /// Whether it has a voice or a start on its way. Live emitters are solved more often than virtual ones.
     pub fn is_live(&self) -> bool {
         self.plays.iter().any(PlayState::is_live)
+    }
+
+    /// Whether it has no solution only because that has had to wait.
+    pub fn is_unsolved(&self) -> bool {
+        self.is_waiting && self.mix.is_none()
+    }
+
+    /// Whether a one-shot's start is on its way. A loop that is late can fade in, but this would lose its attack.
+    pub fn has_attack_coming(&self) -> bool {
+        let is_coming = |playing: &PlayState| playing.clock.until_arrival(0.0).is_some();
+        self.plays.iter().any(|playing| is_coming(playing) && !matches!(playing.play.extent, Extent::Loop { .. }))
     }
 
     /// The highest gain among its plays.

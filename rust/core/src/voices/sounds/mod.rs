@@ -33,8 +33,11 @@ use emitter::{Emitter, Emitters, keys_of};
 use play::{PlayState, SoundVoices, VoiceTarget};
 use ray_budget::RayBudget;
 use reflecting::Reflecting;
-use scheduler::Scheduler;
+use scheduler::{Scheduler, URGENT_STEPS_PER_TICK};
 pub use views::{ArrivedSound, SoundArrival};
+
+/// A start waits this long for its sound's first solution, so that it keeps its attack.
+const LONGEST_HOLD_SECONDS: f32 = 1.0;
 
 /// What has happened to a play.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -250,8 +253,11 @@ impl Sounds {
         {
             let (ListenerSolver { finder, scheduler, ray_budget }, tick) = (solver, ticks[index]);
             let steps = scheduler.steps();
-            let mut context =
-                listener.as_ref().map(|listener| SoundContext { listener, finder, steps, threshold, tick });
+            let mut context = listener.as_ref().map(|listener| {
+                let urgent_steps = listener.world.is_real_time.then_some(URGENT_STEPS_PER_TICK);
+                finder.follow_root_zone(listener.world.scene);
+                SoundContext { listener, finder, steps, urgent_steps, threshold, tick }
+            });
             scheduler.run(&mut self.emitters, index, context.as_mut(), tick);
             if let Some(mut context) = context {
                 ray_budget.spend(&mut self.emitters, &mut context, tracer, self.allocation.loudest());
@@ -330,10 +336,11 @@ impl Sounds {
                 };
                 emitter.plays[play].steer(&target, &mut self.voices, &mut self.reverbs);
             }
-            let delay = emitter.delay();
+            let (delay, is_unsolved) = (emitter.delay(), emitter.is_unsolved());
             for playing in &mut emitter.plays {
                 if !paused {
                     // A start that arrives in this tick and has got no voice goes on as a virtual one.
+                    let delay = if is_unsolved { LONGEST_HOLD_SECONDS } else { delay };
                     if playing.clock.until_arrival(delay).is_some_and(|seconds| is_in_this_tick(seconds, tick.dt)) {
                         playing.clock.arrive();
                     }

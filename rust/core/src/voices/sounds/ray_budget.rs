@@ -23,6 +23,9 @@ const NEAR_METERS: f32 = 0.25;
 /// A sound that jumps further than this is measured at once.
 const FAR_METERS: f32 = 3.0;
 
+/// In real time, urgent loops may take a tick's rays up to this many times the budget.
+const OVERDRAFT: usize = 3;
+
 /// What a sound's occlusion was measured for.
 #[derive(Clone, Copy)]
 struct OcclusionKey {
@@ -91,7 +94,7 @@ pub(super) struct RayBudget {
 
 impl RayBudget {
     /// Measures the sounds that are due, best first, until the budget is spent. Urgent ones are measured whatever the
-    /// budget, up to one for each voice. `loudest` is the level of the loudest voice.
+    /// budget, up to one for each voice, but in real time only one-shots are sure to be. `loudest` is the level of the loudest voice.
     pub fn spend(
         &mut self,
         emitters: &mut Emitters,
@@ -111,7 +114,10 @@ impl RayBudget {
         let (start, mut exceptions) = (tracer.casts(), max_sound_voices);
         for &(_, (slot, urgency)) in self.queue.granted() {
             let is_within_budget = !self.is_off_tick && self.debt + tracer.casts() - start < 2 * rays_per_tick;
-            if is_within_budget || (urgency == Urgency::Now && exceptions > 0) {
+            let can_overdraw = !context.listener.world.is_real_time
+                || tracer.casts() - start < OVERDRAFT * rays_per_tick
+                || emitters[slot].has_attack_coming();
+            if is_within_budget || (urgency == Urgency::Now && exceptions > 0 && can_overdraw) {
                 exceptions -= usize::from(!is_within_budget);
                 emitters[slot].measure_occlusion(context, tracer, urgency == Urgency::Due);
             }

@@ -15,8 +15,11 @@ const TICKS_PER_ROUND: usize = 4;
 const VOICES_PER_TICK: usize = 4;
 /// The steps that the search may take in one tick for sounds that can wait.
 const STEPS_PER_TICK: usize = 48;
-/// It gets this many more for each tick that a sound has been waiting.
+/// It gets this many more for each tick that a sound has been waiting, up to a limit.
 const STEPS_PER_TICK_WAITED: usize = 2;
+const MOST_STEPS_PER_TICK: usize = 400;
+/// In real time, the steps that it may take for the sounds that cannot wait.
+pub(super) const URGENT_STEPS_PER_TICK: usize = 1200;
 /// A search only proposes chains of portals, so it stays valid until the listener has moved this far from its root.
 const RESTART_METERS: f32 = 0.5;
 /// A large search is expensive to repeat, so it is kept for one tick for each so many chains that it found.
@@ -55,7 +58,7 @@ pub(super) struct Scheduler {
 impl Scheduler {
     /// The steps that the search may take in this tick.
     pub fn steps(&self) -> usize {
-        STEPS_PER_TICK + STEPS_PER_TICK_WAITED * self.ticks_waited
+        (STEPS_PER_TICK + STEPS_PER_TICK_WAITED * self.ticks_waited).min(MOST_STEPS_PER_TICK)
     }
 
     /// Solves the emitters of one listener whose turn it is, and those that cannot wait for it.
@@ -112,9 +115,6 @@ impl Scheduler {
     }
 
     fn is_search_stale(&self, finder: &PathFinder, scene: &Scene, listener: Vec3) -> bool {
-        if self.searched_layout != scene.layout {
-            return true;
-        }
         // A search that is still under way is finished first, or the furthest sounds would never be found.
         if self.ticks_waited > 0 {
             return false;
@@ -123,6 +123,7 @@ impl Scheduler {
         let meters = if is_paid_for { RESTART_METERS } else { FORCED_RESTART_METERS };
         let chains = if is_paid_for || self.ticks_since_search >= FAR_DOOR_TICKS { usize::MAX } else { NEAR_CHAINS };
         finder.root().is_some_and(|root| root.position.distance(listener) > meters)
+            || (self.searched_layout != scene.layout && chains == usize::MAX)
             || (scene.revision != self.searched_revision
                 && finder.has_door_stepped(scene, self.searched_revision, chains))
     }
@@ -155,6 +156,7 @@ impl Sounds {
         let ListenerSolver { finder, scheduler, .. } = self.solver_mut(listener);
         scheduler.slots_left = slots;
         let scene_changed = std::mem::replace(&mut scheduler.round_revision, scene.revision) != scene.revision;
+        finder.follow_root_zone(scene);
         let is_stale = culling_changed || scheduler.is_search_stale(finder, scene, position);
         if is_stale {
             finder.invalidate();

@@ -37,7 +37,7 @@ impl SolveKey {
 
 impl Emitter {
     /// Solves with the last measured occlusion, unless nothing has changed. If the search runs out of steps, the last
-    /// solution stays and `is_waiting` is set. With `can_wait` false, the search takes as many as it needs.
+    /// solution stays and `is_waiting` is set. With `can_wait` false, the search may take many more.
     pub fn update(&mut self, context: &mut SoundContext, epoch: u64, can_wait: bool) {
         let (scene, listener) = (context.listener.world.scene, context.listener.endpoint.position);
         let floor = context.threshold.and_then(|it| self.floor_for(it, listener)).unwrap_or(Decibels::SILENT);
@@ -49,6 +49,10 @@ impl Emitter {
         // gone.
         if self.is_detached && self.parts.is_some() && self.solved.epoch != SolveKey::NEVER.epoch {
             (self.urgent, self.is_waiting) = (false, false);
+            return;
+        }
+        if scene.known_meters.is_some_and(|meters| self.sound.nearest(listener).distance(listener) > meters) {
+            self.is_waiting = true;
             return;
         }
         let is_in_place = !self.stale && self.solved.layout == scene.layout && !scene.has_custom_shape();
@@ -65,7 +69,8 @@ impl Emitter {
         let eased = found.zip(before).and_then(|(found, before)| found.eased_from(&before, scene, context.tick.dt));
         self.location = eased.or(found);
         let teleported = context.tick.teleported || self.motion.teleported;
-        let can_wait = can_wait && !self.urgent && !teleported;
+        let is_held = self.is_unsolved() && self.has_attack_coming();
+        let can_wait = can_wait && !self.urgent && !teleported && !is_held;
         (self.stale, self.urgent) = (self.location != found, false);
         let solved = self.solve(context, None, can_wait);
         self.is_waiting = solved.is_err();
@@ -73,6 +78,8 @@ impl Emitter {
             let both = self.mix.as_ref().zip(mix.as_ref());
             self.instant_change = both.map(|(before, now)| self.instant_change(before, now, teleported));
             self.set_mix(mix);
+        } else if teleported {
+            self.mix = None;
         }
     }
 

@@ -1,7 +1,5 @@
 //! Reads a node that has colliders as one of the core's bodies.
 
-use std::hash::BuildHasher;
-
 use godot::classes::collision_object_3d::DisableMode;
 use godot::classes::node::ProcessMode;
 use godot::classes::{
@@ -9,11 +7,10 @@ use godot::classes::{
     PhysicsBody3D, RigidBody3D,
 };
 use godot::prelude::*;
-use propagation_core::scene::{Body, BodyKind};
-use rustc_hash::FxBuildHasher;
+use propagation_core::scene::{Body, BodyKind, SectionId};
 
 use crate::resources::PropagationMaterial;
-use crate::solids::{ShapeCache, parts_of_body, parts_of_grid};
+use crate::solids::{ShapeCache, parts_of_owners};
 
 /// The body whose colliders change when this node enters or leaves the tree.
 pub(super) fn owner_of(node: Gd<Node3D>) -> Option<Gd<Node>> {
@@ -30,22 +27,29 @@ pub(super) fn owner_of(node: Gd<Node3D>) -> Option<Gd<Node>> {
     }
 }
 
-/// Reads a body. It has no parts while it is on none of the layers in `mask`.
-pub(super) fn read(node: &Gd<Node3D>, mask: u32, shape_cache: &mut ShapeCache) -> Body {
+/// The most shape nodes of a physics body that are read at a time.
+const OWNERS_PER_SECTION: usize = 32;
+
+/// The sections of a node that is not a `GridMap`. There is always one, even if it is empty.
+pub(super) fn sections_of(node: &Gd<Node3D>) -> impl Iterator<Item = SectionId> + use<> {
+    let owners = node.clone().try_cast::<PhysicsBody3D>().map_or(0, |body| body.get_shape_owners().len());
+    (0..owners.div_ceil(OWNERS_PER_SECTION).max(1)).map(|number| SectionId([number as i32, 0, 0]))
+}
+
+/// Reads one of those sections. It has no parts while the node is on none of the layers in `mask`.
+pub(super) fn read(node: &Gd<Node3D>, section: SectionId, mask: u32, shape_cache: &mut ShapeCache) -> Body {
     let material = || PropagationMaterial::of(node.clone().upcast());
     let parts = match_class! { node.clone(),
         body @ PhysicsBody3D => {
             let counts = body.get_collision_layer() & mask != 0 && !is_out_of_space(&body);
-            counts.then(|| parts_of_body(&body, material(), shape_cache, |_| true))
+            let all = body.get_shape_owners();
+            let owners = all.as_slice().chunks(OWNERS_PER_SECTION).nth(section.0[0] as usize).filter(|_| counts);
+            owners.map(|owners| parts_of_owners(&body, owners, material(), shape_cache, |_| true))
         },
         mut csg @ CsgShape3D => {
             let counts = csg.is_root_shape() && csg.is_using_collision() && csg.get_collision_layer() & mask != 0;
             let converted = counts.then(|| shape_cache.of_csg(&mut csg)).flatten();
             converted.map(|placed| vec![placed.into_part(material())])
-        },
-        grid @ GridMap => {
-            let counts = grid.get_collision_layer() & mask != 0;
-            counts.then(|| parts_of_grid(&grid, material(), shape_cache))
         },
         _ => None,
     };
@@ -65,13 +69,4 @@ fn is_out_of_space(body: &Gd<PhysicsBody3D>) -> bool {
     !body.can_process()
         && body.get_disable_mode() == DisableMode::REMOVE
         && modes.find(|&mode| mode != ProcessMode::INHERIT) == Some(ProcessMode::DISABLED)
-}
-
-/// A hash of a GridMap's cells and settings, which is far quicker to get than its parts. `None` for any other node.
-pub(super) fn grid_fingerprint(node: &Gd<Node3D>) -> Option<u64> {
-    let grid = node.clone().try_cast::<GridMap>().ok()?;
-    let library = grid.get_mesh_library().map(|library| library.instance_id());
-    let material = format!("{:?}", PropagationMaterial::of(node.clone().upcast()));
-    let [cells, cell_size] = [grid.get("data"), grid.get_cell_size().to_variant()].map(|value| value.hash_u32());
-    Some(FxBuildHasher.hash_one((cells, cell_size, grid.get_collision_layer(), library, material)))
 }

@@ -2,12 +2,16 @@
 
 mod body;
 mod copies;
+mod grid;
 mod navigation;
 mod physics;
+mod reader;
 mod tree_watcher;
+mod vehicles;
 
 use std::rc::Rc;
 
+use glam::Vec3;
 use godot::classes::{Engine, ProjectSettings, SceneTree, World3D};
 use godot::prelude::*;
 use propagation_core::scene::{Navigation, Obstacles, RayCaster};
@@ -40,11 +44,31 @@ impl ColliderSync {
         Self { physics: None, ..Self::default() }
     }
 
+    /// Starts to copy the colliders, so that they are ready by the first sound.
+    pub fn start(&mut self, tree: Gd<SceneTree>, mask: u32) {
+        self.copies.get_or_insert_with(|| ColliderCopies::start(tree, mask));
+    }
+
     pub fn tick(&mut self, mask: u32) {
-        if let Some(copies) = &mut self.copies {
+        if let Some(copies) = self.copies.as_mut().filter(|copies| !copies.is_lent()) {
             let take_flagged = || self.physics.as_ref().map(|physics| physics.take_flagged()).unwrap_or_default();
             copies.tick(Engine::singleton().get_physics_frames(), take_flagged);
-            copies.read_changed(mask);
+            copies.reader.set_mask(mask);
+            copies.reader.catch_up();
+        }
+    }
+
+    /// Copies every collider that has yet to be, however long that takes.
+    pub fn finish(&mut self, tree: Gd<SceneTree>, mask: u32) {
+        let reader = &mut self.copies.get_or_insert_with(|| ColliderCopies::start(tree, mask)).reader;
+        reader.set_mask(mask);
+        reader.finish();
+    }
+
+    /// Says where a world's listener is, since changes matter most there.
+    pub fn follow_listener(&mut self, world: InstanceId, position: Vec3) {
+        if let Some(copies) = &mut self.copies {
+            copies.listeners.insert(world, position);
         }
     }
 
@@ -52,10 +76,13 @@ impl ColliderSync {
     /// world.
     pub fn lend_to(&mut self, obstacles: &mut Obstacles, tree: Gd<SceneTree>, world: InstanceId, mask: u32) {
         let copies = self.copies.get_or_insert_with(|| ColliderCopies::start(tree, mask));
-        copies.read_changed(mask);
+        copies.reader.set_mask(mask);
+        if !copies.is_lent() {
+            copies.reader.catch_up();
+        }
         copies.follow_vehicles(world, &mut obstacles.vehicles);
-        obstacles.layers = mask;
-        obstacles.colliders = copies.worlds.entry(world).or_default().clone();
+        (obstacles.layers, obstacles.is_copying) = (mask, !copies.reader.is_done());
+        obstacles.colliders = copies.reader.worlds.entry(world).or_default().clone();
         let world = alive::<World3D>(Some(world));
         let physics = self.physics.clone().filter(|_| !self.is_threaded || Engine::singleton().is_in_physics_frame());
         obstacles.live = physics.and_then(|physics| {
@@ -63,7 +90,7 @@ impl ColliderSync {
             Some(physics as Rc<dyn RayCaster>)
         });
         if obstacles.live.is_none() {
-            copies.follow_movers();
+            copies.follow_movers(usize::MAX);
         }
         if obstacles.navigation.is_none() {
             let map = world.and_then(|world| NavigationMap::of(&world.upcast()));

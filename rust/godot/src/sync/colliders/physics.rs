@@ -21,8 +21,8 @@ const POINT_RAY: Vec3 = Vec3::new(0.0, 0.002, 0.0);
 /// The bodies whose copies are worth reading again soon, as the core's rays have shown.
 #[derive(Default)]
 pub(super) struct FlaggedBodies {
-    /// A ray against the physics engine disagreed with their copies.
-    pub stale: BTreeSet<BodyId>,
+    /// A ray against the physics engine disagreed with their copies, at these points.
+    pub stale: BTreeMap<BodyId, Vec3>,
     /// Their copies occlude a sound, so a mistake in one would be heard.
     pub relied_on: BTreeSet<BodyId>,
 }
@@ -132,8 +132,8 @@ impl RayCaster for Physics {
         hit.filter(|hit| hit.normal == Vec3::ZERO).map(|hit| hit.part)
     }
 
-    fn mark_stale(&self, body: BodyId) {
-        self.0.borrow_mut().flagged.stale.insert(body);
+    fn mark_stale(&self, body: BodyId, point: Vec3) {
+        self.0.borrow_mut().flagged.stale.insert(body, point);
     }
 
     fn mark_relied_on(&self, body: BodyId) {

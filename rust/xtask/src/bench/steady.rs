@@ -1,105 +1,24 @@
-//! Times the scenes of `bench/` in real Godot, with a release build and a real audio thread.
+//! The steady cost of the addon in Godot, in scenes where nothing sudden happens.
 
 use std::path::Path;
-use std::time::Duration;
 
-use anyhow::{Context, Result};
-use propagation_harness::audio::Clip;
-use propagation_harness::{addon, repository, run_to_end, synth};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use anyhow::Result;
+use serde_json::json;
 
 use super::curves::{self, Curves, Line};
 use super::print_heading;
+use super::project::{Cost, Project};
 use super::samples::Samples;
-use crate::demo::Demo;
 
-/// The cases run in turn this many times, so that a drift in the machine's speed affects them all equally.
 const ROUNDS: usize = 2;
+/// The main thread's ratios for a few sounds divide by a difference of well under 0.1 ms.
+const SOUND_ROUNDS: usize = 4;
 /// The hearing benchmark measures a small difference, so it needs more rounds.
 const HEARING_ROUNDS: usize = 8;
 /// The adoption benchmark divides one difference by another.
 const ADOPTION_ROUNDS: usize = 4;
-const FRAMES_PER_ROUND: usize = 480;
-
-#[derive(Deserialize)]
-struct Thread {
-    name: String,
-    /// The thread's total CPU time at each frame.
-    nanoseconds: Vec<f64>,
-}
-
-#[derive(Deserialize)]
-struct Run {
-    loading: f64,
-    frames: Samples,
-    ticks: Samples,
-    threads: Vec<Thread>,
-}
-
-/// What one case cost, over all of its rounds.
-#[derive(Default)]
-struct Cost {
-    loading: Samples,
-    /// The mean frame time of each round.
-    rounds: Vec<f64>,
-    /// The main thread's total time in each frame.
-    frames: Samples,
-    /// The manager's part of each frame.
-    ticks: Samples,
-    /// The audio thread's time for each of its buffers.
-    mixes: Samples,
-}
-
-impl Cost {
-    fn add(&mut self, run: Run) {
-        self.loading.0.push(run.loading);
-        self.rounds.push(run.frames.mean());
-        self.frames.0.extend(run.frames.0);
-        self.ticks.0.extend(run.ticks.0);
-        // Godot does not name its audio thread, so it is taken to be the busiest one other than the addon's ray thread.
-        let busy = |thread: &&Thread| (thread.nanoseconds[thread.nanoseconds.len() - 1] - thread.nanoseconds[0]) as u64;
-        let audio = run.threads.iter().filter(|thread| !thread.name.starts_with("audio propag")).max_by_key(busy);
-        let spans: Vec<_> =
-            audio.iter().flat_map(|audio| audio.nanoseconds.windows(2)).map(|at| at[1] - at[0]).collect();
-        // The audio thread sleeps between buffers, so each run of busy frames is one buffer. The first and the last run
-        // may be incomplete, and are dropped.
-        let mixes: Vec<_> = spans.split(|&span| span == 0.0).collect();
-        let whole = mixes.iter().take(mixes.len() - 1).skip(1).filter(|mix| !mix.is_empty());
-        self.mixes.0.extend(whole.map(|mix| mix.iter().sum::<f64>() / 1000.0));
-    }
-}
-
-/// A copy of the demo, with the benchmark's scenes.
-pub struct Project(Demo);
 
 impl Project {
-    pub fn prepare(folder: &Path) -> Result<Self> {
-        let demo = Demo::copied_into(folder, true)?;
-        addon::copy_folder(&repository().join("rust/xtask/bench"), &demo.project.join("bench"))?;
-        let frames = synth::noise(4.0, 1, |hertz| hertz.max(100.0).powf(-0.5)).into_iter().map(|it| [it * 0.01; 2]);
-        Clip { frames: frames.collect(), rate: synth::RATE }.save(&demo.project.join("bench/noise.wav"))?;
-        // A new project uses Jolt.
-        std::fs::write(demo.project.join("override.cfg"), "[physics]\n3d/physics_engine=\"Jolt Physics\"\n")?;
-        Ok(Self(demo))
-    }
-
-    fn time<const N: usize>(&self, rounds: usize, mut cases: [Value; N]) -> Result<[Cost; N]> {
-        let mut costs = std::array::from_fn(|_| Cost::default());
-        for index in (0..N).cycle().take(rounds * N) {
-            cases[index]["frames"] = FRAMES_PER_ROUND.into();
-            let mut command = self.0.godot.open(&self.0.project);
-            command.args(["--headless", "--fixed-fps", "60", "--script", "res://bench/run.gd", "--"]);
-            command.arg(cases[index].to_string());
-            let finished = run_to_end(&mut command, &self.0.output.join("bench.log"), Duration::from_secs(300))?;
-            finished.ensure_clean()?;
-            let result =
-                finished.log.lines().find_map(|line| line.strip_prefix("RESULT ")).context(finished.log.clone())?;
-            costs[index].add(serde_json::from_str(result)?);
-        }
-        Ok(costs)
-    }
-
     pub fn sounds(&self, picture: &Path) -> Result<()> {
         print_heading(&[
             "Level",
@@ -107,39 +26,42 @@ impl Project {
             "Frame, ms (mean / median / 99%)",
             "With Godot's players",
             "With no sounds",
-            "Main thread, over Godot's",
-            "The same, less a frame with no sounds",
-            "Audio buffer, ms",
+            "Main thread less a frame with no sounds, over Godot's",
+            "Audio thread, ms for each frame",
             "With Godot's players",
             "Audio thread, over Godot's",
-            "99% tick over mean",
+            "With the workers, over Godot's",
         ]);
         let (mut sizes, mut lines) = (Vec::new(), [const { Vec::new() }; 4]);
-        for (level, side, zones, headphones, counts) in [
-            ("16 rooms", 4, true, false, &[16, 64, 512, 1024][..]),
+        let levels = [
+            ("16 rooms", 4, true, false, &[16, 64, 512][..]),
+            ("196 rooms", 14, true, false, &[16, 64, 512]),
             ("16 rooms on headphones", 4, true, true, &[64]),
-            ("196 rooms", 14, true, false, &[64, 512]),
             ("16 rooms with no zones", 4, false, false, &[64, 512]),
-        ] {
+        ];
+        let (rounds, count) = if self.is_short { (1, 2) } else { (SOUND_ROUNDS, levels.len()) };
+        for (level, side, zones, headphones, counts) in levels.into_iter().take(count) {
             for &sounds in counts {
-                let case = |zones: bool, sounds: u32, plain: bool| json!({"scene": "building", "side": side, "walls": true, "zones": zones, "sounds": sounds, "plain": plain, "headphones": headphones && !plain});
+                // So few of Godot's players are compared with one of its reverbs, since ours always have some.
+                let case = |sounds: u32, plain: bool| json!({"scene": "building", "side": side, "walls": true, "zones": zones && !plain, "sounds": sounds, "plain": plain, "headphones": headphones && !plain, "reverb": plain && sounds == 16});
                 let [ours, plain, silent] =
-                    self.time(ROUNDS, [case(zones, sounds, false), case(false, sounds, true), case(false, 0, true)])?;
+                    self.time(rounds, [case(sounds, false), case(sounds, true), case(0, true)])?;
                 let added = [&ours, &plain].map(|cost| cost.frames.mean() - silent.frames.mean());
-                let (main, audio) = (ours.frames.mean() / plain.frames.mean(), ours.mixes.mean() / plain.mixes.mean());
-                let own = added[0] / added[1];
+                let [audio, theirs] = [&ours, &plain].map(|cost| cost.audio.mean());
                 println!(
-                    "| {level} | {sounds} | {} | {} | {} | {main:.2} | {own:.2} | {} | {} | {audio:.2} | {:.1} |",
+                    "| {level} | {sounds} | {} | {} | {} | {:.2} | {:.2} | {:.2} | {:.2} | {:.2} |",
                     ours.frames,
                     plain.frames,
                     silent.frames,
-                    ours.mixes,
-                    plain.mixes,
-                    ours.ticks.spikiness()
+                    added[0] / added[1],
+                    audio / 1000.0,
+                    theirs / 1000.0,
+                    audio / theirs,
+                    (audio + ours.workers.mean()) / theirs,
                 );
                 if side == 4 && zones && !headphones {
                     sizes.push(f64::from(sounds));
-                    let times = [added[1], added[0], plain.mixes.mean(), ours.mixes.mean()];
+                    let times = [added[1], added[0], theirs, audio];
                     lines.iter_mut().zip(times).for_each(|(line, time)| line.push(time / 1000.0));
                 }
             }
@@ -154,7 +76,7 @@ impl Project {
             ],
         };
         let main = chart("The main thread, for each frame", &lines[0], &lines[1]);
-        curves::draw(&[main, chart("The audio thread, for each buffer", &lines[2], &lines[3])], picture)
+        curves::draw(&[main, chart("The audio thread, for each frame", &lines[2], &lines[3])], picture)
     }
 
     pub fn adoption(&self) -> Result<()> {

@@ -1,0 +1,53 @@
+//! Lets the placing of a bake pause when a frame's time is up, and go on in the next.
+
+use std::cell::Cell;
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll, Waker};
+use std::time::{Duration, Instant};
+
+#[derive(Clone, Default)]
+pub(super) struct Pace {
+    deadline: Rc<Cell<Option<Instant>>>,
+}
+
+impl Pace {
+    /// Pauses if the time is up. The game may free any node meanwhile.
+    pub async fn rest(&self) {
+        let mut is_late = self.deadline.get().is_some_and(|deadline| Instant::now() >= deadline);
+        poll_fn(|_| if std::mem::take(&mut is_late) { Poll::Pending } else { Poll::Ready(()) }).await;
+    }
+
+    /// Converts each item of a list, and rests between them.
+    pub async fn map<'a, T, U>(&self, items: &'a [T], convert: impl Fn(&'a T) -> U) -> Vec<U> {
+        let mut converted = Vec::with_capacity(items.len());
+        for item in items {
+            self.rest().await;
+            converted.push(convert(item));
+        }
+        converted
+    }
+}
+
+/// Work that pauses at [`Pace::rest`].
+pub(super) struct Paced<T> {
+    pace: Pace,
+    work: Pin<Box<dyn Future<Output = T>>>,
+}
+
+impl<T> Paced<T> {
+    pub fn new(work: impl AsyncFnOnce(Pace) -> T + 'static) -> Self {
+        let pace = Pace::default();
+        Self { pace: pace.clone(), work: Box::pin(async move { work(pace).await }) }
+    }
+
+    /// Goes on for so long, or with `None` to the end. Returns the result once there is one.
+    pub fn run(&mut self, budget: Option<Duration>) -> Option<T> {
+        self.pace.deadline.set(budget.map(|budget| Instant::now() + budget));
+        match self.work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(result) => Some(result),
+            Poll::Pending => None,
+        }
+    }
+}

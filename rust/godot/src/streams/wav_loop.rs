@@ -1,0 +1,153 @@
+//! A stream that loops a WAV whatever its own settings say.
+//!
+//! Duplicating a WAV would copy its samples on the calling thread, and stop all audio meanwhile. Godot's loop also
+//! skips a frame, since it plays the one at `loop_end` in place of the one at `loop_begin`.
+
+#![expect(unsafe_code, reason = "Godot hands over its buffer as a pointer")]
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+
+use godot::classes::audio_stream_wav::Format;
+use godot::classes::native::AudioFrame;
+use godot::classes::{
+    AudioServer, AudioStream, AudioStreamPlayback, AudioStreamPlaybackResampled, AudioStreamWav, IAudioStream,
+    IAudioStreamPlaybackResampled,
+};
+use godot::meta::conv::RawPtr;
+use godot::prelude::*;
+use propagation_render::{Encoding, Frame, LoopCursor, Samples};
+
+use crate::background::{Lent, Promise, STREAMS};
+
+/// A file this short may be one that a script keeps rewriting, so it is copied under the lock that guards that.
+const LOCKED_SECONDS: f64 = 2.0;
+/// A playback that had to wait for its samples in the middle of the file fades in over this many frames.
+const FADE_FRAMES: u16 = 1024;
+
+/// Each playback's position in seconds, as the bits of a float. Reading it from the playback itself would lock the audio
+/// thread out of that.
+fn positions() -> MutexGuard<'static, Vec<(InstanceId, Weak<AtomicU64>)>> {
+    static POSITIONS: Mutex<Vec<(InstanceId, Weak<AtomicU64>)>> = Mutex::new(Vec::new());
+    POSITIONS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Loops an `AudioStreamWAV` for the addon's own sounds. It has no other use.
+#[derive(GodotClass)]
+#[class(no_init, internal, tool, base = AudioStream)]
+pub(super) struct PropagationWavLoop {
+    /// A worker thread copies them. Until it has, a playback is silent and stays where it is.
+    samples: Promise<Samples>,
+    rate: f64,
+    looped: Range<usize>,
+}
+
+impl PropagationWavLoop {
+    pub fn of(wav: &Gd<AudioStreamWav>, looped: Range<usize>) -> Gd<AudioStream> {
+        let encoding = match wav.get_format() {
+            Format::FORMAT_8_BITS => Encoding::Bits8,
+            Format::IMA_ADPCM => Encoding::ImaAdpcm,
+            Format::QOA => Encoding::Qoa,
+            _ => Encoding::Bits16,
+        };
+        let (is_stereo, locks, lent) = (wav.is_stereo(), wav.get_length() <= LOCKED_SECONDS, Lent::from(wav.clone()));
+        let samples = STREAMS.run(move || {
+            let mut server = locks.then(AudioServer::singleton);
+            server.iter_mut().for_each(|server| server.lock());
+            let bytes = lent.get().get_data();
+            server.iter_mut().for_each(|server| server.unlock());
+            Some(Samples::new(bytes.as_slice(), encoding, is_stereo))
+        });
+        Gd::from_object(Self { samples, rate: wav.get_mix_rate().into(), looped }).upcast()
+    }
+}
+
+#[godot_api]
+impl IAudioStream for PropagationWavLoop {
+    fn instantiate_playback(&self) -> Option<Gd<AudioStreamPlayback>> {
+        let position = Arc::<AtomicU64>::default();
+        let playback = Gd::from_init_fn(|base| PropagationWavLoopPlayback {
+            samples: self.samples.clone(),
+            rate: self.rate,
+            cursor: LoopCursor::new(0, self.looped.clone()),
+            position: position.clone(),
+            is_playing: false,
+            fade_frames_left: 0,
+            base,
+        });
+        let mut positions = positions();
+        positions.retain(|(_, position)| position.strong_count() > 0);
+        positions.push((playback.instance_id(), Arc::downgrade(&position)));
+        Some(playback.upcast())
+    }
+
+    fn get_length(&self) -> f64 {
+        self.looped.end as f64 / self.rate
+    }
+
+    fn is_monophonic(&self) -> bool {
+        false
+    }
+}
+
+/// The part of a `PropagationWavLoop` that runs on the audio thread.
+#[derive(GodotClass)]
+#[class(no_init, internal, tool, base = AudioStreamPlaybackResampled)]
+struct PropagationWavLoopPlayback {
+    samples: Promise<Samples>,
+    rate: f64,
+    cursor: LoopCursor,
+    position: Arc<AtomicU64>,
+    is_playing: bool,
+    fade_frames_left: u16,
+    base: Base<AudioStreamPlaybackResampled>,
+}
+
+#[godot_api]
+impl IAudioStreamPlaybackResampled for PropagationWavLoopPlayback {
+    unsafe fn mix_resampled_rawptr(&mut self, buffer: RawPtr<*mut AudioFrame>, count: i32) -> i32 {
+        // SAFETY: Godot passes a buffer of this many frames, each of two floats, for this call alone.
+        let frames = unsafe { std::slice::from_raw_parts_mut(buffer.ptr().cast::<Frame>(), count.max(0) as usize) };
+        if let Some(Some(samples)) = self.samples.get() {
+            self.cursor.read(samples, frames);
+            for frame in frames.iter_mut().take(self.fade_frames_left.into()) {
+                *frame = frame.map(|sample| sample * (1.0 - f32::from(self.fade_frames_left) / f32::from(FADE_FRAMES)));
+                self.fade_frames_left -= 1;
+            }
+        } else {
+            frames.fill([0.0; 2]);
+            self.fade_frames_left = if self.cursor.frame > 0 { FADE_FRAMES } else { 0 };
+        }
+        self.position.store((self.cursor.frame as f64 / self.rate).to_bits(), Ordering::Relaxed);
+        count
+    }
+
+    fn get_stream_sampling_rate(&self) -> f32 {
+        self.rate as f32
+    }
+
+    fn start(&mut self, seconds: f64) {
+        self.is_playing = true;
+        self.seek(seconds);
+        self.base_mut().begin_resample();
+    }
+
+    fn seek(&mut self, seconds: f64) {
+        self.cursor.frame = (seconds * self.rate) as usize;
+    }
+
+    fn stop(&mut self) {
+        self.is_playing = false;
+    }
+
+    fn is_playing(&self) -> bool {
+        self.is_playing
+    }
+
+    #[func(gd_self)]
+    fn get_playback_position(this: Gd<Self>) -> f64 {
+        let position = positions().iter().find(|(id, _)| *id == this.instance_id()).and_then(|(_, it)| it.upgrade());
+        position.map_or(0.0, |position| f64::from_bits(position.load(Ordering::Relaxed)))
+    }
+}
