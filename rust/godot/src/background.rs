@@ -10,8 +10,10 @@ use godot::prelude::*;
 
 /// Prepares collision meshes for rays.
 pub static SHAPES: Background = Background::named("audio propagation shapes");
-/// Copies and analyses audio files. It is apart from the other, so that no sound waits for a mesh.
+/// Copies and analyses audio files. It has a thread of its own, so that no sound waits for a mesh.
 pub static STREAMS: Background = Background::named("audio propagation streams");
+/// Helps with the noises that are queueing for the sensors.
+pub static HEARING: Background = Background::named("audio propagation hearing");
 
 /// Whether the game runs against the clock. Otherwise, as under Movie Maker and in the editor, workers are waited for,
 /// so that every run is the same.
@@ -24,7 +26,7 @@ pub fn is_real_time() -> bool {
 
 /// Ends the threads, which must not outlive the library that holds their code.
 pub fn stop() {
-    for background in [&SHAPES, &STREAMS] {
+    for background in [&SHAPES, &STREAMS, &HEARING] {
         let running = background.running.lock().unwrap_or_else(PoisonError::into_inner).take();
         if let Some((jobs, thread)) = running {
             drop(jobs);

@@ -12,6 +12,8 @@ struct Queue {
     nodes: Vec<InstanceId>,
     /// Point sounds, zones and portals that have only moved, which are cheaper to update than to read again.
     moves: Vec<InstanceId>,
+    /// Portals of which only the door has moved.
+    doors: Vec<InstanceId>,
     requests: Requests,
     /// The bakers that are in the middle of placing their zones and portals.
     placing: Vec<InstanceId>,
@@ -70,7 +72,7 @@ pub fn request_solve() {
 
 pub fn announce_door(portal: InstanceId) {
     if let Some(queue) = queue().as_mut() {
-        queue.nodes.push(portal);
+        queue.doors.push(portal);
         queue.requests.door = true;
     }
 }
@@ -99,6 +101,10 @@ impl Drop for Placing {
 
 pub fn placing_bakers() -> Vec<InstanceId> {
     queue().as_ref().map(|queue| queue.placing.clone()).unwrap_or_default()
+}
+
+pub fn take_doors() -> Vec<InstanceId> {
+    queue().as_mut().map(|queue| std::mem::take(&mut queue.doors)).unwrap_or_default()
 }
 
 pub fn take_nodes() -> Vec<InstanceId> {

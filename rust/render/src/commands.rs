@@ -6,14 +6,13 @@
 use std::sync::atomic::AtomicU64;
 
 use crate::delay_line::DelayLine;
+use crate::destinations::Destination;
 use crate::head::HeadFilters;
 use crate::insert::Insert;
 use crate::panner::Placement;
 use crate::reverb::{Return, ReverbSlot};
 use crate::voice::{Voice, VoiceSettings};
 
-/// The most destinations, which are separate mixes of voices and their reverbs.
-pub const MOST_DESTINATIONS: usize = 64;
 /// The most reverbs, over all destinations.
 pub const MOST_SLOTS: usize = 128;
 /// The most inserts.
@@ -66,6 +65,7 @@ pub(crate) enum Command {
         index: usize,
         placement: Placement,
     },
+    AddDestination(Option<Box<Destination>>),
     SwapHead(Option<Box<HeadFilters>>),
 }
 

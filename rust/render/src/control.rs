@@ -11,6 +11,7 @@ use crate::block::{Ramp, within};
 use crate::capture::{Capture, CaptureInput};
 use crate::commands::{Batch, Command, Format, MOST_INSERTS, MOST_SLOTS, Meters};
 use crate::delay_line::DelayLine;
+use crate::destinations::{Destination, MOST_DESTINATIONS};
 use crate::head::{HeadFilters, Hrtf};
 use crate::input::{Input, VoiceStatus};
 use crate::panner::{Device, Placement};
@@ -75,6 +76,8 @@ pub struct Control {
     voices: Slab<VoiceRecord>,
     /// How long the renderer's table of voices is.
     voice_places: usize,
+    /// How many destinations the renderer has.
+    destinations: usize,
     reverbs: Vec<Synced<Return>>,
     inserts: Vec<Synced<Placement>>,
 }
@@ -98,6 +101,7 @@ impl Control {
             head: None,
             voices: Slab::new(),
             voice_places: 0,
+            destinations: 1,
             reverbs: Vec::new(),
             inserts: Vec::new(),
         };
@@ -158,6 +162,7 @@ impl Control {
 
     /// Changes how a voice plays, over the next block.
     pub fn set(&mut self, &VoiceHandle(index): &VoiceHandle, settings: VoiceSettings) {
+        self.add_destinations_up_to(settings.destination);
         let record = &mut self.voices[index];
         let latest_arrival = settings.mix.arrivals.iter().flatten().map(|arrival| arrival.delay).fold(0.0, f32::max);
         let frames = within(settings.delay + latest_arrival, 0.0, LONGEST_DELAY_SECONDS) * self.format.rate;
@@ -168,6 +173,13 @@ impl Control {
         let line = longer_line(frames, &mut record.longest_reflection);
         self.commands.extend(line.is_some().then_some(Command::SwapReflectionLine { index, line }));
         record.settings.set(settings);
+    }
+
+    fn add_destinations_up_to(&mut self, index: usize) {
+        while self.destinations < MOST_DESTINATIONS.min(index.saturating_add(1)) {
+            self.commands.push(Command::AddDestination(Some(Destination::new())));
+            self.destinations += 1;
+        }
     }
 
     /// Turns the head of a [`crate::Hearer`] for the voices that have been stopped, whose echoes may still be on their
@@ -215,6 +227,7 @@ impl Control {
 
     /// Sets the reverb in a slot below [`MOST_SLOTS`]. The first use of a slot allocates it and those before it.
     pub fn set_reverb(&mut self, slot: usize, wanted: Return) {
+        self.add_destinations_up_to(wanted.destination);
         for index in self.reverbs.len()..MOST_SLOTS.min(slot + 1) {
             self.commands.push(Command::SwapReverb { index, slot: Some(Box::new(ReverbSlot::new(self.format.rate))) });
             self.reverbs.push(Synced::default());

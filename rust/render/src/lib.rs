@@ -9,7 +9,7 @@
 //! The host's main thread holds the [`Control`], and its audio thread holds the [`Renderer`]. The renderer never
 //! allocates, frees or blocks: whatever it needs is made by the control, and goes back there to be dropped.
 //!
-//! Layers: block < file < low_pass < shelf < delay_line < speakers < head < binaural < panner < virtual_speakers < reverb <
+//! Layers: block < file < low_pass < shelf < delay_line < speakers < head < binaural < panner < virtual_speakers < destinations < reverb <
 //! insert < input < voice < timeline < commands < capture < renderer < control
 
 #![forbid(unsafe_code)]
@@ -20,6 +20,7 @@ mod capture;
 mod commands;
 mod control;
 mod delay_line;
+mod destinations;
 mod file;
 mod head;
 mod input;
@@ -36,8 +37,9 @@ mod voice;
 
 pub use block::{BLOCK, Frame, MOST_PAIRS};
 pub use capture::Capture;
-pub use commands::{MOST_DESTINATIONS, MOST_INSERTS, MOST_SLOTS};
+pub use commands::{MOST_INSERTS, MOST_SLOTS};
 pub use control::{Control, VoiceHandle};
+pub use destinations::MOST_DESTINATIONS;
 pub use file::{Encoding, LoopCursor, Samples};
 pub use head::{Hrtf, SofaError};
 pub use input::{Input, VoiceStatus};

@@ -6,47 +6,17 @@ use std::sync::atomic::Ordering;
 
 use rtrb::{Consumer, Producer};
 
-use crate::block::{BLOCK, Frame, MOST_PAIRS, Ramp, SILENT_STEREO, interleave};
-use crate::commands::{Batch, Command, MOST_DESTINATIONS, MOST_INSERTS, MOST_SLOTS, Meters};
+use crate::block::{BLOCK, Frame, MOST_PAIRS, Ramp, interleave};
+use crate::commands::{Batch, Command, MOST_INSERTS, MOST_SLOTS, Meters};
+use crate::destinations::Destinations;
 use crate::insert::Insert;
-use crate::panner::{Channels, Device};
+use crate::panner::Device;
 use crate::reverb::ReverbSlot;
 use crate::timeline::Timeline;
-use crate::virtual_speakers::VirtualSpeakers;
 use crate::voice::Voice;
 
 /// A switch between speakers and headphones crossfades by this much in each block.
 const SWITCH_STEP: f32 = 0.25;
-
-/// The mix for each destination.
-struct Destinations {
-    channels: Box<[Channels]>,
-    virtual_speakers: Box<[VirtualSpeakers]>,
-    /// A bit for each that has been written to in this block. The others hold old samples.
-    written: u64,
-    pairs: usize,
-}
-
-impl Destinations {
-    fn get(&mut self, index: usize) -> &mut Channels {
-        self.with_virtual_speakers(index).0
-    }
-
-    fn with_virtual_speakers(&mut self, index: usize) -> (&mut Channels, &mut VirtualSpeakers) {
-        let index = index.min(MOST_DESTINATIONS - 1);
-        if self.written >> index & 1 == 0 {
-            self.written |= 1 << index;
-            self.channels[index][..self.pairs].fill(SILENT_STEREO);
-        }
-        (&mut self.channels[index], &mut self.virtual_speakers[index])
-    }
-
-    fn play_virtual_speakers(&mut self, device: &Device) {
-        for index in (0..MOST_DESTINATIONS).filter(|index| self.written >> index & 1 == 1) {
-            self.virtual_speakers[index].play(device, &mut self.channels[index][0]);
-        }
-    }
-}
 
 /// Mixes the voices and the reverbs. In each block, call [`Self::read`] and [`Self::process_insert`] as needed, in
 /// any order, and then [`Self::end_block`] once.
@@ -69,8 +39,6 @@ pub struct Renderer {
 
 impl Renderer {
     pub(crate) fn new(incoming: Consumer<Batch>, spent: Producer<Batch>, meters: Arc<Meters>, device: Device) -> Self {
-        let channels = vec![[SILENT_STEREO; MOST_PAIRS]; MOST_DESTINATIONS].into();
-        let virtual_speakers = (0..MOST_DESTINATIONS).map(|_| VirtualSpeakers::SILENT).collect();
         Self {
             incoming,
             spent,
@@ -81,7 +49,7 @@ impl Renderer {
             voices: Vec::new(),
             reverbs: (0..MOST_SLOTS).map(|_| None).collect(),
             inserts: (0..MOST_INSERTS).map(|_| None).collect(),
-            destinations: Destinations { channels, virtual_speakers, written: 0, pairs: 1 },
+            destinations: Destinations::new(),
             has_begun: false,
             is_mixed: false,
         }
@@ -118,11 +86,9 @@ impl Renderer {
     /// Writes one pair of a destination's channels, out of `pairs`. The first call in a block mixes it.
     pub fn read(&mut self, destination: usize, pair: usize, pairs: usize, frames: &mut [Frame; BLOCK]) {
         self.mix(pairs);
-        let is_written = destination < MOST_DESTINATIONS && self.destinations.written >> destination & 1 == 1;
-        if is_written && pair < self.destinations.pairs {
-            interleave(&self.destinations.channels[destination][pair], frames);
-        } else {
-            frames.fill([0.0; 2]);
+        match self.destinations.read(destination, pair) {
+            Some(stereo) => interleave(stereo, frames),
+            None => frames.fill([0.0; 2]),
         }
     }
 
@@ -168,6 +134,7 @@ impl Renderer {
             Command::PlaceInsert { index, placement } => {
                 self.inserts[*index].iter_mut().for_each(|insert| insert.placement = *placement);
             }
+            Command::AddDestination(destination) => self.destinations.add(destination),
             Command::SwapHead(head) => std::mem::swap(head, &mut self.device.head),
         }
     }
@@ -179,7 +146,7 @@ impl Renderer {
         self.begin_block();
         self.device.pairs = pairs.clamp(1, MOST_PAIRS);
         let Self { device, reverbs, destinations, .. } = self;
-        (destinations.written, destinations.pairs) = (0, device.pairs);
+        destinations.begin_block(device.pairs);
         for voice in self.voices.iter_mut().flatten() {
             let render = || voice.render(device, reverbs, |it| destinations.with_virtual_speakers(it));
             if catch_unwind(AssertUnwindSafe(render)).is_err() {

@@ -92,7 +92,7 @@ impl Listening {
         let culling_changed = self.cull(&world, &location, &mut change);
         let is_solve = self.timer.decide(self.reasons, change, dt);
         if is_solve {
-            sounds.begin_round(self.index(), world.scene, position, culling_changed);
+            sounds.begin_round(self.index(), world.scene, position, change, culling_changed);
         }
         let world = World { active: Some(&self.active), ..world };
         let context = bed_context(world, &location, &self.tracer);

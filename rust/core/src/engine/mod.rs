@@ -1,5 +1,6 @@
 //! The [`Propagator`], which owns one world and runs the other layers. `tick.rs` has the order that they run in.
 
+mod foresight;
 mod limits;
 mod listening;
 mod queries;
@@ -16,6 +17,7 @@ use crate::scene::{Change, Formula, Obstacles, Scene, World, ZoneId};
 use crate::settings::{MAX_LISTENERS, Settings};
 use crate::solver::Queries;
 use crate::voices::{BedPlan, BedVoices, Sounds};
+pub use foresight::Foresight;
 pub use limits::{Full, Limited};
 pub use listening::ListenerPose;
 use listening::Listening;

@@ -9,6 +9,7 @@ mod detour;
 mod detour_search;
 mod diffraction;
 mod edges;
+mod foreseen;
 mod line_of_sight;
 mod navigation;
 mod path_occlusions;
@@ -18,6 +19,7 @@ mod segment_cache;
 mod tracer;
 
 pub(crate) use bounce::{SurveyCache, open_air_at, scatter, survey_room};
+pub(crate) use foreseen::Foreseen;
 pub(crate) use path_occlusions::PathOcclusions;
 pub use ray_log::{DebugLine, DebugLineKind};
 pub(crate) use tracer::{OcclusionRequest, OcclusionTracer};

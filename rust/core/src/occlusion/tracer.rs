@@ -10,6 +10,7 @@ use super::copy_check::ColliderCopyCheck;
 use super::coverage::Coverage;
 use super::detour::Detour;
 use super::detour_search::DetourSearch;
+use super::foreseen::Foreseen;
 use super::line_of_sight::{CLEARANCE_METERS, LineOfSight};
 use super::ray_log::{DebugLine, DebugLineKind, RayLog};
 use super::rules;
@@ -21,6 +22,9 @@ use crate::units::{Decibels, Hertz};
 
 /// Bounced rays serve many sounds, so this many of them count as one ray of the budget.
 const BOUNCED_RAYS_PER_RAY: usize = 4;
+
+/// While the physics engine stands in for the copy, each of its rays counts as this many.
+const RAYS_PER_REAL_RAY: usize = 3;
 
 /// The sound and the listener whose paths are measured.
 #[derive(Clone, Copy)]
@@ -57,6 +61,9 @@ pub(crate) struct OcclusionTracer {
     /// A buffer for the navigation mesh's paths.
     navmesh_points: Vec<Vec3>,
     is_for_queries: bool,
+    /// What a worker's tracer has measured for this one, or what this one measures for another if `is_ahead`.
+    pub foreseen: Option<Foreseen>,
+    pub is_ahead: bool,
 }
 
 impl OcclusionTracer {
@@ -92,7 +99,11 @@ impl OcclusionTracer {
             && request.world.settings.occlusion_model == OcclusionModel::Detour
             && self.log.lines.is_none();
         if !is_shared {
-            return self.cast(context, &context.ignored, segment, kept);
+            let occlusion = self.cast(context, &context.ignored, segment, kept);
+            if let Some(foreseen) = self.foreseen.as_ref().filter(|_| self.is_ahead) {
+                foreseen.keep(segment.ends, request.range, &context.ignored, colliders.revision, occlusion);
+            }
+            return occlusion;
         }
         // A character who carries one end need only be ignored in that end's segment. The others can then be shared
         // between sounds.
@@ -118,6 +129,7 @@ impl OcclusionTracer {
     ) -> Occlusion {
         let OcclusionRequest { world: World { obstacles, settings, .. }, range, .. } = context.request;
         let colliders = &*context.colliders;
+        let (asked, casts_before) = (segment.ends, self.casts());
         let mut ends = obstacles.align_with_vehicle(colliders, segment.ends);
         let is_in_the_clear =
             obstacles.stand_in().is_none() && colliders.is_all_beyond(CLEARANCE_METERS, ends, ignored);
@@ -140,6 +152,10 @@ impl OcclusionTracer {
             false => ColliderCopyCheck::of(live, real, colliders, segment.ends, ignored, &obstacles.vehicles),
         });
         let real_rays = live.filter(|_| check == Some(ColliderCopyCheck::Differs));
+        let foreseen = self.foreseen.as_ref().filter(|_| !self.is_ahead && real_rays.is_none());
+        if let Some(occlusion) = foreseen.and_then(|foreseen| foreseen.take(asked, range, ignored, colliders)) {
+            return occlusion;
+        }
         let mut sight = LineOfSight::new(real_rays.unwrap_or(colliders), ignored, &self.log, segment.ends);
         let faces = sight.find_obstacle(colliders, check == Some(ColliderCopyCheck::Clear));
         let nearby =
@@ -177,6 +193,11 @@ impl OcclusionTracer {
         }
 
         let best = search.finish();
+        self.log.spend(if obstacles.stand_in().is_some() {
+            (self.casts() - casts_before) * (RAYS_PER_REAL_RAY - 1)
+        } else {
+            0
+        });
         let taken = best.as_ref().filter(|best| rules::takes_detour(coverage.share, best.amount, kept.is_some()));
         let diffraction = taken.and_then(|taken| DiffractionPoint::of(&taken.detour, taken.amount));
         if let Some((taken, diffraction)) = taken.zip(diffraction) {

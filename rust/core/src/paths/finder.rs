@@ -65,6 +65,8 @@ pub(crate) struct PathFinder {
     pub(super) line: TautLine,
     found: Vec<Path>,
     pub searches: usize,
+    /// A measure of the work so far: how many portals the paths that it has measured pass through.
+    pub effort: usize,
 }
 
 impl PathFinder {
@@ -200,6 +202,7 @@ impl PathFinder {
 
     fn lay(&mut self, scene: &Scene, zone: Option<Slot>, pair: EndpointPair, chain: Option<ChainIndex>) -> LineMeasure {
         self.line.thread(self.search.backwards(chain));
+        self.effort += self.line.portals().count();
         self.line.measure(scene, zone, pair.outwards().map(|endpoint| endpoint.position))
     }
 

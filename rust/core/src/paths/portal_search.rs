@@ -28,6 +28,8 @@ const CHAINS_ON_PER_ZONE: usize = 48;
 
 /// Queueing this many chains counts as a step, since the outdoors may have a thousand exits.
 const PUSHES_PER_STEP: usize = 16;
+/// Measuring a long chain counts as one more step for each so many of its portals.
+const PORTALS_PER_STEP: usize = 4;
 
 const SURE_SHARE_OF_BEND: f32 = 0.8;
 
@@ -261,6 +263,8 @@ impl PortalSearch {
         if !next.measured {
             let mut chain = self.queue.peek_mut()?;
             *chain = chain.measure(&mut self.line, &self.found, world, &root, &self.anchor);
+            self.allowance =
+                self.allowance.map(|steps| steps.saturating_sub(self.line.portals().count() / PORTALS_PER_STEP));
             return Some(());
         }
         let chain = self.queue.pop()?;

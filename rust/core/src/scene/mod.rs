@@ -159,6 +159,15 @@ impl Scene {
         true
     }
 
+    /// Changes only a portal's door. Returns false if there is no such portal.
+    pub fn set_door(&mut self, id: PortalId, door: Door) -> bool {
+        let Some(slot) = self.portals.slot(id) else { return false };
+        if std::mem::replace(&mut self.portals[slot].portal.door, door) != door {
+            self.follow_door(slot);
+        }
+        true
+    }
+
     fn follow_door(&mut self, slot: Slot) {
         let placed = &mut self.portals[slot];
         let (gain, link) = (placed.portal.door.gain(), placed.link);

@@ -36,7 +36,7 @@ pub(crate) struct Queries {
     pub finder: PathFinder,
     scene_revision: Option<u64>,
     /// Stale when `tracer_key` changes. Its cached segments also last no longer than a tick.
-    tracer: OcclusionTracer,
+    pub tracer: OcclusionTracer,
     tracer_key: Option<TracerKey>,
     reverb: QueryReverb,
 }

@@ -60,7 +60,7 @@ impl Level {
             self.outdoors.extend(zone.bind().outdoors.then(|| zone.clone()));
         }
         let tracker = node.clone().try_cast::<AudioListenerZoneTracker3D>();
-        self.trackers += usize::from(tracker.is_ok_and(|tracker| !tracker.bind().is_stand_in));
+        self.trackers += usize::from(tracker.is_ok());
         // The checks need only the zones and portals.
         let id = node.instance_id();
         if let Some(declared) = node.is_class("Area3D").then(|| Declared::of(node)).flatten() {

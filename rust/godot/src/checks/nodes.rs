@@ -168,7 +168,7 @@ impl Level {
 
     /// Several trackers mean split screen, where a `SubViewport` does not listen until it is told to.
     fn check_tracker(&self, tracker: &Gd<AudioListenerZoneTracker3D>) -> Option<String> {
-        let is_one_of_several = self.trackers > 1 && !tracker.bind().is_stand_in;
+        let is_one_of_several = self.trackers > 1;
         let viewport =
             is_one_of_several.then(|| AudioListenerZoneTracker3D::nearest_camera(tracker))??.get_viewport()?;
         // The editor's own viewport stands for the game's window, which listens.

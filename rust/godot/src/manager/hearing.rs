@@ -1,6 +1,7 @@
 //! Carries noises and point sounds to the sensors.
 
 use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 use std::time::Instant;
 
 use glam::Vec3;
@@ -11,7 +12,7 @@ use propagation_core::paths::SearchRoot;
 use propagation_core::scene::Carriers;
 use propagation_core::solver::{Query, QueryListener, QueryResult};
 
-use crate::background::is_real_time;
+use crate::background::{HEARING, is_real_time};
 use crate::nodes::{Heard, HeardEmitter, HearingSensor3D, PollQueue, SensorGeneration};
 use crate::sync::{Noise, NoiseBatch, Sensor, World};
 
@@ -60,6 +61,22 @@ pub(super) fn tick(world: &mut World, signals: &HeardSignals, began: Instant, dt
         broadcast(world, signals, |batch| deadline.filter(|_| !batch.is_due(dt)));
     }
     world.noises.end_tick(pairs - world.noises.pairs_left(), start.elapsed(), dt);
+    if world.noises.batches.is_empty() {
+        world.core.forget_foresight();
+    } else if !is_loading {
+        world.noises.batches.iter_mut().filter(|it| it.help.is_none()).for_each(|it| ask_for_help(&mut world.core, it));
+    }
+}
+
+fn ask_for_help(core: &mut Propagator, batch: &mut NoiseBatch) {
+    let queries = batch.noises.iter().map(|noise| (query_for(noise), noise.loudness));
+    let listeners = batch.sensors.iter().filter_map(|Sensor { position, threshold, carriers, .. }| {
+        Some(QueryListener { number: 0, position: (*position)?, floor: *threshold, carriers })
+    });
+    if let Some(foresight) = core.foresee(queries, listeners) {
+        let wanted = Arc::downgrade(batch.help.insert(Arc::default()));
+        HEARING.send(move || foresight.run(&wanted));
+    }
 }
 
 /// Gives all of a world's noises to its sensors, however long that takes.

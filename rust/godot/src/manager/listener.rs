@@ -2,15 +2,14 @@
 
 use glam::Vec3;
 use godot::classes::Os;
-use godot::classes::node::{InternalMode, ProcessMode};
 use godot::prelude::*;
 use ordered_float::OrderedFloat;
 use propagation_core::geometry::is_usable_point;
 use propagation_core::scene::ZoneId;
 
-use crate::convert::{alive, placement, to_vector3};
+use crate::convert::placement;
 use crate::input::Subject;
-use crate::nodes::{AudioListenerZoneTracker3D, PropagatedSound3D, carriers_of, holders_of_listener};
+use crate::nodes::{PropagatedSound3D, carriers_of, holders_of_listener};
 use crate::sync::{Listener, World, node_of, why_no_listener};
 
 /// A source may play this long with no listener before it is warned about, since a level may add its camera late.
@@ -21,9 +20,6 @@ pub(super) struct WorldListener {
     /// The zone that the game was last told about.
     pub zone: Option<ZoneId>,
     seconds_unheard: f32,
-    /// The tracker that the manager adds at the listener when the game has none, so that entering a zone forces a
-    /// solve.
-    stand_in: Option<InstanceId>,
 }
 
 impl WorldListener {
@@ -37,9 +33,6 @@ impl WorldListener {
                 |to: Vec3| (0..listeners.len()).min_by_key(|&it| OrderedFloat(listeners[it].position.distance(to)));
             trackers.iter().find(|&&(position, _)| nearest(position) == Some(index))
         };
-        self.keep_tracker_at(
-            listeners.first().copied().filter(|_| tracker_of(0).is_none() && world.core.stats().zones > 0),
-        );
         let (casts_rays, known) = (world.casts_rays(), world.core.listeners().len());
         for index in 0..listeners.len().max(known) {
             let Some(pose) = world.core.listener_mut(index) else { break };
@@ -69,43 +62,6 @@ impl WorldListener {
         if let Some(source) = source.filter(|_| (before..self.seconds_unheard).contains(&LISTENER_GRACE_SECONDS)) {
             Subject::of(&source).warn_once("listener", || why_no_listener(&source));
         }
-    }
-
-    /// Keeps the stand-in tracker at the listener, or removes it if none is given.
-    fn keep_tracker_at(&mut self, listener: Option<&Listener>) {
-        let tracker = alive::<Node3D>(self.stand_in);
-        let wanted_in = listener.map(|listener| listener.viewport.instance_id());
-        let is_in = tracker.as_ref().and_then(|tracker| tracker.get_parent()).map(|parent| parent.instance_id());
-        match (tracker, listener) {
-            (Some(mut tracker), Some(listener)) if is_in == wanted_in => place(&mut tracker, listener.position),
-            (Some(mut tracker), _) => {
-                tracker.queue_free();
-                self.stand_in = None;
-            }
-            (None, Some(listener)) => {
-                let mut tracker = AudioListenerZoneTracker3D::new_alloc();
-                tracker.bind_mut().is_stand_in = true;
-                tracker.set_name("PropagationListenerTracker");
-                tracker.set_process_mode(ProcessMode::ALWAYS);
-                place(&mut tracker, listener.position);
-                // Deferred, since the game's `node_added` handlers may call the manager.
-                listener.viewport.clone().call_deferred("add_child", vslice![tracker, false, InternalMode::FRONT]);
-                self.stand_in = Some(tracker.instance_id());
-            }
-            (None, None) => {}
-        }
-    }
-}
-
-impl Drop for WorldListener {
-    fn drop(&mut self) {
-        self.keep_tracker_at(None);
-    }
-}
-
-fn place(tracker: &mut Node3D, position: Vec3) {
-    if tracker.get_position() != to_vector3(position) {
-        tracker.set_position(to_vector3(position));
     }
 }
 

@@ -159,9 +159,8 @@ impl INode for PropagationManagerNode {
 
     #[func(gd_self)]
     fn process(this: Gd<Self>, _: f64) {
-        if let Some(runtime) = Self::runtime(&this) {
-            runtime.repair_buses();
-        }
+        let runtime = this.bind().runtime.clone();
+        runtime.iter().for_each(|runtime| runtime.repair_buses_if_changed());
     }
 }
 

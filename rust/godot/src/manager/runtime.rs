@@ -17,7 +17,7 @@ use crate::background::is_real_time;
 use crate::changes;
 use crate::convert::{alive, from_core_id};
 use crate::input::Subject;
-use crate::nodes::AudioZone3D;
+use crate::nodes::{AudioPortal3D, AudioZone3D};
 use crate::output::{Headphones, Output, ensure_ambience_bus};
 use crate::sync::{ColliderSync, MoveCheck, Reading, Registry, World, find_listeners};
 
@@ -88,6 +88,13 @@ impl Runtime {
     /// Reads the nodes that have reported a change, and `others`. The registry is released while each node is asked,
     /// since that can run the game's scripts.
     pub fn read_nodes(&self, mut others: Vec<InstanceId>, extent: ReadExtent) -> Option<RefMut<'_, Registry>> {
+        drop(self.registry()?);
+        for id in changes::take_doors() {
+            let door = alive::<AudioPortal3D>(Some(id)).map(|portal| AudioPortal3D::door_now(&portal));
+            others.extend(
+                (!door.is_some_and(|door| self.registry().is_some_and(|mut it| it.set_door(id, door)))).then_some(id),
+            );
+        }
         let mut registry = self.registry()?;
         others.append(&mut changes::take_nodes());
         others.sort_unstable();
@@ -108,6 +115,9 @@ impl Runtime {
     /// Brings the nodes that have only moved up to date.
     pub fn move_nodes(&self, check: MoveCheck, extent: ReadExtent) -> Option<()> {
         let to_read = self.registry()?.move_nodes(check);
+        if to_read.is_empty() && extent == ReadExtent::WithinBudget {
+            return Some(());
+        }
         self.read_nodes(to_read, extent).map(drop)
     }
 
@@ -143,8 +153,14 @@ impl Runtime {
         Some(self.tree()?.get_current_scene().filter(|scene| !scene.is_queued_for_deletion())?.instance_id())
     }
 
-    /// This also runs in each frame, since a bus layout that is swapped in after the tick would otherwise play a block
+    /// This runs in each frame, since a bus layout that is swapped in after the tick would otherwise play a block
     /// unfiltered.
+    pub fn repair_buses_if_changed(&self) {
+        if self.output.try_borrow().is_ok_and(|output| output.as_ref().is_some_and(Output::has_bus_count_changed)) {
+            self.repair_buses();
+        }
+    }
+
     pub fn repair_buses(&self) {
         if let Ok(Some(output)) = self.output.try_borrow().as_deref() {
             output.repair_buses();

@@ -292,7 +292,7 @@ impl AudioPortal3D {
         own_box.map_or(1.0, |own_box| portal.gap.borrow_mut().measure(&leaves, placement(this), own_box).into())
     }
 
-    fn door_now(this: &Gd<Self>) -> Door {
+    pub fn door_now(this: &Gd<Self>) -> Door {
         let progress = Self::get_open_progress(this.clone());
         // The door's script may have freed the portal.
         if this.is_instance_valid() { this.bind().door_at(progress as f32) } else { Door::default() }

@@ -21,8 +21,6 @@ const RADIUS_METERS: f32 = 0.1;
 #[derive(GodotClass)]
 #[class(tool, base = Area3D)]
 pub struct AudioListenerZoneTracker3D {
-    /// True for the tracker that the manager keeps at the listener when the game has none.
-    pub(crate) is_stand_in: bool,
     base: Base<Area3D>,
 }
 
@@ -30,7 +28,7 @@ pub struct AudioListenerZoneTracker3D {
 impl IArea3D for AudioListenerZoneTracker3D {
     fn init(base: Base<Area3D>) -> Self {
         area::init(base.to_init_gd(), AreaRole::Detector);
-        Self { is_stand_in: false, base }
+        Self { base }
     }
 
     fn on_notification(&mut self, what: Node3DNotification) {

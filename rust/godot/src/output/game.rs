@@ -22,12 +22,13 @@ pub struct Output {
     beds: BedPool,
     sounds: SoundVoices,
     clock: MixerClock,
+    bus_count: i32,
 }
 
 impl Output {
     pub fn new(manager: &mut Node) -> Self {
         let (beds, sounds, clock) = Default::default();
-        Self { mixer: Mixer::new(manager, Route::HelperBus), beds, sounds, clock }
+        Self { mixer: Mixer::new(manager, Route::HelperBus), beds, sounds, clock, bus_count: 0 }
     }
 
     /// Follows the settings, and makes players for this many beds. That runs the game's code.
@@ -67,11 +68,17 @@ impl Output {
         self.mixer.finish_tick(dt);
         self.beds.repair_buses();
         self.sounds.captures.repair();
+        self.bus_count = AudioServer::singleton().get_bus_count();
     }
 
     /// Notes that the adopted players are now on the buses that this tick granted them.
     pub fn note_players_routed(&mut self) {
         self.sounds.captures.note_players_routed(&self.mixer.control);
+    }
+
+    /// Whether buses have been added or removed since the last tick.
+    pub fn has_bus_count_changed(&self) -> bool {
+        AudioServer::singleton().get_bus_count() != self.bus_count
     }
 
     pub fn repair_buses(&self) {

@@ -8,8 +8,10 @@ use godot::prelude::*;
 use crate::convert::{alive, placement};
 use crate::round_robin::RoundRobin;
 
-/// Shapes and curves change without notifying their area, so this many areas are polled at each solve.
-const AREAS_PER_SOLVE: usize = 4;
+/// Shapes and curves change without notifying their area, so this many areas are polled at every so many solves. The first
+/// costs as much as several more, since its code is no longer in the processor's cache.
+const AREAS_PER_POLL: usize = 8;
+const SOLVES_PER_POLL: usize = 3;
 
 /// The areas that share a parent. Checking that one parent spares each query an engine call per area.
 #[derive(Default)]
@@ -25,6 +27,7 @@ pub(super) struct Areas {
     parents: BTreeMap<InstanceId, Option<InstanceId>>,
     by_parent: BTreeMap<InstanceId, Siblings>,
     round_robin: RoundRobin,
+    solves: usize,
 }
 
 impl Areas {
@@ -52,7 +55,12 @@ impl Areas {
     }
 
     pub fn next_to_poll(&mut self) -> Vec<InstanceId> {
-        self.round_robin.next(&self.parents, AREAS_PER_SOLVE)
+        self.solves += 1;
+        if self.solves.is_multiple_of(SOLVES_PER_POLL) {
+            self.round_robin.next(&self.parents, AREAS_PER_POLL)
+        } else {
+            Vec::new()
+        }
     }
 
     /// The areas whose parent may have moved since the last call. Godot reports an area's own move at once, but a

@@ -1,6 +1,7 @@
 //! The noises that a world's sensors have yet to hear. Under overload they are worked through over several ticks.
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::sensors::Sensor;
@@ -9,6 +10,8 @@ use crate::nodes::Heard;
 
 /// No noise is heard later than this.
 const LATEST_SECONDS: f32 = 0.25;
+/// The budget stretches for a noise that is this old: the first if it has no worker's help, and else the second.
+const PRESSING_SECONDS: [f32; 2] = [0.12, 0.21];
 /// Hearing goes on until the whole tick has taken the first of these, and gets at least the second.
 const TICK_BUDGET: Duration = Duration::from_micros(3800);
 const LEAST_BUDGET: Duration = Duration::from_micros(500);
@@ -20,6 +23,8 @@ pub struct NoiseBatch {
     /// How many of the sensors the first noise has been solved for, and those that hear it, by their index.
     pub solved: usize,
     pub hearers: Vec<(usize, Heard)>,
+    /// Set while a worker helps. Dropping it stops the worker.
+    pub help: Option<Arc<()>>,
     /// The seconds since that tick.
     age: f32,
 }
@@ -44,23 +49,32 @@ pub struct NoiseQueue {
 
 impl NoiseQueue {
     pub fn push(&mut self, noises: Vec<Noise>, sensors: Vec<Sensor>) {
-        self.batches.push_back(NoiseBatch { noises: noises.into(), sensors, solved: 0, hearers: Vec::new(), age: 0.0 });
+        self.batches.push_back(NoiseBatch {
+            noises: noises.into(),
+            sensors,
+            solved: 0,
+            hearers: Vec::new(),
+            help: None,
+            age: 0.0,
+        });
     }
 
     pub fn pairs_left(&self) -> usize {
         self.batches.iter().map(NoiseBatch::pairs_left).sum()
     }
 
-    /// Whether the oldest noise has used half of the time that it may take.
+    /// Whether the oldest noise can wait no longer to be begun.
     pub fn is_pressing(&self) -> bool {
-        self.batches.front().is_some_and(|oldest| oldest.age >= LATEST_SECONDS / 2.0)
+        self.batches.front().is_some_and(|oldest| oldest.age >= PRESSING_SECONDS[0])
     }
 
     /// When to stop in a tick of `dt` seconds that began at `began`. The budget stretches if the noises would otherwise be
     /// late.
     pub fn deadline(&self, began: Instant, dt: f32) -> Instant {
         let (mut pairs, mut needed) = (0, LEAST_BUDGET);
-        for batch in self.batches.iter().filter(|batch| batch.age >= LATEST_SECONDS / 2.0) {
+        for batch in
+            self.batches.iter().filter(|batch| batch.age >= PRESSING_SECONDS[usize::from(batch.help.is_some())])
+        {
             pairs += batch.pairs_left();
             let ticks_left = ((LATEST_SECONDS - batch.age) / dt).max(1.0);
             needed = needed.max(self.cost_per_pair.mul_f32(pairs as f32 / ticks_left));

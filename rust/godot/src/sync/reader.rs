@@ -50,7 +50,7 @@ impl Declared {
                 Self::Bed(BedDeclaration { bed: source.declare(), stream, bus })
             },
             sensor @ HearingSensor3D => Self::Sensor(Sensor::of(sensor)),
-            tracker @ AudioListenerZoneTracker3D => (!tracker.bind().is_stand_in).then_some(Self::Tracker)?,
+            _ @ AudioListenerZoneTracker3D => Self::Tracker,
             _ => return None,
         })
     }

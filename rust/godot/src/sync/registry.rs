@@ -6,7 +6,7 @@ use glam::{Affine3A, Vec3};
 use godot::classes::Path3D;
 use godot::prelude::*;
 use propagation_core::geometry::{Region, is_usable_point};
-use propagation_core::scene::{BedId, Playback, PortalId, SoundId, ZoneId};
+use propagation_core::scene::{BedId, Door, Playback, PortalId, SoundId, ZoneId};
 use propagation_core::{Limited, Stats};
 use rustc_hash::FxHashMap;
 
@@ -306,6 +306,12 @@ impl Registry {
         self.areas.remove(id);
         self.trackers.remove(&id);
         self.emitter_paths.remove(&id);
+    }
+
+    /// Returns false if the portal is not known, and must be read in full.
+    pub fn set_door(&mut self, portal: InstanceId, door: Door) -> bool {
+        let world = self.records.get(&portal).and_then(|record| self.worlds.get_mut(&record.world));
+        world.is_some_and(|world| world.core.scene.set_door(PortalId(to_core_id(portal)), door))
     }
 
     /// Takes out of a list of changed nodes those that must wait. See [`Backlog`].

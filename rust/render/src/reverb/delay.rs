@@ -5,11 +5,14 @@
 pub(super) const CHUNK: usize = 32;
 /// A change of length is a crossfade over this many chunks.
 const FADE_CHUNKS: u32 = 64;
+const CACHE_LINE_FRAMES: usize = 16;
 
 pub(super) type Chunk = [f32; CHUNK];
 
 pub(super) struct Delay {
+    /// A ring of whole chunks, and then a copy of its first, so that any chunk can be read in one piece.
     samples: Box<[f32]>,
+    longest: usize,
     next: usize,
     length: usize,
     /// The length that the current crossfade is leaving.
@@ -19,8 +22,9 @@ pub(super) struct Delay {
 
 impl Delay {
     pub fn new(longest: f32) -> Self {
-        let samples = vec![0.0; (longest as usize).max(CHUNK) + 1].into();
-        Self { samples, next: 0, length: CHUNK, old_length: CHUNK, fade_chunks_left: 0 }
+        let longest = (longest as usize).max(CHUNK);
+        let samples = vec![0.0; longest.next_multiple_of(CHUNK) + CHUNK].into();
+        Self { samples, longest, next: 0, length: CHUNK, old_length: CHUNK, fade_chunks_left: 0 }
     }
 
     pub fn length(&self) -> usize {
@@ -33,7 +37,7 @@ impl Delay {
 
     /// The nearest length to `frames` that this line can have.
     pub fn fit(&self, frames: f32) -> usize {
-        (frames as usize).clamp(CHUNK, self.samples.len() - 1)
+        (frames as usize).clamp(CHUNK, self.longest)
     }
 
     /// Empties the line, and sets its length without a crossfade.
@@ -49,37 +53,49 @@ impl Delay {
     }
 
     /// Reads the samples that the next [`Self::write`] pushes out.
+    #[inline(always)]
     pub fn read(&mut self) -> Chunk {
-        let mut chunk = self.read_at(self.length);
-        if self.is_fading() {
-            let (old, left) = (self.read_at(self.old_length), self.fade_chunks_left as f32);
-            let shares = (1..=CHUNK).map(|frame| (left - frame as f32 / CHUNK as f32) / FADE_CHUNKS as f32);
-            for ((new, old), share) in chunk.iter_mut().zip(old).zip(shares) {
-                // This curve is close to an equal-power crossfade, without a steep end.
-                let gain = |share: f32| share * (1.5 - 0.5 * share * share);
-                *new = *new * gain(1.0 - share) + old * gain(share);
-            }
-            self.fade_chunks_left -= 1;
-        }
+        if self.is_fading() { self.read_fading() } else { *self.at(self.length) }
+    }
+
+    #[cold]
+    fn read_fading(&mut self) -> Chunk {
+        let (new, old, left) = (self.at(self.length), self.at(self.old_length), self.fade_chunks_left as f32);
+        // This curve is close to an equal-power crossfade, without a steep end.
+        let gain = |share: f32| share * (1.5 - 0.5 * share * share);
+        let chunk = std::array::from_fn(|frame| {
+            let share = (left - (frame + 1) as f32 / CHUNK as f32) / FADE_CHUNKS as f32;
+            new[frame] * gain(1.0 - share) + old[frame] * gain(share)
+        });
+        self.fade_chunks_left -= 1;
         chunk
     }
 
+    #[inline(always)]
     pub fn write(&mut self, samples: &Chunk) {
-        let (first, second) = samples.split_at(samples.len().min(self.samples.len() - self.next));
-        self.samples[self.next..][..first.len()].copy_from_slice(first);
-        self.samples[..second.len()].copy_from_slice(second);
-        self.next = self.wrap(self.next + samples.len());
+        let ring = self.samples.len() - CHUNK;
+        self.samples[self.next..][..CHUNK].copy_from_slice(samples);
+        if self.next == 0 {
+            self.samples[ring..].copy_from_slice(samples);
+        }
+        self.next = if self.next + CHUNK == ring { 0 } else { self.next + CHUNK };
     }
 
-    fn read_at(&self, length: usize) -> Chunk {
-        let (mut chunk, start) = ([0.0; CHUNK], self.wrap(self.next + self.samples.len() - length));
-        let (first, second) = chunk.split_at_mut(CHUNK.min(self.samples.len() - start));
-        first.copy_from_slice(&self.samples[start..][..first.len()]);
-        second.copy_from_slice(&self.samples[..second.len()]);
-        chunk
+    /// Brings the next frames to be read and written into the processor's cache. Fetching them all at once is far quicker
+    /// than waiting for each chunk.
+    pub fn fetch_ahead(&self, frames: usize) {
+        let from = |start: usize| self.samples[start..].iter().take(frames).step_by(CACHE_LINE_FRAMES);
+        let touched = from(self.start_of(self.length)).chain(from(self.next));
+        std::hint::black_box(touched.fold(0, |bits, sample| bits | sample.to_bits()));
     }
 
-    fn wrap(&self, index: usize) -> usize {
-        if index >= self.samples.len() { index - self.samples.len() } else { index }
+    #[inline(always)]
+    fn start_of(&self, length: usize) -> usize {
+        self.next.checked_sub(length).unwrap_or(self.next + self.samples.len() - CHUNK - length)
+    }
+
+    #[inline(always)]
+    fn at(&self, length: usize) -> &Chunk {
+        self.samples[self.start_of(length)..].first_chunk().expect("the ring is followed by a chunk")
     }
 }

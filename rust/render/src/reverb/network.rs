@@ -4,7 +4,7 @@ use std::array::from_fn;
 use std::f32::consts::TAU;
 use std::ops::RangeInclusive;
 
-use wide::f32x4;
+use wide::{f32x4, f32x8};
 
 use super::damping::Shelf;
 use super::delay::{CHUNK, Chunk, Delay};
@@ -36,6 +36,8 @@ const FASTEST_ROTATION: f32 = 2.4;
 /// The rotation starts at the first of these decay times, and reaches full speed at the second.
 const ROTATION_DECAY_SECONDS: [f32; 2] = [0.8, 4.0];
 const SMOOTHING_SECONDS: f32 = 0.15;
+/// While the character changes, the coefficients follow it once in this many chunks.
+const CHUNKS_PER_STEP: usize = 4;
 
 /// How a reverb rings. It does not change the level: steady noise in the low band comes out as loud as it went in.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -87,6 +89,7 @@ pub(super) struct Reverb {
     input_gain: f32,
     /// The delay lengths or coefficients have yet to catch up with the goal.
     is_changing: bool,
+    chunks: usize,
 }
 
 impl Reverb {
@@ -104,6 +107,7 @@ impl Reverb {
             angles: [0.0; LINES / 2],
             input_gain: 0.0,
             is_changing: false,
+            chunks: 0,
         }
     }
 
@@ -125,6 +129,12 @@ impl Reverb {
         self.pre_delays[0].length() + 2 * self.lines[LINES - 1].length()
     }
 
+    /// Prepares to process so many frames.
+    pub fn fetch_ahead(&self, frames: usize) {
+        let delays = self.pre_delays.iter().chain(self.diffusers.as_flattened()).chain(&self.lines);
+        delays.for_each(|delay| delay.fetch_ahead(frames));
+    }
+
     /// Each delay, with its target length and the tolerance on that.
     fn delays(&mut self) -> impl Iterator<Item = (&mut Delay, f32, f32)> {
         let Character { decay: [bass, treble], pre_delay, .. } = self.goal;
@@ -139,7 +149,7 @@ impl Reverb {
     }
 
     fn follow_goal(&mut self) {
-        let (goal, amount) = (self.goal, CHUNK as f32 / (SMOOTHING_SECONDS * self.rate));
+        let (goal, amount) = (self.goal, (CHUNKS_PER_STEP * CHUNK) as f32 / (SMOOTHING_SECONDS * self.rate));
         let follow = |now: f32, goal: f32| if (goal - now).abs() < 1e-4 { goal } else { now + (goal - now) * amount };
         let decay = from_fn(|band| follow(self.now.decay[band], goal.decay[band]));
         self.now = Character { decay, diffusion: follow(self.now.diffusion, goal.diffusion), ..goal };
@@ -170,17 +180,18 @@ impl Reverb {
     }
 
     /// Gives sixteen uncorrelated outputs for a chunk of stereo input. Each has the power of both inputs together.
-    pub fn process(&mut self, input: [&Chunk; 2]) -> [Chunk; LINES] {
-        if self.is_changing {
+    pub fn process(&mut self, input: [&Chunk; 2], lines: &mut [Chunk; LINES]) {
+        self.chunks = (self.chunks + 1) % CHUNKS_PER_STEP;
+        if self.is_changing && self.chunks == 0 {
             self.follow_goal();
         }
-        let [left, right] = from_fn(|side| self.diffuse(side, input[side]));
-        let mut lines: [Chunk; LINES] = from_fn(|line| self.lines[line].read());
-        self.damp(&mut lines);
-        self.rotate(&mut lines);
-        hadamard(&mut lines);
+        let (left, right) = (self.diffuse(0, input[0]), self.diffuse(1, input[1]));
+        lines.iter_mut().zip(&mut self.lines).for_each(|(chunk, line)| *chunk = line.read());
+        self.damp(lines);
+        self.rotate(lines);
+        hadamard(lines);
         let scale = (LINES as f32).sqrt().recip();
-        for (index, (line, mixed)) in self.lines.iter_mut().zip(&mut lines).enumerate() {
+        for (index, (line, mixed)) in self.lines.iter_mut().zip(lines).enumerate() {
             let [a, b] = INPUT_SIGNS.map(|signs| if signs >> index & 1 == 1 { -scale } else { scale });
             let fed: Chunk = from_fn(|frame| mixed[frame] * scale + a * left[frame] + b * right[frame]);
             line.write(&fed);
@@ -188,9 +199,9 @@ impl Reverb {
             let sign = if index % 2 == 0 { 1.0 } else { -1.0 };
             *mixed = from_fn(|frame| mixed[frame] + left[frame] + sign * right[frame]);
         }
-        lines
     }
 
+    #[inline(always)]
     fn diffuse(&mut self, side: usize, input: &Chunk) -> Chunk {
         let gain = MOST_ALL_PASS_GAIN * self.now.diffusion;
         let mut signal = self.pre_delays[side].read().map(|sample| sample * self.input_gain + DENORMAL_GUARD);
@@ -205,19 +216,28 @@ impl Reverb {
     }
 
     fn damp(&mut self, lines: &mut [Chunk; LINES]) {
-        // Each sample needs the one before, so the vectors run across four lines and not along one.
-        let groups = lines.as_chunks_mut::<4>().0.iter_mut().zip(self.shelves.as_chunks::<4>().0);
-        for ((lines, shelves), state) in groups.zip(&mut self.shelf_states) {
-            let pole = f32x4::from_array(shelves.map(|shelf| shelf.pole));
-            let high = f32x4::from_array(shelves.map(|shelf| shelf.high));
-            let extra_bass = f32x4::from_array(shelves.map(|shelf| shelf.low - shelf.high));
-            for frame in 0..CHUNK {
-                let input = f32x4::from_array(lines.each_ref().map(|line| line[frame]));
-                let step = (input - *state) * pole;
-                let low = *state + step;
-                *state = low + step;
-                let output = (high * input + extra_bass * low).to_array();
-                lines.iter_mut().zip(output).for_each(|(line, sample)| line[frame] = sample);
+        // Each sample needs the one before, so the vectors run across four lines and not along one. The groups take
+        // turns, so that one can be worked on while another waits for its last result.
+        let of_groups = |part: fn(Shelf) -> f32| -> [f32x4; LINES / 4] {
+            from_fn(|group| f32x4::from_array(from_fn(|line| part(self.shelves[4 * group + line]))))
+        };
+        let [poles, highs, extra_bass] =
+            [of_groups(|it| it.pole), of_groups(|it| it.high), of_groups(|it| it.low - it.high)];
+        for start in (0..CHUNK).step_by(4) {
+            for (group, (lines, state)) in
+                lines.as_chunks_mut::<4>().0.iter_mut().zip(&mut self.shelf_states).enumerate()
+            {
+                let mut frames =
+                    f32x4::transpose(from_fn(|line| f32x4::from_array(from_fn(|at| lines[line][start + at]))));
+                for frame in &mut frames {
+                    let step = (*frame - *state) * poles[group];
+                    let low = *state + step;
+                    *state = low + step;
+                    *frame = highs[group] * *frame + extra_bass[group] * low;
+                }
+                for (line, samples) in lines.iter_mut().zip(f32x4::transpose(frames)) {
+                    line[start..start + 4].copy_from_slice(&samples.to_array());
+                }
             }
         }
     }
@@ -228,10 +248,18 @@ impl Reverb {
         let [from, to] = ROTATION_DECAY_SECONDS;
         let step =
             FASTEST_ROTATION * within((self.now.decay[0] - from) / (to - from), 0.0, 1.0) * CHUNK as f32 / self.rate;
-        let (firsts, seconds) = lines.split_at_mut(LINES / 2);
-        for (pair, ((first, second), angle)) in firsts.iter_mut().zip(seconds).zip(&mut self.angles).enumerate() {
-            *angle = (*angle + step * LINE_SHARES[pair] * if pair % 2 == 0 { 1.0 } else { -1.0 }) % TAU;
-            let (sin, cos) = angle.sin_cos();
+        for (pair, angle) in self.angles.iter_mut().enumerate() {
+            *angle += step * LINE_SHARES[pair] * if pair % 2 == 0 { 1.0 } else { -1.0 };
+            *angle -= if angle.abs() >= TAU { TAU.copysign(*angle) } else { 0.0 };
+        }
+        if self.angles == [0.0; LINES / 2] {
+            return;
+        }
+        let ((sines, cosines), (firsts, seconds)) =
+            (f32x8::from_array(self.angles).sin_cos(), lines.split_at_mut(LINES / 2));
+        for ((first, second), (sin, cos)) in
+            firsts.iter_mut().zip(seconds).zip(sines.to_array().into_iter().zip(cosines.to_array()))
+        {
             for (a, b) in first.iter_mut().zip(second) {
                 (*a, *b) = (cos * *a - sin * *b, sin * *a + cos * *b);
             }
@@ -241,12 +269,13 @@ impl Reverb {
 
 /// Mixes every line into every other. It multiplies their power by their number.
 fn hadamard(lines: &mut [Chunk; LINES]) {
-    for stride in [1, 2, 4, 8] {
-        for group in lines.chunks_exact_mut(2 * stride) {
-            let (firsts, seconds) = group.split_at_mut(stride);
-            for (a, b) in firsts.as_flattened_mut().iter_mut().zip(seconds.as_flattened_mut()) {
-                (*a, *b) = (*a + *b, *a - *b);
+    for start in (0..CHUNK).step_by(4) {
+        let mut mixed: [f32x4; LINES] = from_fn(|line| f32x4::from_array(from_fn(|at| lines[line][start + at])));
+        for stride in [1, 2, 4, 8] {
+            for a in (0..LINES).filter(|line| line & stride == 0) {
+                (mixed[a], mixed[a + stride]) = (mixed[a] + mixed[a + stride], mixed[a] - mixed[a + stride]);
             }
         }
+        lines.iter_mut().zip(mixed).for_each(|(line, mixed)| line[start..start + 4].copy_from_slice(&mixed.to_array()));
     }
 }

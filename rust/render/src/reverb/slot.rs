@@ -3,7 +3,7 @@
 use std::f32::consts::FRAC_1_SQRT_2;
 
 use super::delay::CHUNK;
-use super::network::{Character, Reverb};
+use super::network::{Character, LINES, Reverb};
 use crate::block::{BLOCK, MOST_CHANNELS, MOST_PAIRS, Ramp, SILENT_STEREO, Stereo, add, energy, usable_gain, within};
 use crate::low_pass::{LowPass, OPEN_HERTZ};
 use crate::panner::{Channels, Device, Panner, Placement};
@@ -149,11 +149,13 @@ impl Ringing {
         let before = std::mem::replace(&mut self.last, now);
         let mut pairs = [SILENT_STEREO; OUTPUT_PAIRS];
         let used = &mut pairs[..(1 + device.pairs).next_multiple_of(2)];
+        reverb.fetch_ahead(BLOCK);
+        let mut lines = [[0.0; CHUNK]; LINES];
         for chunk in 0..BLOCK / CHUNK {
-            let lines = reverb.process(input.each_ref().map(|channel| &channel.as_chunks().0[chunk]));
+            reverb.process(input.each_ref().map(|channel| &channel.as_chunks().0[chunk]), &mut lines);
             let for_feed_then_speakers = lines[MOST_CHANNELS..][..2].iter().chain(&lines[..MOST_CHANNELS]);
-            for (channel, &line) in used.as_flattened_mut().iter_mut().zip(for_feed_then_speakers) {
-                channel.as_chunks_mut().0[chunk] = line;
+            for (channel, line) in used.as_flattened_mut().iter_mut().zip(for_feed_then_speakers) {
+                channel.as_chunks_mut().0[chunk] = *line;
             }
         }
         self.energy = energy(&used[1]);

@@ -44,7 +44,7 @@ const UNUSED_SECONDS: f32 = 2.0;
 const SURVEY_SECONDS: f32 = 0.1;
 const SECONDS_PER_RAY: f32 = 1e-5;
 /// The physics engine's rays are slow, so a survey that it stands in for has one in this many.
-const STAND_IN_THINNING: usize = 4;
+const STAND_IN_THINNING: usize = 8;
 /// The number of surveys made after each change. Once they are done, a still level costs no rays.
 const SURVEYS_TO_SETTLE: usize = 20;
 /// A move of the listener shorter than this does not count as a change.

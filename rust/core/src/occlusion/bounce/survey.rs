@@ -14,8 +14,9 @@ use crate::settings::Settings;
 
 /// Bounces in one cell of this size, on surfaces that face the same way, share one line-of-sight test.
 const CELL_METERS: f32 = 0.75;
-/// The most cells that are cached. The cache is cleared when it is full.
-const MAX_CELLS: usize = 1 << 14;
+/// The most cells that are cached by a survey that follows its targets, and by one that tests each only once. The cache is
+/// cleared when it is full.
+const MAX_CELLS: [usize; 2] = [1 << 14, MAX_TESTS];
 /// The most line-of-sight tests for one target in one survey.
 const MAX_TESTS: usize = 480;
 /// Once a detour is known, only this many more tests are spent on finding a better one.
@@ -48,6 +49,8 @@ pub(super) struct Target {
 pub(super) struct Survey {
     pub trace: Trace,
     pub log: RayLog,
+    /// Whether it is asked about the same targets again and again, as the worker thread's is.
+    pub follows_targets: bool,
     /// Whether a bounce sees a target, by target id, cell and normal. It is stale when the colliders' `revision`
     /// changes.
     seen: FxHashMap<(u64, IVec3, IVec3), bool>,
@@ -68,12 +71,13 @@ impl Survey {
 
     /// Keeps those of a target's detours that are still open, and adds any others that the last trace reveals.
     pub fn find_detours(&mut self, colliders: &ColliderSet, ignored: &[BodyId], target: &mut Target) {
+        let max_cells = MAX_CELLS[usize::from(!self.follows_targets)];
         if std::mem::replace(&mut self.revision, colliders.revision) != colliders.revision
-            || self.seen.len() + MAX_TESTS > MAX_CELLS
+            || self.seen.len() + MAX_TESTS > max_cells
         {
             self.seen.clear();
         }
-        self.seen.reserve(MAX_CELLS - self.seen.len());
+        self.seen.reserve(max_cells - self.seen.len());
         let (scenery, ends) = (WithoutActors(colliders), [target.point, self.trace.origin]);
         let mut sight = LineOfSight::new(&scenery, ignored, &self.log, ends);
         sight.find_shapes_around_ends();

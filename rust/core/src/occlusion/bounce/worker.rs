@@ -26,6 +26,7 @@ pub(super) struct Job {
 impl Job {
     fn run(mut self: Box<Self>) -> Box<Self> {
         if let Some(colliders) = self.colliders.take() {
+            self.survey.follows_targets = true;
             self.survey.trace(&WithoutActors(&colliders), &self.ignored, self.root, &self.settings, self.pass);
             self.targets.iter_mut().for_each(|target| self.survey.find_detours(&colliders, &self.ignored, target));
         }

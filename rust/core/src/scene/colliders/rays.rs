@@ -69,4 +69,9 @@ pub trait Navigation {
     /// Appends the mesh's path between its points nearest to `from` and `to`. It appends nothing if there is no mesh,
     /// or if no path goes all the way.
     fn find_path(&self, from: Vec3, to: Vec3, path: &mut Vec<Vec3>);
+
+    /// Whether it is known to have no mesh, so that it changes no answer.
+    fn is_empty(&self) -> bool {
+        false
+    }
 }

@@ -62,6 +62,11 @@ impl Colliders {
         self.0.borrow().clone()
     }
 
+    /// A handle on a snapshot, for another thread.
+    pub(crate) fn of(snapshot: Arc<ColliderSet>) -> Self {
+        Self(Rc::new(RefCell::new(snapshot)))
+    }
+
     /// Counts the changes to anything but actors.
     pub fn revision(&self) -> u64 {
         self.0.borrow().revision

@@ -57,6 +57,8 @@ pub(super) struct Emitter {
     pub instant_change: Option<InstantChange>,
     /// For how much longer it is smoothed quickly, because it has crossed the water's surface.
     pub splash_seconds: f32,
+    /// The seconds since it was solved. It is infinite after a change that even a faint sound must not rest through.
+    pub seconds_rested: f32,
     pub motion: Motion,
     pub plays: SmallVec<[PlayState; 1]>,
     pub sound: Sound,
@@ -78,6 +80,7 @@ impl Emitter {
             motion: Motion::default(),
             instant_change: None,
             splash_seconds: 0.0,
+            seconds_rested: f32::INFINITY,
             stale: true,
             urgent: true,
             solved: SolveKey::NEVER,
@@ -99,7 +102,9 @@ impl Emitter {
         let started = sound.plays.iter().filter(|play| !self.sound.plays.contains(play));
         self.is_contested |= started.clone().next().is_some();
         self.plays.extend(started.map(PlayState::new));
-        self.stale |= self.sound != sound;
+        if self.sound != sound {
+            (self.stale, self.seconds_rested) = (true, f32::INFINITY);
+        }
         self.urgent |= self.sound.volume != sound.volume;
         self.parts = sound.shape.is_some().then(|| self.parts.take().unwrap_or_default());
         self.sound = sound;
@@ -137,6 +142,7 @@ impl Emitter {
     pub fn begin_tick(&mut self, dt: f32) {
         self.instant_change = None;
         self.occlusion.age += dt;
+        self.seconds_rested += dt;
         self.splash_seconds -= dt;
         // A detached emitter keeps the velocity that its sound was emitted at.
         if !self.is_detached {

@@ -11,6 +11,7 @@ mod play;
 mod ray_budget;
 mod reflecting;
 mod reflections;
+mod rest;
 mod scheduler;
 mod sends;
 mod update;
@@ -247,6 +248,7 @@ impl Sounds {
         self.solvers.resize_with(listening.len(), ListenerSolver::default);
         // After a teleport, the last tick's levels say nothing about who can win a voice.
         let threshold = self.allocation.threshold(settings).filter(|_| ticks.iter().all(|tick| !tick.teleported));
+        let loudest = self.allocation.loudest();
         let mut claimants = ArrayVec::<_, MAX_LISTENERS>::new();
         for (index, (ListenerTick { listener, tracer }, solver)) in
             listening.iter_mut().zip(&mut self.solvers).enumerate()
@@ -258,9 +260,9 @@ impl Sounds {
                 finder.follow_root_zone(listener.world.scene);
                 SoundContext { listener, finder, steps, urgent_steps, threshold, tick }
             });
-            scheduler.run(&mut self.emitters, index, context.as_mut(), tick);
+            scheduler.run(&mut self.emitters, index, context.as_mut(), tick, loudest);
             if let Some(mut context) = context {
-                ray_budget.spend(&mut self.emitters, &mut context, tracer, self.allocation.loudest());
+                ray_budget.spend(&mut self.emitters, &mut context, tracer, loudest);
                 claimants.push((context, tracer, scheduler));
             }
         }

@@ -4,6 +4,7 @@ use glam::Vec3;
 
 use super::attempt::SoundContext;
 use super::emitter::{Emitter, Emitters};
+use super::rest::rest_seconds;
 use crate::occlusion::{OcclusionTracer, PathOcclusions};
 use crate::scene::World;
 use crate::settings::Settings;
@@ -14,8 +15,6 @@ use crate::voices::allocator::{Allocator, Rank};
 
 /// A sound is measured this often even when nothing is known to have moved, to catch what moves unannounced.
 const IDLE_SECONDS: f32 = 0.25;
-/// A sound that would be this far below the loudest even with no occlusion is measured only that often.
-const MINOR: Decibels = Decibels(-15.0);
 /// A sound ranks this much higher for each second that it waits, so that quiet sounds get their turn.
 const AGEING: Decibels = Decibels(60.0);
 /// A new play cannot use a measurement that was made further away than this.
@@ -63,8 +62,8 @@ impl OcclusionState {
         self.age = 0.0;
     }
 
-    /// `None` if the measurement still holds.
-    fn urgency(&self, emitter: &Emitter, listener: &Listener, is_minor: bool, dt: f32) -> Option<Urgency> {
+    /// `None` if the measurement still holds. `rest` is [`rest_seconds`].
+    fn urgency(&self, emitter: &Emitter, listener: &Listener, rest: f32, dt: f32) -> Option<Urgency> {
         let Some(key) = self.key else { return Some(Urgency::Now) };
         if emitter.sound.paused || emitter.is_detached {
             return None;
@@ -77,8 +76,8 @@ impl OcclusionState {
         if has_jumped || (is_outdated && emitter.is_about_to_start(dt)) {
             return Some(Urgency::Now);
         }
-        let is_followed = (moved > 0.01 || colliders_changed) && !is_minor;
-        let interval = settings.solve_rate_hz.recip().max(if is_followed { 0.0 } else { IDLE_SECONDS });
+        let is_followed = (moved > 0.01 || colliders_changed) && rest == 0.0;
+        let interval = settings.solve_rate_hz.recip().max(if is_followed { 0.0 } else { IDLE_SECONDS.max(2.0 * rest) });
         (self.paths.has_unmeasured_path || self.age > interval - dt / 2.0).then_some(Urgency::Due)
     }
 }
@@ -139,7 +138,7 @@ fn need_for_rays(emitter: &Emitter, context: &SoundContext, loudest: Decibels) -
         return None;
     }
     let urgency =
-        emitter.occlusion.urgency(emitter, context.listener, unoccluded < loudest + MINOR, context.tick.dt)?;
+        emitter.occlusion.urgency(emitter, context.listener, rest_seconds(unoccluded, loudest), context.tick.dt)?;
     let waited = if emitter.occlusion.is_known() { emitter.occlusion.age } else { 0.0 };
     let level = (mix.level + gain).max(Decibels::INAUDIBLE) + Decibels(AGEING.0 * waited);
     Some((Rank::new(if waited > 1.0 { i32::MAX } else { priority }, level), urgency))

@@ -6,7 +6,8 @@ use super::attempt::SoundContext;
 use super::emitter::Emitters;
 use super::{ListenerSolver, Sounds};
 use crate::paths::{Endpoint, PathFinder};
-use crate::scene::{Scene, World};
+use crate::scene::{Change, Scene, World};
+use crate::units::Decibels;
 use crate::voices::Tick;
 
 /// The sounds are solved in a round of this many ticks, so that no one tick has to solve them all.
@@ -16,10 +17,16 @@ const VOICES_PER_TICK: usize = 4;
 /// The steps that the search may take in one tick for sounds that can wait.
 const STEPS_PER_TICK: usize = 48;
 /// It gets this many more for each tick that a sound has been waiting, up to a limit.
-const STEPS_PER_TICK_WAITED: usize = 2;
-const MOST_STEPS_PER_TICK: usize = 400;
+const STEPS_PER_TICK_WAITED: usize = 6;
+const MOST_STEPS_PER_TICK: usize = 600;
 /// In real time, the steps that it may take for the sounds that cannot wait.
 pub(super) const URGENT_STEPS_PER_TICK: usize = 1200;
+/// Faint sounds are put off once a tick's solves have had this much [`PathFinder::effort`].
+const FAINT_EFFORT_PER_TICK: usize = 500;
+/// While the search has no steps left, a faint sound that waits for it is tried once in this many ticks.
+const TICKS_PER_RETRY: usize = 8;
+/// A faint sound keeps its last solution for this long before the search is hurried for its sake.
+const PATIENCE_SECONDS: f32 = 2.0;
 /// A search only proposes chains of portals, so it stays valid until the listener has moved this far from its root.
 const RESTART_METERS: f32 = 0.5;
 /// A large search is expensive to repeat, so it is kept for one tick for each so many chains that it found.
@@ -42,7 +49,12 @@ pub(super) struct Scheduler {
     searched_revision: u64,
     /// The scene's revision when the last round began.
     round_revision: u64,
+    ticks: usize,
     ticks_since_search: usize,
+    /// Whether something has changed at a stroke, so that no sound may rest.
+    has_jolted: bool,
+    /// Whether the search started because a door has moved, which may make a faint sound loud.
+    follows_door: bool,
     /// For how many ticks in a row a sound has been waiting for the search.
     ticks_waited: usize,
     /// Whether the trial of another listener's sound is waiting for it too.
@@ -68,6 +80,7 @@ impl Scheduler {
         listener: usize,
         mut context: Option<&mut SoundContext>,
         tick: Tick,
+        loudest: Decibels,
     ) {
         let now = context.as_ref().map(|context| {
             let World { scene, obstacles, .. } = context.listener.world;
@@ -87,6 +100,9 @@ impl Scheduler {
         let length = VOICES_PER_TICK.max(count.div_ceil(TICKS_PER_ROUND));
         let (live, mut is_waiting) =
             (Window { first: self.next_live % count, length, count }, std::mem::take(&mut self.is_trial_waiting));
+        let (has_jolted, effort) =
+            (std::mem::take(&mut self.has_jolted), context.as_ref().map_or(0, |it| it.finder.effort));
+        self.ticks += 1;
         for (slot, emitter) in emitters.iter_mut().filter(|(_, emitter)| emitter.listener == listener) {
             emitter.begin_tick(tick.dt);
             emitter.is_contested |= !emitter.is_detached && (has_jumped || emitter.motion.teleported);
@@ -94,18 +110,31 @@ impl Scheduler {
                 (emitter.mix, emitter.is_waiting) = (None, false);
                 continue;
             };
-            let is_due = if emitter.is_live() && round.length < slots {
-                self.live_count += 1;
-                live.contains((self.live_count - 1) % live.count)
-                    || emitter.motion.teleported
-                    || emitter.has_shifted(context.listener.endpoint.position)
-            } else {
-                round.contains(slot)
-            };
-            if is_due || emitter.urgent || emitter.is_waiting {
-                emitter.update(context, self.epoch, before.is_some());
-                is_waiting |= emitter.is_waiting;
+            if has_jolted {
+                emitter.seconds_rested = f32::INFINITY;
             }
+            let position = context.listener.endpoint.position;
+            let (is_turn, cannot_wait) = if emitter.is_live() && round.length < slots {
+                self.live_count += 1;
+                let is_turn = live.contains((self.live_count - 1) % live.count);
+                (is_turn, emitter.motion.teleported || emitter.has_shifted(position))
+            } else {
+                (round.contains(slot), solves_all)
+            };
+            let is_faint = || emitter.rest_seconds(loudest) > 0.0 && !emitter.has_attack_coming();
+            let is_due = match emitter.is_waiting {
+                // Trying again measures all of its paths, which is wasted if the search then cannot go on.
+                true => context.steps > 0 || !is_faint() || (self.ticks + slot).is_multiple_of(TICKS_PER_RETRY),
+                false => is_turn && !emitter.is_resting(loudest, position),
+            };
+            let is_crowded_out = || context.finder.effort > effort + FAINT_EFFORT_PER_TICK && is_faint();
+            if cannot_wait || emitter.urgent || (is_due && !is_crowded_out()) {
+                emitter.update(context, self.epoch, before.is_some());
+            }
+            let is_patient = || {
+                !self.follows_door && emitter.rest_seconds(loudest) > 0.0 && emitter.seconds_rested < PATIENCE_SECONDS
+            };
+            is_waiting |= emitter.is_waiting && !is_patient();
         }
         self.ticks_waited = if is_waiting { self.ticks_waited + 1 } else { 0 };
         self.ticks_since_search += 1;
@@ -150,15 +179,24 @@ impl Sounds {
         (scheduler.epoch, scheduler.slots_left) = (scheduler.epoch + 1, slots);
     }
 
-    /// Starts a round, with a new search if the last is stale.
-    pub(crate) fn begin_round(&mut self, listener: usize, scene: &Scene, position: Vec3, culling_changed: bool) {
+    /// Starts a round after this much `change`, with a new search if the last is stale.
+    pub(crate) fn begin_round(
+        &mut self,
+        listener: usize,
+        scene: &Scene,
+        position: Vec3,
+        change: Change,
+        culling_changed: bool,
+    ) {
         let slots = self.emitters.slot_count();
         let ListenerSolver { finder, scheduler, .. } = self.solver_mut(listener);
         scheduler.slots_left = slots;
+        scheduler.has_jolted |= change >= Change::Paths;
         let scene_changed = std::mem::replace(&mut scheduler.round_revision, scene.revision) != scene.revision;
         finder.follow_root_zone(scene);
         let is_stale = culling_changed || scheduler.is_search_stale(finder, scene, position);
         if is_stale {
+            scheduler.follows_door = finder.has_door_stepped(scene, scheduler.searched_revision, usize::MAX);
             finder.invalidate();
             (scheduler.searched_layout, scheduler.searched_revision) = (scene.layout, scene.revision);
             scheduler.ticks_since_search = 0;

@@ -102,13 +102,18 @@ impl Emitter {
         if self.mix.as_ref().zip(mix.as_ref()).is_some_and(|(a, b)| a.immersion.surfaces != b.immersion.surfaces) {
             self.splash_seconds = SPLASH_SECONDS;
         }
-        self.mix = mix;
+        (self.mix, self.seconds_rested) = (mix, 0.0);
     }
 
     /// Whether the sound is in direct view, and has turned or come nearer by enough to hear.
     pub fn has_shifted(&self, listener: Vec3) -> bool {
+        self.mix.as_ref().is_some_and(|mix| mix.is_direct) && self.has_shifted_by(NOTICEABLE_SHIFT, listener)
+    }
+
+    /// Whether it has moved, relative to the listener, by a share of its distance since it was solved.
+    pub fn has_shifted_by(&self, share: f32, listener: Vec3) -> bool {
         let (before, now) = (self.solved.offset, self.sound.position - listener);
-        self.mix.as_ref().is_some_and(|mix| mix.is_direct) && now.distance(before) > NOTICEABLE_SHIFT * before.length()
+        now.distance_squared(before) > share * share * before.length_squared()
     }
 
     /// `None` for a sound with extent, whose parts are located as they are solved.

@@ -1,7 +1,7 @@
 //! Keeps the core's copy of each world's colliders in step with the nodes.
 //!
-//! Godot reports colliders that enter or leave the tree, but not those that move or change. So bodies that are likely
-//! to move are polled in every round, which is a few ticks, and the rest in rotation.
+//! Godot reports colliders that enter or leave the tree, but not those that move or change. So bodies that have
+//! just moved are polled in every round, which is a few ticks, and the rest in rotation.
 
 use std::collections::BTreeMap;
 
@@ -19,32 +19,38 @@ use crate::convert::{from_core_id, placement, to_core_id};
 use crate::round_robin::RoundRobin;
 
 /// How much may be read in one tick, in about microseconds.
-const BUDGET: usize = 1500;
+const BUDGET: usize = 1200;
 const TICKS_PER_ROUND: u64 = 4;
-/// In each round, this many bodies that are likely to move and this many at rest have their transform polled, and this
-/// many have their shapes read again.
-const MOVERS_PER_ROUND: usize = 512;
-const TRANSFORMS_PER_ROUND: usize = 32;
+/// In each round, the transforms of this many bodies that have just moved are polled. So are those of an eighth of the
+/// bodies that are not static, within these limits.
+const MOVING_PER_ROUND: usize = 512;
+const MOVABLE_PER_ROUND: [usize; 2] = [24, 256];
+/// This many bodies of any kind have their transform polled, and this many have their shapes read again.
+const TRANSFORMS_PER_ROUND: usize = 16;
 const READS_PER_ROUND: usize = 2;
 /// The extra reads in a round for each kind of [`FlaggedBodies`].
 const STALE_READS_PER_ROUND: usize = 8;
 const RELIED_ON_READS_PER_ROUND: usize = 2;
-/// A static body that has moved is watched for this many rounds.
+/// A body that has moved is watched for this many rounds.
 const ROUNDS_WATCHED_AFTER_MOVE: u64 = 30;
 const ROUNDS_PER_GRID_POLL: u64 = 8;
+const MOST_ROUNDS_LENT: u64 = 3;
 const ROUNDS_PER_CLEANUP: u64 = 64;
 
 pub(super) struct ColliderCopies {
     pub reader: BodyReader,
     /// The bodies that are polled in every round, each with the last round in which it is.
     moving: BTreeMap<InstanceId, u64>,
+    /// The bodies that are not static.
+    movable: BTreeMap<InstanceId, ()>,
     /// Vehicles are polled in every tick, since a fast one would otherwise leave its passengers outside its walls.
     vehicles: Vehicles,
     /// The large grids, each with the number of times that it has been polled.
     large_grids: BTreeMap<InstanceId, usize>,
     /// Where each world's main listener is.
     pub listeners: BTreeMap<InstanceId, Vec3>,
-    mover_polling: RoundRobin,
+    moving_polling: RoundRobin,
+    movable_polling: RoundRobin,
     transform_polling: RoundRobin,
     shape_polling: RoundRobin,
     grid_polling: RoundRobin,
@@ -59,7 +65,9 @@ impl ColliderCopies {
             vehicles: Vehicles::default(),
             large_grids: BTreeMap::new(),
             listeners: BTreeMap::new(),
-            mover_polling: RoundRobin::default(),
+            movable: BTreeMap::new(),
+            moving_polling: RoundRobin::default(),
+            movable_polling: RoundRobin::default(),
             transform_polling: RoundRobin::default(),
             shape_polling: RoundRobin::default(),
             grid_polling: RoundRobin::default(),
@@ -67,20 +75,28 @@ impl ColliderCopies {
         }
     }
 
-    /// Whether changes should wait, because a worker is still casting rays at a copy. Vehicles cannot.
-    pub fn is_lent(&self) -> bool {
-        is_real_time() && self.vehicles.is_empty() && self.reader.worlds.values().any(Colliders::is_lent)
+    /// Whether changes should wait, because a worker is still casting rays at a copy. Vehicles cannot, and nothing waits
+    /// for long.
+    pub fn is_lent(&self, tick: u64) -> bool {
+        let can_wait = self.vehicles.is_empty() && tick / TICKS_PER_ROUND <= self.round + MOST_ROUNDS_LENT;
+        is_real_time() && can_wait && self.reader.worlds.values().any(Colliders::is_lent)
     }
 
-    /// Polls the transforms of up to so many of the bodies that are likely to have moved.
-    pub fn follow_movers(&mut self, most: usize) {
-        self.moving.extend(self.reader.new_movers.drain(..).map(|id| (id, u64::MAX)));
-        for id in self.mover_polling.next(&self.moving, most) {
-            if self.moving[&id] < self.round || !self.reader.tracked.contains_key(&id) {
-                self.moving.remove(&id);
-            } else {
-                self.update_transform(id);
+    /// Polls the transforms of all the bodies that are likely to have moved.
+    pub fn follow_movers(&mut self) {
+        self.poll_movers(usize::MAX, usize::MAX);
+    }
+
+    fn poll_movers(&mut self, moving: usize, movable: usize) {
+        self.movable.extend(self.reader.new_movers.drain(..).map(|id| (id, ())));
+        self.moving.retain(|_, &mut until| until >= self.round);
+        let mut polled = self.movable_polling.next(&self.movable, movable);
+        polled.retain(|id| !self.moving.contains_key(id));
+        for id in polled.into_iter().chain(self.moving_polling.next(&self.moving, moving)) {
+            if !self.reader.tracked.contains_key(&id) {
+                self.movable.remove(&id);
             }
+            self.update_transform(id);
         }
     }
 
@@ -100,7 +116,7 @@ impl ColliderCopies {
         if std::mem::replace(&mut self.round, tick / TICKS_PER_ROUND) == self.round {
             return;
         }
-        self.follow_movers(MOVERS_PER_ROUND);
+        self.poll_movers(MOVING_PER_ROUND, (self.movable.len() / 8).clamp(MOVABLE_PER_ROUND[0], MOVABLE_PER_ROUND[1]));
         let FlaggedBodies { stale, relied_on } = take_flagged();
         for (id, point) in stale.iter().filter_map(|(body, &point)| Some((from_core_id(body.0)?, point))) {
             let grid =
@@ -160,8 +176,7 @@ impl ColliderCopies {
             if colliders.could_be_a_vehicle(body) {
                 self.vehicles.include(id, transform);
             }
-            let until = self.moving.entry(id).or_default();
-            *until = (*until).max(self.round + ROUNDS_WATCHED_AFTER_MOVE);
+            self.moving.insert(id, self.round + ROUNDS_WATCHED_AFTER_MOVE);
         }
     }
 }

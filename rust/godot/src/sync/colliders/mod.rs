@@ -29,12 +29,19 @@ pub struct ColliderSync {
     is_threaded: bool,
     /// The copies are made when first needed, so a game with only zones and beds pays nothing for them.
     copies: Option<ColliderCopies>,
+    /// Whether their changes wait for the next tick.
+    is_lent: bool,
 }
 
 impl Default for ColliderSync {
     fn default() -> Self {
         let threaded = ProjectSettings::singleton().get_setting_with_override("physics/3d/run_on_separate_thread");
-        Self { physics: Some(Rc::new(Physics::new())), is_threaded: threaded.booleanize(), copies: None }
+        Self {
+            physics: Some(Rc::new(Physics::new())),
+            is_threaded: threaded.booleanize(),
+            copies: None,
+            is_lent: false,
+        }
     }
 }
 
@@ -50,9 +57,11 @@ impl ColliderSync {
     }
 
     pub fn tick(&mut self, mask: u32) {
-        if let Some(copies) = self.copies.as_mut().filter(|copies| !copies.is_lent()) {
+        let tick = Engine::singleton().get_physics_frames();
+        self.is_lent = self.copies.as_ref().is_some_and(|copies| copies.is_lent(tick));
+        if let Some(copies) = self.copies.as_mut().filter(|_| !self.is_lent) {
             let take_flagged = || self.physics.as_ref().map(|physics| physics.take_flagged()).unwrap_or_default();
-            copies.tick(Engine::singleton().get_physics_frames(), take_flagged);
+            copies.tick(tick, take_flagged);
             copies.reader.set_mask(mask);
             copies.reader.catch_up();
         }
@@ -77,7 +86,7 @@ impl ColliderSync {
     pub fn lend_to(&mut self, obstacles: &mut Obstacles, tree: Gd<SceneTree>, world: InstanceId, mask: u32) {
         let copies = self.copies.get_or_insert_with(|| ColliderCopies::start(tree, mask));
         copies.reader.set_mask(mask);
-        if !copies.is_lent() {
+        if !self.is_lent {
             copies.reader.catch_up();
         }
         copies.follow_vehicles(world, &mut obstacles.vehicles);
@@ -90,7 +99,7 @@ impl ColliderSync {
             Some(physics as Rc<dyn RayCaster>)
         });
         if obstacles.live.is_none() {
-            copies.follow_movers(usize::MAX);
+            copies.follow_movers();
         }
         if obstacles.navigation.is_none() {
             let map = world.and_then(|world| NavigationMap::of(&world.upcast()));

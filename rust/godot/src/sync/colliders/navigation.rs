@@ -55,6 +55,10 @@ impl NavigationMap {
 }
 
 impl Navigation for NavigationMap {
+    fn is_empty(&self) -> bool {
+        self.call::<i64>(&self.count_updates, vslice![self.map]) == Some(self.empty_at_update.get())
+    }
+
     fn find_path(&self, from: Vec3, to: Vec3, path: &mut Vec<Vec3>) {
         if let Some(found) = self.whole_path(to_vector3(from), to_vector3(to)) {
             path.extend(found.as_slice().iter().copied().map(to_vec3));

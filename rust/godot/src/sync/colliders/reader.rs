@@ -18,9 +18,9 @@ use crate::solids::ShapeCache;
 
 /// What each kind of work takes from a tick's budget. One is about a microsecond.
 const VISIT_COST: usize = 2;
-const BODY_COST: usize = 4;
+const BODY_COST: usize = 5;
 const SHAPE_COST: usize = 5;
-const CHUNK_COST: usize = 30;
+const CHUNK_COST: usize = 60;
 const CELL_COST: usize = 1;
 
 pub(super) struct TrackedBody {
