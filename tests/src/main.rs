@@ -5,6 +5,7 @@ mod adoption;
 mod ambience;
 mod api;
 mod baking;
+mod budgets;
 mod case;
 mod chaos;
 mod doors;

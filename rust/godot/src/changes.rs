@@ -70,6 +70,10 @@ pub fn request_solve() {
     }
 }
 
+pub fn mark_door(portal: InstanceId) {
+    queue().iter_mut().for_each(|queue| queue.doors.push(portal));
+}
+
 pub fn announce_door(portal: InstanceId) {
     if let Some(queue) = queue().as_mut() {
         queue.doors.push(portal);

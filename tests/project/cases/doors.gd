@@ -49,8 +49,12 @@ func forced_solves():
 	# Solves caused by a swinging door are rate-limited, but those from request_solve() are not.
 	await expect_solves(10, swing.bind(source, 10, PropagationManager.request_solve))
 	await expect_solves(4, swing.bind(source, 12, func(): pass))
-	# The tracker's sphere touches the portal's box, while its centre stays outside.
 	await walk("near", Vector3(-2.2, 0, 0))
+	await expect_solves(1, func(): camera.position.x = -2.55)
+	camera.position.x = -2.2
+	# A tracker's sphere touches the portal's box, while its centre stays outside.
+	camera.add_child(AudioListenerZoneTracker3D.new())
+	await wait(1)
 	await expect_solves(1, func(): camera.position.x = -2.45)
 
 

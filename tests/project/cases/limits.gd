@@ -2,7 +2,9 @@ extends "res://rig.gd"
 ## Each case exceeds a limit by one node, and then frees another node to make room for it.
 
 
+## A level this large is read over many ticks, unless a question needs all of it.
 func tick():
+	PropagationManager.get_zone_at(Vector3.ZERO)
 	for frame in 2:
 		await get_tree().physics_frame
 

@@ -16,7 +16,7 @@ use crate::solver::{Queries, Query, QueryListener};
 use crate::units::Decibels;
 
 /// A sound to be broadcast, with the zone that it is in.
-struct Source {
+struct ForeseenSound {
     position: Vec3,
     zone: Option<Slot>,
     carriers: Carriers,
@@ -35,7 +35,7 @@ struct Ear {
 pub struct Foresight {
     colliders: Arc<ColliderSet>,
     settings: Settings,
-    sources: Vec<Source>,
+    sources: Vec<ForeseenSound>,
     ears: Vec<Ear>,
     foreseen: Foreseen,
 }
@@ -50,10 +50,10 @@ impl Propagator {
     ) -> Option<Foresight> {
         let Self { scene, obstacles, .. } = self;
         let has_mesh = obstacles.navigation.as_ref().is_some_and(|navigation| !navigation.is_empty());
-        if has_mesh || obstacles.is_copying || obstacles.colliders.is_empty() || !obstacles.vehicles.is_empty() {
+        if has_mesh || obstacles.is_copying || obstacles.colliders.is_empty() {
             return None;
         }
-        let source = |(Query { source, carriers: [carriers, _], range, .. }, loudness)| Source {
+        let source = |(Query { source, carriers: [carriers, _], range, .. }, loudness)| ForeseenSound {
             position: source,
             zone: scene.slot_at(source),
             carriers,
@@ -96,7 +96,7 @@ impl Foresight {
         };
         (queries.tracer.foreseen, queries.tracer.is_ahead) = (Some(self.foreseen), true);
         let is_wanted = || wanted.strong_count() > 0;
-        for Source { position, zone, carriers, range, loudness } in
+        for ForeseenSound { position, zone, carriers, range, loudness } in
             self.sources.into_iter().rev().take_while(|_| is_wanted())
         {
             let carriers = [carriers, Carriers::new()];

@@ -106,10 +106,13 @@ impl INode3D for AudioZoneBaker3D {
                 self.base().get_tree().disconnect("process_frame", &self.base().callable("_poll"));
                 self.outline = None;
                 // A level that leaves before its bake is done bakes when it comes back.
-                if self.bake_on_ready && self.bake.is_some() && !in_editor() {
+                if self.bake_on_ready && self.is_baking() && !in_editor() {
                     self.base_mut().request_ready();
                 }
                 self.cancel();
+                if self.placing.take().is_some() {
+                    self.base_mut().call_deferred("emit_signal", vslice!["bake_finished", false]);
+                }
             }
             _ => {}
         }
@@ -141,7 +144,7 @@ impl AudioZoneBaker3D {
     fn bake_progress(done: f64);
 
     /// Emitted when a bake ends. If it has succeeded, the zones and portals are in place. If it has failed or been
-    /// cancelled, nothing has changed.
+    /// cancelled, nothing has changed, unless the baker left the tree in the middle of placing them.
     #[signal]
     fn bake_finished(succeeded: bool);
 
@@ -325,8 +328,12 @@ impl AudioZoneBaker3D {
         if let Some(counts) = placing.run(budget) {
             return Some(Self::end(this, Ok(counts)));
         }
-        // A script that was notified of the new nodes may have freed the baker, or started another bake.
+        // A script that was notified of the new nodes may have freed or removed the baker, or started another bake.
         if this.is_instance_valid() && !this.bind().is_baking() {
+            if !this.is_inside_tree() {
+                this.emit_signal("bake_finished", vslice![false]);
+                return Some(false);
+            }
             this.bind_mut().placing = Some(placing);
         }
         None

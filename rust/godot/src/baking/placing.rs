@@ -129,6 +129,8 @@ impl Placer {
             self.set_material(&zone.clone().upcast(), room, geometry);
             walls::set_transmission(&zone, room, &geometry.solids, &mut self.edits);
             walls::set_layers(&zone, room, &geometry.layers, &mut self.edits);
+            // Metadata sends no notification.
+            changes::mark(&zone.clone().upcast());
             zones.push(zone.instance_id());
         }
         (zones, wanted.len())

@@ -9,7 +9,7 @@ use godot::prelude::*;
 use ordered_float::OrderedFloat;
 use propagation_core::Propagator;
 use propagation_core::paths::SearchRoot;
-use propagation_core::scene::Carriers;
+use propagation_core::scene::{Carriers, ZoneId};
 use propagation_core::solver::{Query, QueryListener, QueryResult};
 
 use crate::background::{HEARING, is_real_time};
@@ -48,7 +48,20 @@ impl HeardSignals {
 }
 
 /// Gives a world's noises to its sensors, as far as a tick of `dt` seconds that began at `began` has time for.
-pub(super) fn tick(world: &mut World, signals: &HeardSignals, began: Instant, dt: f32) {
+pub(super) fn tick(
+    world: &mut World,
+    signals: &HeardSignals,
+    began: Instant,
+    dt: f32,
+    is_moving: impl Fn(ZoneId) -> bool,
+) {
+    // A noise on a train cannot wait, since the train would leave it behind.
+    let Propagator { scene, obstacles, .. } = &world.core;
+    let rides =
+        |noise: &Noise| obstacles.is_riding(noise.position) || scene.zone_at(noise.position).is_some_and(&is_moving);
+    if !world.sensors.0.is_empty() && world.sounds.pending_noises.iter().any(rides) {
+        return finish(world, signals);
+    }
     queue_noises(world);
     if world.noises.batches.is_empty() {
         return;
@@ -83,6 +96,7 @@ fn ask_for_help(core: &mut Propagator, batch: &mut NoiseBatch) {
 pub(super) fn finish(world: &mut World, signals: &HeardSignals) {
     queue_noises(world);
     broadcast(world, signals, |_| None);
+    world.core.forget_foresight();
 }
 
 fn queue_noises(world: &mut World) {

@@ -13,7 +13,7 @@ use super::hearing;
 use super::listener::audible_sound_in;
 use super::runtime::{ReadExtent, Runtime, zone_node};
 use crate::changes::{self, Requests};
-use crate::convert::alive;
+use crate::convert::{alive, from_core_id};
 use crate::output::{Correction, Output};
 use crate::sync::{Listener, MoveCheck, Registry, World, find_listeners};
 
@@ -149,7 +149,8 @@ impl Runtime {
                 output.play_beds(id, bed_commands, &registry.beds, &heads);
                 output.play_sounds(id, world, &heads);
             }
-            hearing::tick(world, &self.heard_signals, began, dt);
+            let is_moving = |zone: ZoneId| from_core_id(zone.0).is_some_and(|id| registry.is_moving(id));
+            hearing::tick(world, &self.heard_signals, began, dt, is_moving);
             self.draw_debug(id, world);
             world.sounds.after_tick(&mut world.core.sounds, &mut events.finished_sounds);
 

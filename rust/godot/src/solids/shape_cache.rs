@@ -46,6 +46,8 @@ struct Entry {
     converted: Promise<Arc<CollisionShape>>,
     /// Whether the result has been asked for since it was ready.
     is_delivered: bool,
+    /// For a CSG node, the mesh that it had.
+    csg_mesh: Option<InstanceId>,
 }
 
 /// A cache of converted shapes by their resource, since converting a mesh builds a tree of its triangles. An entry is
@@ -92,11 +94,12 @@ impl ShapeCache {
     pub fn of_csg(&mut self, csg: &mut Gd<CsgShape3D>) -> Option<PlacedShape> {
         let built = csg.get_meshes();
         let (place, mesh) = (built.get(0)?.try_to().ok()?, built.get(1)?.object_id()?);
-        // The mesh is never compared, since CSG makes a new one whenever it changes.
-        if !self.entries.contains_key(&mesh) {
-            self.convert(mesh, Original::Faces(csg.bake_collision_shape()?.get_faces().into()));
+        // Only the mesh's id is compared, since CSG makes a new mesh whenever it changes.
+        let id = csg.instance_id();
+        if self.entries.get(&id).is_none_or(|entry| entry.is_delivered && entry.csg_mesh != Some(mesh)) {
+            self.convert(id, Original::Faces(csg.bake_collision_shape()?.get_faces().into())).csg_mesh = Some(mesh);
         }
-        Some(PlacedShape { shape: self.deliver(mesh)?, transform: to_affine(place) })
+        Some(PlacedShape { shape: self.deliver(id)?, transform: to_affine(place) })
     }
 
     /// Converts a visible mesh, which is assumed not to change while the result is in use.
@@ -107,10 +110,11 @@ impl ShapeCache {
         self.deliver(mesh.instance_id())
     }
 
-    /// Drops the entries that no body uses.
+    /// Drops the entries that no body uses or waits for.
     pub fn remove_unused(&mut self) {
         let is_unused = |entry: &Entry| {
-            entry.converted.get().is_some_and(|shape| shape.as_ref().is_none_or(|it| Arc::strong_count(it) == 1))
+            let is_unheld = |shape: &Option<Arc<_>>| shape.as_ref().is_none_or(|it| Arc::strong_count(it) == 1);
+            Arc::strong_count(&entry.converted) == 1 && entry.converted.get().is_some_and(is_unheld)
         };
         let mut unused: Vec<_> = self.entries.extract_if(|_, entry| is_unused(entry)).map(|(_, entry)| entry).collect();
         unused.extend(self.replaced.extract_if(.., |entry| is_unused(entry)));
@@ -122,7 +126,7 @@ impl ShapeCache {
     fn of_primitive(&mut self, id: InstanceId, shape: Shape) -> Option<Arc<CollisionShape>> {
         self.deliver(id).filter(|known| known.is(&shape)).or_else(|| {
             let converted = Arc::new(CollisionShape::convex(shape).map(Arc::new).into());
-            self.entries.insert(id, Entry { original: None, converted, is_delivered: false });
+            self.entries.insert(id, Entry { original: None, converted, is_delivered: false, csg_mesh: None });
             self.deliver(id)
         })
     }
@@ -136,7 +140,7 @@ impl ShapeCache {
         self.deliver(id)
     }
 
-    fn convert(&mut self, id: InstanceId, original: Original) {
+    fn convert(&mut self, id: InstanceId, original: Original) -> &mut Entry {
         let original = Arc::new(original);
         let converted = if self.is_for_rays && original.point_count() > MOST_POINTS_HERE {
             let original = original.clone();
@@ -144,8 +148,13 @@ impl ShapeCache {
         } else {
             Arc::new(original.convert().map(Arc::new).into())
         };
-        let before = self.entries.insert(id, Entry { original: Some(original), converted, is_delivered: false });
-        self.replaced.extend(before.filter(|_| self.is_for_rays));
+        self.replaced.extend(self.entries.remove(&id).filter(|_| self.is_for_rays));
+        self.entries.entry(id).or_insert(Entry {
+            original: Some(original),
+            converted,
+            is_delivered: false,
+            csg_mesh: None,
+        })
     }
 
     fn deliver(&mut self, id: InstanceId) -> Option<Arc<CollisionShape>> {

@@ -9,6 +9,7 @@ use godot::prelude::*;
 use propagation_core::voices::copies_interfere;
 use rustc_hash::FxHashMap;
 
+use super::wav_loop::{may_be_rewritten, read_samples};
 use crate::background::{Lent, Promise, STREAMS};
 use crate::changes;
 
@@ -66,7 +67,9 @@ impl Loops {
             return None;
         };
         let (lent, rate) = (Lent::from(playback), AudioServer::singleton().get_mix_rate());
-        let is_tonal = length.map(|length| STREAMS.run(move || Some(is_tonal(lent.get().clone(), length, rate))));
+        let locks = may_be_rewritten(&looped);
+        let analyse = move |length| read_samples(locks, || is_tonal(lent.get().clone(), length, rate));
+        let is_tonal = length.map(|length| STREAMS.run(move || Some(analyse(length))));
         let needs_parameter = looped.is_class("AudioStreamOggVorbis") || looped.is_class("AudioStreamMP3");
         let looped = Rc::new(Loop { stream: looped, length, needs_parameter, is_tonal });
         self.known.insert(stream.instance_id(), Rc::downgrade(&looped));

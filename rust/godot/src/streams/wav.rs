@@ -7,7 +7,7 @@ use godot::classes::audio_stream_wav::{Format, LoopMode};
 use godot::classes::{AudioStream, AudioStreamWav};
 use godot::prelude::*;
 
-use super::wav_loop::PropagationWavLoop;
+use super::wav_loop::{PropagationWavLoop, may_be_rewritten};
 use crate::convert::alive;
 
 /// A file that is longer than this and loops by itself is left to. That skips one frame each time, and saves a copy.
@@ -32,6 +32,8 @@ pub(super) fn looping(wav: Gd<AudioStreamWav>) -> (Gd<AudioStream>, Option<f64>)
     // Godot reads past the last frame of a loop that ends with the file.
     let has_seam = end == frames || (is_whole && wav.get_length() <= LONGEST_COPIED_SECONDS);
     if frames <= 0 || (has_loop && (mode != LoopMode::FORWARD || !has_seam)) {
+        // Godot would read past the file in a loop that turns back there.
+        let wav = if frames > 0 && wav.get_loop_end() >= frames { ending_at(frames - 1, &wav) } else { wav };
         let can_seek = wav.get_format() != Format::IMA_ADPCM || frames <= 0;
         return (wav.upcast(), can_seek.then_some(f64::from(end.max(0)) / rate));
     }
@@ -39,9 +41,18 @@ pub(super) fn looping(wav: Gd<AudioStreamWav>) -> (Gd<AudioStream>, Option<f64>)
     (shared_loop(&wav, looped), Some(f64::from(frames) / rate))
 }
 
-/// All that play a file at one time share one copy of its samples.
+fn ending_at(frame: i32, wav: &Gd<AudioStreamWav>) -> Gd<AudioStreamWav> {
+    let mut copy = wav.duplicate_resource();
+    copy.set_loop_end(frame);
+    copy
+}
+
+/// All that play a file at one time share one copy of its samples, unless a script may have rewritten those.
 fn shared_loop(wav: &Gd<AudioStreamWav>, looped: Range<usize>) -> Gd<AudioStream> {
     static LOOPS: Mutex<Vec<(LoopKey, InstanceId)>> = Mutex::new(Vec::new());
+    if may_be_rewritten(wav.upcast_ref()) {
+        return PropagationWavLoop::of(wav, looped);
+    }
     let key =
         LoopKey { wav: wav.instance_id(), looped, format: (wav.get_format(), wav.get_mix_rate(), wav.is_stereo()) };
     let mut loops = LOOPS.lock().unwrap_or_else(PoisonError::into_inner);

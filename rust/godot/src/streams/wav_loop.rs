@@ -21,8 +21,8 @@ use propagation_render::{Encoding, Frame, LoopCursor, Samples};
 
 use crate::background::{Lent, Promise, STREAMS};
 
-/// A file this short may be one that a script keeps rewriting, so it is copied under the lock that guards that.
-const LOCKED_SECONDS: f64 = 2.0;
+/// A longer WAV is never read under the audio lock, which would be heard as a dropout.
+const LONGEST_LOCKED_SECONDS: f64 = 10.0;
 /// A playback that had to wait for its samples in the middle of the file fades in over this many frames.
 const FADE_FRAMES: u16 = 1024;
 
@@ -31,6 +31,20 @@ const FADE_FRAMES: u16 = 1024;
 fn positions() -> MutexGuard<'static, Vec<(InstanceId, Weak<AtomicU64>)>> {
     static POSITIONS: Mutex<Vec<(InstanceId, Weak<AtomicU64>)>> = Mutex::new(Vec::new());
     POSITIONS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Whether a stream is a short WAV that a script has made, and so may give new samples to at any time.
+pub(super) fn may_be_rewritten(stream: &AudioStream) -> bool {
+    stream.is_class("AudioStreamWAV") && stream.get_path().is_empty() && stream.get_length() <= LONGEST_LOCKED_SECONDS
+}
+
+/// Reads a stream's samples on a worker thread. With `locks`, it holds the lock under which Godot replaces them.
+pub(super) fn read_samples<T>(locks: bool, read: impl FnOnce() -> T) -> T {
+    let mut server = locks.then(AudioServer::singleton);
+    server.iter_mut().for_each(|server| server.lock());
+    let samples = read();
+    server.iter_mut().for_each(|server| server.unlock());
+    samples
 }
 
 /// Loops an `AudioStreamWAV` for the addon's own sounds. It has no other use.
@@ -51,12 +65,9 @@ impl PropagationWavLoop {
             Format::QOA => Encoding::Qoa,
             _ => Encoding::Bits16,
         };
-        let (is_stereo, locks, lent) = (wav.is_stereo(), wav.get_length() <= LOCKED_SECONDS, Lent::from(wav.clone()));
+        let (is_stereo, locks, lent) = (wav.is_stereo(), may_be_rewritten(wav.upcast_ref()), Lent::from(wav.clone()));
         let samples = STREAMS.run(move || {
-            let mut server = locks.then(AudioServer::singleton);
-            server.iter_mut().for_each(|server| server.lock());
-            let bytes = lent.get().get_data();
-            server.iter_mut().for_each(|server| server.unlock());
+            let bytes = read_samples(locks, || lent.get().get_data());
             Some(Samples::new(bytes.as_slice(), encoding, is_stereo))
         });
         Gd::from_object(Self { samples, rate: wav.get_mix_rate().into(), looped }).upcast()

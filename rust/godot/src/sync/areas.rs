@@ -8,10 +8,8 @@ use godot::prelude::*;
 use crate::convert::{alive, placement};
 use crate::round_robin::RoundRobin;
 
-/// Shapes and curves change without notifying their area, so this many areas are polled at every so many solves. The first
-/// costs as much as several more, since its code is no longer in the processor's cache.
-const AREAS_PER_POLL: usize = 8;
-const SOLVES_PER_POLL: usize = 3;
+/// Shapes and curves change without notifying their area, so this many areas are polled at each solve.
+const AREAS_PER_SOLVE: usize = 4;
 
 /// The areas that share a parent. Checking that one parent spares each query an engine call per area.
 #[derive(Default)]
@@ -27,7 +25,6 @@ pub(super) struct Areas {
     parents: BTreeMap<InstanceId, Option<InstanceId>>,
     by_parent: BTreeMap<InstanceId, Siblings>,
     round_robin: RoundRobin,
-    solves: usize,
 }
 
 impl Areas {
@@ -45,6 +42,15 @@ impl Areas {
         }
     }
 
+    /// Says that a node has been moved without being read. It does nothing unless that is an area.
+    pub fn note_move(&mut self, id: InstanceId) {
+        if let Some(siblings) =
+            self.parents.get(&id).copied().flatten().and_then(|parent| self.by_parent.get_mut(&parent))
+        {
+            siblings.placement = None;
+        }
+    }
+
     pub fn remove(&mut self, id: InstanceId) {
         let Some(parent) = self.parents.remove(&id).flatten() else { return };
         let siblings = self.by_parent.entry(parent).or_default();
@@ -55,12 +61,7 @@ impl Areas {
     }
 
     pub fn next_to_poll(&mut self) -> Vec<InstanceId> {
-        self.solves += 1;
-        if self.solves.is_multiple_of(SOLVES_PER_POLL) {
-            self.round_robin.next(&self.parents, AREAS_PER_POLL)
-        } else {
-            Vec::new()
-        }
+        self.round_robin.next(&self.parents, AREAS_PER_SOLVE)
     }
 
     /// The areas whose parent may have moved since the last call. Godot reports an area's own move at once, but a

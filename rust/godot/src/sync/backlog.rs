@@ -1,11 +1,12 @@
 //! Spreads the reading of a large level's zones and portals over several ticks, nearest to the listener first.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use glam::Vec3;
 use godot::prelude::*;
 use ordered_float::OrderedFloat;
+use rustc_hash::FxHashSet;
 
 use crate::changes;
 use crate::convert::{alive, placement};
@@ -13,16 +14,23 @@ use crate::nodes::{AmbientSource3D, AudioPortal3D, AudioZone3D};
 
 /// This many areas are read in the tick in which they change, however long that takes.
 const MOST_AT_ONCE: usize = 128;
-/// The rest get this much of each tick.
+/// The rest get this much of each tick, and this many are read in it even on a slow machine.
 const BUDGET: Duration = Duration::from_micros(1200);
+const LEAST_PER_TICK: usize = 8;
 /// A sound's room and its openings are taken to lie within this distance of it.
 const ROOM_METERS: f32 = 10.0;
 
 #[derive(Default)]
 pub struct Backlog {
-    /// Zones and portals, by their distance from the listener when they were queued.
+    /// New zones and portals, by their distance from the listener when they were queued.
     areas: BTreeSet<(OrderedFloat<f32>, InstanceId)>,
-    /// New beds wait for all of those, since one whose room is missing would be heard everywhere.
+    /// Those that have been read before, oldest change first. Nothing waits for these.
+    changed: VecDeque<InstanceId>,
+    /// The two queues take turns.
+    is_turn_of_changed: bool,
+    /// Everything in those two, and in `beds`.
+    queued: FxHashSet<InstanceId>,
+    /// New beds wait for all the new areas, since one whose room is missing would be heard everywhere.
     beds: Vec<InstanceId>,
     /// The areas of bakers that are still placing them.
     held: Vec<InstanceId>,
@@ -43,22 +51,24 @@ impl Backlog {
         if nodes.len() <= MOST_AT_ONCE && self.areas.is_empty() {
             return;
         }
-        let is_new_batch = nodes.len() > MOST_AT_ONCE;
-        let (listener, mut areas) = (listener(), Vec::new());
+        let (is_large, was_idle) = (nodes.len() > MOST_AT_ONCE, self.queued.is_empty());
+        let (listener, mut changed) = (listener(), BTreeSet::new());
         nodes.retain(|&id| {
             let Some(node) = alive::<Node3D>(Some(id)).filter(|node| node.is_inside_tree()) else { return true };
+            let (is_new, is_bed) = (!is_known(id), node.is_dynamic_class_of::<AmbientSource3D>());
             // A door that is swinging does not wait for a level that is loading.
-            if is_area(&node) && (is_new_batch || !is_known(id)) {
-                areas.push((OrderedFloat(distance_to(&node, listener)), id));
-            } else if node.is_dynamic_class_of::<AmbientSource3D>() && !is_known(id) {
-                self.beds.push(id);
-            } else {
-                return true;
+            let waits = if is_area(&node) { is_new || is_large } else { is_new && is_bed };
+            if waits && self.queued.insert(id) {
+                match (is_bed, is_new) {
+                    (true, _) => self.beds.push(id),
+                    (_, true) => _ = self.areas.insert((OrderedFloat(distance_to(&node, listener)), id)),
+                    (_, false) => _ = changed.insert((OrderedFloat(distance_to(&node, listener)), id)),
+                }
             }
-            false
+            !waits
         });
-        self.at_once = if self.areas.is_empty() { MOST_AT_ONCE } else { self.at_once };
-        self.areas.extend(areas);
+        self.changed.extend(changed.into_iter().map(|(_, id)| id));
+        self.at_once = if was_idle { MOST_AT_ONCE } else { self.at_once };
     }
 
     /// Keeps back what a baker has placed so far, and any node that has gone meanwhile, which it may have removed.
@@ -75,17 +85,27 @@ impl Backlog {
 
     /// Starts this tick's time for reading.
     pub fn begin_tick(&mut self) {
-        self.deadline = (!self.areas.is_empty()).then(|| Instant::now() + BUDGET);
+        self.deadline = (!self.queued.is_empty()).then(|| Instant::now() + BUDGET);
+        self.at_once = self.at_once.max(LEAST_PER_TICK);
     }
 
     /// The next node to read. `None` once the tick's time has run out, unless `must_finish`.
     pub fn next(&mut self, must_finish: bool) -> Option<InstanceId> {
-        if self.areas.is_empty() {
-            return self.beds.pop();
-        }
-        let has_time = must_finish || self.at_once > 0 || self.deadline.is_some_and(|it| Instant::now() < it);
+        let has_time = || must_finish || self.at_once > 0 || self.deadline.is_some_and(|it| Instant::now() < it);
+        let id = if self.areas.is_empty() && !self.beds.is_empty() {
+            self.beds.pop()
+        } else if self.queued.is_empty() || !has_time() {
+            None
+        } else if self.areas.is_empty() || (!self.changed.is_empty() && self.is_turn_of_changed) {
+            self.is_turn_of_changed = false;
+            self.changed.pop_front()
+        } else {
+            self.is_turn_of_changed = true;
+            self.areas.pop_first().map(|(_, id)| id)
+        }?;
         self.at_once = self.at_once.saturating_sub(1);
-        Some(has_time.then(|| self.areas.pop_first())??.1)
+        self.queued.remove(&id);
+        Some(id)
     }
 
     /// How far from the listener a sound can be and have its rooms known. `None` if all are.

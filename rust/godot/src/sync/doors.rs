@@ -1,7 +1,7 @@
 //! Follows each portal's door source: by its signal if it has one, and otherwise by polling. Also polls the leaves of
 //! portals that have no source.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use godot::prelude::*;
 
@@ -13,11 +13,17 @@ use crate::round_robin::RoundRobin;
 /// In each tick, the leaves of a quarter of the portals are looked at, within these limits.
 const LEAF_POLLS: [usize; 2] = [16, 128];
 
+/// At each solve, this many of the doors that have no signal are polled.
+const SOURCE_POLLS: usize = 256;
+/// With more doors than this, a noise does not have them all looked at first.
+const MOST_DOORS_PER_NOISE: usize = 256;
+
 #[derive(Default)]
 pub(super) struct Doors {
     connected: BTreeMap<InstanceId, DoorConnection>,
     /// Portals whose door has no signal.
-    pub polled: BTreeSet<InstanceId>,
+    polled: BTreeMap<InstanceId, ()>,
+    poll_turns: RoundRobin,
     leaves: BTreeMap<InstanceId, LeafWatch>,
     leaf_turns: RoundRobin,
     /// Portals whose leaves had moved when they were last looked at. They do not wait for their turn.
@@ -34,7 +40,17 @@ impl Doors {
             followers.filter(|door| door.clone().bind_mut().take_move()).map(|door| door.instance_id()).collect();
         let moved = self.connected.iter().filter(move |(_, connection)| doors.contains(&connection.door));
         let uncovered = self.leaves.iter().filter(|(_, watch)| watch.has_changed()).map(|(&portal, _)| portal);
-        moved.map(|(&portal, _)| portal).chain(self.polled.iter().copied()).chain(uncovered)
+        moved.map(|(&portal, _)| portal).chain(self.polled.keys().copied()).chain(uncovered)
+    }
+
+    /// Whether [`Self::unreported_changes`] is quick enough for any tick.
+    pub fn are_few(&self) -> bool {
+        self.connected.len() + self.polled.len() + self.leaves.len() <= MOST_DOORS_PER_NOISE
+    }
+
+    /// The portals whose door has no signal, among those whose turn it is.
+    pub fn next_to_poll(&mut self) -> Vec<InstanceId> {
+        self.poll_turns.next(&self.polled, SOURCE_POLLS)
     }
 
     /// The portals whose leaves have moved, among those whose turn it is.
@@ -65,7 +81,7 @@ impl Doors {
             }
             door => {
                 self.connected.remove(&portal);
-                self.polled.extend(door.map(|_| portal));
+                self.polled.extend(door.map(|_| (portal, ())));
             }
         }
     }

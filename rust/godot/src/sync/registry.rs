@@ -118,12 +118,13 @@ impl Registry {
     pub fn nodes_to_poll(&mut self, is_solving: bool) -> Vec<InstanceId> {
         // When the listener's own room starts to move or is teleported, the rest has probably gone with it.
         let mut rooms = self.worlds.values().filter_map(|world| from_core_id(world.core.listener_zone()?.0));
-        if rooms.any(|room| self.has_moved(room) && !self.moving.contains(&room)) {
+        if rooms.any(|room| self.has_moved(room) && !self.is_moving(room)) {
             self.moving.extend(self.records.keys());
         }
         let mut nodes = Vec::new();
         if std::mem::take(&mut self.has_noises) {
-            nodes.extend(self.unreported_changes());
+            self.moving.extend(self.areas.with_moved_parent());
+            nodes.extend(self.doors.are_few().then(|| self.doors.unreported_changes()).into_iter().flatten());
         }
         nodes.extend(self.doors.next_with_moved_leaves());
         let has_moved = |(path, place): &(Gd<Path3D>, Affine3A)| {
@@ -131,7 +132,7 @@ impl Registry {
         };
         nodes.extend(self.emitter_paths.iter().filter(|(_, path)| has_moved(path)).map(|(&sound, _)| sound));
         if is_solving {
-            nodes.extend(&self.doors.polled);
+            self.doors.next_to_poll().into_iter().for_each(changes::mark_door);
             nodes.extend(self.areas.next_to_poll());
         }
         nodes
@@ -172,6 +173,7 @@ impl Registry {
             });
             if is_placed {
                 record.placement = now;
+                self.areas.note_move(id);
             } else {
                 to_read.push(id);
             }
@@ -306,6 +308,11 @@ impl Registry {
         self.areas.remove(id);
         self.trackers.remove(&id);
         self.emitter_paths.remove(&id);
+    }
+
+    /// Whether a node has moved in this tick.
+    pub fn is_moving(&self, id: InstanceId) -> bool {
+        self.moving.contains(&id)
     }
 
     /// Returns false if the portal is not known, and must be read in full.

@@ -51,6 +51,12 @@ impl Obstacles {
         self.colliders.is_empty() && self.stand_in().is_none()
     }
 
+    /// Whether a point is in or on a vehicle.
+    pub fn is_riding(&self, point: Vec3) -> bool {
+        let is_ridden = |body: BodyId| !self.colliders.is_leaf(body) && self.colliders.current().is_aboard(body, point);
+        self.vehicles.iter().any(|vehicle| is_ridden(vehicle.body))
+    }
+
     fn late_vehicles(&self) -> impl Iterator<Item = (BodyId, Affine3A)> {
         self.vehicles.iter().filter_map(|vehicle| Some((vehicle.body, vehicle.step_back?)))
     }

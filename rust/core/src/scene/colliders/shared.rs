@@ -85,6 +85,11 @@ impl Colliders {
         })
     }
 
+    /// Whether a body is a door's leaf, on which nobody rides.
+    pub fn is_leaf(&self, id: BodyId) -> bool {
+        self.0.borrow().role_of(id) == Role::Leaf
+    }
+
     fn change<T>(&self, change: impl FnOnce(&mut ColliderSet) -> T) {
         change(Arc::make_mut(&mut self.0.borrow_mut()));
     }

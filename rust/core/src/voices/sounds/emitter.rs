@@ -48,6 +48,8 @@ pub(super) struct Emitter {
     pub is_detached: bool,
     /// Whether it must be offered to the other listeners in this tick, rather than in its turn.
     pub is_contested: bool,
+    /// How many turns in a row it has given up to louder sounds.
+    pub turns_missed: u8,
     /// By the listener's index, whether a trial for that listener must be repeated.
     pub postponed: [bool; MAX_LISTENERS],
     /// Whether it is its listener's own sound, such as a gun.
@@ -88,6 +90,7 @@ impl Emitter {
             location: None,
             is_detached: false,
             is_contested: true,
+            turns_missed: 0,
             postponed: [false; MAX_LISTENERS],
             is_carried: false,
             listener: 0,

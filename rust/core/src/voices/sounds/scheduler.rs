@@ -21,7 +21,8 @@ const STEPS_PER_TICK_WAITED: usize = 6;
 const MOST_STEPS_PER_TICK: usize = 600;
 /// In real time, the steps that it may take for the sounds that cannot wait.
 pub(super) const URGENT_STEPS_PER_TICK: usize = 1200;
-/// Faint sounds are put off once a tick's solves have had this much [`PathFinder::effort`].
+/// Faint sounds are put off once a tick's solves have had this much [`PathFinder::effort`]. Each turn that one has
+/// missed allows it as much again.
 const FAINT_EFFORT_PER_TICK: usize = 500;
 /// While the search has no steps left, a faint sound that waits for it is tried once in this many ticks.
 const TICKS_PER_RETRY: usize = 8;
@@ -127,9 +128,13 @@ impl Scheduler {
                 true => context.steps > 0 || !is_faint() || (self.ticks + slot).is_multiple_of(TICKS_PER_RETRY),
                 false => is_turn && !emitter.is_resting(loudest, position),
             };
-            let is_crowded_out = || context.finder.effort > effort + FAINT_EFFORT_PER_TICK && is_faint();
+            let allowed = FAINT_EFFORT_PER_TICK * (1 + usize::from(emitter.turns_missed));
+            let is_crowded_out = || context.finder.effort > effort + allowed && is_faint();
             if cannot_wait || emitter.urgent || (is_due && !is_crowded_out()) {
+                emitter.turns_missed = 0;
                 emitter.update(context, self.epoch, before.is_some());
+            } else {
+                emitter.turns_missed = emitter.turns_missed.saturating_add(is_due.into());
             }
             let is_patient = || {
                 !self.follows_door && emitter.rest_seconds(loudest) > 0.0 && emitter.seconds_rested < PATIENCE_SECONDS

@@ -248,19 +248,23 @@ impl INode3D for PropagatedSound3D {
         }
     }
 
-    fn on_set(&mut self, property: StringName, value: Variant) -> bool {
+    // Godot calls this and the next for every property, such as `position`, and binding the node costs a system call.
+    #[func(gd_self)]
+    fn on_set(mut this: Gd<Self>, property: StringName, value: Variant) -> bool {
         let is_parameter = parameters::is_parameter(&property);
         if is_parameter {
-            self.plays.all().iter().for_each(|active| active.prepared.set_parameter(&property, &value));
-            self.parameters.retain(|(name, _)| *name != property);
-            self.parameters.push((property, value));
+            let mut this = this.bind_mut();
+            this.plays.all().iter().for_each(|active| active.prepared.set_parameter(&property, &value));
+            this.parameters.retain(|(name, _)| *name != property);
+            this.parameters.push((property, value));
         }
         is_parameter
     }
 
-    fn on_get(&self, property: StringName) -> Option<Variant> {
-        let stream = self.stream.as_ref().filter(|_| parameters::is_parameter(&property))?;
-        Some(parameters::get(stream, &self.parameters, &property))
+    #[func(gd_self)]
+    fn on_get(this: Gd<Self>, property: StringName) -> Option<Variant> {
+        let this = parameters::is_parameter(&property).then(|| this.bind())?;
+        Some(parameters::get(this.stream.as_ref()?, &this.parameters, &property))
     }
 
     fn on_get_property_list(&mut self) -> Vec<PropertyInfo> {

@@ -78,7 +78,7 @@ impl ColliderCopies {
     /// Whether changes should wait, because a worker is still casting rays at a copy. Vehicles cannot, and nothing waits
     /// for long.
     pub fn is_lent(&self, tick: u64) -> bool {
-        let can_wait = self.vehicles.is_empty() && tick / TICKS_PER_ROUND <= self.round + MOST_ROUNDS_LENT;
+        let can_wait = self.vehicles.are_all_leaves() && tick / TICKS_PER_ROUND <= self.round + MOST_ROUNDS_LENT;
         is_real_time() && can_wait && self.reader.worlds.values().any(Colliders::is_lent)
     }
 
@@ -174,7 +174,7 @@ impl ColliderCopies {
             let (colliders, body) = (self.reader.worlds.entry(tracked.world).or_default(), BodyId(to_core_id(id)));
             colliders.place(body, transform);
             if colliders.could_be_a_vehicle(body) {
-                self.vehicles.include(id, transform);
+                self.vehicles.include(id, transform, colliders.is_leaf(body));
             }
             self.moving.insert(id, self.round + ROUNDS_WATCHED_AFTER_MOVE);
         }

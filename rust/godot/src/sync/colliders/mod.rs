@@ -72,6 +72,7 @@ impl ColliderSync {
         let reader = &mut self.copies.get_or_insert_with(|| ColliderCopies::start(tree, mask)).reader;
         reader.set_mask(mask);
         reader.finish();
+        self.is_lent = false;
     }
 
     /// Says where a world's listener is, since changes matter most there.
@@ -88,8 +89,8 @@ impl ColliderSync {
         copies.reader.set_mask(mask);
         if !self.is_lent {
             copies.reader.catch_up();
+            copies.follow_vehicles(world, &mut obstacles.vehicles);
         }
-        copies.follow_vehicles(world, &mut obstacles.vehicles);
         (obstacles.layers, obstacles.is_copying) = (mask, !copies.reader.is_done());
         obstacles.colliders = copies.reader.worlds.entry(world).or_default().clone();
         let world = alive::<World3D>(Some(world));

@@ -46,6 +46,8 @@ impl TrackedBody {
     }
 }
 
+type PendingShapes = Vec<Promise<Arc<CollisionShape>>>;
+
 pub(super) struct BodyReader {
     pub worlds: BTreeMap<InstanceId, Colliders>,
     pub tracked: BTreeMap<InstanceId, TrackedBody>,
@@ -58,8 +60,8 @@ pub(super) struct BodyReader {
     due: BTreeSet<(InstanceId, SectionId)>,
     /// The chunks of large grids that lie near a change.
     pub suspect: BTreeSet<(InstanceId, SectionId)>,
-    /// Those that wait for the worker, in its order, each with the last shape that it waits for.
-    waiting: VecDeque<(InstanceId, SectionId, Promise<Arc<CollisionShape>>)>,
+    /// Those that wait for the worker, in its order, each with the shapes that it waits for.
+    waiting: VecDeque<(InstanceId, SectionId, PendingShapes)>,
     /// New CSG nodes are read once more in the next tick, since Godot builds them at the end of the frame.
     new_csg: Vec<InstanceId>,
     mask: u32,
@@ -112,14 +114,16 @@ impl BodyReader {
     pub fn finish(&mut self) {
         loop {
             while self.step() {}
-            let Some((.., shape)) = self.waiting.front() else { return };
-            shape.wait();
+            let Some((.., shapes)) = self.waiting.front() else { return };
+            shapes.iter().for_each(|shape| _ = shape.wait());
         }
     }
 
     /// Does one piece of work. Returns false if there is none to do now.
     fn step(&mut self) -> bool {
-        if let Some((id, section, _)) = self.waiting.pop_front_if(|(.., shape)| shape.get().is_some()) {
+        if let Some((id, section, _)) =
+            self.waiting.pop_front_if(|(.., shapes)| shapes.iter().all(|shape| shape.get().is_some()))
+        {
             self.read_section(id, section);
         } else if self.tree_watcher.visit_next() {
             self.spend(VISIT_COST);
@@ -167,10 +171,7 @@ impl BodyReader {
     }
 
     pub fn clean_up(&mut self) {
-        // A shape that has been prepared but not read yet would look unused.
-        if self.waiting.is_empty() {
-            self.shape_cache.remove_unused();
-        }
+        self.shape_cache.remove_unused();
         self.worlds.retain(|world, _| world.lookup_validity());
     }
 
@@ -224,8 +225,8 @@ impl BodyReader {
             None => (body::read(&tracked.node, section, self.mask, &mut self.shape_cache), [BODY_COST, SHAPE_COST]),
         };
         self.budget = self.budget.saturating_sub(costs[0] + costs[1] * body.parts.len());
-        if let Some(last) = self.shape_cache.awaited.drain(..).next_back() {
-            self.waiting.push_back((id, section, last));
+        if !self.shape_cache.awaited.is_empty() {
+            self.waiting.push_back((id, section, std::mem::take(&mut self.shape_cache.awaited)));
             return false;
         }
         if std::mem::replace(&mut tracked.kind, body.kind) != body.kind {
