@@ -9,8 +9,8 @@
 //! The host's main thread holds the [`Control`], and its audio thread holds the [`Renderer`]. The renderer never
 //! allocates, frees or blocks: whatever it needs is made by the control, and goes back there to be dropped.
 //!
-//! Layers: block < file < low_pass < shelf < delay_line < speakers < head < binaural < panner < virtual_speakers < destinations < reverb <
-//! insert < input < voice < timeline < commands < capture < renderer < control
+//! Layers: block < file < low_pass < shelf < delay_line < speakers < head < binaural < panner < virtual_speakers <
+//! destinations < reverb < insert < input < voice < timeline < commands < capture < renderer < control
 
 #![forbid(unsafe_code)]
 

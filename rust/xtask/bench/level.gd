@@ -18,7 +18,7 @@ func _init(options: Dictionary) -> void:
 	_noise.loop_end = int(_noise.get_length() * _noise.mix_rate) - 1
 
 
-## Called just before the first frame that is measured. It runs the method `_on_` and the event's name.
+## Called just before the first measured frame. It runs the method `_on_` and the event's name.
 func begin_event() -> void:
 	if _options.has("event"):
 		call("_on_%s" % _options.event)

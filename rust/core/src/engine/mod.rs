@@ -100,8 +100,8 @@ impl Propagator {
         }
     }
 
-    /// Says whether the host runs against the clock. If it does, no tick waits for a worker thread, and even urgent work
-    /// has a budget. Otherwise every run is the same.
+    /// Says whether the host runs against the clock. If it does, no tick waits for a worker thread, and even urgent
+    /// work has a budget. Otherwise every run is the same.
     pub fn set_real_time(&mut self, is_real_time: bool) {
         self.rules.is_real_time = is_real_time;
     }

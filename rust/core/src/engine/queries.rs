@@ -15,8 +15,8 @@ impl Propagator {
     /// Asks a query for each of many listeners in place of its own, which is quicker than asking one by one. `heard`
     /// gets the number and the result of each listener that the sound reaches.
     ///
-    /// The listeners must be in the order of their numbers. It stops early if `has_time` returns false, and then returns
-    /// the number of the last one that it has answered for.
+    /// The listeners must be in the order of their numbers. It stops early if `has_time` returns false, and then
+    /// returns the number of the last one that it has answered for.
     pub fn broadcast<'a>(
         &mut self,
         query: &Query,

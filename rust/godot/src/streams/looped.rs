@@ -27,8 +27,8 @@ pub struct Loop {
 }
 
 impl Loop {
-    /// Whether a second voice might be heard as an echo of the first, or cancel it. While that is not known yet, `source`
-    /// is read again as soon as it is.
+    /// Whether a second voice might be heard as an echo of the first, or cancel it. While that is not known yet,
+    /// `source` is read again as soon as it is.
     pub fn needs_single_voice(&self, source: InstanceId) -> bool {
         let Some(is_tonal) = &self.is_tonal else { return true };
         let known = is_tonal.get();

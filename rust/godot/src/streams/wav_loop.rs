@@ -26,8 +26,8 @@ const LONGEST_LOCKED_SECONDS: f64 = 10.0;
 /// A playback that had to wait for its samples in the middle of the file fades in over this many frames.
 const FADE_FRAMES: u16 = 1024;
 
-/// Each playback's position in seconds, as the bits of a float. Reading it from the playback itself would lock the audio
-/// thread out of that.
+/// Each playback's position in seconds, as the bits of a float. Reading it from the playback itself would lock the
+/// audio thread out of that.
 fn positions() -> MutexGuard<'static, Vec<(InstanceId, Weak<AtomicU64>)>> {
     static POSITIONS: Mutex<Vec<(InstanceId, Weak<AtomicU64>)>> = Mutex::new(Vec::new());
     POSITIONS.lock().unwrap_or_else(PoisonError::into_inner)

@@ -68,8 +68,8 @@ impl NoiseQueue {
         self.batches.front().is_some_and(|oldest| oldest.age >= PRESSING_SECONDS[0])
     }
 
-    /// When to stop in a tick of `dt` seconds that began at `began`. The budget stretches if the noises would otherwise be
-    /// late.
+    /// When to stop in a tick of `dt` seconds that began at `began`. The budget stretches if the noises would otherwise
+    /// be late.
     pub fn deadline(&self, began: Instant, dt: f32) -> Instant {
         let (mut pairs, mut needed) = (0, LEAST_BUDGET);
         for batch in

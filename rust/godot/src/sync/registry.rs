@@ -104,8 +104,8 @@ pub struct Registry {
     pub backlog: Backlog,
     trackers: BTreeSet<InstanceId>,
     doors: Doors,
-    /// The nodes that have just moved, whose transforms are read again in the next tick. Godot reports a parent's move a
-    /// tick late, which would leave a train's room behind its passenger.
+    /// The nodes that have just moved, whose transforms are read again in the next tick. Godot reports a parent's move
+    /// a tick late, which would leave a train's room behind its passenger.
     moving: Vec<InstanceId>,
     /// The path of each playing sound that has one, and where it was. Godot has no signal for a node's move.
     emitter_paths: BTreeMap<InstanceId, (Gd<Path3D>, Affine3A)>,
@@ -138,8 +138,8 @@ impl Registry {
         nodes
     }
 
-    /// The portals whose door has changed since the last tick, but has not reported that yet. The areas whose parent has
-    /// moved are left for [`Self::move_nodes`].
+    /// The portals whose door has changed since the last tick, but has not reported that yet. The areas whose parent
+    /// has moved are left for [`Self::move_nodes`].
     pub fn unreported_changes(&mut self) -> Vec<InstanceId> {
         self.moving.extend(self.areas.with_moved_parent());
         self.doors.unreported_changes().collect()

@@ -81,8 +81,8 @@ impl Delay {
         self.next = if self.next + CHUNK == ring { 0 } else { self.next + CHUNK };
     }
 
-    /// Brings the next frames to be read and written into the processor's cache. Fetching them all at once is far quicker
-    /// than waiting for each chunk.
+    /// Brings the next frames to be read and written into the processor's cache. Fetching them all at once is far
+    /// quicker than waiting for each chunk.
     pub fn fetch_ahead(&self, frames: usize) {
         let from = |start: usize| self.samples[start..].iter().take(frames).step_by(CACHE_LINE_FRAMES);
         let touched = from(self.start_of(self.length)).chain(from(self.next));

@@ -14,8 +14,8 @@ use crate::settings::Settings;
 
 /// Bounces in one cell of this size, on surfaces that face the same way, share one line-of-sight test.
 const CELL_METERS: f32 = 0.75;
-/// The most cells that are cached by a survey that follows its targets, and by one that tests each only once. The cache is
-/// cleared when it is full.
+/// The most cells that are cached by a survey that follows its targets, and by one that tests each only once. The cache
+/// is cleared when it is full.
 const MAX_CELLS: [usize; 2] = [1 << 14, MAX_TESTS];
 /// The most line-of-sight tests for one target in one survey.
 const MAX_TESTS: usize = 480;

@@ -93,7 +93,8 @@ pub(super) struct RayBudget {
 
 impl RayBudget {
     /// Measures the sounds that are due, best first, until the budget is spent. Urgent ones are measured whatever the
-    /// budget, up to one for each voice, but in real time only one-shots are sure to be. `loudest` is the level of the loudest voice.
+    /// budget, up to one for each voice, but in real time only one-shots are sure to be. `loudest` is the level of the
+    /// loudest voice.
     pub fn spend(
         &mut self,
         emitters: &mut Emitters,

@@ -75,8 +75,8 @@ impl ColliderCopies {
         }
     }
 
-    /// Whether changes should wait, because a worker is still casting rays at a copy. Vehicles cannot, and nothing waits
-    /// for long.
+    /// Whether changes should wait, because a worker is still casting rays at a copy. Vehicles cannot, and nothing
+    /// waits for long.
     pub fn is_lent(&self, tick: u64) -> bool {
         let can_wait = self.vehicles.are_all_leaves() && tick / TICKS_PER_ROUND <= self.round + MOST_ROUNDS_LENT;
         is_real_time() && can_wait && self.reader.worlds.values().any(Colliders::is_lent)
@@ -149,7 +149,8 @@ impl ColliderCopies {
         }
     }
 
-    /// Polls three chunks of one large grid: two of those round the listener, and one at or beside the next in rotation.
+    /// Polls three chunks of one large grid: two of those round the listener, and one at or beside the next in
+    /// rotation.
     fn poll_large_grid(&mut self) {
         self.large_grids.extend(self.reader.new_large_grids.drain(..).map(|id| (id, 0)));
         let Some(id) = self.grid_polling.next(&self.large_grids, 1).pop() else { return };

@@ -1,8 +1,8 @@
 //! Reads a `GridMap` in chunks, each of which is one section of its body.
 //!
-//! A `GridMap` reports no change, and can only list all of its cells at once. So a large one is listed when it is new or
-//! its settings change. After that its chunks are polled: where a ray disagrees with the copy, round the listener, beside
-//! a chunk that has changed, and the rest in rotation.
+//! A `GridMap` reports no change, and can only list all of its cells at once. So a large one is listed when it is new
+//! or its settings change. After that its chunks are polled: where a ray disagrees with the copy, round the listener,
+//! beside a chunk that has changed, and the rest in rotation.
 
 use std::collections::BTreeSet;
 
