@@ -23,7 +23,7 @@ use crate::resources::exact;
 use crate::solids::GeometrySource;
 
 /// How long `bake_async` may spend placing nodes in one frame.
-const PLACING_BUDGET: Duration = Duration::from_millis(2);
+const PLACING_BUDGET: Duration = Duration::from_micros(1500);
 
 const MISPLACED: &str = "It bakes what is under its parent, so it needs a parent in the scene tree and a finite \
     transform with no scale of 0. Add it to the level's root node.";

@@ -47,7 +47,7 @@ pub(super) fn init(mut area: Gd<Area3D>, role: AreaRole) {
 /// Reports a zone's or a portal's changes. A move that comes from its parent leaves the rest of it as it was.
 pub(super) fn report_changes<T: WithBaseField + Inherits<Node3D>>(this: &T, what: Node3DNotification) {
     match what {
-        Node3DNotification::TRANSFORM_CHANGED => changes::mark_moved(this.to_gd().instance_id()),
+        Node3DNotification::TRANSFORM_CHANGED => changes::mark_moved(this.base().instance_id()),
         _ => super::report_changes(this, what),
     }
 }

@@ -40,6 +40,9 @@ pub struct PortalDoorFollower3D {
     /// The door's transform when the progress was last computed. While it is unchanged, the progress is too.
     pose: Option<Transform3D>,
     has_untaken_move: bool,
+    /// Whether this node has moved since the last tick. Aboard a ship it always has, and polling is cheaper than
+    /// waking.
+    was_moved: bool,
     base: Base<Node3D>,
 }
 
@@ -48,12 +51,18 @@ impl INode3D for PortalDoorFollower3D {
     fn on_notification(&mut self, what: Node3DNotification) {
         match what {
             Node3DNotification::READY => self.wake(),
-            Node3DNotification::INTERNAL_PHYSICS_PROCESS if !self.check_door() && self.rides_on_door() => {
-                self.base_mut().set_physics_process_internal(false);
+            Node3DNotification::INTERNAL_PHYSICS_PROCESS => {
+                let was_moved = std::mem::take(&mut self.was_moved);
+                if !self.check_door() && !was_moved && self.rides_on_door() {
+                    self.base_mut().set_physics_process_internal(false);
+                }
             }
-            Node3DNotification::TRANSFORM_CHANGED if !in_editor() && !self.base().is_physics_processing_internal() => {
-                self.check_door();
-                self.base_mut().set_physics_process_internal(true);
+            Node3DNotification::TRANSFORM_CHANGED if !in_editor() => {
+                self.was_moved = true;
+                if !self.base().is_physics_processing_internal() {
+                    self.check_door();
+                    self.base_mut().set_physics_process_internal(true);
+                }
             }
             Node3DNotification::ENTER_TREE => report_changes(self, what),
             _ => {}
@@ -135,7 +144,8 @@ impl PortalDoorFollower3D {
     pub fn watched(&self) -> Option<Gd<Node3D>> {
         match self.chosen_door {
             Some(_) => self.get_door(),
-            None => self.base().get_parent()?.try_cast().ok(),
+            // The first is quicker, but gives nothing for a node that is `top_level`.
+            None => self.base().get_parent_node_3d().or_else(|| self.base().get_parent()?.try_cast().ok()),
         }
     }
 

@@ -109,8 +109,8 @@ impl INode3D for HearingSensor3D {
 #[godot_api]
 impl HearingSensor3D {
     /// Emitted in the next physics tick for each noise, and each start of a sound, that reaches `threshold_db`. It does
-    /// not wait for `PropagationResult.delay`. `source` is null if there was none, or it has been freed. When many noises
-    /// reach many sensors at once, it may come up to 250 ms late.
+    /// not wait for `PropagationResult.delay`. `source` is null if there was none, or it has been freed. When many
+    /// noises reach many sensors at once, it may come up to 250 ms late.
     #[signal]
     fn heard(source: Option<Gd<Node3D>>, result: Gd<PropagationResult>);
 

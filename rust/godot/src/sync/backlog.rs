@@ -17,6 +17,8 @@ const MOST_AT_ONCE: usize = 128;
 /// The rest get this much of each tick, and this many are read in it even on a slow machine.
 const BUDGET: Duration = Duration::from_micros(1200);
 const LEAST_PER_TICK: usize = 8;
+/// A large bake replaces rooms that are being heard, or that the game has done without. It gets only this many at once.
+const MOST_BAKED_AT_ONCE: usize = 16;
 /// A sound's room and its openings are taken to lie within this distance of it.
 const ROOM_METERS: f32 = 10.0;
 
@@ -47,6 +49,7 @@ impl Backlog {
         is_known: impl Fn(InstanceId) -> bool,
         listener: impl FnOnce() -> Vec3,
     ) {
+        let most = if self.held.is_empty() { MOST_AT_ONCE } else { MOST_BAKED_AT_ONCE };
         self.hold(nodes, &is_known);
         if nodes.len() <= MOST_AT_ONCE && self.areas.is_empty() {
             return;
@@ -68,7 +71,7 @@ impl Backlog {
             !waits
         });
         self.changed.extend(changed.into_iter().map(|(_, id)| id));
-        self.at_once = if was_idle { MOST_AT_ONCE } else { self.at_once };
+        self.at_once = if was_idle { most } else { self.at_once };
     }
 
     /// Keeps back what a baker has placed so far, and any node that has gone meanwhile, which it may have removed.
