@@ -3,11 +3,12 @@
 //! A host describes its level in a [`Scene`] and ticks a [`Propagator`], which answers with commands for voices.
 //! `ARCHITECTURE.md`, in the root of the repository, follows one tick through the layers.
 //!
-//! Layers: units < settings < slots < ranking < geometry < scene < paths < occlusion < reflections < reverb <
-//! solver < voices < engine < snapshot < inspect
+//! Layers: units < settings < slots < buffers < ranking < geometry < scene < paths < occlusion < reflections <
+//! reverb < solver < voices < engine < snapshot < inspect
 
 #![forbid(unsafe_code)]
 
+mod buffers;
 mod engine;
 pub mod geometry;
 pub mod inspect;

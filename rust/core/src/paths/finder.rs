@@ -13,6 +13,7 @@ use super::segments;
 use super::segments::Segment;
 use super::taut_line::{LineMeasure, TautLine};
 use super::transmission::Transmission;
+use crate::buffers::clear_for;
 use crate::geometry::by_position;
 use crate::scene::{Carriers, Scene, World, Zone};
 use crate::slots::Slot;
@@ -233,7 +234,7 @@ impl PathFinder {
         if self.structure.replace(world.scene.structure) != Some(world.scene.structure) {
             self.search.clear(world);
             self.line.reserve(world.scene.zones.len());
-            self.found.reserve(self.search.capacity() + 2);
+            clear_for(&mut self.found, self.search.capacity() + 2);
         }
     }
 

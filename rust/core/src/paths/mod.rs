@@ -33,6 +33,6 @@ pub(crate) use opening_view::OpeningView;
 pub use path::Portals;
 pub(crate) use path::{Path, PathKey};
 pub(crate) use segments::Segment;
-pub(crate) use source_side::{find_listener, source_endpoints};
+pub(crate) use source_side::{MidAir, find_listener, source_endpoints};
 pub(crate) use transmission::Transmission;
 pub(crate) use water::{Immersion, WATER_SPEED, WATER_SURFACE};

@@ -13,6 +13,7 @@ use super::bends_and_air::{bend_loss, scale_bends};
 use super::crossing::Crossing;
 use super::endpoint::Endpoint;
 use super::taut_line::{LineMeasure, TautLine, touch};
+use crate::buffers::clear_for;
 use crate::geometry::by_position;
 use crate::scene::{Scene, World, Zone};
 use crate::slots::Slot;
@@ -188,10 +189,10 @@ impl PortalSearch {
     pub fn clear(&mut self, world: &World) {
         let (zones, crossings) = (world.scene.zones.slot_count(), 2 * world.scene.portals.slot_count());
         (self.root, self.zones_reached) = (None, 0);
-        self.found.clear();
-        self.found.reserve(crossings * usize::from(CHAINS_PER_CROSSING));
-        self.queue.clear();
-        self.queue.reserve(crossings * CHAINS_ON_PER_ZONE);
+        clear_for(&mut self.found, crossings * usize::from(CHAINS_PER_CROSSING));
+        let mut queue = std::mem::take(&mut self.queue).into_vec();
+        clear_for(&mut queue, crossings * CHAINS_ON_PER_ZONE);
+        self.queue = queue.into();
         self.into_zone.clear();
         self.into_zone.resize(zones, Entries::default());
         self.kept_at_crossing.clear();

@@ -1,5 +1,7 @@
 //! Decides which side of a surface or a door a source or a listener is on, where its position alone would mislead.
 
+use std::cell::Cell;
+
 use arrayvec::ArrayVec;
 use glam::Vec3;
 use parry3d::bounding_volume::Aabb;
@@ -14,9 +16,31 @@ const LOOKUP_METERS: f32 = SURFACE_METERS + 0.02;
 /// A door's leaf is looked for at least this far inside its opening, clear of the frame.
 const FRAME_METERS: f32 = 0.1;
 
+/// Remembers that a source lies on no surface, as most do not. It holds the source's position, and the latest revision
+/// of the colliders that is known to have left it so.
+#[derive(Clone, Default)]
+pub(crate) struct MidAir(Cell<Option<(Vec3, u64)>>);
+
+impl MidAir {
+    /// As [`Obstacles::over_surfaces`]. The carriers must be the same in each call.
+    fn over_surfaces(&self, source: Vec3, obstacles: &Obstacles, carriers: &Carriers) -> ArrayVec<Vec3, 2> {
+        let holds = self.0.get().is_some_and(|(position, revision)| {
+            position == source && !obstacles.colliders.has_changed_near(Aabb::new(source, source), revision)
+        });
+        let lifted = if holds { ArrayVec::new() } else { obstacles.over_surfaces(source, LOOKUP_METERS, carriers) };
+        self.0.set(lifted.is_empty().then(|| (source, obstacles.colliders.revision())));
+        lifted
+    }
+}
+
 /// Corrects the endpoint that a source's position gives. On a shut door or in a thin wall the source has one on each
 /// side, and each listener hears the louder.
-pub(crate) fn source_endpoints(found: Endpoint, world: &World, carriers: &Carriers) -> ArrayVec<Endpoint, 2> {
+pub(crate) fn source_endpoints(
+    found: Endpoint,
+    world: &World,
+    carriers: &Carriers,
+    mid_air: &MidAir,
+) -> ArrayVec<Endpoint, 2> {
     let World { scene, obstacles, .. } = *world;
     if let Some(both) = on_leaf(found.position, scene, obstacles) {
         return both.into();
@@ -26,7 +50,7 @@ pub(crate) fn source_endpoints(found: Endpoint, world: &World, carriers: &Carrie
     }
     let aboard = aboard_vehicle(found.position, scene, obstacles);
     let endpoint_at = |&point: &Vec3| Endpoint { position: found.position, ..Endpoint::at(scene, point) };
-    let lifted = obstacles.over_surfaces(aboard.unwrap_or(found.position), LOOKUP_METERS, carriers);
+    let lifted = mid_air.over_surfaces(aboard.unwrap_or(found.position), obstacles, carriers);
     let mut endpoints: ArrayVec<Endpoint, 2> = lifted.iter().map(endpoint_at).collect();
     match endpoints.as_slice() {
         [] => endpoints.push(aboard.as_ref().map_or(found, endpoint_at)),

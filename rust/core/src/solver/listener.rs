@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::lazy_reverb::ReverbInput;
 use super::{Caches, Request, solve};
 use crate::occlusion::PathOcclusions;
-use crate::paths::{Endpoint, EndpointPair, PathFinder, SearchFloors, SearchRoot, source_endpoints};
+use crate::paths::{Endpoint, EndpointPair, MidAir, PathFinder, SearchFloors, SearchRoot, source_endpoints};
 use crate::reverb::Acoustics;
 use crate::scene::{Carriers, Holders, Location, Sound, World};
 use crate::units::Decibels;
@@ -43,11 +43,17 @@ impl Listener<'_> {
 
     /// The endpoint that a sound at `location` is heard from. On a shut door or in a thin wall, that is its louder
     /// side.
-    pub fn endpoint_of(&self, sound: &Sound, location: &Location, finder: &mut PathFinder) -> Endpoint {
+    pub fn endpoint_of(
+        &self,
+        sound: &Sound,
+        location: &Location,
+        mid_air: &MidAir,
+        finder: &mut PathFinder,
+    ) -> Endpoint {
         if self.carries(sound) {
             return Endpoint { position: location.position, ..self.endpoint };
         }
-        let sides = source_endpoints(Endpoint::of(location, self.world.scene), &self.world, &sound.carriers);
+        let sides = source_endpoints(Endpoint::of(location, self.world.scene), &self.world, &sound.carriers, mid_air);
         let &[back, front] = sides.as_slice() else { return sides[0] };
         let mut total_from = |source: &Endpoint| {
             let caches = Caches { finder, occlusions: &mut PathOcclusions::default(), tracer: None };

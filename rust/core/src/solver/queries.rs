@@ -16,7 +16,7 @@ use super::threshold::QueryThreshold;
 use super::{Caches, Request, solve};
 use crate::geometry::is_usable_point;
 use crate::occlusion::{OcclusionTracer, PathOcclusions};
-use crate::paths::{Arrival, Endpoint, EndpointPair, PathFinder, SearchRoot, find_listener, source_endpoints};
+use crate::paths::{Arrival, Endpoint, EndpointPair, MidAir, PathFinder, SearchRoot, find_listener, source_endpoints};
 use crate::scene::{Carriers, EmitterShape, World};
 use crate::settings::Settings;
 use crate::units::Decibels;
@@ -216,7 +216,7 @@ impl Queries {
         if self.scene_revision.replace(scene.revision) != Some(scene.revision) {
             self.finder.invalidate();
         }
-        Some(source_endpoints(Endpoint::at(scene, source), world, &query.carriers[0]))
+        Some(source_endpoints(Endpoint::at(scene, source), world, &query.carriers[0], &MidAir::default()))
     }
 
     /// Brings the caches to the endpoint that the search starts from.

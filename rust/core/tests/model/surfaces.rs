@@ -134,6 +134,23 @@ fn colliders_say_which_room_a_source_on_a_surface_is_in() {
     }
 }
 
+#[test]
+fn a_playing_sound_follows_a_floor_that_is_built_round_it_and_taken_away() {
+    let mut yard = Yard::default();
+    yard.core.scene.set_zone(ZoneId(0), room(Vec3::ZERO, ROOM));
+    yard.core.scene.set_zone(ZoneId(1), room(Vec3::Y * -3.0, ROOM));
+    yard.play(1, vec3(1.0, -1.62, 0.0));
+    let voices_upstairs = |yard: &mut Yard| {
+        (0..120).for_each(|step| yard.run(Vec3::X * 0.001 * step as f32, 1));
+        yard.core.stats().sound_voices
+    };
+    let before = voices_upstairs(&mut yard);
+    let floor = yard.block(Vec3::Y * -1.7, vec3(6.0, 0.4, 6.0));
+    let with_floor = voices_upstairs(&mut yard);
+    yard.core.obstacles.colliders.remove(floor);
+    assert_eq!([before, with_floor, voices_upstairs(&mut yard)], [0, 1, 0]);
+}
+
 /// Whole-number coordinates often put a ray's hit exactly on the sheet's plane or on its diagonal.
 #[test]
 fn a_sheet_fully_occludes_any_two_points_with_whole_number_coordinates() {

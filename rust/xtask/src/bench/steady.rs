@@ -12,7 +12,7 @@ use super::samples::Samples;
 
 const ROUNDS: usize = 2;
 /// The main thread's ratios for a few sounds divide by a difference of well under 0.1 ms.
-const SOUND_ROUNDS: usize = 4;
+const SOUND_ROUNDS: usize = 3;
 /// The hearing benchmark measures a small difference, so it needs more rounds.
 const HEARING_ROUNDS: usize = 8;
 /// The adoption benchmark divides one difference by another.

@@ -12,6 +12,7 @@ use arrayvec::ArrayVec;
 
 use super::BedContext;
 use super::leg::{Leg, LegCache, LegLoss};
+use crate::buffers::clear_for;
 use crate::geometry::by_position;
 use crate::paths::crossing::Crossing;
 use crate::scene::{Scene, World};
@@ -208,8 +209,7 @@ impl BedSearch {
         self.is_zone_reached.resize(zone_count, false);
         self.labels.resize_with(crossing_count, ArrayVec::new);
         self.hops_to.resize(crossing_count, None);
-        self.hops.clear();
-        self.hops.reserve(HOPS_PER_CROSSING * crossing_count);
+        clear_for(&mut self.hops, HOPS_PER_CROSSING * crossing_count);
         self.legs.make_room(HOPS_PER_CROSSING * crossing_count);
         self.reached.reserve(crossing_count);
         self.queue.reserve(crossing_count * MAX_PATHS);

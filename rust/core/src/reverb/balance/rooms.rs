@@ -4,6 +4,7 @@ use glam::Affine3A;
 
 use super::beam::share_through;
 use super::{Edge, EnergyBalance, RoomEntry};
+use crate::buffers::clear_for;
 use crate::geometry::{Patch, by_position};
 use crate::occlusion::survey_room;
 use crate::paths::{Crossing, Transmission};
@@ -60,8 +61,7 @@ impl EnergyBalance {
                 edges += if placed.cells.list.is_empty() { 0 } else { 2 * most_edges(scene, zone) };
             }
             self.known.drain(..).for_each(|zone| self.entries[zone] = RoomEntry::default());
-            self.edges.clear();
-            self.edges.reserve(edges);
+            clear_for(&mut self.edges, edges);
         }
         self.revision = scene.revision;
         self.entries.resize(zones, RoomEntry::default());

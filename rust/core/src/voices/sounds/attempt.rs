@@ -6,7 +6,7 @@ use ordered_float::OrderedFloat;
 
 use super::allocation::VirtualisationThreshold;
 use crate::occlusion::{OcclusionTracer, PathOcclusions};
-use crate::paths::{Path, PathFinder, PathKey, one_per_opening};
+use crate::paths::{MidAir, Path, PathFinder, PathKey, one_per_opening};
 use crate::scene::{EmitterShape, Location, Sound, World};
 use crate::solver::{
     Caches, Listener, MOST_PARTS, PlaybackThreshold, Request, Solution, SoundMix, Width, is_in_plain_view, other_parts,
@@ -58,6 +58,7 @@ struct HeardPart {
 #[derive(Clone, Copy)]
 pub(super) struct Attempt<'a> {
     pub sound: &'a Sound,
+    pub mid_air: &'a MidAir,
     /// The answer of the last solve for this listener.
     pub before: Option<&'a SoundMix>,
     /// Paths below this level are not searched for.
@@ -141,7 +142,7 @@ impl Attempt<'_> {
         let previous_best: Option<PathKey> = before.map(|mix| mix.best.key);
         let steps = if self.can_wait { Some(&mut context.steps) } else { context.urgent_steps.as_mut() };
         let answer = context.finder.within(steps, |finder| {
-            let source = listener.endpoint_of(sound, location, finder);
+            let source = listener.endpoint_of(sound, location, self.mid_air, finder);
             let world = World { settings: &sound.playback_settings(listener.world.settings), ..listener.world };
             let request = Request { world, previous_best, ..listener.request(sound, &source) };
             let mut threshold = PlaybackThreshold::new(&request, sound, floor);

@@ -13,6 +13,7 @@ use super::reflecting::FoundReflections;
 use super::reflections::{self, MixedReflections};
 use super::update::SolveKey;
 use crate::geometry::{Motion, is_usable_point};
+use crate::paths::MidAir;
 use crate::scene::{Extent, Location, Play, PlayId, Sound, SoundId};
 use crate::settings::{MAX_LISTENERS, Settings};
 use crate::slots::Table;
@@ -68,6 +69,7 @@ pub(super) struct Emitter {
     pub occlusion: OcclusionState,
     pub solved: SolveKey,
     pub location: Option<Location>,
+    pub mid_air: MidAir,
     pub reflections: FoundReflections,
     /// `None` for a point.
     pub parts: Option<Box<Parts>>,
@@ -88,6 +90,7 @@ impl Emitter {
             solved: SolveKey::NEVER,
             is_waiting: false,
             location: None,
+            mid_air: MidAir::default(),
             is_detached: false,
             is_contested: true,
             turns_missed: 0,
@@ -107,6 +110,7 @@ impl Emitter {
         self.plays.extend(started.map(PlayState::new));
         if self.sound != sound {
             (self.stale, self.seconds_rested) = (true, f32::INFINITY);
+            self.mid_air = MidAir::default();
         }
         self.urgent |= self.sound.volume != sound.volume;
         self.parts = sound.shape.is_some().then(|| self.parts.take().unwrap_or_default());
@@ -134,7 +138,8 @@ impl Emitter {
         }
         let sound = Sound { plays: Vec::new(), ..self.sound.clone() };
         let (occlusion, reflections) = (self.occlusion.clone(), self.reflections.clone());
-        Some(Self { sound, plays, is_detached: true, occlusion, reflections, parts: self.parts.clone(), ..*self })
+        let (mid_air, parts) = (self.mid_air.clone(), self.parts.clone());
+        Some(Self { sound, plays, is_detached: true, occlusion, mid_air, reflections, parts, ..*self })
     }
 
     pub fn cut(&mut self) {

@@ -84,7 +84,8 @@ impl Emitter {
             threshold.and_then(|threshold| self.floor_for(threshold, listener.endpoint.position)),
         ];
         let floor = floors.into_iter().flatten().fold(Decibels::SILENT, Decibels::max);
-        let attempt = Attempt { sound: &self.sound, before: None, floor, is_live: false, can_wait };
+        let attempt =
+            Attempt { sound: &self.sound, mid_air: &self.mid_air, before: None, floor, is_live: false, can_wait };
         let (mut occlusion, location) = (OcclusionState::default(), self.locate(listener.world.scene));
         let mut parts = self.parts.is_some().then(Parts::default);
         let may_get_voice = |mix: &SoundMix| {

@@ -15,7 +15,7 @@ const TICKS_PER_ROUND: usize = 4;
 /// At least this many of the sounds that have a voice are solved in each tick.
 const VOICES_PER_TICK: usize = 4;
 /// The steps that the search may take in one tick for sounds that can wait.
-const STEPS_PER_TICK: usize = 48;
+const STEPS_PER_TICK: usize = 24;
 /// It gets this many more for each tick that a sound has been waiting, up to a limit.
 const STEPS_PER_TICK_WAITED: usize = 6;
 const MOST_STEPS_PER_TICK: usize = 600;

@@ -138,7 +138,7 @@ impl Emitter {
             self.occlusion = OcclusionState::default();
         }
         let (sound, before, occlusions) = (&self.sound, self.mix.as_ref(), &mut self.occlusion.paths);
-        let attempt = Attempt { sound, before, floor: self.solved.floor, is_live, can_wait };
+        let attempt = Attempt { sound, mid_air: &self.mid_air, before, floor: self.solved.floor, is_live, can_wait };
         match (&self.location, sound.shape.as_ref().zip(self.parts.as_deref_mut())) {
             (_, Some((shape, parts))) if is_usable_point(sound.position) => {
                 attempt.of_shape(context, shape, parts, occlusions, tracer)

@@ -124,7 +124,7 @@ impl Emitter {
         read: impl FnOnce(Solution) -> T,
     ) -> Option<T> {
         let location = Location::find_resting(listener.world.scene, self.heard_from()?);
-        let source = listener.endpoint_of(&self.sound, &location, finder);
+        let source = listener.endpoint_of(&self.sound, &location, &self.mid_air.clone(), finder);
         let world = World { settings: &self.sound.playback_settings(listener.world.settings), ..listener.world };
         let request = Request {
             world,
