@@ -25,7 +25,7 @@ pub mod solver;
 mod units;
 pub mod voices;
 
-pub use engine::{Foresight, Full, Limited, ListenerPose, Propagator, Stats};
+pub use engine::{AheadSolver, Foresight, Full, Limited, ListenerPose, Propagator, SolveAhead, Stats};
 pub use scene::Scene;
 pub use settings::{MAX_LISTENERS, MAX_PATHS, MAX_REVERBS, OcclusionModel, Settings};
 pub use snapshot::Snapshot;

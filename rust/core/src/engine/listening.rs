@@ -40,6 +40,8 @@ pub(super) struct Listening {
     splash_seconds: f32,
     pub active: ActiveSet,
     pub bed_paths: BedPaths,
+    /// Whether a worker has solved them since the last tick.
+    has_new_bed_paths: bool,
     pub tracer: OcclusionTracer,
     pub reverb: ListenerAcoustics,
     /// These two describe the tick that is under way.
@@ -54,7 +56,7 @@ impl Listening {
         listening
     }
 
-    fn index(&self) -> usize {
+    pub fn index(&self) -> usize {
         self.reverb.acoustics.listener
     }
 
@@ -62,15 +64,21 @@ impl Listening {
         self.pose.position.filter(|&position| is_usable_point(position))
     }
 
-    /// Returns whether it may solve in this tick, whatever the scene does.
-    pub fn begin_tick(&mut self, settings: &Settings, dt: f32, audio_seconds: f32) -> bool {
+    pub fn begin_tick(&mut self, settings: &Settings, has_worker: bool, dt: f32, audio_seconds: f32) {
         self.motion.follow(self.position(), dt);
-        self.reasons = self.timer.begin_tick(settings, dt);
+        self.reasons = self.timer.begin_tick(settings, has_worker, dt);
         self.splash_seconds -= dt;
+        self.tracer.segment_cache.tick(settings, dt);
         let (head, teleported) = (self.pose.head, self.motion.teleported);
         self.tick =
             Tick { dt, audio_seconds, head, teleported, smooth_speed: settings.smooth_speed, ..Tick::default() };
-        self.position().is_some() && (self.reasons.is_due || self.reasons.is_door_announced || teleported)
+    }
+
+    /// Whether it may solve in this tick, after this much change to the scene.
+    pub fn may_solve(&self, change: Change) -> bool {
+        let SolveReasons { is_due, is_door_announced, can_wait } = self.reasons;
+        let is_routine = is_due || is_door_announced || change == Change::Swing || self.timer.is_put_off;
+        self.position().is_some() && ((is_routine && !can_wait) || self.tick.teleported || change >= Change::Paths)
     }
 
     /// Follows the listener and the scene, which has had this much `change`. Returns whether what the listener hears of
@@ -110,7 +118,22 @@ impl Listening {
         } else {
             self.reverb.invalidate();
         }
-        solves_beds || change != Change::None
+        std::mem::take(&mut self.has_new_bed_paths) || solves_beds || change != Change::None
+    }
+
+    /// Does the solve that the last tick put off, if there is one.
+    pub fn catch_up(&mut self, world: World, sounds: &mut Sounds) {
+        let Some(location) = self.location.filter(|_| std::mem::take(&mut self.timer.is_put_off)) else { return };
+        sounds.begin_round(self.index(), world.scene, location.position, Change::Motion, false);
+        let world = World { active: Some(&self.active), ..world };
+        let context = bed_context(world, &location, &self.tracer);
+        if self.bed_paths.are_outdated(&context) {
+            self.bed_paths.solve(&context);
+            self.has_new_bed_paths = true;
+        }
+        if self.reverb.catch_up(&world, &Endpoint::of(&location, world.scene)) {
+            sounds.invalidate_reverb(self.index());
+        }
     }
 
     /// Finds the listener's zone or doorway. This step and the next two raise `change` to what they have found.
@@ -165,7 +188,6 @@ impl Listening {
 
     /// The listener as the point sounds need it.
     pub fn for_sounds<'a>(&'a mut self, world: World<'a>) -> ListenerTick<'a> {
-        self.tracer.segment_cache.tick(world.settings, self.tick.dt);
         let listener = self.location.map(|location| Listener {
             index: self.reverb.acoustics.listener,
             world: World { active: Some(&self.active), ..world },

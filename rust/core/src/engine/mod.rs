@@ -1,5 +1,6 @@
 //! The [`Propagator`], which owns one world and runs the other layers. `tick.rs` has the order that they run in.
 
+mod ahead;
 mod foresight;
 mod limits;
 mod listening;
@@ -13,10 +14,12 @@ use std::cell::RefCell;
 
 use glam::Vec3;
 
+use crate::occlusion::RecordedRays;
 use crate::scene::{Change, Formula, Obstacles, Scene, World, ZoneId};
 use crate::settings::{MAX_LISTENERS, Settings};
 use crate::solver::Queries;
 use crate::voices::{BedPlan, BedVoices, Sounds};
+pub use ahead::{AheadSolver, SolveAhead};
 pub use foresight::Foresight;
 pub use limits::{Full, Limited};
 pub use listening::ListenerPose;
@@ -37,6 +40,7 @@ pub struct Propagator {
     playback_speed: Option<f32>,
     /// The main listener comes first. One that has gone keeps its place, so that its voices can fade out.
     listeners: Vec<Listening>,
+    recorded_rays: RecordedRays,
     bed_plan: BedPlan,
     bed_voices: BedVoices,
     /// Playback reads neither of these two caches, so filling them through a shared reference cannot change it.
@@ -53,6 +57,7 @@ impl Default for Propagator {
             rules: Rules::default(),
             playback_speed: None,
             listeners: vec![Listening::new(0)],
+            recorded_rays: RecordedRays::default(),
             bed_plan: BedPlan::default(),
             bed_voices: BedVoices::default(),
             queries: RefCell::default(),

@@ -14,6 +14,8 @@ pub(super) struct SolveTimer {
     pub is_door_announced: bool,
     /// How many solves there have been.
     pub solves: usize,
+    /// A solve has been left to a worker. If none takes it, it falls to the next tick.
+    pub is_put_off: bool,
     until_scheduled: f32,
     /// A door has swung since the last solve.
     has_swung: bool,
@@ -27,6 +29,8 @@ pub(super) struct SolveReasons {
     /// A solve is scheduled, or has been requested.
     pub is_due: bool,
     pub is_door_announced: bool,
+    /// A routine solve may be left to a worker.
+    pub can_wait: bool,
 }
 
 impl SolveTimer {
@@ -43,8 +47,9 @@ impl SolveTimer {
         self.until_scheduled < dt * 1.5
     }
 
-    pub fn begin_tick(&mut self, settings: &Settings, dt: f32) -> SolveReasons {
-        let reasons = SolveReasons { is_due: self.is_due(dt), is_door_announced: self.is_door_announced };
+    pub fn begin_tick(&mut self, settings: &Settings, has_worker: bool, dt: f32) -> SolveReasons {
+        let can_wait = has_worker && !self.is_requested && !self.is_put_off;
+        let reasons = SolveReasons { is_due: self.is_due(dt), is_door_announced: self.is_door_announced, can_wait };
         self.until_scheduled += if self.is_scheduled(dt) { settings.solve_rate_hz.recip().max(dt) } else { 0.0 } - dt;
         (self.is_requested, self.is_door_announced) = (false, false);
         reasons
@@ -58,6 +63,8 @@ impl SolveTimer {
         self.has_swung = has_swung && !solves;
         self.swing_wait = if has_swung && solves { SWINGING_SECONDS } else { wait.max(0.0) };
         self.solves += usize::from(solves);
-        solves
+        let is_overdue = self.is_put_off;
+        self.is_put_off = solves && reasons.can_wait && change < Change::Paths;
+        is_overdue || (solves && !self.is_put_off)
     }
 }

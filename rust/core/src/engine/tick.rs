@@ -18,11 +18,12 @@ impl Propagator {
         let audio_seconds = self.audio_seconds(dt);
         self.listeners[0].pose.position = listener;
         self.queries.get_mut().next_tick();
-        let mut may_solve = false;
+        self.check_recorded_rays();
+        let has_worker = self.can_solve_ahead();
         for listening in &mut self.listeners {
-            may_solve |= listening.begin_tick(&self.rules.settings, dt, audio_seconds);
+            listening.begin_tick(&self.rules.settings, has_worker, dt, audio_seconds);
         }
-        let change = self.take_scene_change(may_solve);
+        let change = self.take_scene_change();
 
         let (world, mut have_beds_changed) = (self.rules.world(&self.scene, &self.obstacles), false);
         for listening in &mut self.listeners {
@@ -47,11 +48,11 @@ impl Propagator {
 
     /// Relinks the portals and beds if this tick may solve, and returns how much has changed since the last tick that
     /// had a listener.
-    fn take_scene_change(&mut self, may_solve: bool) -> Change {
+    fn take_scene_change(&mut self) -> Change {
         if self.listeners.iter().all(|listening| listening.position().is_none()) {
             return Change::None;
         }
-        if may_solve || self.scene.change >= Change::Swing {
+        if self.listeners.iter().any(|listening| listening.may_solve(self.scene.change)) {
             self.scene.settle();
         }
         std::mem::take(&mut self.scene.change)

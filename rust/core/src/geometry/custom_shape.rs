@@ -1,7 +1,7 @@
 //! Zone shapes that the host defines, such as those of a script.
 
 use std::fmt;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
 
@@ -13,8 +13,8 @@ const SIZING_DISTANCE_METERS: f32 = 2000.0;
 /// The size given to a custom shape that cannot say where its surface is.
 const ORDINARY_ROOM: Vec3 = Vec3::new(6.0, 3.0, 6.0);
 
-/// The two methods that define a shape, in world space.
-pub trait CustomGeometry {
+/// The two methods that define a shape, in world space. They are called only on the thread that ticks.
+pub trait CustomGeometry: Send + Sync {
     /// Whether the point is inside.
     fn contains(&self, point: Vec3) -> bool;
     /// The nearest point on the surface, if the shape can tell.
@@ -23,7 +23,7 @@ pub trait CustomGeometry {
 
 /// A shared [`CustomGeometry`]. Its answers are never cached, so any two compare as equal.
 #[derive(Clone)]
-pub struct CustomShape(pub Rc<dyn CustomGeometry>);
+pub struct CustomShape(pub Arc<dyn CustomGeometry>);
 
 impl CustomShape {
     /// A box of about the same size, in the space of a zone at `transform`.

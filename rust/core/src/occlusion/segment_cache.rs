@@ -26,6 +26,8 @@ struct CachedSegment {
     occlusion: Occlusion,
     /// The latest revision of the colliders that is known to have left the segment untouched.
     revision: u64,
+    /// These two are times on [`SegmentCache::seconds`].
+    measured: f64,
     expires: f64,
 }
 
@@ -56,6 +58,13 @@ impl SegmentCache {
         self.is_kept.fill(false);
     }
 
+    /// Drops the entries that have been made since the last tick began.
+    pub fn forget_latest(&mut self) {
+        for (entry, is_kept) in self.entries.iter().zip(&mut self.is_kept).filter(|(_, is_kept)| **is_kept) {
+            *is_kept = entry.as_ref().is_some_and(|entry| entry.measured < self.seconds);
+        }
+    }
+
     pub(super) fn recall(&mut self, ends: [Vec3; 2], ignored: &Ignored, colliders: &ColliderSet) -> Option<Occlusion> {
         let place = Some(place_of(ends)).filter(|&place| self.is_kept[place])?;
         let entry = self.entries[place].as_mut()?;
@@ -76,7 +85,8 @@ impl SegmentCache {
         let seconds = SECONDS_KEPT * (1.0 - 0.5 * place as f64 / ENTRIES as f64);
         let expires = self.seconds + if is_nearby { SECONDS_KEPT_NEARBY } else { seconds };
         self.is_kept[place] = true;
-        self.entries[place] = Some(CachedSegment { ends, ignored, occlusion, revision: colliders.revision, expires });
+        let (revision, measured) = (colliders.revision, self.seconds);
+        self.entries[place] = Some(CachedSegment { ends, ignored, occlusion, revision, measured, expires });
     }
 }
 

@@ -64,6 +64,8 @@ pub(crate) struct OcclusionTracer {
     /// What a worker's tracer has measured for this one, or what this one measures for another if `is_ahead`.
     pub foreseen: Option<Foreseen>,
     pub is_ahead: bool,
+    /// Counts the segments along which the copy of the colliders could not stand in for the real ones.
+    pub differences: usize,
 }
 
 impl OcclusionTracer {
@@ -152,6 +154,7 @@ impl OcclusionTracer {
             false => ColliderCopyCheck::of(live, real, colliders, segment.ends, ignored, &obstacles.vehicles),
         });
         let real_rays = live.filter(|_| check == Some(ColliderCopyCheck::Differs));
+        self.differences += usize::from(real_rays.is_some());
         let foreseen = self.foreseen.as_ref().filter(|_| !self.is_ahead && real_rays.is_none());
         if let Some(occlusion) = foreseen.and_then(|foreseen| foreseen.take(asked, range, ignored, colliders)) {
             return occlusion;

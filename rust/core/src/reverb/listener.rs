@@ -28,6 +28,11 @@ impl ListenerAcoustics {
         self.solved == Some(scene.structure)
     }
 
+    /// Does what an update that was due would have done. Returns whether anything changed.
+    pub fn catch_up(&mut self, world: &World, root: &Endpoint) -> bool {
+        self.solved.is_some() && self.update(world, root, self.rays, true, 0.0)
+    }
+
     /// Solves again if the balance is stale and `is_due`, or at once if the listener has changed zone. Returns whether
     /// anything changed.
     pub fn update(

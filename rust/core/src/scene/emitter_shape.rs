@@ -1,6 +1,6 @@
 //! The shape of a sound that has extent: a line that it runs along, or a solid that it fills.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::{Affine3A, Quat, Vec3};
 use serde::{Deserialize, Serialize};
@@ -35,7 +35,7 @@ enum Measured {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "SavedShape", into = "SavedShape")]
 pub struct EmitterShape {
-    shared: Rc<(Outline, Measured)>,
+    shared: Arc<(Outline, Measured)>,
     rotation: Quat,
     origin: Vec3,
 }
@@ -51,7 +51,7 @@ impl EmitterShape {
                 Measured::Solid(Some(region).filter(|region| !region.is_empty())?)
             }
         };
-        Some(Self { shared: Rc::new((outline, measured)), rotation: Quat::IDENTITY, origin: Vec3::ZERO })
+        Some(Self { shared: Arc::new((outline, measured)), rotation: Quat::IDENTITY, origin: Vec3::ZERO })
     }
 
     /// The same outline at another place. `None` if that is not usable.
@@ -118,7 +118,7 @@ impl EmitterShape {
 impl PartialEq for EmitterShape {
     fn eq(&self, other: &Self) -> bool {
         (self.rotation, self.origin) == (other.rotation, other.origin)
-            && (Rc::ptr_eq(&self.shared, &other.shared) || self.outline() == other.outline())
+            && (Arc::ptr_eq(&self.shared, &other.shared) || self.outline() == other.outline())
     }
 }
 

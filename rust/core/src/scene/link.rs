@@ -74,9 +74,13 @@ impl Scene {
 
     /// As [`Self::settle`], but custom shapes are not asked again unless something has been set.
     pub(crate) fn settle_edits(&mut self) {
-        if self.is_unsettled || self.zones_changed {
+        if self.needs_settling() {
             self.settle();
         }
+    }
+
+    pub(crate) fn needs_settling(&self) -> bool {
+        self.is_unsettled || self.zones_changed
     }
 
     /// Whether any zone has a custom shape, which can change without the scene being told.

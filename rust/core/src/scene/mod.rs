@@ -84,6 +84,8 @@ pub struct Scene {
     pub(crate) amplifying_zones: usize,
     /// How many zones know the layers of their walls. With none, colliders do not decide which paths exist.
     pub(crate) baked_zones: usize,
+    /// How many zones have a reverb formula of their own.
+    pub(crate) formula_zones: usize,
     /// How many zones have walls that transmit.
     pub(crate) transmitting_zones: usize,
     /// How many zones are overlays, and how many are water.

@@ -130,6 +130,7 @@ impl Scene {
         let PlacedZone { zone, region, .. } = &self.zones[slot];
         self.transmitting_zones += usize::from(zone.wall_transmission > 0.0);
         self.baked_zones += usize::from(!zone.wall_layers.is_empty());
+        self.formula_zones += usize::from(zone.formula.is_some());
         self.amplifying_zones += usize::from(zone.muffling_db_per_meter < 0.0);
         self.overlay_zones += usize::from(zone.is_overlay());
         self.water_zones += usize::from(zone.medium == Medium::Water);
@@ -145,6 +146,7 @@ impl Scene {
         self.invalidate_around(slot);
         self.transmitting_zones -= usize::from(self.zones[slot].zone.wall_transmission > 0.0);
         self.baked_zones -= usize::from(!self.zones[slot].zone.wall_layers.is_empty());
+        self.formula_zones -= usize::from(self.zones[slot].zone.formula.is_some());
         self.amplifying_zones -= usize::from(self.zones[slot].zone.muffling_db_per_meter < 0.0);
         self.unbounded_zones.retain(|&other| other != slot);
         self.overlay_zones -= usize::from(self.zones[slot].zone.is_overlay());

@@ -1,7 +1,7 @@
 //! How a zone describes its reverb.
 
 use std::fmt;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -63,15 +63,15 @@ pub struct RayStatistics {
     pub scattering: f32,
 }
 
-/// The host's replacement for [`RayStatistics::profile`].
-pub trait ReverbFormula {
+/// The host's replacement for [`RayStatistics::profile`]. It is called only on the thread that ticks.
+pub trait ReverbFormula: Send + Sync {
     /// The profile for these rays. `None` falls back on the default formula.
     fn profile(&self, rays: &RayStatistics, speed_of_sound: f32) -> Option<Profile>;
 }
 
 /// A shared [`ReverbFormula`], and the host's id for it. It is asked afresh at each solve.
 #[derive(Clone)]
-pub struct Formula(pub Rc<dyn ReverbFormula>, pub u64);
+pub struct Formula(pub Arc<dyn ReverbFormula>, pub u64);
 
 impl PartialEq for Formula {
     fn eq(&self, other: &Self) -> bool {

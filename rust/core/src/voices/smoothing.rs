@@ -21,6 +21,13 @@ pub(crate) struct InstantChange {
     pub turn: Quat,
 }
 
+impl InstantChange {
+    /// Both changes, one after the other.
+    pub fn then(self, next: Self) -> Self {
+        Self { volume: self.volume + next.volume, gain: self.gain + next.gain, turn: next.turn * self.turn }
+    }
+}
+
 pub(crate) struct Voice {
     pub id: VoiceId,
     /// The index of the listener that its directions are for.

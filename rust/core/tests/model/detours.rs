@@ -1,6 +1,6 @@
 //! The detours that a point sound takes round colliders.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::{Affine3A, Vec3, vec3};
 use propagation_core::geometry::{CollisionShape, Shape};
@@ -75,7 +75,7 @@ fn a_blocked_line_with_a_10_m_detour_and_a_25_m_range_is_two_fifths_occluded() {
     assert_eq!(yard.query(source, listener).occlusion, 1.0, "with no detour");
 
     let waypoints = [source, Vec3::X * 4.0, listener].map(|point| point - Vec3::Y * 1.5);
-    yard.core.obstacles.navigation = Some(Rc::new(FixedNavigation(waypoints.to_vec())));
+    yard.core.obstacles.navigation = Some(Arc::new(FixedNavigation(waypoints.to_vec())));
     let heard = yard.query(source, listener);
     close(heard.occlusion, 0.4, 1e-5);
     close(heard.distance, 10.0, 1e-4);
@@ -104,7 +104,7 @@ fn an_incomplete_or_non_finite_navigation_path_is_no_detour() {
     let (source, listener) = (Vec3::Z * -3.0, Vec3::Z * 3.0);
     for waypoints in [vec![], vec![source], vec![source, Vec3::NAN, listener], vec![Vec3::NAN, Vec3::X * 5.0, listener]]
     {
-        yard.core.obstacles.navigation = Some(Rc::new(FixedNavigation(waypoints)));
+        yard.core.obstacles.navigation = Some(Arc::new(FixedNavigation(waypoints)));
         assert_eq!(yard.query(source, listener).occlusion, 1.0);
     }
 }
@@ -185,7 +185,7 @@ fn a_window_beats_a_long_navigation_path() {
     let (source, listener) = (Vec3::X * 3.0, Vec3::X * -3.0);
     let by_rays = yard.query(source, listener).occlusion;
     let waypoints = [source, vec3(2.5, 0.0, -3.4), vec3(-2.5, 0.0, -3.4), listener];
-    yard.core.obstacles.navigation = Some(Rc::new(FixedNavigation(waypoints.to_vec())));
+    yard.core.obstacles.navigation = Some(Arc::new(FixedNavigation(waypoints.to_vec())));
     assert!(by_rays < 0.1);
     close(yard.query(source, listener).occlusion, by_rays, 0.02);
 }

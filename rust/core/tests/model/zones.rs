@@ -1,7 +1,6 @@
 //! Which zone a point is in, and which zones a portal joins.
 
-use std::cell::Cell;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex};
 
 use glam::{Affine3A, Quat, Vec3, vec2, vec3};
 use propagation_core::geometry::{CustomGeometry, CustomShape, Shape};
@@ -154,7 +153,7 @@ fn a_custom_shape_is_asked_and_sized() {
             point.try_normalize()
         }
     }
-    let custom = CustomShape(Rc::new(Ball));
+    let custom = CustomShape(Arc::new(Ball));
     let stand_in = custom.stand_in(Affine3A::IDENTITY);
     assert_eq!(stand_in.0, Shape::Box { size: Vec3::splat(2.0) });
     let mut rig = Rig::row(1);
@@ -208,18 +207,18 @@ fn a_thin_box_in_a_thick_wall_leaves_no_gap_to_the_outdoors_or_to_a_hall() {
 
 #[test]
 fn a_bed_joins_a_custom_shape_that_grows_round_it() {
-    struct Bubble(Cell<f32>);
+    struct Bubble(Mutex<f32>);
     impl CustomGeometry for Bubble {
         fn contains(&self, point: Vec3) -> bool {
-            point.length() < self.0.get()
+            point.length() < *self.0.lock().unwrap()
         }
         fn closest_surface_point(&self, _: Vec3) -> Option<Vec3> {
             None
         }
     }
-    let (mut rig, bubble) = (Rig::row(0), Rc::new(Bubble(Cell::new(1.0))));
+    let (mut rig, bubble) = (Rig::row(0), Arc::new(Bubble(Mutex::new(1.0))));
     rig.core.scene.set_zone(ZoneId(0), Zone { custom: Some(CustomShape(bubble.clone())), ..Zone::default() });
     assert_eq!(rig.solved_db(RAIN, Vec3::ZERO), f32::NEG_INFINITY);
-    bubble.0.set(200.0);
+    *bubble.0.lock().unwrap() = 200.0;
     assert_eq!(rig.solved_db(RAIN, Vec3::ZERO), 0.0);
 }

@@ -11,6 +11,7 @@ mod node;
 mod queries;
 mod runtime;
 mod settings;
+mod solver_thread;
 mod tick;
 
 pub use queries::inspect_world;

@@ -155,12 +155,16 @@ impl INode for PropagationManagerNode {
         {
             this.emit_signal("listener_zone_changed", vslice![zone_node(from), zone_node(to)]);
         }
+        runtime.solve_ahead();
     }
 
     #[func(gd_self)]
     fn process(this: Gd<Self>, _: f64) {
         let runtime = this.bind().runtime.clone();
-        runtime.iter().for_each(|runtime| runtime.repair_buses_if_changed());
+        if let Some(runtime) = runtime {
+            runtime.repair_buses_if_changed();
+            runtime.solve_ahead();
+        }
     }
 }
 

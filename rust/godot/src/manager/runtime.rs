@@ -13,6 +13,7 @@ use super::hearing::HeardSignals;
 use super::listener::WorldListener;
 use super::monitors::Monitors;
 use super::settings::ManagerSettings;
+use super::solver_thread::SolverThread;
 use crate::background::is_real_time;
 use crate::changes;
 use crate::convert::{alive, from_core_id};
@@ -38,7 +39,9 @@ pub(super) struct Runtime {
     /// The layers to draw. `None` while `debug_draw` is off.
     pub debug_layers: Cell<Option<i64>>,
     pub colliders: RefCell<ColliderSync>,
+    /// Between ticks, the solver thread may have part of it. [`Self::registry`] takes that back.
     registry: RefCell<Registry>,
+    solver_thread: RefCell<SolverThread>,
     /// By world. Entries go when the registry drops their world.
     pub world_listeners: RefCell<BTreeMap<InstanceId, WorldListener>>,
     pub debug_views: RefCell<BTreeMap<InstanceId, DebugView>>,
@@ -63,6 +66,7 @@ impl Runtime {
             debug_layers: Cell::new(None),
             colliders: RefCell::default(),
             registry: RefCell::default(),
+            solver_thread: RefCell::default(),
             world_listeners: RefCell::default(),
             debug_views: RefCell::default(),
             adopting: RefCell::default(),
@@ -76,13 +80,22 @@ impl Runtime {
 
     /// Borrows the registry. `None`, with a warning, if the game has called back in from the middle of a solve.
     pub fn registry(&self) -> Option<RefMut<'_, Registry>> {
-        let registry = self.registry.try_borrow_mut().ok();
-        if registry.is_none() {
+        let Ok(mut registry) = self.registry.try_borrow_mut() else {
             Subject::Manager.warn_once("busy", || {
                 "It cannot answer in the middle of its own tick, as from _contains_point. Defer the call.".to_owned()
             });
+            return None;
+        };
+        self.solver_thread.borrow_mut().take_back(&mut registry.worlds);
+        Some(registry)
+    }
+
+    /// Gives the next tick's routine solves to the solver thread. It runs after each tick, and again after the game's
+    /// `_process`, whose questions may have interrupted the thread.
+    pub fn solve_ahead(&self) {
+        if let Ok(mut registry) = self.registry.try_borrow_mut() {
+            self.solver_thread.borrow_mut().lend(&mut registry.worlds);
         }
-        registry
     }
 
     /// Reads the nodes that have reported a change, and `others`. The registry is released while each node is asked,

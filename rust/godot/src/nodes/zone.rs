@@ -1,7 +1,7 @@
 //! `AudioZone3D`.
 
 use std::cell::Cell;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::Vec3;
 use godot::classes::notify::Node3DNotification;
@@ -337,7 +337,7 @@ impl AudioZone3D {
             shapes::shapes_of(this).into_iter().filter_map(|(shape, place)| Some((shape?, place))).collect();
         let scripted =
             this.has_method(CONTAINS_POINT) && !Self::has_unreadable_shape(this) && !this.bind().is_in_override.get();
-        let custom = scripted.then(|| CustomShape(Rc::new(ScriptedShape(this.instance_id()))));
+        let custom = scripted.then(|| CustomShape(Arc::new(ScriptedShape(this.instance_id()))));
         if let Some(custom) = custom.as_ref().filter(|_| shapes.is_empty()) {
             shapes.push(custom.stand_in(transform));
         }

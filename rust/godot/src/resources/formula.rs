@@ -1,12 +1,13 @@
 //! `PropagationReverbFormula`.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use godot::prelude::*;
 use propagation_core::scene::{Formula, Profile, RayStatistics, ReverbFormula};
 
 use super::PropagationReverbProfile;
 use crate::autoload::in_editor;
+use crate::background::Lent;
 use crate::convert::to_core_id;
 use crate::input::Subject;
 
@@ -55,17 +56,17 @@ impl PropagationReverbFormula {
 
 impl PropagationReverbFormula {
     pub fn declare(this: &Gd<Self>) -> Formula {
-        Formula(Rc::new(Scripted(this.clone())), to_core_id(this.instance_id()))
+        Formula(Arc::new(Scripted(this.clone().into())), to_core_id(this.instance_id()))
     }
 }
 
-struct Scripted(Gd<PropagationReverbFormula>);
+struct Scripted(Lent<Gd<PropagationReverbFormula>>);
 
 impl ReverbFormula for Scripted {
     /// Calls by name and not through the typed virtual, which would panic on a wrong return type.
     fn profile(&self, rays: &RayStatistics, speed_of_sound: f32) -> Option<Profile> {
-        let can_run = !in_editor() || self.0.get_script().is_some_and(|script| script.is_tool());
-        let mut formula = Some(self.0.clone()).filter(|formula| can_run && formula.has_method(OVERRIDE))?;
+        let can_run = !in_editor() || self.0.get().get_script().is_some_and(|script| script.is_tool());
+        let mut formula = Some(self.0.get().clone()).filter(|formula| can_run && formula.has_method(OVERRIDE))?;
         let rays = vdict! {
             "mean_path" => rays.mean_path,
             "path_deviation" => rays.path_deviation,

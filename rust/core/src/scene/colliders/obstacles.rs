@@ -1,6 +1,7 @@
 //! The host's colliders, navigation mesh and vehicles.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use arrayvec::ArrayVec;
 use glam::{Affine3A, Vec3};
@@ -25,7 +26,7 @@ pub struct Obstacles {
     /// The physics layers whose bodies the host has copied: its occlusion mask.
     pub layers: u32,
     /// The navigation mesh.
-    pub navigation: Option<Rc<dyn Navigation>>,
+    pub navigation: Option<Arc<dyn Navigation>>,
     /// The large bodies that are moving.
     pub vehicles: Vec<Vehicle>,
 }

@@ -64,8 +64,8 @@ pub trait RayCaster {
     fn mark_relied_on(&self, _body: BodyId) {}
 }
 
-/// A navigation mesh.
-pub trait Navigation {
+/// A navigation mesh. A worker thread may query it between ticks.
+pub trait Navigation: Send + Sync {
     /// Appends the mesh's path between its points nearest to `from` and `to`. It appends nothing if there is no mesh,
     /// or if no path goes all the way.
     fn find_path(&self, from: Vec3, to: Vec3, path: &mut Vec<Vec3>);

@@ -67,6 +67,11 @@ impl Colliders {
         Self(Rc::new(RefCell::new(snapshot)))
     }
 
+    /// Puts another snapshot in the place of this handle's.
+    pub(crate) fn swap(&self, snapshot: &mut Arc<ColliderSet>) {
+        std::mem::swap(&mut *self.0.borrow_mut(), snapshot);
+    }
+
     /// Counts the changes to anything but actors.
     pub fn revision(&self) -> u64 {
         self.0.borrow().revision

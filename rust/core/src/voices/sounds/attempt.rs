@@ -8,6 +8,7 @@ use super::allocation::VirtualisationThreshold;
 use crate::occlusion::{OcclusionTracer, PathOcclusions};
 use crate::paths::{MidAir, Path, PathFinder, PathKey, one_per_opening};
 use crate::scene::{EmitterShape, Location, Sound, World};
+use crate::slots::Slot;
 use crate::solver::{
     Caches, Listener, MOST_PARTS, PlaybackThreshold, Request, Solution, SoundMix, Width, is_in_plain_view, other_parts,
     solve,
@@ -30,6 +31,20 @@ pub(super) struct SoundContext<'a> {
     /// `None` while there are voices to spare.
     pub threshold: Option<VirtualisationThreshold>,
     pub tick: Tick,
+    /// The level of the loudest voice.
+    pub loudest: Decibels,
+    /// `Some` on a worker thread. It is told of each emitter before that is solved, and answers whether to go on.
+    pub worker: Option<&'a dyn Fn(Slot) -> bool>,
+    /// Whether it has answered no.
+    pub is_recalled: bool,
+}
+
+impl SoundContext<'_> {
+    /// Whether to solve an emitter whose turn it is, or to stop because the main thread wants the sounds back.
+    pub fn may_solve(&mut self, emitter: Slot) -> bool {
+        self.is_recalled |= self.worker.is_some_and(|may_solve| !may_solve(emitter));
+        !self.is_recalled
+    }
 }
 
 /// The search needs more steps than are left in this tick.

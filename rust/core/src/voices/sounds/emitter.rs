@@ -27,6 +27,9 @@ const LONGEST_DELAY_SECONDS: f32 = 30.0;
 /// The furthest that Doppler shifts a pitch, up or down.
 const MAX_DOPPLER: f32 = 8.0;
 
+/// This is longer than a segment stays in the cache, so that a copy which is still wrong is found out again in time.
+const REAL_RAY_SECONDS: f32 = 2.0;
+
 /// A sound's id. With a play's id too, it names a detached emitter, which holds plays that have stopped at the source
 /// but are still travelling to the listener.
 pub(super) type EmitterKey = (SoundId, Option<PlayId>);
@@ -49,6 +52,11 @@ pub(super) struct Emitter {
     pub is_detached: bool,
     /// Whether it must be offered to the other listeners in this tick, rather than in its turn.
     pub is_contested: bool,
+    /// Whether a worker has left its solve, and its rays, to the next tick.
+    pub owes_solve: bool,
+    pub owes_rays: bool,
+    /// Whether this tick has solved it out of turn.
+    pub has_had_turn: bool,
     /// How many turns in a row it has given up to louder sounds.
     pub turns_missed: u8,
     /// By the listener's index, whether a trial for that listener must be repeated.
@@ -57,7 +65,10 @@ pub(super) struct Emitter {
     pub is_carried: bool,
     /// The index of the listener that it is solved and rendered for.
     pub listener: usize,
+    /// What its solves have changed since its voices were last steered.
     pub instant_change: Option<InstantChange>,
+    /// For how much longer no worker solves it, because the copy of the colliders has been wrong on its paths.
+    pub real_ray_seconds: f32,
     /// For how much longer it is smoothed quickly, because it has crossed the water's surface.
     pub splash_seconds: f32,
     /// The seconds since it was solved. It is infinite after a change that even a faint sound must not rest through.
@@ -93,6 +104,10 @@ impl Emitter {
             mid_air: MidAir::default(),
             is_detached: false,
             is_contested: true,
+            owes_solve: false,
+            owes_rays: false,
+            real_ray_seconds: 0.0,
+            has_had_turn: false,
             turns_missed: 0,
             postponed: [false; MAX_LISTENERS],
             is_carried: false,
@@ -148,7 +163,8 @@ impl Emitter {
     }
 
     pub fn begin_tick(&mut self, dt: f32) {
-        self.instant_change = None;
+        self.has_had_turn = false;
+        self.real_ray_seconds -= dt;
         self.occlusion.age += dt;
         self.seconds_rested += dt;
         self.splash_seconds -= dt;
@@ -156,6 +172,15 @@ impl Emitter {
         if !self.is_detached {
             self.motion.follow(self.position(), dt);
         }
+    }
+
+    pub fn needs_real_rays(&self) -> bool {
+        self.real_ray_seconds > 0.0
+    }
+
+    /// Keeps it from the worker until the copy of the colliders has been right for a while.
+    pub fn distrust_copy(&mut self) {
+        self.real_ray_seconds = REAL_RAY_SECONDS;
     }
 
     pub fn position(&self) -> Option<Vec3> {

@@ -14,6 +14,7 @@ mod reflections;
 mod rest;
 mod scheduler;
 mod sends;
+mod solving;
 mod update;
 mod views;
 
@@ -28,13 +29,12 @@ use crate::scene::{Play, PlayId, Sound, SoundId};
 use crate::settings::{MAX_LISTENERS, MAX_REVERBS, Settings};
 use crate::solver::Listener;
 use allocation::Allocation;
-use attempt::SoundContext;
 use clock::is_in_this_tick;
 use emitter::{Emitter, Emitters, keys_of};
 use play::{PlayState, SoundVoices, VoiceTarget};
 use ray_budget::RayBudget;
 use reflecting::Reflecting;
-use scheduler::{Scheduler, URGENT_STEPS_PER_TICK};
+use scheduler::Scheduler;
 pub use views::{ArrivedSound, SoundArrival};
 
 /// A start waits this long for its sound's first solution, so that it keeps its attack.
@@ -63,6 +63,8 @@ struct ListenerSolver {
     finder: PathFinder,
     scheduler: Scheduler,
     ray_budget: RayBudget,
+    /// Whether a worker has taken the next tick's turns and spent its rays.
+    is_solved_ahead: bool,
 }
 
 /// One world's point sounds. A sound is kept for as long as anything of it is playing or on its way.
@@ -230,7 +232,7 @@ impl Sounds {
     pub(crate) fn tick(&mut self, listening: &mut [ListenerTick], ticks: &[Tick], settings: &Settings) {
         let dt = ticks[0].dt;
         self.voices.begin_tick(settings.max_sound_voices);
-        self.solve(listening, ticks, settings);
+        self.solve(listening, ticks);
         self.retire(dt);
         let listeners: ArrayVec<_, MAX_LISTENERS> = listening.iter().map(|it| it.listener.as_ref()).collect();
         let live = self.emitters.iter().filter(|(_, emitter)| emitter.is_live() && !emitter.sound.paused);
@@ -241,38 +243,6 @@ impl Sounds {
         self.allocation.start_voices(&mut self.emitters, &mut self.voices, &self.reverbs, settings, dt);
         self.advance(&listeners, ticks, settings);
         self.reverbs.advance(settings, ticks);
-    }
-
-    /// Solves each sound that is due for its own listener, and then lets the other listeners try for it.
-    fn solve(&mut self, listening: &mut [ListenerTick], ticks: &[Tick], settings: &Settings) {
-        self.solvers.resize_with(listening.len(), ListenerSolver::default);
-        // After a teleport, the last tick's levels say nothing about who can win a voice.
-        let threshold = self.allocation.threshold(settings).filter(|_| ticks.iter().all(|tick| !tick.teleported));
-        let loudest = self.allocation.loudest();
-        let mut claimants = ArrayVec::<_, MAX_LISTENERS>::new();
-        for (index, (ListenerTick { listener, tracer }, solver)) in
-            listening.iter_mut().zip(&mut self.solvers).enumerate()
-        {
-            let (ListenerSolver { finder, scheduler, ray_budget }, tick) = (solver, ticks[index]);
-            let steps = scheduler.steps();
-            let mut context = listener.as_ref().map(|listener| {
-                let urgent_steps = listener.world.is_real_time.then_some(URGENT_STEPS_PER_TICK);
-                finder.follow_root_zone(listener.world.scene);
-                SoundContext { listener, finder, steps, urgent_steps, threshold, tick }
-            });
-            scheduler.run(&mut self.emitters, index, context.as_mut(), tick, loudest);
-            if let Some(mut context) = context {
-                ray_budget.spend(&mut self.emitters, &mut context, tracer, loudest);
-                claimants.push((context, tracer, scheduler));
-            }
-        }
-        if ticks.len() > 1 {
-            self.ticks += 1;
-            for (context, tracer, scheduler) in &mut claimants {
-                scheduler.is_trial_waiting = handover::claim(&mut self.emitters, context, tracer, self.ticks);
-            }
-            self.emitters.iter_mut().for_each(|(_, emitter)| emitter.is_contested = false);
-        }
     }
 
     fn solver_mut(&mut self, listener: usize) -> &mut ListenerSolver {
@@ -312,7 +282,7 @@ impl Sounds {
         for (_, emitter) in self.emitters.iter_mut() {
             let tick = &ticks[emitter.listener];
             let doppler = emitter.doppler(listeners[emitter.listener].and_then(|listener| listener.velocity));
-            let Sound { pitch, paused, .. } = emitter.sound;
+            let (&Sound { pitch, paused, .. }, instant_change) = (&emitter.sound, emitter.instant_change.take());
             for play in 0..emitter.plays.len() {
                 if emitter.plays[play].voice.is_none() {
                     continue;
@@ -329,7 +299,7 @@ impl Sounds {
                     extras: mix.map_or_else(Default::default, |mix| mix.openings.extras),
                     shelf: mix.map(|mix| mix.shelf),
                     is_audible: mix.is_some_and(|mix| mix.level.is_audible()),
-                    instant_change: emitter.instant_change,
+                    instant_change,
                     pitch: pitch * doppler,
                     paused,
                     teleported: tick.teleported || emitter.motion.teleported,

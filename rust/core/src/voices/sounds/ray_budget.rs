@@ -24,6 +24,8 @@ const FAR_METERS: f32 = 3.0;
 
 /// In real time, urgent loops may take a tick's rays up to this many times the budget.
 const OVERDRAFT: usize = 3;
+/// A worker sets aside this many rays for a sound that it leaves to the tick.
+const USUAL_RAYS: usize = 24;
 
 /// What a sound's occlusion was measured for.
 #[derive(Clone, Copy)]
@@ -43,10 +45,12 @@ pub(super) struct OcclusionState {
     pub age: f32,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Urgency {
     /// It waits for the budget.
     Due,
+    /// A worker has found room for it in the budget, but could not measure it.
+    Owed,
     /// It is about to be heard, so it cannot wait.
     Now,
 }
@@ -93,42 +97,74 @@ pub(super) struct RayBudget {
 
 impl RayBudget {
     /// Measures the sounds that are due, best first, until the budget is spent. Urgent ones are measured whatever the
-    /// budget, up to one for each voice, but in real time only one-shots are sure to be. `loudest` is the level of the
-    /// loudest voice.
-    pub fn spend(
+    /// budget, up to one for each voice, but in real time only one-shots are sure to be.
+    pub fn spend(&mut self, emitters: &mut Emitters, context: &mut SoundContext, tracer: &mut OcclusionTracer) {
+        self.queue_sounds(emitters, context, Urgency::Due);
+        self.is_off_tick = !self.is_off_tick;
+        let rays = context.listener.world.settings.rays_per_tick;
+        let budget = if self.is_off_tick { 0 } else { (2 * rays).saturating_sub(self.debt) };
+        self.measure(emitters, context, tracer, budget);
+        self.debt = self.debt.saturating_sub(rays);
+    }
+
+    /// Measures only the urgent sounds, in a tick whose budget a worker has spent.
+    pub fn spend_on_urgent(
         &mut self,
         emitters: &mut Emitters,
         context: &mut SoundContext,
         tracer: &mut OcclusionTracer,
-        loudest: Decibels,
     ) {
-        let &Settings { rays_per_tick, max_sound_voices, .. } = context.listener.world.settings;
+        self.queue_sounds(emitters, context, Urgency::Owed);
+        self.measure(emitters, context, tracer, 0);
+    }
+
+    fn queue_sounds(&mut self, emitters: &mut Emitters, context: &SoundContext, least: Urgency) {
         self.queue.begin(emitters.len());
-        for (slot, emitter) in emitters.iter().filter(|(_, emitter)| emitter.listener == context.listener.index) {
-            if let Some((rank, urgency)) = need_for_rays(emitter, context, loudest) {
-                self.queue.offer(rank, (slot, urgency));
+        for (slot, emitter) in emitters.iter_mut().filter(|(_, emitter)| emitter.listener == context.listener.index) {
+            // A virtual sound is urgent only when it is new.
+            let may_be_urgent = || emitter.owes_rays || emitter.is_live() || emitter.has_had_turn;
+            if least == Urgency::Due || may_be_urgent() {
+                let need = need_for_rays(emitter, context).filter(|&(_, urgency)| urgency >= least);
+                need.into_iter().for_each(|(rank, urgency)| self.queue.offer(rank, (slot, urgency)));
+                emitter.owes_rays = false;
             }
         }
         self.queue.grant(usize::MAX, |a, b| a.0.cmp(&b.0));
-        self.is_off_tick = !self.is_off_tick;
+    }
+
+    /// Works through the queue, and adds the rays that it casts to the debt.
+    fn measure(
+        &mut self,
+        emitters: &mut Emitters,
+        context: &mut SoundContext,
+        tracer: &mut OcclusionTracer,
+        mut budget: usize,
+    ) {
+        let &Settings { rays_per_tick, max_sound_voices, .. } = context.listener.world.settings;
         let (start, mut exceptions) = (tracer.casts(), max_sound_voices);
         for &(_, (slot, urgency)) in self.queue.granted() {
-            let is_within_budget = !self.is_off_tick && self.debt + tracer.casts() - start < 2 * rays_per_tick;
+            let (emitter, is_within_budget) = (&mut emitters[slot], tracer.casts() - start < budget);
             let can_overdraw = !context.listener.world.is_real_time
                 || tracer.casts() - start < OVERDRAFT * rays_per_tick
-                || emitters[slot].has_attack_coming();
-            if is_within_budget || (urgency == Urgency::Now && exceptions > 0 && can_overdraw) {
-                exceptions -= usize::from(!is_within_budget);
-                emitters[slot].measure_occlusion(context, tracer, urgency == Urgency::Due);
+                || emitter.has_attack_coming();
+            let is_exception = urgency == Urgency::Now && exceptions > 0 && can_overdraw;
+            if !is_within_budget && !is_exception && urgency != Urgency::Owed {
+                continue;
+            }
+            exceptions -= usize::from(!is_within_budget && is_exception);
+            if context.worker.is_some() && emitter.needs_real_rays() {
+                (emitter.owes_rays, budget) = (true, budget.saturating_sub(USUAL_RAYS));
+            } else if context.may_solve(slot) {
+                emitter.measure_occlusion(context, tracer, urgency != Urgency::Now);
             }
         }
         // The debt is capped at one second's rays, so that a burst of new sounds does not starve the rest for long.
-        let max_debt = rays_per_tick * (1.0 / context.tick.dt) as usize;
-        self.debt = (self.debt + tracer.casts() - start).saturating_sub(rays_per_tick).min(max_debt);
+        let max_debt = rays_per_tick * (1 + (1.0 / context.tick.dt) as usize);
+        self.debt = (self.debt + tracer.casts() - start).min(max_debt);
     }
 }
 
-fn need_for_rays(emitter: &Emitter, context: &SoundContext, loudest: Decibels) -> Option<(Rank, Urgency)> {
+fn need_for_rays(emitter: &Emitter, context: &SoundContext) -> Option<(Rank, Urgency)> {
     let mix = emitter.mix.as_ref().filter(|_| context.listener.can_occlude(&emitter.sound))?;
     let (gain, priority) = (emitter.loudest_play()?, emitter.sound.priority);
     let unoccluded = mix.unoccluded + gain;
@@ -138,8 +174,9 @@ fn need_for_rays(emitter: &Emitter, context: &SoundContext, loudest: Decibels) -
     if !may_win || !unoccluded.is_audible() {
         return None;
     }
-    let urgency =
-        emitter.occlusion.urgency(emitter, context.listener, rest_seconds(unoccluded, loudest), context.tick.dt)?;
+    let rest = rest_seconds(unoccluded, context.loudest);
+    let urgency = emitter.occlusion.urgency(emitter, context.listener, rest, context.tick.dt);
+    let urgency = urgency.max(emitter.owes_rays.then_some(Urgency::Owed))?;
     let waited = if emitter.occlusion.is_known() { emitter.occlusion.age } else { 0.0 };
     let level = (mix.level + gain).max(Decibels::INAUDIBLE) + Decibels(AGEING.0 * waited);
     Some((Rank::new(if waited > 1.0 { i32::MAX } else { priority }, level), urgency))

@@ -7,7 +7,6 @@ use super::emitter::Emitters;
 use super::{ListenerSolver, Sounds};
 use crate::paths::{Endpoint, PathFinder};
 use crate::scene::{Change, Scene, World};
-use crate::units::Decibels;
 use crate::voices::Tick;
 
 /// The sounds are solved in a round of this many ticks, so that no one tick has to solve them all.
@@ -74,14 +73,13 @@ impl Scheduler {
         (STEPS_PER_TICK + STEPS_PER_TICK_WAITED * self.ticks_waited).min(MOST_STEPS_PER_TICK)
     }
 
-    /// Solves the emitters of one listener whose turn it is, and those that cannot wait for it.
-    pub fn run(
+    /// Moves one listener's emitters on by a tick, and solves those that cannot wait for their turn.
+    pub fn solve_urgent(
         &mut self,
         emitters: &mut Emitters,
         listener: usize,
         mut context: Option<&mut SoundContext>,
         tick: Tick,
-        loudest: Decibels,
     ) {
         let now = context.as_ref().map(|context| {
             let World { scene, obstacles, .. } = context.listener.world;
@@ -89,22 +87,13 @@ impl Scheduler {
         });
         let before = std::mem::replace(&mut self.last_tick, now);
         self.epoch += u64::from(before != now);
-        let slots = emitters.slot_count().max(1);
         let solves_all = tick.teleported || tick.crossed_water || before.is_none();
         let has_jumped = tick.teleported || tick.crossed_water || before.is_some() != now.is_some();
-        let round = Window {
-            first: self.next_slot % slots,
-            length: if solves_all { slots } else { slots.div_ceil(TICKS_PER_ROUND).min(self.slots_left) },
-            count: slots,
-        };
-        let count = std::mem::take(&mut self.live_count).max(1);
-        let length = VOICES_PER_TICK.max(count.div_ceil(TICKS_PER_ROUND));
-        let (live, mut is_waiting) =
-            (Window { first: self.next_live % count, length, count }, std::mem::take(&mut self.is_trial_waiting));
-        let (has_jolted, effort) =
-            (std::mem::take(&mut self.has_jolted), context.as_ref().map_or(0, |it| it.finder.effort));
+        let has_jolted = std::mem::take(&mut self.has_jolted);
         self.ticks += 1;
-        for (slot, emitter) in emitters.iter_mut().filter(|(_, emitter)| emitter.listener == listener) {
+        self.ticks_since_search += 1;
+        self.slots_left = if solves_all { 0 } else { self.slots_left };
+        for (_, emitter) in emitters.iter_mut().filter(|(_, emitter)| emitter.listener == listener) {
             emitter.begin_tick(tick.dt);
             emitter.is_contested |= !emitter.is_detached && (has_jumped || emitter.motion.teleported);
             let Some(context) = &mut context else {
@@ -114,27 +103,44 @@ impl Scheduler {
             if has_jolted {
                 emitter.seconds_rested = f32::INFINITY;
             }
-            let position = context.listener.endpoint.position;
-            let (is_turn, cannot_wait) = if emitter.is_live() && round.length < slots {
-                self.live_count += 1;
-                let is_turn = live.contains((self.live_count - 1) % live.count);
-                (is_turn, emitter.motion.teleported || emitter.has_shifted(position))
-            } else {
-                (round.contains(slot), solves_all)
-            };
+            let has_moved = || emitter.motion.teleported || emitter.has_shifted(context.listener.endpoint.position);
+            let is_held = emitter.is_waiting && emitter.has_attack_coming();
+            if solves_all || emitter.urgent || emitter.owes_solve || is_held || (emitter.is_live() && has_moved()) {
+                emitter.update(context, self.epoch, before.is_some());
+                (emitter.owes_solve, emitter.turns_missed, emitter.has_had_turn) = (false, 0, true);
+            }
+        }
+    }
+
+    /// Solves the emitters whose turn it is. If it is recalled, the same ones have the next turn.
+    pub fn solve_in_turn(&mut self, emitters: &mut Emitters, context: &mut SoundContext) {
+        let (slots, count) = (emitters.slot_count().max(1), self.live_count.max(1));
+        let length = slots.div_ceil(TICKS_PER_ROUND).min(self.slots_left);
+        let round = Window { first: self.next_slot % slots, length, count: slots };
+        let length = VOICES_PER_TICK.max(count.div_ceil(TICKS_PER_ROUND));
+        let live = Window { first: self.next_live % count, length, count };
+        let (listener, loudest, effort) = (context.listener, context.loudest, context.finder.effort);
+        let (mut live_count, mut is_waiting) = (0, std::mem::take(&mut self.is_trial_waiting));
+        for (slot, emitter) in emitters.iter_mut().filter(|(_, emitter)| emitter.listener == listener.index) {
+            let is_turn = if emitter.is_live() { live.contains(live_count % count) } else { round.contains(slot) };
+            live_count += usize::from(emitter.is_live());
             let is_faint = || emitter.rest_seconds(loudest) > 0.0 && !emitter.has_attack_coming();
             let is_due = match emitter.is_waiting {
+                _ if emitter.has_had_turn || emitter.urgent => false,
                 // Trying again measures all of its paths, which is wasted if the search then cannot go on.
                 true => context.steps > 0 || !is_faint() || (self.ticks + slot).is_multiple_of(TICKS_PER_RETRY),
-                false => is_turn && !emitter.is_resting(loudest, position),
+                false => is_turn && !emitter.is_resting(loudest, listener.endpoint.position),
             };
             let allowed = FAINT_EFFORT_PER_TICK * (1 + usize::from(emitter.turns_missed));
-            let is_crowded_out = || context.finder.effort > effort + allowed && is_faint();
-            if cannot_wait || emitter.urgent || (is_due && !is_crowded_out()) {
-                emitter.turns_missed = 0;
-                emitter.update(context, self.epoch, before.is_some());
-            } else {
+            if !is_due || (context.finder.effort > effort + allowed && is_faint()) {
                 emitter.turns_missed = emitter.turns_missed.saturating_add(is_due.into());
+            } else if context.worker.is_some() && emitter.needs_real_rays() {
+                emitter.owes_solve = true;
+            } else if context.may_solve(slot) {
+                emitter.update(context, self.epoch, true);
+                emitter.turns_missed = 0;
+            } else {
+                return;
             }
             let is_patient = || {
                 !self.follows_door && emitter.rest_seconds(loudest) > 0.0 && emitter.seconds_rested < PATIENCE_SECONDS
@@ -142,8 +148,7 @@ impl Scheduler {
             is_waiting |= emitter.is_waiting && !is_patient();
         }
         self.ticks_waited = if is_waiting { self.ticks_waited + 1 } else { 0 };
-        self.ticks_since_search += 1;
-        self.next_live = live.first + live.length;
+        (self.live_count, self.next_live) = (live_count, live.first + live.length);
         self.next_slot = (self.next_slot + round.length) % slots;
         self.slots_left = self.slots_left.saturating_sub(round.length);
     }

@@ -76,7 +76,8 @@ impl Emitter {
         self.is_waiting = solved.is_err();
         if let Ok(mix) = solved {
             let both = self.mix.as_ref().zip(mix.as_ref());
-            self.instant_change = both.map(|(before, now)| self.instant_change(before, now, teleported));
+            let change = both.map(|(before, now)| self.instant_change(before, now, teleported));
+            self.instant_change = change.map(|change| self.instant_change.map_or(change, |first| first.then(change)));
             self.set_mix(mix);
         } else if teleported {
             self.mix = None;
@@ -92,9 +93,13 @@ impl Emitter {
         if !is_same_layout || self.is_detached || (self.stale && !is_easing) {
             self.location = self.locate(scene);
         }
+        let differences = tracer.differences;
         if let Ok(mix) = self.solve(context, Some(tracer), can_wait) {
             self.set_mix(mix);
             self.occlusion.mark_measured(self.sound.position, context.listener);
+        }
+        if tracer.differences > differences && self.needs_real_rays() {
+            self.distrust_copy();
         }
     }
 

@@ -10,6 +10,7 @@ mod tree_watcher;
 mod vehicles;
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use glam::Vec3;
 use godot::classes::{Engine, ProjectSettings, SceneTree, World3D};
@@ -104,7 +105,7 @@ impl ColliderSync {
         }
         if obstacles.navigation.is_none() {
             let map = world.and_then(|world| NavigationMap::of(&world.upcast()));
-            obstacles.navigation = map.map(|map| Rc::new(map) as Rc<dyn Navigation>);
+            obstacles.navigation = map.map(|map| Arc::new(map) as Arc<dyn Navigation>);
         }
     }
 }
