@@ -9,6 +9,7 @@ use propagation_bake::LooseObject;
 use propagation_core::scene::Part;
 
 use super::omissions::{IGNORED_GROUP, Omissions};
+use super::pace::Pace;
 use crate::convert::{placement, to_affine};
 use crate::input::Subject;
 use crate::nodes::{DOOR_METHOD, PortalDoorFollower3D, all_in};
@@ -68,7 +69,14 @@ pub(super) fn faces_of(part: &Part) -> impl Iterator<Item = [Vec3; 3]> {
     faces.map(move |[a, b, c]| if is_mirrored { [c, b, a] } else { [a, b, c] })
 }
 
-pub(super) fn read(root: &Gd<Node>, source: GeometrySource, mask: u32, to_bake: Affine3A) -> Geometry {
+/// Reads a node at a time. `to_bake` is asked each time, since the level may be on the move.
+pub(super) async fn read(
+    root: &Gd<Node>,
+    source: GeometrySource,
+    mask: u32,
+    to_bake: impl Fn() -> Affine3A,
+    pace: &Pace,
+) -> Geometry {
     let followers =
         all_in(&root.get_tree()).into_iter().filter_map(|node| node.try_cast::<PortalDoorFollower3D>().ok());
     let followers = followers.filter_map(|follower| Some((follower.clone().bind().watched()?.instance_id(), follower)));
@@ -77,15 +85,20 @@ pub(super) fn read(root: &Gd<Node>, source: GeometrySource, mask: u32, to_bake: 
         root: root.clone(),
         source,
         mask,
-        to_bake,
+        to_bake: to_bake(),
         followers: followers.collect(),
         is_door_sized: BTreeMap::new(),
         geometry: Geometry::default(),
     };
     // The root always counts as static, so that the inside of a moving ship can be baked.
     reader.add_parts(root);
-    let mut waiting: Vec<_> = children(root).collect();
+    let mut waiting = children(root);
     while let Some(node) = waiting.pop() {
+        pace.rest().await;
+        if !node.is_instance_valid() || !node.is_inside_tree() || !is_read(&node) {
+            continue;
+        }
+        reader.to_bake = to_bake();
         if let Some(kind) = reader.leaf_kind(&node) {
             reader.leave_out(&node, kind);
         } else {
@@ -100,8 +113,11 @@ fn is_read(node: &Gd<Node>) -> bool {
     !(node.is_in_group(IGNORED_GROUP) || node.is_queued_for_deletion() || node.is_class("Viewport"))
 }
 
-fn children(node: &Gd<Node>) -> impl Iterator<Item = Gd<Node>> + use<> {
-    node.get_children().iter_shared().filter(is_read).collect::<Vec<_>>().into_iter().rev()
+/// The first comes last.
+fn children(node: &Gd<Node>) -> Vec<Gd<Node>> {
+    let mut children: Vec<_> = node.get_children().iter_shared().collect();
+    children.reverse();
+    children
 }
 
 /// Builds a node's CSG now. Godot would otherwise rebuild changed CSG only at the end of the frame.
@@ -128,13 +144,17 @@ struct LevelReader {
 }
 
 impl LevelReader {
+    fn follower_of(&self, door: &Gd<Node>) -> Option<&Gd<PortalDoorFollower3D>> {
+        self.followers.get(&door.instance_id()).filter(|follower| follower.is_instance_valid())
+    }
+
     /// `None` for a node that is static and has no mark.
     fn leaf_kind(&self, node: &Gd<Node>) -> Option<LeafKind> {
         let is_source = node.get_script().is_some()
             && node.has_method(DOOR_METHOD)
             && node.is_class("Node3D")
             && !node.is_class("AudioPortal3D");
-        Some(match self.followers.get(&node.instance_id()) {
+        Some(match self.follower_of(node) {
             _ if node.is_in_group(GLAZING_GROUP) => LeafKind::Glazing,
             Some(follower) => LeafKind::Sourced(follower.instance_id()),
             None if is_source => LeafKind::Sourced(node.instance_id()),
@@ -148,7 +168,7 @@ impl LevelReader {
     fn leave_out(&mut self, node: &Gd<Node>, kind: LeafKind) {
         family_of(node, is_read).iter().for_each(build_csg);
         let mut parts = self.solids.whole_of(node, is_read);
-        let follower = self.followers.get(&node.instance_id()).filter(|follower| follower.bind().progress().is_some());
+        let follower = self.follower_of(node).filter(|follower| follower.bind().progress().is_some());
         let to_shut = follower.zip(node.clone().try_cast::<Node3D>().ok()).map(|(follower, door)| {
             let (place, pose) = (placement(&door), to_affine(door.get_transform()));
             place * pose.inverse() * to_affine(follower.bind().closed_transform) * place.inverse()

@@ -2,6 +2,7 @@
 //!
 //! `geometry` reads the nodes, `worker` bakes what it read, and `placing` turns the plan into `edits` of the scene.
 
+mod bake;
 mod checksum;
 mod dialog;
 mod doors;

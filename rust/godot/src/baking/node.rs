@@ -2,33 +2,25 @@
 
 use std::time::Duration;
 
-use glam::Affine3A;
 use godot::classes::notify::Node3DNotification;
 use godot::prelude::*;
-use propagation_bake::{CELL_METERS, DEFAULT_CELL_METERS, Refusal};
-use propagation_core::geometry::is_usable_point;
+use propagation_bake::{CELL_METERS, DEFAULT_CELL_METERS};
 
+use super::bake::{Bake, BakeOrder, MISPLACED};
 use super::dialog::Dialog;
-use super::geometry::{self, Geometry};
-use super::pace::Paced;
 use super::placing::BakeCounts;
-use super::worker::{BakeSettings, Failure, FailureMessage, Worker, not_in_meters};
-use super::{checksum, placing};
+use super::worker::{BakeSettings, FailureMessage};
 use crate::autoload::in_editor;
 use crate::background::is_real_time;
-use crate::convert::placement;
 use crate::drawing::Outline;
 use crate::input::Subject;
 use crate::resources::exact;
 use crate::solids::GeometrySource;
 
-/// How long `bake_async` may spend placing nodes in one frame.
-const PLACING_BUDGET: Duration = Duration::from_micros(1500);
-
-const MISPLACED: &str = "It bakes what is under its parent, so it needs a parent in the scene tree and a finite \
-    transform with no scale of 0. Add it to the level's root node.";
-const NO_ROOMS: &str = "It found no rooms. A room needs a floor, walls and a ceiling. Check Collision Mask and \
-    Geometry Source, and turn on Open Topped Rooms if the rooms have no ceilings.";
+/// How long `bake_async` may spend reading or placing nodes in one frame.
+fn frame_budget() -> Option<Duration> {
+    is_real_time().then_some(Duration::from_micros(1500))
+}
 
 /// Finds a level's rooms and openings, and makes an `AudioZone3D` or an `AudioPortal3D` of each.
 ///
@@ -70,28 +62,11 @@ pub struct AudioZoneBaker3D {
     /// It works in the editor and in a game.
     #[export]
     show_zones: bool,
+    /// The bake that is under way, while it rests between two frames.
     bake: Option<Bake>,
-    /// The placing of a bake's nodes, while it rests between two frames.
-    placing: Option<Paced<BakeCounts>>,
     dialog: Option<Dialog>,
     outline: Option<Outline>,
     base: Base<Node3D>,
-}
-
-/// A bake that is under way.
-struct Bake {
-    /// `None` if the baker cannot bake where it is.
-    job: Option<BakeJob>,
-    /// Whether meshes are tried if this finds no rooms.
-    has_fallback: bool,
-    reported_progress: f32,
-}
-
-struct BakeJob {
-    worker: Worker,
-    geometry: Geometry,
-    /// From the bake's space to the baker's, as of when the level was read. The baker may have moved since.
-    to_baker: Affine3A,
 }
 
 #[godot_api]
@@ -110,7 +85,7 @@ impl INode3D for AudioZoneBaker3D {
                     self.base_mut().request_ready();
                 }
                 self.cancel();
-                if self.placing.take().is_some() {
+                if self.bake.take().is_some() {
                     self.base_mut().call_deferred("emit_signal", vslice!["bake_finished", false]);
                 }
             }
@@ -151,17 +126,13 @@ impl AudioZoneBaker3D {
     /// Bakes now, blocking until it is done, and returns whether it succeeded. It replaces a bake that is under way.
     #[func(gd_self)]
     fn bake(this: Gd<Self>) -> bool {
-        Self::start(this.clone(), 0);
-        loop {
-            if let Some(succeeded) = Self::finish(this.clone(), 0, None) {
-                return succeeded;
-            }
-        }
+        let report = Self::new_bake(&this, 0, true).run(None);
+        report.is_some_and(|report| Self::end(this, report))
     }
 
-    /// Reads the level now and bakes it on a worker thread, while the old zones keep working. `bake_finished` always
-    /// follows, and never before this returns. Calling it during a bake restarts the bake, and the signal comes only
-    /// once. The nodes of a large level are placed over several frames.
+    /// Bakes the level on a worker thread, while the old zones keep working. `bake_finished` always follows, and never
+    /// before this returns. Calling it during a bake restarts the bake, and the signal comes only once. A large level
+    /// is read over several frames, and its new nodes are placed over several more.
     #[func(gd_self)]
     fn bake_async(mut this: Gd<Self>) {
         Self::start(this.clone(), 1);
@@ -175,7 +146,7 @@ impl AudioZoneBaker3D {
     #[func]
     fn cancel(&mut self) {
         self.dialog = None;
-        if self.bake.take().is_some() {
+        if self.bake.take_if(|bake| !bake.is_placing()).is_some() {
             self.base_mut().call_deferred("emit_signal", vslice!["bake_finished", false]);
         }
     }
@@ -183,7 +154,7 @@ impl AudioZoneBaker3D {
     /// Whether a bake is under way.
     #[func]
     fn is_baking(&self) -> bool {
-        self.bake.is_some() || self.placing.is_some()
+        self.bake.is_some()
     }
 
     #[func]
@@ -220,26 +191,8 @@ impl AudioZoneBaker3D {
     #[func(gd_self)]
     fn _poll(mut this: Gd<Self>) {
         this.bind_mut().draw();
-        let (budget, placing) = (is_real_time().then_some(PLACING_BUDGET), this.bind_mut().placing.take());
-        if let Some(placing) = placing {
-            Self::go_on_placing(this, placing, budget);
-            return;
-        }
-        let state = this.bind().bake.as_ref().map(|bake| {
-            (
-                bake.reported_progress,
-                bake.job.as_ref().map(|job| &job.worker).filter(|worker| !worker.is_finished()).map(Worker::done),
-            )
-        });
-        match state {
-            Some((_, None)) => drop(Self::finish(this, 1, budget)),
-            Some((reported_progress, Some(done))) if done > reported_progress => {
-                this.bind().dialog.iter().for_each(|dialog| dialog.show(done));
-                this.bind_mut().bake.iter_mut().for_each(|bake| bake.reported_progress = done);
-                this.emit_signal("bake_progress", vslice![done]);
-            }
-            _ => {}
-        }
+        let bake = this.bind_mut().bake.take();
+        bake.into_iter().for_each(|bake| Self::go_on(this.clone(), bake));
     }
 }
 
@@ -252,91 +205,48 @@ impl AudioZoneBaker3D {
         }
     }
 
+    fn new_bake(this: &Gd<Self>, spare_threads: usize, waits: bool) -> Bake {
+        // The last one is stopped first, so that the two do not compete for the cores.
+        this.clone().bind_mut().bake = None;
+        let baker = this.bind();
+        let (source, fallback) = match baker.geometry_source {
+            Self::GEOMETRY_SOURCE_AUTOMATIC => (GeometrySource::Colliders, Some(GeometrySource::Meshes)),
+            Self::GEOMETRY_SOURCE_COLLIDERS => (GeometrySource::Colliders, None),
+            Self::GEOMETRY_SOURCE_MESHES => (GeometrySource::Meshes, None),
+            _ => (GeometrySource::Both, None),
+        };
+        let settings = BakeSettings { cell: baker.cell_size as f32, open_topped_rooms: baker.open_topped_rooms };
+        let mask = baker.collision_mask;
+        Bake::new(BakeOrder { baker: this.clone().upcast(), source, fallback, mask, settings, spare_threads, waits })
+    }
+
+    /// Starts a bake that goes on in each frame. It begins to read the level, and never ends in this call.
     fn start(mut this: Gd<Self>, spare_threads: usize) {
-        this.bind_mut().bake = None;
-        this.bind_mut().placing = None;
-        let source = this.bind().geometry_source;
-        let kind = match source {
-            Self::GEOMETRY_SOURCE_AUTOMATIC | Self::GEOMETRY_SOURCE_COLLIDERS => GeometrySource::Colliders,
-            Self::GEOMETRY_SOURCE_MESHES => GeometrySource::Meshes,
-            _ => GeometrySource::Both,
-        };
-        let job = Self::read(&this, kind, spare_threads);
-        this.bind_mut().bake =
-            Some(Bake { job, has_fallback: source == Self::GEOMETRY_SOURCE_AUTOMATIC, reported_progress: 0.0 });
+        let mut bake = Self::new_bake(&this, spare_threads, false);
+        bake.run(frame_budget());
+        this.bind_mut().bake = Some(bake);
     }
 
-    fn read(this: &Gd<Self>, kind: GeometrySource, spare_threads: usize) -> Option<BakeJob> {
-        let is_edited_root = |tree: Gd<SceneTree>| tree.get_edited_scene_root() == Some(this.clone().upcast());
-        let root = this.get_parent().filter(|_| this.is_inside_tree() && !is_edited_root(this.get_tree()))?;
-        // The bake's axes are the world's, since it needs to know which way is up.
-        let place = placement(this);
-        let to_bake = Affine3A::from_translation((-place.translation).into());
-        let to_baker = Some((to_bake * place).inverse())
-            .filter(|it| it.is_finite() && is_usable_point(place.translation.into()))?;
-        let settings =
-            BakeSettings { cell: this.bind().cell_size as f32, open_topped_rooms: this.bind().open_topped_rooms };
-        let mask = this.bind().collision_mask;
-        let geometry = geometry::read(&root, kind, mask, to_bake);
-        Some(BakeJob { worker: Worker::start(&geometry, settings, spare_threads), geometry, to_baker })
-    }
-
-    /// Waits for the worker, applies its plan and returns whether that succeeded. `None` if the colliders held no room
-    /// and a second bake has started on the meshes, or if placing has used up its `budget`.
-    fn finish(mut this: Gd<Self>, spare_threads: usize, budget: Option<Duration>) -> Option<bool> {
-        let Some(Bake { job, has_fallback, reported_progress }) = this.bind_mut().bake.take() else {
-            return Some(false);
-        };
-        let Some(BakeJob { worker, geometry, to_baker }) = job else {
-            return Some(Self::end(this, Err(FailureMessage { topic: "bake place", text: MISPLACED.to_owned() })));
-        };
-        let outcome = worker.wait();
-        let is_roomless = outcome
-            .as_ref()
-            .map_or_else(|failure| matches!(failure, Failure::Refused(Refusal::Empty)), |plan| plan.rooms.is_empty());
-        if is_roomless && has_fallback {
-            let job = Self::read(&this, GeometrySource::Meshes, spare_threads);
-            job.iter().for_each(|job| job.geometry.omissions.warn(Subject::of(&this)));
-            if job.as_ref().is_some_and(|job| !job.geometry.solids.is_empty()) {
-                this.bind_mut().bake = Some(Bake { job, has_fallback: false, reported_progress });
-                return None;
-            }
-        }
-        geometry.omissions.warn(Subject::of(&this));
-        let had_rooms = this.get_children().iter_shared().any(|child| child.has_meta(checksum::SHAPE));
-        let failure = match outcome {
-            Err(failure) => failure.describe(),
-            Ok(plan) if plan.rooms.is_empty() && !had_rooms => {
-                let text = plan
-                    .odd_headroom
-                    .map_or(NO_ROOMS.to_owned(), |it| format!("It found no rooms. {}", not_in_meters(it)));
-                FailureMessage { topic: "bake rooms", text }
-            }
-            Ok(plan) => {
-                plan.odd_headroom
-                    .into_iter()
-                    .for_each(|it| Subject::of(&this).warn_once("bake scale", || not_in_meters(it)));
-                let baker = this.clone().upcast();
-                let placing = Paced::new(async move |pace| placing::place(baker, plan, geometry, to_baker, pace).await);
-                return Self::go_on_placing(this, placing, budget);
-            }
-        };
-        Some(Self::end(this, Err(failure)))
-    }
-
-    fn go_on_placing(mut this: Gd<Self>, mut placing: Paced<BakeCounts>, budget: Option<Duration>) -> Option<bool> {
-        if let Some(counts) = placing.run(budget) {
-            return Some(Self::end(this, Ok(counts)));
+    /// Gives a bake this frame's time. It is out of the node meanwhile, since it runs the game's code.
+    fn go_on(mut this: Gd<Self>, mut bake: Bake) {
+        if let Some(report) = bake.run(frame_budget()) {
+            Self::end(this, report);
+            return;
         }
         // A script that was notified of the new nodes may have freed or removed the baker, or started another bake.
-        if this.is_instance_valid() && !this.bind().is_baking() {
-            if !this.is_inside_tree() {
-                this.emit_signal("bake_finished", vslice![false]);
-                return Some(false);
-            }
-            this.bind_mut().placing = Some(placing);
+        if !this.is_instance_valid() || this.bind().is_baking() {
+            return;
         }
-        None
+        if !this.is_inside_tree() {
+            this.emit_signal("bake_finished", vslice![false]);
+            return;
+        }
+        let progress = bake.take_progress();
+        this.bind_mut().bake = Some(bake);
+        if let Some(done) = progress {
+            this.bind().dialog.iter().for_each(|dialog| dialog.show(done));
+            this.emit_signal("bake_progress", vslice![done]);
+        }
     }
 
     fn end(mut this: Gd<Self>, report: Result<BakeCounts, FailureMessage>) -> bool {

@@ -1,4 +1,4 @@
-//! Lets the placing of a bake pause when a frame's time is up, and go on in the next.
+//! Lets a bake pause when a frame's time is up, and go on in the next.
 
 use std::cell::Cell;
 use std::future::poll_fn;
@@ -15,8 +15,9 @@ pub(super) struct Pace {
 impl Pace {
     /// Pauses if the time is up. The game may free any node meanwhile.
     pub async fn rest(&self) {
-        let mut is_late = self.deadline.get().is_some_and(|deadline| Instant::now() >= deadline);
-        poll_fn(|_| if std::mem::take(&mut is_late) { Poll::Pending } else { Poll::Ready(()) }).await;
+        if self.deadline.get().is_some_and(|deadline| Instant::now() >= deadline) {
+            pause().await;
+        }
     }
 
     /// Converts each item of a list, and rests between them.
@@ -28,6 +29,12 @@ impl Pace {
         }
         converted
     }
+}
+
+/// Pauses until the next [`Paced::run`].
+pub(super) async fn pause() {
+    let mut is_first = true;
+    poll_fn(|_| if std::mem::take(&mut is_first) { Poll::Pending } else { Poll::Ready(()) }).await;
 }
 
 /// Work that pauses at [`Pace::rest`].
@@ -42,7 +49,7 @@ impl<T> Paced<T> {
         Self { pace: pace.clone(), work: Box::pin(async move { work(pace).await }) }
     }
 
-    /// Goes on for so long, or with `None` to the end. Returns the result once there is one.
+    /// Goes on for so long, or with `None` to the end or the next [`pause`]. Returns the result once there is one.
     pub fn run(&mut self, budget: Option<Duration>) -> Option<T> {
         self.pace.deadline.set(budget.map(|budget| Instant::now() + budget));
         match self.work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
