@@ -185,18 +185,18 @@ fn cannot_resume(wav: &AudioStreamWav, once: bool) -> bool {
     wav.get_format() == Format::IMA_ADPCM || (turns_back && !once)
 }
 
-fn of_wav(mut wav: Gd<AudioStreamWav>, once: bool) -> (Gd<AudioStream>, Extent) {
+fn of_wav(wav: Gd<AudioStreamWav>, once: bool) -> (Gd<AudioStream>, Extent) {
     let loops = wav.get_loop_mode() != LoopMode::DISABLED;
     if loops && once {
-        wav = wav.duplicate_resource();
-        wav.set_loop_mode(LoopMode::DISABLED);
-    } else if loops && wav.get_loop_end() <= wav.get_loop_begin().max(0) {
+        return (super::wav::once(&wav), Extent::Once(wav.get_length()));
+    }
+    if loops && wav.get_loop_end() <= wav.get_loop_begin().max(0) {
         // Turning on the loop of an imported file leaves its end at 0, which Godot plays as silence.
         let (stream, length) = super::wav::looping(wav);
         return (stream, length.filter(|&to| to > 0.0).map_or(Extent::Once(0.0), |to| Extent::Loop { from: 0.0, to }));
     }
     let [from, to] =
         [wav.get_loop_begin().max(0), wav.get_loop_end()].map(|frame| f64::from(frame) / f64::from(wav.get_mix_rate()));
-    let extent = if loops && !once && from < to { Extent::Loop { from, to } } else { Extent::Once(wav.get_length()) };
+    let extent = if loops && from < to { Extent::Loop { from, to } } else { Extent::Once(wav.get_length()) };
     (wav.upcast(), extent)
 }

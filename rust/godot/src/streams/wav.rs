@@ -1,13 +1,12 @@
-//! Decides how a WAV stream is made to loop.
+//! Decides how a WAV stream is made to loop, or not to.
 
-use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use godot::classes::audio_stream_wav::{Format, LoopMode};
 use godot::classes::{AudioStream, AudioStreamWav};
 use godot::prelude::*;
 
-use super::wav_loop::{PropagationWavLoop, may_be_rewritten};
+use super::wav_loop::{Passage, PropagationWavLoop, may_be_rewritten};
 use crate::convert::alive;
 
 /// A file that is longer than this and loops by itself is left to. That skips one frame each time, and saves a copy.
@@ -17,7 +16,7 @@ const LONGEST_COPIED_SECONDS: f64 = 30.0;
 #[derive(PartialEq)]
 struct LoopKey {
     wav: InstanceId,
-    looped: Range<usize>,
+    passage: Passage,
     format: (Format, i32, bool),
 }
 
@@ -38,7 +37,13 @@ pub(super) fn looping(wav: Gd<AudioStreamWav>) -> (Gd<AudioStream>, Option<f64>)
         return (wav.upcast(), can_seek.then_some(f64::from(end.max(0)) / rate));
     }
     let looped = if has_loop { begin as usize } else { 0 }..frames as usize;
-    (shared_loop(&wav, looped), Some(f64::from(frames) / rate))
+    (shared(&wav, Passage { frames: looped, loops: true }), Some(f64::from(frames) / rate))
+}
+
+/// A stream that plays a WAV once, although that has a loop.
+pub(super) fn once(wav: &Gd<AudioStreamWav>) -> Gd<AudioStream> {
+    let frames = (wav.get_length() * f64::from(wav.get_mix_rate())).round() as usize;
+    shared(wav, Passage { frames: 0..frames, loops: false })
 }
 
 fn ending_at(frame: i32, wav: &Gd<AudioStreamWav>) -> Gd<AudioStreamWav> {
@@ -48,17 +53,17 @@ fn ending_at(frame: i32, wav: &Gd<AudioStreamWav>) -> Gd<AudioStreamWav> {
 }
 
 /// All that play a file at one time share one copy of its samples, unless a script may have rewritten those.
-fn shared_loop(wav: &Gd<AudioStreamWav>, looped: Range<usize>) -> Gd<AudioStream> {
+fn shared(wav: &Gd<AudioStreamWav>, passage: Passage) -> Gd<AudioStream> {
     static LOOPS: Mutex<Vec<(LoopKey, InstanceId)>> = Mutex::new(Vec::new());
     if may_be_rewritten(wav.upcast_ref()) {
-        return PropagationWavLoop::of(wav, looped);
+        return PropagationWavLoop::of(wav, passage);
     }
     let key =
-        LoopKey { wav: wav.instance_id(), looped, format: (wav.get_format(), wav.get_mix_rate(), wav.is_stereo()) };
+        LoopKey { wav: wav.instance_id(), passage, format: (wav.get_format(), wav.get_mix_rate(), wav.is_stereo()) };
     let mut loops = LOOPS.lock().unwrap_or_else(PoisonError::into_inner);
     loops.retain(|(_, stream)| stream.lookup_validity());
     alive(loops.iter().find(|(other, _)| *other == key).map(|&(_, stream)| stream)).unwrap_or_else(|| {
-        let stream = PropagationWavLoop::of(wav, key.looped.clone());
+        let stream = PropagationWavLoop::of(wav, key.passage.clone());
         loops.push((key, stream.instance_id()));
         stream
     })

@@ -1,4 +1,4 @@
-//! A stream that loops a WAV whatever its own settings say.
+//! A stream that loops a WAV, or plays it once, whatever its own settings say.
 //!
 //! Duplicating a WAV would copy its samples on the calling thread, and stop all audio meanwhile. Godot's loop also
 //! skips a frame, since it plays the one at `loop_end` in place of the one at `loop_begin`.
@@ -54,11 +54,19 @@ pub(super) struct PropagationWavLoop {
     /// A worker thread copies them. Until it has, a playback is silent and stays where it is.
     samples: Promise<Samples>,
     rate: f64,
-    looped: Range<usize>,
+    passage: Passage,
+}
+
+/// The frames of a WAV that are played.
+#[derive(Clone, PartialEq)]
+pub(super) struct Passage {
+    /// It plays from the start of the file to the end of these, and then repeats them if it `loops`.
+    pub frames: Range<usize>,
+    pub loops: bool,
 }
 
 impl PropagationWavLoop {
-    pub fn of(wav: &Gd<AudioStreamWav>, looped: Range<usize>) -> Gd<AudioStream> {
+    pub fn of(wav: &Gd<AudioStreamWav>, passage: Passage) -> Gd<AudioStream> {
         let encoding = match wav.get_format() {
             Format::FORMAT_8_BITS => Encoding::Bits8,
             Format::IMA_ADPCM => Encoding::ImaAdpcm,
@@ -70,7 +78,7 @@ impl PropagationWavLoop {
             let bytes = read_samples(locks, || lent.get().get_data());
             Some(Samples::new(bytes.as_slice(), encoding, is_stereo))
         });
-        Gd::from_object(Self { samples, rate: wav.get_mix_rate().into(), looped }).upcast()
+        Gd::from_object(Self { samples, rate: wav.get_mix_rate().into(), passage }).upcast()
     }
 }
 
@@ -81,7 +89,8 @@ impl IAudioStream for PropagationWavLoop {
         let playback = Gd::from_init_fn(|base| PropagationWavLoopPlayback {
             samples: self.samples.clone(),
             rate: self.rate,
-            cursor: LoopCursor::new(0, self.looped.clone()),
+            cursor: LoopCursor::new(0, self.passage.frames.clone()),
+            end: (!self.passage.loops).then_some(self.passage.frames.end),
             position: position.clone(),
             is_playing: false,
             fade_frames_left: 0,
@@ -94,7 +103,7 @@ impl IAudioStream for PropagationWavLoop {
     }
 
     fn get_length(&self) -> f64 {
-        self.looped.end as f64 / self.rate
+        self.passage.frames.end as f64 / self.rate
     }
 
     fn is_monophonic(&self) -> bool {
@@ -109,6 +118,8 @@ struct PropagationWavLoopPlayback {
     samples: Promise<Samples>,
     rate: f64,
     cursor: LoopCursor,
+    /// The frame at which it stops, or 0 once it has. `None` if it loops.
+    end: Option<usize>,
     position: Arc<AtomicU64>,
     is_playing: bool,
     fade_frames_left: u16,
@@ -120,8 +131,14 @@ impl IAudioStreamPlaybackResampled for PropagationWavLoopPlayback {
     unsafe fn mix_resampled_rawptr(&mut self, buffer: RawPtr<*mut AudioFrame>, count: i32) -> i32 {
         // SAFETY: Godot passes a buffer of this many frames, each of two floats, for this call alone.
         let frames = unsafe { std::slice::from_raw_parts_mut(buffer.ptr().cast::<Frame>(), count.max(0) as usize) };
+        let mut filled = frames.len();
         if let Some(Some(samples)) = self.samples.get() {
-            self.cursor.read(samples, frames);
+            if let Some(left) = self.end.map(|end| end.saturating_sub(self.cursor.frame)).filter(|&left| left <= filled)
+            {
+                (filled, self.end, self.is_playing) = (left, Some(0), false);
+            }
+            self.cursor.read(samples, &mut frames[..filled]);
+            frames[filled..].fill([0.0; 2]);
             for frame in frames.iter_mut().take(self.fade_frames_left.into()) {
                 *frame = frame.map(|sample| sample * (1.0 - f32::from(self.fade_frames_left) / f32::from(FADE_FRAMES)));
                 self.fade_frames_left -= 1;
@@ -130,8 +147,10 @@ impl IAudioStreamPlaybackResampled for PropagationWavLoopPlayback {
             frames.fill([0.0; 2]);
             self.fade_frames_left = if self.cursor.frame > 0 { FADE_FRAMES } else { 0 };
         }
-        self.position.store((self.cursor.frame as f64 / self.rate).to_bits(), Ordering::Relaxed);
-        count
+        if self.end != Some(0) {
+            self.position.store((self.cursor.frame as f64 / self.rate).to_bits(), Ordering::Relaxed);
+        }
+        filled as i32
     }
 
     fn get_stream_sampling_rate(&self) -> f32 {
