@@ -14,6 +14,9 @@ use crate::process::cargo;
 /// The addon's folder, in the checkout and in any project.
 pub const FOLDER: &str = "addons/audio_propagation";
 
+/// How the name of a file begins while it is being copied.
+const STAGED: &str = ".staged";
+
 /// The path at which the `.gdextension` file expects this platform's library, relative to the root of a project.
 pub fn library_path() -> PathBuf {
     let platform = if OS == "macos" { OS.to_owned() } else { format!("{OS}-{ARCH}") };
@@ -54,6 +57,10 @@ pub fn install_into(project: &Path) -> Result<()> {
 pub fn copy_folder(from: &Path, to: &Path) -> Result<()> {
     for entry in fs::read_dir(from).with_context(|| format!("cannot read {}", from.display()))? {
         let entry = entry?;
+        // Another process may be in the middle of replacing a file here.
+        if entry.file_name().to_string_lossy().starts_with(STAGED) {
+            continue;
+        }
         let copy = if entry.file_type()?.is_dir() { copy_folder } else { replace_file };
         copy(&entry.path(), &to.join(entry.file_name()))?;
     }
@@ -65,7 +72,7 @@ pub fn copy_folder(from: &Path, to: &Path) -> Result<()> {
 pub fn replace_file(from: &Path, to: &Path) -> Result<()> {
     let folder = to.parent().context("a file has a folder")?;
     fs::create_dir_all(folder)?;
-    let staged = tempfile::NamedTempFile::new_in(folder)?.into_temp_path();
+    let staged = tempfile::NamedTempFile::with_prefix_in(STAGED, folder)?.into_temp_path();
     fs::copy(from, &staged)?;
     staged.persist(to).with_context(|| format!("cannot replace {}; close any game that is using it", to.display()))
 }
