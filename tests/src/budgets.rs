@@ -1,4 +1,5 @@
 use crate::case::{Clock, Project};
+use crate::measure::{near, within};
 
 fn run(case: &str) {
     Project::new().run_headless(case, Clock::RealTime).ensure_clean().unwrap();
@@ -37,4 +38,36 @@ fn a_wav_of_any_format_loops_with_the_samples_that_godot_decodes() {
 #[test]
 fn portals_that_keep_changing_do_not_keep_a_level_from_loading() {
     run("budgets.restless_level");
+}
+
+#[test]
+fn a_wall_with_no_node_keeps_occluding_a_sound_that_the_solver_thread_has_had() {
+    run("budgets.wall_with_no_node");
+}
+
+#[test]
+fn a_door_and_a_navigation_mesh_are_heard_alike_whether_or_not_the_game_interrupts_the_solver_thread() {
+    let project = Project::new();
+    project.run_headless("budgets.interrupted_solver", Clock::RealTime).ensure_clean().unwrap();
+    let level = |label: &str| project.notes()[label].as_f64().expect(label) as f32;
+    within("open", level("open, false"), -70.0..-20.0);
+    within("shut", level("shut, false") - level("open, false"), ..-10.0);
+    for door in ["open", "shut"] {
+        near(door, level(&format!("{door}, true")), level(&format!("{door}, false")), 0.5);
+    }
+}
+
+#[test]
+fn noises_that_wait_aboard_a_train_are_heard_as_they_are_at_rest() {
+    run("budgets.noises_aboard");
+}
+
+#[test]
+fn the_areas_of_a_large_ship_move_in_the_physics_engine_and_report_their_moves_once_it_stops() {
+    run("budgets.large_ship");
+}
+
+#[test]
+fn a_level_that_moves_and_loses_nodes_while_it_is_read_bakes_as_one_at_rest() {
+    run("budgets.bake_under_way");
 }

@@ -33,7 +33,7 @@ impl VoiceStatus {
 
     /// Whether a block has been silenced since the last call, because its input gave unusable samples or panicked.
     pub fn take_failure(&self) -> bool {
-        self.has_failed.swap(false, Ordering::Relaxed)
+        self.has_failed.load(Ordering::Relaxed) && self.has_failed.swap(false, Ordering::Relaxed)
     }
 }
 

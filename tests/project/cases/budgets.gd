@@ -4,6 +4,19 @@ extends "res://solids.gd"
 const BEHIND = Vector3(0, 0, -6)
 
 
+## Calls a function just after each tick of the manager.
+class AfterTick:
+	extends Node
+	var action
+
+	func _init(callable):
+		action = callable
+		process_physics_priority = 1 << 21
+
+	func _physics_process(_delta):
+		action.call()
+
+
 func tick():
 	await get_tree().physics_frame
 	await get_tree().process_frame
@@ -251,3 +264,149 @@ func wav_formats():
 			)
 		source.free()
 		await until("silence", func(): return players.call().is_empty())
+
+
+func wall_with_no_node():
+	var source = sound(looped(noise()), BEHIND)
+	await wait(0.5)
+	var shape = BoxShape3D.new()
+	shape.size = Vector3(200, 200, 0.2)
+	var body = PhysicsServer3D.body_create()
+	PhysicsServer3D.body_set_mode(body, PhysicsServer3D.BODY_MODE_STATIC)
+	PhysicsServer3D.body_add_shape(body, shape.get_rid(), Transform3D(Basis(), BEHIND / 2))
+	PhysicsServer3D.body_set_space(body, get_world_3d().space)
+	# The sound is read just after each tick, which is when its voice was steered.
+	var occlusions = []
+	var probe = AfterTick.new(func(): occlusions.append(source.get_arrivals()[0].occlusion))
+	await until("the wall", func(): return source.get_arrivals()[0].occlusion == 1)
+	add_child(probe)
+	var walk = create_tween().tween_property(camera, "position:x", 3, 3)
+	await walk.finished
+	probe.free()
+	expect([occlusions.size() > 100, occlusions.min()], [true, 1.0])
+	PhysicsServer3D.free_rid(body)
+	await until("no wall", func(): return source.get_arrivals()[0].occlusion == 0)
+
+
+## The level of what Master plays in the next half second.
+func captured_db(capture):
+	capture.clear_buffer()
+	await until("audio", func(): return capture.get_frames_available() >= 24_000)
+	var power = 0.0
+	for frame in capture.get_buffer(24_000):
+		power += frame.length_squared() / 48_000
+	return linear_to_db(power) / 2
+
+
+func interrupted_solver():
+	var capture = AudioEffectCapture.new()
+	capture.buffer_length = 2
+	AudioServer.add_bus_effect(0, capture)
+	var source = door(row(2)[1], 1)
+	ground()
+	block(Vector3(4.5, 0, 0.7), Vector3(0.3, 3, 2))
+	await navigation()
+	var hum = sound(looped(tones([500])), Vector3(7, 0, 1))
+	for interrupts in [false, true]:
+		var probe = AfterTick.new(func(): return interrupts and hum.get_playback_position())
+		add_child(probe)
+		for progress in [0, 1]:
+			var swing = create_tween().set_parallel()
+			swing.tween_property(source, "open_progress", progress, 0.5)
+			swing.tween_property(camera, "position:z", progress - 1, 0.5)
+			await get_tree().create_timer(2).timeout
+			notes["%s, %s" % [["shut", "open"][progress], interrupts]] = await captured_db(capture)
+		probe.free()
+	# A world and its navigation map are freed while the thread may be using them.
+	for turn in 20:
+		var view = viewport("Other", Vector3.ZERO)
+		view.own_world_3d = true
+		add_child(view)
+		block(BEHIND / 2, Vector3(3, 3, 0.2), StaticBody3D.new(), view)
+		sound(noise(), BEHIND).reparent(view)
+		await wait(0.1)
+		await get_tree().physics_frame
+		view.queue_free()
+
+
+## The gain at each sensor of each of many noises, in a carriage of two rooms.
+func heard_aboard(speed, ticks_after_solve):
+	var train = add(Node3D.new())
+	for node in [room(Vector3.ZERO), room(Vector3(6, 0, 0)), portal(Vector3(3, 0, 0))]:
+		node.reparent(train)
+	var gains = []
+	var ticks = []
+	for index in 150:
+		var ear = add(HearingSensor3D.new(), Vector3(4 + index / 40.0, 0, sin(index) * 2), train)
+		ear.threshold_db = -90
+		var on_heard = func(_source, result):
+			gains.append(result.gain_db)
+			ticks.append(Engine.get_physics_frames())
+		ear.heard.connect(on_heard)
+	var engine = func(): train.position.z += speed / fps
+	get_tree().physics_frame.connect(engine)
+	await wait(0.2)
+	# In every fourth tick the rooms are polled, which must not hide that they are moving.
+	var solves = stat("solves")
+	await until("a solve", func(): return stat("solves") > solves)
+	for step in ticks_after_solve:
+		await get_tree().physics_frame
+	var made = Engine.get_physics_frames()
+	for index in 40:
+		PropagationManager.emit_noise(train.position + Vector3(0, 0, index / 20.0), 0, null)
+	await until("every noise", func(): return gains.size() == 6000)
+	expect([ticks[-1] - made > 1, ticks[-1] - made <= 16], [true, true])
+	get_tree().physics_frame.disconnect(engine)
+	train.free()
+	gains.sort()
+	return gains
+
+
+func noises_aboard():
+	var at_rest = await heard_aboard(0, 1)
+	for ticks in [1, 2, 3, 4]:
+		var under_way = await heard_aboard(35, ticks)
+		var errors = range(at_rest.size()).map(func(it): return absf(at_rest[it] - under_way[it]))
+		expect([ticks, errors.max() < 0.1, at_rest[0] > -60], [ticks, true, true])
+
+
+func area_at(point):
+	var query = PhysicsPointQueryParameters3D.new()
+	query.position = point
+	query.collide_with_areas = true
+	return get_world_3d().direct_space_state.intersect_point(query).map(
+		func(it): return it.collider
+	)
+
+
+func large_ship():
+	var ship = add(Node3D.new())
+	var cabins = range(100).map(func(index): return room(Vector3(6 * index, 0, 0)))
+	for cabin in cabins:
+		cabin.reparent(ship)
+	for step in 20:
+		await get_tree().physics_frame
+		expect(step < 3 or area_at(cabins[70].global_position) == [cabins[70]], true)
+		ship.position.z += 10
+	expect(cabins[70].is_transform_notification_enabled(), false)
+	cabins[5].free()
+	await wait(0.2)
+	ship.position.y = 50
+	await wait(0.2)
+	expect(area_at(cabins[70].global_position), [cabins[70]])
+	expect(PropagationManager.get_zone_at(cabins[70].global_position), cabins[70])
+
+
+func bake_under_way():
+	var baker = row_of_sheds(100)
+	var litter = range(50).map(func(_index): return add(Node3D.new()))
+	var sail = func(): position += Vector3(1, 0, 0.3)
+	get_tree().process_frame.connect(sail)
+	baker.bake_async()
+	litter.map(func(node): node.free())
+	expect(await baker.bake_finished, true)
+	get_tree().process_frame.disconnect(sail)
+	expect(baker.get_child_count(), 101)
+	for index in 100:
+		var middle = position + Vector3(index % 10, 0, floori(index / 10.0)) * 3.5
+		expect(PropagationManager.get_zone_at(middle).outdoors, false)

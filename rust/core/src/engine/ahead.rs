@@ -22,6 +22,7 @@ pub struct SolveAhead {
     listeners: Vec<Listening>,
     recorded_rays: RecordedRays,
     settings: Settings,
+    is_real_time: bool,
     /// `None` unless it is lent, since a change to the colliders would have to copy a set that is shared.
     colliders: Option<Arc<ColliderSet>>,
     layers: u32,
@@ -30,11 +31,11 @@ pub struct SolveAhead {
 }
 
 impl Propagator {
-    /// Whether the host runs against the clock, and a solve needs nothing that only its own thread has: the game's
+    /// Whether the host has a worker, and a solve needs nothing that only its own thread has: the game's
     /// scripts, or a physics engine that stands in for the copy.
     pub(super) fn can_solve_ahead(&self) -> bool {
         let has_scripts = self.scene.has_custom_shape() || self.scene.formula_zones > 0 || self.rules.formula.is_some();
-        self.rules.is_real_time && !has_scripts && !self.obstacles.is_copying
+        self.rules.has_worker && !has_scripts && !self.obstacles.is_copying
     }
 
     /// Whether there is anything to lend. There is not if the scene has been changed since the last tick.
@@ -51,6 +52,7 @@ impl Propagator {
     /// [`Self::take_back`].
     pub fn lend(&mut self, work: &mut SolveAhead) {
         (work.settings, work.layers) = (self.rules.settings, self.obstacles.layers);
+        work.is_real_time = self.rules.is_real_time;
         work.colliders = Some(self.obstacles.colliders.current());
         work.navigation.clone_from(&self.obstacles.navigation);
         work.vehicles.clone_from(&self.obstacles.vehicles);
@@ -118,7 +120,7 @@ impl AheadSolver {
 
     fn solve(
         &self,
-        SolveAhead { scene, sounds, listeners, settings, .. }: &mut SolveAhead,
+        SolveAhead { scene, sounds, listeners, settings, is_real_time, .. }: &mut SolveAhead,
         is_wanted: impl Fn() -> bool,
     ) {
         if is_wanted() && listeners.iter().any(|listening| listening.timer.is_put_off) {
@@ -128,8 +130,14 @@ impl AheadSolver {
         if scene.change != Change::None {
             return;
         }
-        let world =
-            World { scene, obstacles: &self.obstacles, settings, active: None, formula: None, is_real_time: true };
+        let world = World {
+            scene,
+            obstacles: &self.obstacles,
+            settings,
+            active: None,
+            formula: None,
+            is_real_time: *is_real_time,
+        };
         let may_solve = |emitter| {
             self.recorder.emitter.set(emitter);
             is_wanted()

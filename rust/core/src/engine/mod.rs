@@ -72,12 +72,13 @@ struct Rules {
     settings: Settings,
     formula: Option<Formula>,
     is_real_time: bool,
+    has_worker: bool,
 }
 
 impl Rules {
     /// The world with no culling.
     fn world<'a>(&'a self, scene: &'a Scene, obstacles: &'a Obstacles) -> World<'a> {
-        let &Self { ref settings, ref formula, is_real_time } = self;
+        let &Self { ref settings, ref formula, is_real_time, .. } = self;
         World { scene, obstacles, settings, active: None, formula: formula.as_ref(), is_real_time }
     }
 }
@@ -109,6 +110,11 @@ impl Propagator {
     /// work has a budget. Otherwise every run is the same.
     pub fn set_real_time(&mut self, is_real_time: bool) {
         self.rules.is_real_time = is_real_time;
+    }
+
+    /// Says whether the host will run a [`SolveAhead`] after each tick. Routine solves are then left to that.
+    pub fn set_has_worker(&mut self, has_worker: bool) {
+        self.rules.has_worker = has_worker;
     }
 
     /// Keeps the playheads in step with the host's mixer. It plays everything at `speed`, and has run on for

@@ -34,7 +34,7 @@ impl PlacedShape {
     pub fn place(&mut self, zone_transform: Affine3A) -> bool {
         self.to_world = zone_transform * self.to_zone;
         self.to_local = self.to_world.inverse();
-        self.bounds = match self.solid.curve_extent() {
+        self.bounds = match self.solid.extent_by_formula() {
             Some(extent) => {
                 Aabb::from_half_extents(self.to_world.translation.into(), self.to_world.matrix3.abs() * extent)
             }
@@ -104,7 +104,7 @@ impl PlacedShape {
     /// Works in world space: under uneven scale, the nearest face in local space is the wrong one.
     pub fn closest_surface_point(&self, point: Vec3) -> Vec3 {
         if keeps_angles(self.to_world.matrix3)
-            && let Some(local) = self.solid.closest_on_curve(self.to_local.transform_point3(point))
+            && let Some(local) = self.solid.closest_by_formula(self.to_local.transform_point3(point))
         {
             return self.to_world.transform_point3(local);
         }

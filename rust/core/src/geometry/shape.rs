@@ -175,10 +175,16 @@ impl Solid {
         }
     }
 
-    /// The exact nearest surface point of a curved shape, which its mesh only comes close to.
-    pub fn closest_on_curve(&self, point: Vec3) -> Option<Vec3> {
+    /// The nearest surface point, if a formula gives it. That is quicker than the mesh, and exact for a curved shape.
+    pub fn closest_by_formula(&self, point: Vec3) -> Option<Vec3> {
         let out_from = |core: Vec3, radius: f32| core + (point - core).normalize_or(Vec3::X) * radius;
         match self.shape {
+            Shape::Box { size } => {
+                let mut nearest = point.clamp(size / -2.0, size / 2.0);
+                let axis = (point.abs() - size / 2.0).max_position();
+                nearest[axis] = (size[axis] / 2.0).copysign(point[axis]);
+                Some(nearest)
+            }
             Shape::Sphere { radius } => Some(out_from(Vec3::ZERO, radius)),
             Shape::Capsule { radius, height } => Some(out_from(on_spine(point, radius, height), radius)),
             Shape::Cylinder { radius, height } => {
@@ -198,9 +204,10 @@ impl Solid {
         }
     }
 
-    /// Half the size of a box round the origin that holds a curved shape.
-    pub fn curve_extent(&self) -> Option<Vec3> {
+    /// Half the size of a box round the origin that holds it, if a formula gives that.
+    pub fn extent_by_formula(&self) -> Option<Vec3> {
         match self.shape {
+            Shape::Box { size } => Some(size / 2.0),
             Shape::Sphere { radius } => Some(Vec3::splat(radius)),
             Shape::Cylinder { radius, height } => Some(Vec3::new(radius, height / 2.0, radius)),
             Shape::Capsule { radius, height } => Some(Vec3::new(radius, half_spine(radius, height) + radius, radius)),

@@ -60,6 +60,11 @@ impl EmitterShape {
         (rotation.is_finite() && is_usable_point(origin)).then(|| Self { rotation, origin, ..self.clone() })
     }
 
+    /// The same outline after a rigid move.
+    pub fn moved_by(&self, step: Affine3A) -> Option<Self> {
+        self.placed(step.to_scale_rotation_translation().1 * self.rotation, step.transform_point3(self.origin))
+    }
+
     /// The outline, in its own space.
     pub fn outline(&self) -> &Outline {
         &self.shared.0

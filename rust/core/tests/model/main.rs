@@ -31,6 +31,7 @@ mod reverb;
 mod room_shapes;
 mod settling;
 mod snapshots;
+mod solving_ahead;
 mod sound_rig;
 mod split_screen;
 mod surfaces;

@@ -13,6 +13,7 @@ use propagation_core::scene::{Carriers, ZoneId};
 use propagation_core::solver::{Query, QueryListener, QueryResult};
 
 use crate::background::{HEARING, is_real_time};
+use crate::convert::from_core_id;
 use crate::nodes::{Heard, HeardEmitter, HearingSensor3D, PollQueue, SensorGeneration};
 use crate::sync::{Noise, NoiseBatch, Sensor, World};
 
@@ -55,13 +56,6 @@ pub(super) fn tick(
     dt: f32,
     is_moving: impl Fn(ZoneId) -> bool,
 ) {
-    // A noise on a train cannot wait, since the train would leave it behind.
-    let Propagator { scene, obstacles, .. } = &world.core;
-    let rides =
-        |noise: &Noise| obstacles.is_riding(noise.position) || scene.zone_at(noise.position).is_some_and(&is_moving);
-    if !world.sensors.0.is_empty() && world.sounds.pending_noises.iter().any(rides) {
-        return finish(world, signals);
-    }
     queue_noises(world);
     if world.noises.batches.is_empty() {
         return;
@@ -73,11 +67,18 @@ pub(super) fn tick(
     if !is_loading || world.noises.is_pressing() {
         broadcast(world, signals, |batch| deadline.filter(|_| !batch.is_due(dt)));
     }
+    let Propagator { scene, obstacles, .. } = &world.core;
+    world.noises.board(|point| {
+        let room = scene.zone_at(point).filter(|&zone| is_moving(zone)).map(|zone| zone.0);
+        from_core_id(room.or_else(|| Some(obstacles.vehicle_at(point)?.0))?)
+    });
     world.noises.end_tick(pairs - world.noises.pairs_left(), start.elapsed(), dt);
     if world.noises.batches.is_empty() {
         world.core.forget_foresight();
     } else if !is_loading {
-        world.noises.batches.iter_mut().filter(|it| it.help.is_none()).for_each(|it| ask_for_help(&mut world.core, it));
+        // A worker's measurements would be of where a vehicle was.
+        let unhelped = world.noises.batches.iter_mut().filter(|batch| batch.help.is_none() && !batch.has_passengers());
+        unhelped.for_each(|batch| ask_for_help(&mut world.core, batch));
     }
 }
 
@@ -99,7 +100,9 @@ pub(super) fn finish(world: &mut World, signals: &HeardSignals) {
     world.core.forget_foresight();
 }
 
+/// Brings the batches that are waiting up to date, and adds one for the new noises.
 fn queue_noises(world: &mut World) {
+    world.noises.batches.iter_mut().for_each(NoiseBatch::follow_vehicles);
     let noises = std::mem::take(&mut world.sounds.pending_noises);
     if noises.is_empty() {
         return;

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 
 use godot::classes::node::ProcessMode;
-use godot::classes::notify::NodeNotification;
 use godot::prelude::*;
 use propagation_core::settings_table;
 
@@ -138,12 +137,12 @@ settings_table!(declare_manager_class);
 
 #[godot_api]
 impl INode for PropagationManagerNode {
-    fn on_notification(&mut self, what: NodeNotification) {
-        match what {
-            NodeNotification::ENTER_TREE => self.start(),
-            NodeNotification::EXIT_TREE => self.shut_down(),
-            _ => {}
-        }
+    fn enter_tree(&mut self) {
+        self.start();
+    }
+
+    fn exit_tree(&mut self) {
+        self.shut_down();
     }
 
     #[func(gd_self)]

@@ -144,6 +144,7 @@ impl Runtime {
     pub fn configure(&self, world: &mut World) {
         world.core.set_settings(self.settings.get().core);
         world.core.set_real_time(is_real_time());
+        world.core.set_has_worker(true);
         world.core.set_formula(self.formula.borrow().clone());
     }
 

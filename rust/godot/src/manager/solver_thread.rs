@@ -10,6 +10,7 @@ use godot::classes::World3D;
 use godot::prelude::*;
 use propagation_core::{AheadSolver, SolveAhead};
 
+use crate::background::is_real_time;
 use crate::convert::alive;
 use crate::sync::World;
 
@@ -56,6 +57,8 @@ pub(super) struct SolverThread {
     thread: Option<Option<JoinHandle<()>>>,
     /// The worlds that are lent, in the order of the jobs. Holding one keeps its navigation map from being freed.
     lent: Vec<Gd<World3D>>,
+    /// Takes the thread's place under Movie Maker.
+    stand_in: Option<Box<(AheadSolver, SolveAhead)>>,
 }
 
 impl SolverThread {
@@ -64,6 +67,9 @@ impl SolverThread {
     pub fn lend(&mut self, worlds: &mut BTreeMap<InstanceId, World>) {
         if !self.lent.is_empty() || !worlds.values().any(|world| world.core.has_work_ahead()) {
             return;
+        }
+        if !is_real_time() {
+            return self.solve_here(worlds);
         }
         let start = || {
             let shared = self.shared.clone();
@@ -81,6 +87,16 @@ impl SolverThread {
         self.shared.is_recalled.store(false, Ordering::Relaxed);
         drop(jobs);
         thread.thread().unpark();
+    }
+
+    /// Does the thread's work at once, so that every recording is the same, and sounds as the game does.
+    fn solve_here(&mut self, worlds: &mut BTreeMap<InstanceId, World>) {
+        let (solver, job) = &mut **self.stand_in.get_or_insert_default();
+        for World { core, .. } in worlds.values_mut().filter(|world| world.core.has_work_ahead()) {
+            core.lend(job);
+            solver.run(job, &AtomicBool::new(false));
+            core.take_back(job);
+        }
     }
 
     /// Takes the worlds back. If the thread is still at work, it first finishes the sound in hand.

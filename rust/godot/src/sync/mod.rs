@@ -8,6 +8,7 @@ mod adoption;
 mod areas;
 mod backlog;
 mod capture_link;
+mod carried_area;
 mod colliders;
 mod doors;
 mod listener;

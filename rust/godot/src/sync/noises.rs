@@ -1,11 +1,15 @@
 //! The noises that a world's sensors have yet to hear. Under overload they are worked through over several ticks.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use glam::{Affine3A, Vec3};
+use godot::prelude::*;
+
 use super::sensors::Sensor;
 use super::sounds::Noise;
+use crate::convert::{alive, placement};
 use crate::nodes::Heard;
 
 /// No noise is heard later than this.
@@ -16,6 +20,20 @@ const PRESSING_SECONDS: [f32; 2] = [0.12, 0.21];
 const TICK_BUDGET: Duration = Duration::from_micros(3800);
 const LEAST_BUDGET: Duration = Duration::from_micros(500);
 
+enum Passenger {
+    /// By its place from the back of the queue, which stays the same as those in front are heard.
+    Noise(usize),
+    Sensor(usize),
+}
+
+/// A moving node, and the noises and sensors aboard it, which it would leave behind while they wait.
+struct Ride {
+    carrier: InstanceId,
+    /// Where the carrier was when the passengers were last moved.
+    placement: Affine3A,
+    passengers: Vec<Passenger>,
+}
+
 /// The noises of one tick, and the sensors as they were then.
 pub struct NoiseBatch {
     pub noises: VecDeque<Noise>,
@@ -25,6 +43,7 @@ pub struct NoiseBatch {
     pub hearers: Vec<(usize, Heard)>,
     /// Set while a worker helps. Dropping it stops the worker.
     pub help: Option<Arc<()>>,
+    rides: Vec<Ride>,
     /// The seconds since that tick.
     age: f32,
 }
@@ -33,6 +52,46 @@ impl NoiseBatch {
     /// Whether it would be late in the next tick.
     pub fn is_due(&self, dt: f32) -> bool {
         self.age + dt > LATEST_SECONDS - dt / 2.0
+    }
+
+    /// Whether anything in it is aboard a vehicle.
+    pub fn has_passengers(&self) -> bool {
+        !self.rides.is_empty()
+    }
+
+    /// Moves the passengers as far as their vehicles have gone.
+    pub fn follow_vehicles(&mut self) {
+        for ride in &mut self.rides {
+            let Some(now) = placement_of(ride.carrier) else { continue };
+            let step = now * std::mem::replace(&mut ride.placement, now).inverse();
+            for passenger in ride.passengers.iter().filter(|_| step.is_finite()) {
+                match *passenger {
+                    Passenger::Noise(place) => {
+                        if let Some(noise) = self.noises.iter_mut().nth_back(place) {
+                            noise.position = step.transform_point3(noise.position);
+                            noise.shape = noise.shape.as_ref().and_then(|shape| shape.moved_by(step));
+                        }
+                    }
+                    Passenger::Sensor(index) => {
+                        self.sensors[index].position.iter_mut().for_each(|ear| *ear = step.transform_point3(*ear));
+                    }
+                }
+            }
+        }
+    }
+
+    fn find_rides(&mut self, carrier_at: impl Fn(Vec3) -> Option<InstanceId>) {
+        let noises =
+            self.noises.iter().rev().enumerate().map(|(place, it)| (Passenger::Noise(place), Some(it.position)));
+        let sensors = self.sensors.iter().enumerate().map(|(index, it)| (Passenger::Sensor(index), it.position));
+        let mut by_carrier = BTreeMap::<_, Vec<_>>::new();
+        for (passenger, position) in noises.chain(sensors) {
+            if let Some(carrier) = position.and_then(&carrier_at) {
+                by_carrier.entry(carrier).or_default().push(passenger);
+            }
+        }
+        let ride = |(carrier, passengers)| Some(Ride { carrier, placement: placement_of(carrier)?, passengers });
+        self.rides = by_carrier.into_iter().filter_map(ride).collect();
     }
 
     fn pairs_left(&self) -> usize {
@@ -55,6 +114,7 @@ impl NoiseQueue {
             solved: 0,
             hearers: Vec::new(),
             help: None,
+            rides: Vec::new(),
             age: 0.0,
         });
     }
@@ -82,9 +142,18 @@ impl NoiseQueue {
         (began + TICK_BUDGET).max(Instant::now() + needed)
     }
 
+    /// Puts this tick's noises and sensors aboard the moving nodes that carry them, if they must wait.
+    pub fn board(&mut self, carrier_at: impl Fn(Vec3) -> Option<InstanceId>) {
+        self.batches.iter_mut().filter(|batch| batch.age == 0.0).for_each(|batch| batch.find_rides(&carrier_at));
+    }
+
     /// Ends a tick in which so many pairs took so long.
     pub fn end_tick(&mut self, pairs: usize, spent: Duration, dt: f32) {
         self.cost_per_pair = spent.checked_div(pairs as u32).unwrap_or(self.cost_per_pair);
         self.batches.iter_mut().for_each(|batch| batch.age += dt);
     }
+}
+
+fn placement_of(node: InstanceId) -> Option<Affine3A> {
+    alive::<Node3D>(Some(node)).filter(|node| node.is_inside_tree()).map(|node| placement(&node))
 }

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use super::areas::Areas;
 use super::backlog::Backlog;
+use super::carried_area::{CarriedArea, FEWEST_CARRIED};
 use super::doors::Doors;
 use super::reader::{BedAudio, Declared, remove_from_scene};
 use super::world::World;
@@ -30,6 +31,9 @@ struct NodeRecord {
     world: InstanceId,
     placement: Affine3A,
     kind: RecordKind,
+    /// Whether it was found to have moved before this tick came to look, as by a query. It still counts as moving.
+    has_moved_early: bool,
+    carried: Option<CarriedArea>,
 }
 
 /// How a node's move reaches the core.
@@ -76,7 +80,10 @@ impl Reading {
             }
             _ => RecordKind::Other,
         };
-        Some(Self { record: NodeRecord { node, world, placement, kind }, declared })
+        Some(Self {
+            record: NodeRecord { node, world, placement, kind, has_moved_early: false, carried: None },
+            declared,
+        })
     }
 }
 
@@ -152,13 +159,16 @@ impl Registry {
         changes::take_moves(&mut self.moving);
         self.moving.sort();
         self.moving.dedup();
+        let are_many = self.moving.len() >= FEWEST_CARRIED;
         self.moving.retain(|&id| {
             let Some(record) = self.records.get_mut(&id).filter(|record| record.node.is_instance_valid()) else {
                 return false;
             };
             let (now, core_id) = (placement(&record.node), to_core_id(id));
             if now == record.placement {
-                return check == MoveCheck::Query;
+                let is_watched = check == MoveCheck::Query || std::mem::take(&mut record.has_moved_early);
+                record.carried.take_if(|_| !is_watched);
+                return is_watched;
             }
             let core = self.worlds.get_mut(&record.world).filter(|_| is_usable(now)).map(|world| &mut world.core);
             let is_placed = core.is_some_and(|core| match record.kind {
@@ -172,9 +182,15 @@ impl Registry {
                 RecordKind::Other => false,
             });
             if is_placed {
-                record.placement = now;
-                self.areas.note_move(id);
+                (record.placement, record.has_moved_early) = (now, check == MoveCheck::Query);
+                if !matches!(record.kind, RecordKind::Sound) {
+                    self.areas.note_move(id);
+                    record.carried =
+                        record.carried.take().or_else(|| are_many.then(|| CarriedArea::of(&record.node))?);
+                    record.carried.iter().for_each(|area| area.place(now));
+                }
             } else {
+                record.carried = None;
                 to_read.push(id);
             }
             is_placed
@@ -219,9 +235,10 @@ impl Registry {
         if let Some(before) = before.as_ref().filter(|_| !is_in_same_world) {
             self.forget(id, before.world);
         }
-        let Some(Reading { record, declared }) = reading else { return };
-        let has_moved = before.is_some_and(|before| before.placement != record.placement);
-        self.moving.extend((has_moved && is_in_same_world).then_some(id));
+        let Some(Reading { mut record, declared }) = reading else { return };
+        let has_moved = before.as_ref().is_some_and(|before| before.placement != record.placement);
+        record.has_moved_early = is_in_same_world && (has_moved || before.is_some_and(|it| it.has_moved_early));
+        self.moving.extend(record.has_moved_early.then_some(id));
         if matches!(declared, Declared::Zone(_) | Declared::Portal { .. }) {
             self.areas.insert(&record.node, has_moved || !is_in_same_world);
         }

@@ -52,10 +52,10 @@ impl Obstacles {
         self.colliders.is_empty() && self.stand_in().is_none()
     }
 
-    /// Whether a point is in or on a vehicle.
-    pub fn is_riding(&self, point: Vec3) -> bool {
+    /// The vehicle that a point is in or on.
+    pub fn vehicle_at(&self, point: Vec3) -> Option<BodyId> {
         let is_ridden = |body: BodyId| !self.colliders.is_leaf(body) && self.colliders.current().is_aboard(body, point);
-        self.vehicles.iter().any(|vehicle| is_ridden(vehicle.body))
+        self.vehicles.iter().map(|vehicle| vehicle.body).find(|&body| is_ridden(body))
     }
 
     fn late_vehicles(&self) -> impl Iterator<Item = (BodyId, Affine3A)> {
