@@ -61,7 +61,7 @@ impl Areas {
     }
 
     pub fn next_to_poll(&mut self) -> Vec<InstanceId> {
-        self.round_robin.next_batch(&self.parents, AREAS_PER_SOLVE)
+        self.round_robin.next(&self.parents, AREAS_PER_SOLVE)
     }
 
     /// The areas whose parent may have moved since the last call. Godot reports an area's own move at once, but a

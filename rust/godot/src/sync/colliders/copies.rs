@@ -132,7 +132,7 @@ impl ColliderCopies {
             due.sort_by_key(|id| self.reader.tracked.get(id).map_or(u64::MAX, |tracked| tracked.next_poll));
             due.truncate(most);
         }
-        let in_turn = self.shape_polling.next_batch(&self.reader.tracked, READS_PER_ROUND);
+        let in_turn = self.shape_polling.next(&self.reader.tracked, READS_PER_ROUND);
         stale.into_iter().chain(relied_on).chain(in_turn).for_each(|id| self.poll(id));
         self.poll_large_grid();
         if self.round.is_multiple_of(ROUNDS_PER_CLEANUP) {
