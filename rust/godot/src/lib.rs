@@ -10,8 +10,8 @@
 //! nodes < sync < checks < drawing < output < manager < visualizer < baking < editor < entry
 //!
 //! Everything runs on the main thread, apart from `output/audio_thread`, `streams/wav_loop`, the jobs of
-//! `background.rs` and `baking/worker.rs`. A game may also load scenes on a thread of its own, so the statics that node
-//! setters reach are behind locks.
+//! `background.rs`, `manager/solver_thread.rs` and `baking/worker.rs`. A game may also load scenes on a thread of its
+//! own, so the statics that node setters reach are behind locks.
 
 mod autoload;
 mod background;
