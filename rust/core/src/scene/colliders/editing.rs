@@ -65,7 +65,8 @@ impl ColliderSet {
     pub(super) fn set_section(&mut self, id: BodyId, section: SectionId, body: Body, transform: Affine3A) {
         let (kind, bounds) = (body.kind, Aabb::new(Vec3::ZERO, Vec3::ZERO));
         let new = || PlacedBody { sections: SmallVec::new(), kind, bounds, transform, role: Role::Other };
-        let mut placed = PlacedBody { kind, ..self.bodies.remove(&id).unwrap_or_else(new) };
+        let mut placed = self.bodies.remove(&id).unwrap_or_else(|| Box::new(new()));
+        placed.kind = kind;
         if let Ok(at) = placed.place_of(section) {
             let old = placed.sections.remove(at);
             self.remove_pieces(&old);

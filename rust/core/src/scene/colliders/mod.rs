@@ -45,7 +45,8 @@ pub(crate) type Ignored = ArrayVec<BodyId, 12>;
 
 #[derive(Clone, Default)]
 pub(crate) struct ColliderSet {
-    bodies: FxHashMap<BodyId, PlacedBody>,
+    /// They are boxed, since a table of thousands would otherwise take milliseconds to grow.
+    bodies: FxHashMap<BodyId, Box<PlacedBody>>,
     pieces: Slab<Piece>,
     index: SpatialIndex,
     pub revision: u64,
