@@ -59,15 +59,15 @@ fn a_door_and_a_navigation_mesh_are_heard_alike_whether_or_not_the_game_interrup
 
 #[test]
 fn noises_that_wait_aboard_a_train_are_heard_as_they_are_at_rest() {
-    run("budgets.noises_aboard");
+    run("under_way.noises_aboard");
 }
 
 #[test]
 fn the_areas_of_a_large_ship_move_in_the_physics_engine_and_report_their_moves_once_it_stops() {
-    run("budgets.large_ship");
+    run("under_way.large_ship");
 }
 
 #[test]
 fn a_level_that_moves_and_loses_nodes_while_it_is_read_bakes_as_one_at_rest() {
-    run("budgets.bake_under_way");
+    run("under_way.bake_under_way");
 }

@@ -12,6 +12,11 @@ use crate::geometry::{Region, by_position, is_usable_point};
 use crate::slots::Slot;
 
 impl Scene {
+    /// The room that a point is in. That is never the outdoors, nor an overlay.
+    pub fn room_around(&self, point: Vec3) -> Option<ZoneId> {
+        is_usable_point(point).then(|| self.room_at(point))?.map(|slot| self.zones.id(slot))
+    }
+
     /// The zone that holds a point: the higher priority, then the smaller, then the outdoors.
     pub fn zone_at(&self, point: Vec3) -> Option<ZoneId> {
         let slot = is_usable_point(point).then(|| self.overlay_at(point).or_else(|| self.slot_at(point)))?;

@@ -123,13 +123,15 @@ impl BakeOrder {
         let is_edited_root = |tree: Gd<SceneTree>| tree.get_edited_scene_root() == Some(baker.clone().upcast());
         let root = baker.get_parent().filter(|_| baker.is_inside_tree() && !is_edited_root(baker.get_tree()))?;
         // The bake's axes are the world's, since it needs to know which way is up.
-        let first = placement(baker);
-        let to_bake = Affine3A::from_translation((-first.translation).into());
-        let to_baker = Some((to_bake * first).inverse())
-            .filter(|it| it.is_finite() && is_usable_point(first.translation.into()))?;
-        let to_bake_now = || match placement(baker) {
-            now if now == first => to_bake,
-            now => to_bake * first * now.inverse(),
+        let place = placement(baker);
+        let to_bake = Affine3A::from_translation((-place.translation).into());
+        let to_baker = Some((to_bake * place).inverse())
+            .filter(|it| it.is_finite() && is_usable_point(place.translation.into()))?;
+        let level_now = || root.clone().try_cast::<Node3D>().map_or(Affine3A::IDENTITY, |level| placement(&level));
+        let level_then = level_now();
+        let to_bake_now = || match level_now() {
+            now if now == level_then => to_bake,
+            now => to_bake * level_then * now.inverse(),
         };
         Some(LevelReading { geometry: geometry::read(&root, source, self.mask, to_bake_now, pace).await, to_baker })
     }

@@ -69,7 +69,7 @@ pub(super) fn tick(
     }
     let Propagator { scene, obstacles, .. } = &world.core;
     world.noises.board(|point| {
-        let room = scene.zone_at(point).filter(|&zone| is_moving(zone)).map(|zone| zone.0);
+        let room = scene.room_around(point).filter(|&zone| is_moving(zone)).map(|zone| zone.0);
         from_core_id(room.or_else(|| Some(obstacles.vehicle_at(point)?.0))?)
     });
     world.noises.end_tick(pairs - world.noises.pairs_left(), start.elapsed(), dt);

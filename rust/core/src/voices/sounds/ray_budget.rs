@@ -92,7 +92,7 @@ pub(super) struct RayBudget {
     /// A measurement is never left half done, so the rays that it takes beyond the budget come out of later ticks.
     debt: usize,
     /// Two ticks' rays are cast in every other tick, because the first ray of a tick costs as much as many later ones.
-    is_off_tick: bool,
+    was_off_tick: bool,
 }
 
 impl RayBudget {
@@ -100,11 +100,13 @@ impl RayBudget {
     /// budget, up to one for each voice, but in real time only one-shots are sure to be.
     pub fn spend(&mut self, emitters: &mut Emitters, context: &mut SoundContext, tracer: &mut OcclusionTracer) {
         self.queue_sounds(emitters, context, Urgency::Due);
-        self.is_off_tick = !self.is_off_tick;
         let rays = context.listener.world.settings.rays_per_tick;
-        let budget = if self.is_off_tick { 0 } else { (2 * rays).saturating_sub(self.debt) };
+        let budget = if self.was_off_tick { (2 * rays).saturating_sub(self.debt) } else { 0 };
         self.measure(emitters, context, tracer, budget);
-        self.debt = self.debt.saturating_sub(rays);
+        // After a recall, the rest of the same budget is spent later.
+        if !context.is_recalled {
+            (self.debt, self.was_off_tick) = (self.debt.saturating_sub(rays), !self.was_off_tick);
+        }
     }
 
     /// Measures only the urgent sounds, in a tick whose budget a worker has spent.
