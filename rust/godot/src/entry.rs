@@ -4,12 +4,26 @@
 
 use godot::init::InitStage;
 use godot::prelude::*;
+use godot::sys::{
+    GDExtensionBool, GDExtensionClassLibraryPtr, GDExtensionInitialization, GDExtensionInterfaceGetProcAddress,
+};
 
-use crate::{background, manager};
+use crate::{background, late_binding, manager};
+
+/// The `entry_symbol` of the `.gdextension` file.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn audio_propagation_init(
+    get_proc_address: GDExtensionInterfaceGetProcAddress,
+    library: GDExtensionClassLibraryPtr,
+    initialization: *mut GDExtensionInitialization,
+) -> GDExtensionBool {
+    // SAFETY: Godot calls this, and the arguments are its own.
+    unsafe { audio_propagation_init_gdext(late_binding::interface_for(get_proc_address), library, initialization) }
+}
 
 struct AudioPropagation;
 
-#[gdextension(entry_symbol = audio_propagation_init)]
+#[gdextension(entry_symbol = audio_propagation_init_gdext)]
 unsafe impl ExtensionLibrary for AudioPropagation {
     fn on_stage_init(stage: InitStage) {
         if stage == InitStage::Scene {
