@@ -1,4 +1,5 @@
-# Builds the library for every platform, and packs them all into the Asset Library zip.
+# Builds one zip for every platform, plays a scene with it in the official Godot on each desktop, and publishes it.
+# Started by hand on a branch, it does everything but publish.
 name: Release
 
 on:
@@ -9,109 +10,62 @@ on:
 permissions:
   contents: read
 
-env:
-  CARGO_PROFILE_RELEASE_STRIP: symbols
-
 defaults:
   run:
     shell: bash
 
 jobs:
-  linux:
-    strategy:
-      matrix:
-        runner: [ubuntu-24.04, ubuntu-24.04-arm]
-    runs-on: ${{ matrix.runner }}
-    steps:
-      - uses: actions/checkout@v4
-      - run: rustup update stable && rustup default stable
-      - name: Build against the oldest glibc
-        run: |
-          cargo xtask package
-          unzip -q target/package/*.zip -d unpacked
-      - uses: actions/upload-artifact@v4
-        with:
-          name: library-${{ matrix.runner }}
-          path: unpacked/addons/audio_propagation/bin
-          if-no-files-found: error
-
-  windows:
-    runs-on: windows-2022
-    env:
-      # So that players need no Visual C++ runtime.
-      RUSTFLAGS: -C target-feature=+crt-static
-    steps:
-      - uses: actions/checkout@v4
-      - run: rustup update stable --no-self-update && rustup default stable
-      - name: Build
-        run: |
-          for arch in x86_64 aarch64; do
-            rustup target add "$arch-pc-windows-msvc"
-            cargo build --release --locked --package audio-propagation --target "$arch-pc-windows-msvc"
-            mkdir -p "bin/windows-$arch"
-            cp "target/$arch-pc-windows-msvc/release/audio_propagation.dll" "bin/windows-$arch/"
-          done
-      - uses: actions/upload-artifact@v4
-        with:
-          name: library-windows
-          path: bin
-          if-no-files-found: error
-
-  macos:
-    runs-on: macos-15
-    steps:
-      - uses: actions/checkout@v4
-      - run: rustup update stable && rustup default stable
-      - name: Build one universal library
-        run: |
-          for arch in x86_64 aarch64; do
-            rustup target add "$arch-apple-darwin"
-            cargo build --release --locked --package audio-propagation --target "$arch-apple-darwin"
-          done
-          mkdir -p bin/macos
-          lipo -create target/*-apple-darwin/release/libaudio_propagation.dylib -output bin/macos/libaudio_propagation.dylib
-          codesign --force --sign - bin/macos/libaudio_propagation.dylib
-      - uses: actions/upload-artifact@v4
-        with:
-          name: library-macos
-          path: bin
-          if-no-files-found: error
-
-  android:
-    runs-on: ubuntu-24.04
-    steps:
-      - uses: actions/checkout@v4
-      - run: rustup update stable && rustup default stable
-      - name: Build for API level 24, with 16 KB pages
-        run: |
-          for arch in aarch64 x86_64; do
-            rustup target add "$arch-linux-android"
-            linker="$ANDROID_NDK_LATEST_HOME/toolchains/llvm/prebuilt/linux-x86_64/bin/$arch-linux-android24-clang"
-            RUSTFLAGS="-C linker=$linker -C link-arg=-Wl,-z,max-page-size=16384" \
-              cargo build --release --locked --package audio-propagation --target "$arch-linux-android"
-            mkdir -p "bin/android-$arch"
-            cp "target/$arch-linux-android/release/libaudio_propagation.so" "bin/android-$arch/"
-          done
-      - uses: actions/upload-artifact@v4
-        with:
-          name: library-android
-          path: bin
-          if-no-files-found: error
-
   package:
-    needs: [linux, windows, macos, android]
+    # This image has the Android NDK, and conda for the tools that sign the library for macOS.
     runs-on: ubuntu-24.04
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: rustup update stable && rustup default stable
-      - uses: actions/download-artifact@v4
-        with:
-          pattern: library-*
-          merge-multiple: true
-          path: libraries
-      - run: cargo xtask package --libraries libraries
-      - uses: actions/upload-artifact@v4
+      - name: Check the version, and take its section from the changelog
+        if: github.ref_type == 'tag'
+        run: cargo xtask release-notes "$GITHUB_REF_NAME" > notes.md
+      - run: cargo xtask package --all
+      - name: Check that the NDK was found
+        run: unzip -l target/package/*.zip '*/android-aarch64/*'
+      - if: github.ref_type == 'tag'
+        run: cp notes.md target/package/
+      - uses: actions/upload-artifact@v7
         with:
           name: audio-propagation
-          path: target/package/*.zip
+          path: target/package/
           if-no-files-found: error
+
+  play:
+    needs: package
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, windows-2025, macos-15, macos-15-intel]
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v7
+      - run: rustup update stable --no-self-update && rustup default stable
+      - uses: actions/download-artifact@v8
+        with:
+          name: audio-propagation
+          path: release
+      - name: Play a scene in the official Godot
+        run: cargo xtask test --zip release/*.zip
+
+  publish:
+    needs: play
+    if: github.ref_type == 'tag'
+    runs-on: ubuntu-24.04
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v8
+        with:
+          name: audio-propagation
+      - env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+        run: |
+          sha256sum --check ./*.sha256
+          gh release create "$GITHUB_REF_NAME" ./*.zip ./*.sha256 --verify-tag \
+            --title "Audio Propagation ${GITHUB_REF_NAME#v}" --notes-file notes.md

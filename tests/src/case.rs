@@ -3,13 +3,14 @@
 //! A case is a GDScript function in `project/cases/`, named as `file.function`.
 
 use std::fs;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use propagation_harness::audio::Clip;
-use propagation_harness::engine::Godot;
+use propagation_harness::engine::{Godot, keep_settings_in};
 use propagation_harness::{Display, Finished, addon, repository, run_to_end, synth};
 use serde_json::Value;
 
@@ -53,7 +54,9 @@ impl Project {
     pub fn fresh() -> Self {
         LazyLock::force(&GODOT);
         let test = std::thread::current().name().unwrap().replace("::", "-");
-        let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join(test);
+        // The name is cut short, since a path on Windows may have only 260 characters.
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one(&test) as u32;
+        let root = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{test:.50}-{hash:08x}"));
         let _ = fs::remove_dir_all(&root);
         addon::install_into(&root).unwrap();
         let project = Self { root, fps: 60 };
@@ -112,9 +115,7 @@ impl Project {
     }
 
     pub fn run_within(&self, command: &mut Command, limit: Duration) -> Finished {
-        for variable in ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME", "APPDATA"] {
-            command.env(variable, self.root.join("out"));
-        }
+        keep_settings_in(&self.root.join("out"), command);
         run_to_end(command, &self.root.join("out/log.txt"), limit).unwrap()
     }
 

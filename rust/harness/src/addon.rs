@@ -44,7 +44,11 @@ pub fn compile(command: &mut Command) -> Result<PathBuf> {
     messages
         .filter(|message| message["target"]["name"] == "audio_propagation")
         .flat_map(|message| message["filenames"].as_array().cloned().unwrap_or_default())
-        .find_map(|name| name.as_str().filter(|name| name.ends_with(DLL_SUFFIX)).map(PathBuf::from))
+        .find_map(|name| {
+            name.as_str()
+                .filter(|name| [".so", ".dll", ".dylib"].iter().any(|end| name.ends_with(end)))
+                .map(PathBuf::from)
+        })
         .context("Cargo built no library")
 }
 

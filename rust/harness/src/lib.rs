@@ -1,10 +1,11 @@
 //! Helpers that `cargo xtask` and the tests share. They build the addon, find and run Godot, synthesise and measure
 //! audio, and generate levels and score their bakes.
 //!
-//! Layers: folders < process < kemar < display < engine < addon < audio < decay < synth < levels
+//! Layers: folders < process < debian < kemar < display < engine < addon < audio < decay < synth < levels
 
 pub mod addon;
 pub mod audio;
+pub mod debian;
 mod decay;
 mod display;
 pub mod engine;

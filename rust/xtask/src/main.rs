@@ -10,7 +10,9 @@ mod layers;
 mod levels;
 mod package;
 mod pictures;
+mod platforms;
 mod plot;
+mod release_notes;
 mod replay;
 mod sounds;
 mod test;
@@ -22,6 +24,8 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Parser;
 use propagation_harness::{addon, has_display, repository};
+
+use package::Libraries;
 
 /// Builds, plays and tests Audio Propagation. GODOT names the engine to use; without it, one is
 /// found on the PATH or installed into your cache folder.
@@ -42,6 +46,12 @@ enum Task {
     },
     /// Runs every test, including those in real Godot.
     Test {
+        /// Instead, builds every platform's library, and runs what it can of them under qemu and Wine.
+        #[arg(long, conflicts_with_all = ["arguments", "zip"])]
+        platforms: bool,
+        /// Instead, installs this zip in a new project, and checks what a headless Godot plays with it.
+        #[arg(long, value_name = "FILE", conflicts_with = "arguments")]
+        zip: Option<PathBuf>,
         /// Passed to the test programs: a name to filter by, or --nocapture to print the figures.
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<String>,
@@ -54,9 +64,17 @@ enum Task {
     },
     /// Writes the Asset Library zip to target/package/, with a release build for this machine.
     Package {
+        /// Builds for Windows, macOS and Linux, and for Android if ANDROID_NDK_HOME is set. This needs Linux.
+        #[arg(long, conflicts_with = "libraries")]
+        all: bool,
         /// Packs the libraries in this folder instead. It is laid out as the addon's bin/.
         #[arg(long)]
         libraries: Option<PathBuf>,
+    },
+    /// Prints the changelog's section for a release, after checking the tag against the version.
+    ReleaseNotes {
+        /// The release's tag, such as v1.2.0.
+        tag: String,
     },
     /// Bakes levels whose rooms are known, prints how well it did, and draws floor plans in target/score/.
     Score {
@@ -108,10 +126,16 @@ fn run(task: Task) -> Result<()> {
         Task::Demo { editor: true, .. } => demo::Demo::prepare()?.play(&["--editor"]),
         Task::Demo { record: false, .. } if has_display() => demo::Demo::prepare()?.play(&[]),
         Task::Demo { .. } => demo::Demo::prepare()?.record(),
-        Task::Test { arguments } => test::run(&arguments),
+        Task::Test { platforms: true, .. } => platforms::run(),
+        Task::Test { zip: Some(zip), .. } => platforms::try_zip(&zip),
+        Task::Test { arguments, .. } => test::run(&arguments),
         Task::Build { release } => addon::build(release).map(|library| println!("Built {}", library.display())),
-        Task::Package { libraries } => package::write(libraries.as_deref(), &repository().join("target/package"))
-            .map(|zip| println!("Wrote {}", zip.display())),
+        Task::Package { all, libraries } => {
+            let built = if all { Libraries::All } else { Libraries::ThisMachine };
+            package::write(libraries.as_deref().map_or(built, Libraries::In), &repository().join("target/package"))
+                .map(|zip| println!("Wrote {}", zip.display()))
+        }
+        Task::ReleaseNotes { tag } => release_notes::for_tag(&tag).map(|notes| println!("{notes}")),
         Task::Score { levels } => levels::score::run(&levels),
         Task::Accuracy { measured } => accuracy::run(measured.as_deref()),
         Task::Bench { parts, short, levels } => bench::run(&parts, &levels, short),

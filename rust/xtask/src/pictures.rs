@@ -37,7 +37,7 @@ pub fn take(demo: &Demo, filter: &str) -> Result<()> {
             ]);
             command.arg("res://house/house.tscn");
             // A fresh configuration gives the editor its default layout, and leaves the user's settings alone.
-            command.env("XDG_CONFIG_HOME", scratch.path());
+            propagation_harness::engine::keep_settings_in(scratch.path(), &mut command);
         } else {
             command.args(["--fixed-fps", "60", "--script", "res://addons/pictures/game.gd"]);
         }

@@ -3,11 +3,12 @@
 mod official;
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
+use crate::debian;
 use crate::display::Display;
 use crate::folders::cache_folder;
 use crate::process::{Finished, run_to_end};
@@ -30,7 +31,7 @@ impl Godot {
         let cache = cache_folder().context("Godot cannot be installed; set GODOT")?;
         let lock = std::fs::File::create(cache.join("install.lock"))?;
         lock.lock()?;
-        let installed = if is_debian() { unpack_from_debian(&cache.join("debian")) } else { official::install(&cache) };
+        let installed = if debian::is_here() { debian::godot() } else { official::install(&cache) };
         Self::at(&installed.context("cannot install Godot; install 4.4 or later yourself, and set GODOT to it")?)
     }
 
@@ -85,31 +86,21 @@ impl Godot {
     }
 }
 
+/// Has Godot keep its settings, caches and `user://` files in a folder, and leave the user's own alone.
+pub fn keep_settings_in<'a>(folder: &Path, command: &'a mut Command) -> &'a mut Command {
+    let variables: &[&str] = match std::env::consts::OS {
+        "windows" => &["APPDATA", "LOCALAPPDATA"],
+        "macos" => &["HOME"],
+        _ => &["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"],
+    };
+    command.envs(variables.iter().map(|variable| (variable, folder)))
+}
+
 fn is_supported(printed: &str) -> bool {
     printed.lines().any(|line| {
         let mut numbers = line.trim().split('.').map(|part| part.parse::<u32>().ok());
         numbers.next().flatten().zip(numbers.next().flatten()).is_some_and(|version| version >= OLDEST_VERSION)
     })
-}
-
-fn is_debian() -> bool {
-    let release = std::fs::read_to_string("/etc/os-release").unwrap_or_default();
-    cfg!(target_arch = "x86_64") && release.lines().any(|line| line == "ID=debian")
-}
-
-/// The copy in `prefix` is a cache with no version in its key. It is reused for as long as it runs, so delete the
-/// folder to get a newer Godot.
-fn unpack_from_debian(prefix: &Path) -> Result<PathBuf> {
-    if !prefix.join("bin/godot").exists() {
-        eprintln!("Unpacking Debian's Godot into {}.", prefix.display());
-    }
-    let output = Command::new("bash")
-        .args(["-c", include_str!("unpack-godot.sh"), "unpack-godot.sh"])
-        .arg(prefix)
-        .stderr(Stdio::inherit())
-        .output()?;
-    ensure!(output.status.success(), "unpacking Debian's packages failed");
-    Ok(String::from_utf8(output.stdout)?.trim().into())
 }
 
 #[cfg(test)]

@@ -1,9 +1,12 @@
 //! `cargo xtask package`: the zip for the Asset Library.
 
-mod library;
+mod build;
+mod inspect;
 mod notices;
+mod signature;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
+mod toolchain;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -12,33 +15,46 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use propagation_harness::{addon, repository};
+use sha2::{Digest, Sha256};
 use zip::write::SimpleFileOptions;
 
+pub use build::WINDOWS;
+pub use toolchain::cargo_for;
+
+const ZIP: &str = concat!("audio-propagation-", env!("CARGO_PKG_VERSION"), ".zip");
 const MANIFEST: &str = "audio_propagation.gdextension";
+
+const MACOS: &str = "bin/macos/libaudio_propagation.dylib";
 
 /// The contents of files, keyed by their paths relative to the addon's folder.
 type Files = BTreeMap<String, Vec<u8>>;
 
-/// Packs this machine's library, or those in a folder that is laid out as the addon's `bin/`.
-pub fn write(libraries: Option<&Path>, folder: &Path) -> Result<PathBuf> {
+/// Which libraries go into the zip.
+#[derive(Clone, Copy)]
+pub enum Libraries<'a> {
+    ThisMachine,
+    All,
+    /// Those in a folder that is laid out as the addon's `bin/`.
+    In(&'a Path),
+}
+
+/// Writes the zip into a folder, with its SHA-256 checksum beside it.
+pub fn write(libraries: Libraries, folder: &Path) -> Result<PathBuf> {
     let mut files = Files::new();
     read_folder(&repository().join(addon::FOLDER), "", &mut files)?;
     match libraries {
-        Some(libraries) => read_folder(libraries, "bin/", &mut files)?,
-        None => {
-            let path = addon::library_path();
-            let path = path.strip_prefix(addon::FOLDER)?.to_string_lossy().replace('\\', "/");
-            files.insert(path, fs::read(library::build()?)?);
-        }
-    }
-    for (path, bytes) in files.iter().filter(|(path, _)| path.starts_with("bin/")) {
-        library::check(path, bytes).with_context(|| format!("{path} cannot be released"))?;
+        Libraries::ThisMachine => files.extend(build::for_this_machine()?),
+        Libraries::All => files.extend(build::for_all_platforms()?),
+        Libraries::In(libraries) => read_folder(libraries, "bin/", &mut files)?,
     }
     files.insert(MANIFEST.to_owned(), manifest_for(&files)?.into());
+    for (path, bytes) in files.iter().filter(|(path, _)| path.starts_with("bin/")) {
+        inspect::check(path, bytes).with_context(|| format!("{path} cannot be released"))?;
+    }
     files.insert("THIRD_PARTY_NOTICES.txt".to_owned(), notices::write()?.into());
 
     fs::create_dir_all(folder)?;
-    let file = folder.join(concat!("audio-propagation-", env!("CARGO_PKG_VERSION"), ".zip"));
+    let file = folder.join(ZIP);
     let mut zip = zip::ZipWriter::new(fs::File::create(&file)?);
     for (path, bytes) in &files {
         let mode = if path.starts_with("bin/") { 0o755 } else { 0o644 };
@@ -46,6 +62,8 @@ pub fn write(libraries: Option<&Path>, folder: &Path) -> Result<PathBuf> {
         zip.write_all(bytes)?;
     }
     zip.finish()?;
+    let checksum: String = Sha256::digest(fs::read(&file)?).iter().map(|byte| format!("{byte:02x}")).collect();
+    fs::write(file.with_added_extension("sha256"), format!("{checksum}  {ZIP}\n"))?;
     Ok(file)
 }
 
@@ -77,5 +95,10 @@ fn manifest_for(files: &Files) -> Result<String> {
         ensure!(named.contains(path), "{path} is no platform's library; those are {}", named.join(", "));
     }
     let kept = manifest.lines().filter(|line| library_in(line).is_none_or(|path| files.contains_key(&path)));
-    Ok(kept.flat_map(|line| [line, "\n"]).collect())
+    let manifest: String = kept.flat_map(|line| [line, "\n"]).collect();
+    // A Mac builds only its own slice, and must not claim the other.
+    Ok(match files.get(MACOS).and_then(|library| inspect::architectures(library).ok()).as_deref() {
+        Some([arch]) => manifest.replace("macos.single", &format!("macos.single.{}", arch.replace("aarch64", "arm64"))),
+        _ => manifest,
+    })
 }
