@@ -3,14 +3,14 @@
 use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use assert_no_alloc::{assert_no_alloc, reset_violation_count, violation_count};
 use glam::{Vec3, vec3};
 use propagation_core::geometry::{CustomGeometry, CustomShape};
 use propagation_core::scene::{
-    BedId, BodyId, Formula, Hit, Material, PartId, PortalId, Profile, RayCaster, RayStatistics, ReverbFormula, Sound,
-    SoundId, Zone, ZoneId,
+    BedId, BodyId, Formula, Hit, Material, Navigation, PartId, PortalId, Profile, RayCaster, RayStatistics,
+    ReverbFormula, Sound, SoundId, Zone, ZoneId,
 };
 use propagation_core::{AheadSolver, Decibels, Propagator, SolveAhead};
 
@@ -18,6 +18,7 @@ use crate::building::{building, spot};
 use crate::level::*;
 use crate::random::{check, sequence};
 use crate::sound_rig::SoundRig;
+use crate::yard::Yard;
 
 #[derive(Default)]
 struct Worker(AheadSolver, SolveAhead);
@@ -140,6 +141,34 @@ fn the_worker_takes_the_rays_from_the_tick_and_neither_allocates() {
     }
     assert!(ahead > 100 + 5 * in_ticks, "{ahead} and {in_ticks}");
     assert_eq!(violation_count(), 0);
+}
+
+#[test]
+fn a_worker_that_is_always_recalled_among_its_rays_leaves_their_budget_to_the_tick() {
+    /// It is asked for a detour for each occluded sound.
+    struct Recalling(AtomicBool);
+    impl Navigation for Recalling {
+        fn find_path(&self, _: Vec3, _: Vec3, _: &mut Vec<Vec3>) {
+            self.0.store(true, Ordering::Relaxed);
+        }
+    }
+    let (mut yard, Worker(mut solver, mut work)) = (Yard::default(), Worker::default());
+    let recalling = Arc::new(Recalling(AtomicBool::new(false)));
+    yard.configure(|settings| settings.rays_per_tick = 10_000);
+    yard.core.obstacles.navigation = Some(recalling.clone());
+    yard.core.set_has_worker(true);
+    (0..30).for_each(|id| yard.play(id, vec3(0.1 * id as f32, 0.0, -6.0)));
+    for tick in 0..40 {
+        if tick == 20 {
+            yard.block(Vec3::Z * -3.0, vec3(200.0, 200.0, 0.2));
+        }
+        yard.run(Vec3::ZERO, 1);
+        recalling.0.store(false, Ordering::Relaxed);
+        yard.core.lend(&mut work);
+        solver.run(&mut work, &recalling.0);
+        yard.core.take_back(&mut work);
+    }
+    (0..30).for_each(|id| close(yard.heard(id).occlusion.amount, 1.0, 0.0));
 }
 
 #[test]
