@@ -13,6 +13,8 @@ use super::toolchain::{android_linker, apple_tool, cargo_for};
 use super::{Files, MACOS};
 
 pub const WINDOWS: &str = "x86_64-pc-windows-gnu";
+/// The version of the SDK whose stubs Zig links against.
+const MACOS_SDK: &str = "15.5";
 /// Godot's own lowest level.
 const ANDROID_API_LEVEL: u32 = 24;
 
@@ -25,7 +27,7 @@ pub fn for_this_machine() -> Result<Files> {
         _ => fs::read(compile(
             cargo_for("build", &format!("{ARCH}-pc-windows-msvc"))?,
             "symbols",
-            &["-Ctarget-feature=+crt-static".to_owned()],
+            &["-Ctarget-feature=+crt-static"],
         )?)?,
     };
     let path = addon::library_path().strip_prefix(addon::FOLDER)?.to_string_lossy().replace('\\', "/");
@@ -69,17 +71,16 @@ fn macos(architectures: &[&str]) -> Result<Vec<u8>> {
     for &arch in architectures {
         let mut command = cargo_for("build", &format!("{arch}-apple-darwin"))?;
         let [major, minor] = MACOS_FLOORS[usize::from(arch == "aarch64")];
-        command.env("MACOSX_DEPLOYMENT_TARGET", format!("{major}.{minor}"));
+        let oldest = format!("{major}.{minor}");
+        command.env("MACOSX_DEPLOYMENT_TARGET", &oldest);
         // The linker strips it. Rust's own stripping misaligns the symbols' names, and macOS 27 then refuses the library
         // (rust-lang/rust#157750).
-        let mut arguments = vec!["-Wl,-S", "-Wl,-x"];
-        // Zig takes the oldest version from its target, and not from the variable.
-        let target = format!("{arch}-macos.{major}.{minor}-none");
-        if OS != "macos" {
-            arguments.extend(["-target", &target]);
-        }
-        let flags: Vec<_> = arguments.iter().map(|argument| format!("-Clink-arg={argument}")).collect();
-        lipo.arg(compile(command, "none", &flags)?);
+        let slice = compile(command, "none", &["-Clink-arg=-Wl,-S", "-Clink-arg=-Wl,-x"])?;
+        // The code is compiled for the oldest version, but Zig marks every library as needing macOS 13.
+        let (marked, mut vtool) = (folder.path().join(arch), apple_tool("vtool")?);
+        vtool.args([if major < 11 { "-set-version-min" } else { "-set-build-version" }, "macos", &oldest, MACOS_SDK]);
+        succeed(vtool.args(["-replace", "-output"]).arg(&marked).arg(slice))?;
+        lipo.arg(marked);
     }
     succeed(lipo.args(["-create", "-output"]).arg(&library))?;
     succeed(apple_tool("codesign")?.args(["--force", "--sign", "-"]).arg(&library))?;
@@ -88,7 +89,7 @@ fn macos(architectures: &[&str]) -> Result<Vec<u8>> {
 
 /// `flags` replaces any of the user's own, since one such as `target-cpu=native` would keep other machines from running
 /// the library.
-fn compile(mut command: Command, strip: &str, flags: &[String]) -> Result<PathBuf> {
+fn compile(mut command: Command, strip: &str, flags: &[&str]) -> Result<PathBuf> {
     command.env("CARGO_PROFILE_RELEASE_STRIP", strip).env("CARGO_PROFILE_RELEASE_BUILD_OVERRIDE_STRIP", "none");
     addon::compile(command.env("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f")).arg("--release"))
 }

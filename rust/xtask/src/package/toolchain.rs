@@ -13,7 +13,7 @@ const LINKERS: [&str; 2] = ["cargo-zigbuild==0.23.4", "ziglang==0.15.2"];
 const CONDA_RUST: &str = "1.94.0";
 const CONDA_TARGETS: [&str; 4] =
     ["aarch64-apple-darwin", "x86_64-apple-darwin", "aarch64-unknown-linux-gnu", "aarch64-apple-ios"];
-/// Apple's tools for joining libraries, and one that signs them.
+/// Apple's tools for marking and joining libraries, and one that signs them.
 const APPLE_TOOLS: [&str; 2] = ["cctools_osx-arm64", "sigtool"];
 
 /// A Cargo command for a target, such as `build` or `test`. The target may end in a version of glibc.
@@ -45,7 +45,7 @@ pub fn cargo_for(subcommand: &str, target: &str) -> Result<Command> {
     Ok(command)
 }
 
-/// One of the tools that make a library for macOS: `lipo` or `codesign`.
+/// One of the tools that make a library for macOS: `vtool`, `lipo` or `codesign`.
 pub fn apple_tool(name: &str) -> Result<Command> {
     if cfg!(target_os = "macos") {
         return Ok(Command::new(name));
