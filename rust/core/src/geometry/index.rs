@@ -4,7 +4,6 @@ use glam::{Vec3, Vec3A};
 use parry3d::bounding_volume::{Aabb, BoundingVolume};
 use parry3d::partitioning::{Bvh, BvhBuildStrategy, BvhNode};
 
-use super::shortlist::Shortlist;
 use crate::slots::Slot;
 
 /// Bounds are stored with this margin, so that a moving item seldom has to be reinserted.
@@ -44,17 +43,18 @@ impl SpatialIndex {
         self.0.insert(bounds, slot as u32);
     }
 
-    /// The first item that a segment hits. `cast` tests one slot: given a limit, it returns the share of `displacement`
-    /// at which the item is hit, and what it found there.
+    /// The first item that a segment hits before the share `limit` of `displacement`. `cast` tests one slot: given a
+    /// limit, it returns the share at which the item is hit, and what it found there.
     pub fn first_along<T: Copy>(
         &self,
         from: Vec3,
         displacement: Vec3,
+        limit: f32,
         cast: impl Fn(Slot, f32) -> Option<(f32, T)>,
     ) -> Option<SlotHit<T>> {
         let ray = BoundsRay::new(from, displacement, GRAZE_METERS);
         let entry = |node: &BvhNode, limit: f32| ray.entry(node, limit).unwrap_or(f32::MAX);
-        let found = self.0.find_best(1.0, entry, |leaf, limit| cast(leaf as Slot, limit));
+        let found = self.0.find_best(limit, entry, |leaf, limit| cast(leaf as Slot, limit));
         found.map(|(leaf, (share, found))| SlotHit { slot: leaf as Slot, share, found })
     }
 
@@ -64,10 +64,10 @@ impl SpatialIndex {
         self.0.leaves(move |node| ray.entry(node, 1.0).is_some()).map(|leaf| leaf as Slot)
     }
 
-    /// The items that overlap a box, as a list for fast ray casts. `None` if there are too many.
-    pub fn shortlist(&self, place: Aabb) -> Option<Shortlist> {
+    /// The slots that a ray within a box may meet, with their bounds.
+    pub fn bounds_overlapping(&self, place: Aabb) -> impl Iterator<Item = (Slot, Aabb)> {
         let with_bounds = |slot: Slot| Some((slot, self.0.leaf_node(slot as u32)?.aabb()));
-        Shortlist::of(place, self.overlapping(place.loosened(GRAZE_METERS)).filter_map(with_bounds))
+        self.overlapping(place.loosened(GRAZE_METERS)).filter_map(with_bounds)
     }
 
     pub fn remove(&mut self, slot: Slot) {

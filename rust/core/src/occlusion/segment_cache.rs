@@ -73,7 +73,7 @@ impl SegmentCache {
             && entry.ignored == *ignored
             && !colliders.has_changed_near(ends, entry.revision);
         holds.then(|| {
-            entry.revision = colliders.revision;
+            entry.revision = colliders.revision();
             entry.occlusion
         })
     }
@@ -85,7 +85,7 @@ impl SegmentCache {
         let seconds = SECONDS_KEPT * (1.0 - 0.5 * place as f64 / ENTRIES as f64);
         let expires = self.seconds + if is_nearby { SECONDS_KEPT_NEARBY } else { seconds };
         self.is_kept[place] = true;
-        let (revision, measured) = (colliders.revision, self.seconds);
+        let (revision, measured) = (colliders.revision(), self.seconds);
         self.entries[place] = Some(CachedSegment { ends, ignored, occlusion, revision, measured, expires });
     }
 }

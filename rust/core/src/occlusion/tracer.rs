@@ -103,7 +103,7 @@ impl OcclusionTracer {
         if !is_shared {
             let occlusion = self.cast(context, &context.ignored, segment, kept);
             if let Some(foreseen) = self.foreseen.as_ref().filter(|_| self.is_ahead) {
-                foreseen.keep(segment.ends, request.range, &context.ignored, colliders.revision, occlusion);
+                foreseen.keep(segment.ends, request.range, &context.ignored, colliders.revision(), occlusion);
             }
             return occlusion;
         }

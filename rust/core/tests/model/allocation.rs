@@ -1,12 +1,14 @@
 //! A tick must not allocate once the level has been loaded.
 
 use assert_no_alloc::{AllocDisabler, assert_no_alloc, reset_violation_count, violation_count};
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
+use propagation_core::SolveAhead;
 use propagation_core::scene::PortalId;
 
 use crate::building::{building, spot};
 use crate::level::DT;
 use crate::random::{check, sequence};
+use crate::yard::Yard;
 
 #[global_allocator]
 static ALLOCATOR: AllocDisabler = AllocDisabler;
@@ -39,4 +41,23 @@ fn a_steady_tick_allocates_nothing() {
     });
     assert_no_alloc(|| std::hint::black_box(vec![Vec3::ZERO]).len());
     assert!(violation_count() > 0, "the allocator is not being watched");
+}
+
+#[test]
+fn a_vehicle_that_moves_while_a_worker_has_the_colliders_copies_none_of_the_scenery() {
+    let allocations_among = |walls: u32| {
+        let mut yard = Yard::default();
+        (0..walls).for_each(|wall| _ = yard.block(Vec3::X * (20 + wall) as f32, Vec3::splat(0.5)));
+        let (lift, colliders) = (yard.block(Vec3::ZERO, Vec3::splat(3.0)), yard.core.obstacles.colliders.clone());
+        colliders.place(lift, Affine3A::from_translation(Vec3::Y));
+        let mut work = SolveAhead::default();
+        yard.core.lend(&mut work);
+        reset_violation_count();
+        assert_no_alloc(|| colliders.place(lift, Affine3A::from_translation(Vec3::Y * 2.0)));
+        assert!(colliders.is_lent() && colliders.is_vehicle(lift));
+        yard.core.take_back(&mut work);
+        assert!(!colliders.is_lent());
+        violation_count()
+    };
+    assert_eq!(allocations_among(1000), allocations_among(1));
 }

@@ -239,7 +239,8 @@ impl BounceTracer {
             self.survey.trace(&WithoutActors(colliders), &self.carriers, root, settings, 0);
             self.openness.add(&self.survey.trace);
             self.root = Some(root);
-            (self.changed_at, self.changed_revision, self.surveys_left) = (root, colliders.revision, SURVEYS_TO_SETTLE);
+            (self.changed_at, self.changed_revision, self.surveys_left) =
+                (root, colliders.revision(), SURVEYS_TO_SETTLE);
         }
     }
 

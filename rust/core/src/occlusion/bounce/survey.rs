@@ -72,7 +72,7 @@ impl Survey {
     /// Keeps those of a target's detours that are still open, and adds any others that the last trace reveals.
     pub fn find_detours(&mut self, colliders: &ColliderSet, ignored: &[BodyId], target: &mut Target) {
         let max_cells = MAX_CELLS[usize::from(!self.follows_targets)];
-        if std::mem::replace(&mut self.revision, colliders.revision) != colliders.revision
+        if std::mem::replace(&mut self.revision, colliders.revision()) != colliders.revision()
             || self.seen.len() + MAX_TESTS > max_cells
         {
             self.seen.clear();

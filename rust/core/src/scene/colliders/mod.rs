@@ -1,7 +1,8 @@
 //! A copy of a world's colliders. Unlike the physics engine, it can take rays from any thread at any time.
 
 mod body;
-mod editing;
+mod changes;
+mod layer;
 mod nearby;
 mod obstacles;
 mod piece;
@@ -10,18 +11,19 @@ mod role;
 mod shared;
 mod surfaces;
 
+use std::sync::Arc;
+
 use arrayvec::ArrayVec;
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use parry3d::bounding_volume::{Aabb, BoundingVolume};
-use rustc_hash::FxHashMap;
-use slab::Slab;
 
 use super::location::SURFACE_METERS;
 use super::material::Material;
-use crate::geometry::{SlotHit, SpatialIndex};
+use crate::geometry::{Shortlist, SlotHit};
 use crate::slots::Slot;
 pub use body::{Body, BodyKind, Part, SectionId};
-use editing::PlacedBody;
+use changes::RecentChanges;
+use layer::{Layer, PlacedBody};
 pub(crate) use nearby::NearbyColliders;
 pub use obstacles::{Obstacles, Vehicle};
 use piece::{Piece, PlacedPart};
@@ -29,8 +31,6 @@ pub use rays::{BodyId, Carriers, Hit, Navigation, PartId, RayCaster};
 pub(crate) use role::Role;
 pub use shared::Colliders;
 
-/// The bounds of this many of the latest changes are kept, so that caches far from a change stay valid.
-const CHANGES_KEPT: usize = 64;
 /// A change further than this from the box round a line is assumed not to alter that line's detour.
 const NEAR_METERS: f32 = 1.0;
 
@@ -43,25 +43,60 @@ const RIDING_METERS: f32 = 0.2;
 /// The bodies that do not occlude one source from one listener.
 pub(crate) type Ignored = ArrayVec<BodyId, 12>;
 
+/// The bodies, in two layers. Vehicles must move even while a worker casts rays at a snapshot, and only their own layer
+/// is then copied.
 #[derive(Clone, Default)]
 pub(crate) struct ColliderSet {
-    /// They are boxed, since a table of thousands would otherwise take milliseconds to grow.
-    bodies: FxHashMap<BodyId, Box<PlacedBody>>,
-    pieces: Slab<Piece>,
-    index: SpatialIndex,
-    pub revision: u64,
-    /// A ring buffer of the bounds of the latest changes, indexed by revision.
-    changes: ArrayVec<Aabb, CHANGES_KEPT>,
+    scenery: Arc<Layer>,
+    /// The bodies that have moved, and are large enough to ride on.
+    vehicles: Layer,
+    changes: RecentChanges,
+}
+
+/// The slot by which a set knows a piece of one of its layers.
+fn slot_in(layer: usize, slot: Slot) -> Slot {
+    2 * slot + layer
 }
 
 impl ColliderSet {
+    /// Counts the changes to anything but actors.
+    pub(crate) fn revision(&self) -> u64 {
+        self.changes.revision
+    }
+
+    fn layers(&self) -> impl Iterator<Item = (usize, &Layer)> {
+        [&*self.scenery, &self.vehicles].into_iter().enumerate()
+    }
+
+    fn body(&self, id: BodyId) -> Option<&PlacedBody> {
+        self.layers().find_map(|(_, layer)| layer.body(id))
+    }
+
+    fn piece(&self, slot: Slot) -> Option<&Piece> {
+        [&*self.scenery, &self.vehicles][slot % 2].pieces.get(slot / 2)
+    }
+
+    /// The layer that holds a body, or that a new one goes to.
+    fn edit(&mut self, id: BodyId) -> (&mut Layer, &mut RecentChanges) {
+        let is_vehicle = self.vehicles.body(id).is_some();
+        (if is_vehicle { &mut self.vehicles } else { Arc::make_mut(&mut self.scenery) }, &mut self.changes)
+    }
+
+    fn place(&mut self, id: BodyId, transform: Affine3A) {
+        if self.scenery.body(id).is_some_and(PlacedBody::could_be_a_vehicle) {
+            Arc::make_mut(&mut self.scenery).hand_over(id, &mut self.vehicles);
+        }
+        let (layer, changes) = self.edit(id);
+        layer.place(id, transform, changes);
+    }
+
     pub(crate) fn role_of(&self, id: BodyId) -> Role {
-        self.bodies.get(&id).map_or(Role::Other, |placed| placed.role)
+        self.body(id).map_or(Role::Other, |placed| placed.role)
     }
 
     /// Whether a body is too small to be a wall or a vehicle's hull.
     fn is_small(&self, id: BodyId) -> bool {
-        self.bodies.get(&id).is_some_and(|placed| {
+        self.body(id).is_some_and(|placed| {
             placed.role == Role::Actor || placed.world_bounds().extents().max_element() <= SMALL_METERS
         })
     }
@@ -95,7 +130,7 @@ impl ColliderSet {
 
     /// Whether a point is in or on the box round a body.
     pub(crate) fn is_aboard(&self, id: BodyId, point: Vec3) -> bool {
-        self.bodies.get(&id).is_some_and(|placed| {
+        self.body(id).is_some_and(|placed| {
             placed
                 .bounds
                 .loosened(RIDING_METERS)
@@ -119,33 +154,49 @@ impl ColliderSet {
 
     /// Whether the bounds of every shape that is not ignored are further than `meters` from a line.
     pub(crate) fn is_all_beyond(&self, meters: f32, ends: [Vec3; 2], ignored: &[BodyId]) -> bool {
-        self.index
-            .near_line(ends, meters)
-            .map(|slot| &self.pieces[slot])
-            .all(|piece| ignored.contains(&piece.body) || !piece.is_near(ends, meters))
+        self.layers().all(|(_, layer)| {
+            let mut pieces = layer.index.near_line(ends, meters).map(|slot| &layer.pieces[slot]);
+            pieces.all(|piece| ignored.contains(&piece.body) || !piece.is_near(ends, meters))
+        })
     }
 
     /// Whether anything but an actor may have changed near a line, since a revision.
     pub(crate) fn has_changed_near(&self, ends: [Vec3; 2], revision: u64) -> bool {
-        let near = Aabb::from_points(ends).loosened(NEAR_METERS);
-        let is_near = |revision: u64| self.changes[revision as usize % CHANGES_KEPT].intersects(&near);
-        self.revision.wrapping_sub(revision) > CHANGES_KEPT as u64 || (revision..self.revision).any(is_near)
+        self.changes.may_meet(Aabb::from_points(ends).loosened(NEAR_METERS), revision)
     }
 
     /// Visits the parts whose bounds meet a box, and perhaps a few that come close.
     fn for_each_part_in<'a>(&'a self, bounds: Aabb, mut visit: impl FnMut(PlacedPart<'a>)) {
-        self.index.overlapping(bounds).for_each(|slot| self.pieces[slot].for_each_part_in(slot, bounds, &mut visit));
+        for (number, layer) in self.layers() {
+            for slot in layer.index.overlapping(bounds) {
+                layer.pieces[slot].for_each_part_in(slot_in(number, slot), bounds, &mut visit);
+            }
+        }
+    }
+
+    /// The pieces that overlap a box, as a list for fast ray casts. `None` if there are too many.
+    fn shortlist(&self, place: Aabb) -> Option<Shortlist> {
+        let pieces = self.layers().flat_map(|(number, layer)| {
+            layer.index.bounds_overlapping(place).map(move |(slot, bounds)| (slot_in(number, slot), bounds))
+        });
+        Shortlist::of(place, pieces)
     }
 
     fn part(&self, id: PartId) -> Option<PlacedPart<'_>> {
         let slot = id.index as u32 as Slot;
-        self.pieces.get(slot)?.part(slot, (id.index >> 32) as usize)
+        self.piece(slot)?.part(slot, (id.index >> 32) as usize)
     }
 
     fn cast_at(&self, from: Vec3, to: Vec3, counts: impl Fn(&Piece) -> bool) -> Option<Hit> {
-        let displacement = to - from;
-        let first = self.index.first_along(from, displacement, self.caster(from, displacement, counts))?;
-        self.hit(from, displacement, first)
+        let (displacement, mut first) = (to - from, None::<SlotHit<_>>);
+        let cast = self.caster(from, displacement, counts);
+        for (number, layer) in self.layers().filter(|(_, layer)| !layer.is_empty()) {
+            let limit = first.map_or(1.0, |hit| hit.share);
+            let hit =
+                layer.index.first_along(from, displacement, limit, |slot, limit| cast(slot_in(number, slot), limit));
+            first = hit.map(|hit| SlotHit { slot: slot_in(number, hit.slot), ..hit }).or(first);
+        }
+        self.hit(from, displacement, first?)
     }
 
     /// Makes the function that casts a ray at one piece, as [`Piece::cast`] does.
@@ -155,12 +206,12 @@ impl ColliderSet {
         displacement: Vec3,
         counts: impl Fn(&Piece) -> bool,
     ) -> impl Fn(Slot, f32) -> Option<(f32, (usize, Vec3))> {
-        move |slot, limit| Some(&self.pieces[slot]).filter(|piece| counts(piece))?.cast(from, displacement, limit)
+        move |slot, limit| self.piece(slot).filter(|piece| counts(piece))?.cast(from, displacement, limit)
     }
 
     fn hit(&self, from: Vec3, displacement: Vec3, first: SlotHit<(usize, Vec3)>) -> Option<Hit> {
         let SlotHit { slot, share, found: (number, normal) } = first;
-        let part = self.pieces[slot].part(slot, number)?;
+        let part = self.piece(slot)?.part(slot, number)?;
         let normal = (part.to_local.matrix3.transpose() * normal).normalize_or(-displacement.normalize());
         Some(Hit {
             point: from + displacement * share,

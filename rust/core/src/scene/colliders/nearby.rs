@@ -19,7 +19,7 @@ pub(crate) struct NearbyColliders<'a> {
 impl<'a> NearbyColliders<'a> {
     /// `None` if there are too many shapes nearby for a flat list to help.
     pub fn of(colliders: &'a ColliderSet, ends: [Vec3; 2]) -> Option<Self> {
-        Some(Self { colliders, parts: colliders.index.shortlist(Aabb::from_points(ends).loosened(MARGIN_METERS))? })
+        Some(Self { colliders, parts: colliders.shortlist(Aabb::from_points(ends).loosened(MARGIN_METERS))? })
     }
 }
 

@@ -129,9 +129,9 @@ impl Cluster {
     fn cast(&self, from: Vec3, displacement: Vec3, limit: f32) -> Option<(f32, (usize, Vec3))> {
         let cast = |number: Slot, nearest: f32| {
             let (part, to_part) = &self.parts[number];
-            part.shape.cast(to_part.transform_point3(from), to_part.transform_vector3(displacement), nearest.min(limit))
+            part.shape.cast(to_part.transform_point3(from), to_part.transform_vector3(displacement), nearest)
         };
-        self.index.first_along(from, displacement, cast).map(|hit| (hit.share, (hit.slot, hit.found)))
+        self.index.first_along(from, displacement, limit, cast).map(|hit| (hit.share, (hit.slot, hit.found)))
     }
 }
 

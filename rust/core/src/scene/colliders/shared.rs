@@ -9,13 +9,12 @@ use parry3d::bounding_volume::Aabb;
 
 use super::ColliderSet;
 use super::body::{Body, SectionId};
+use super::layer::PlacedBody;
 use super::rays::BodyId;
 use super::role::Role;
 
 /// A move smaller than this is ignored, such as that of a rigid body which is settling.
 const JITTER: f32 = 0.002;
-/// The smallest body that can carry a passenger: a small lift's platform.
-const SMALLEST_VEHICLE_METERS: f32 = 1.5;
 
 /// A handle on the copy of the colliders. Clones of the handle share one copy.
 #[derive(Clone, Default)]
@@ -25,9 +24,13 @@ impl Colliders {
     /// Adds, updates or, if it has no parts, removes one section of a body, and moves the body. Returns whether the
     /// section has changed.
     pub fn set(&self, id: BodyId, section: SectionId, body: Body, transform: Affine3A) -> bool {
-        let has_changed = !self.0.borrow().has_section(id, section, &body);
+        let has_changed =
+            !self.0.borrow().body(id).map_or(body.parts.is_empty(), |placed| placed.has_section(section, &body));
         if has_changed {
-            self.change(|colliders| colliders.set_section(id, section, body, transform));
+            self.change(|colliders| {
+                let (layer, changes) = colliders.edit(id);
+                layer.set_section(id, section, body, transform, changes);
+            });
         }
         self.place(id, transform);
         has_changed
@@ -35,26 +38,30 @@ impl Colliders {
 
     /// Moves a body, if it is there.
     pub fn place(&self, id: BodyId, transform: Affine3A) {
-        if self.0.borrow().bodies.get(&id).is_some_and(|placed| !placed.transform.abs_diff_eq(transform, JITTER)) {
+        if self.0.borrow().body(id).is_some_and(|placed| !placed.transform.abs_diff_eq(transform, JITTER)) {
             self.change(|colliders| colliders.place(id, transform));
         }
     }
 
     /// Removes a body, if it is there.
     pub fn remove(&self, id: BodyId) {
-        if self.0.borrow().bodies.contains_key(&id) {
-            self.change(|colliders| colliders.remove(id));
+        if self.0.borrow().body(id).is_some() {
+            self.change(|colliders| {
+                let (layer, changes) = colliders.edit(id);
+                layer.remove(id, changes);
+            });
         }
     }
 
     /// Whether it has no bodies.
     pub fn is_empty(&self) -> bool {
-        self.0.borrow().bodies.is_empty()
+        self.0.borrow().layers().all(|(_, layer)| layer.is_empty())
     }
 
-    /// Whether a worker thread is casting rays at it. A change would then have to copy it whole.
+    /// Whether a worker thread is casting rays at it. A change to anything but a vehicle would then have to copy it whole.
     pub fn is_lent(&self) -> bool {
-        Arc::strong_count(&self.0.borrow()) > 1
+        let colliders = self.0.borrow();
+        Arc::strong_count(&colliders).max(Arc::strong_count(&colliders.scenery)) > 1
     }
 
     /// A snapshot of the bodies, which later changes do not affect.
@@ -74,7 +81,7 @@ impl Colliders {
 
     /// Counts the changes to anything but actors.
     pub fn revision(&self) -> u64 {
-        self.0.borrow().revision
+        self.0.borrow().revision()
     }
 
     /// Whether anything but an actor may have changed in or beside a box, since a revision.
@@ -82,12 +89,9 @@ impl Colliders {
         self.0.borrow().has_changed_near([bounds.mins, bounds.maxs], revision)
     }
 
-    /// Whether a body is large enough to ride on, and so must be followed in every tick while it moves.
-    pub fn could_be_a_vehicle(&self, id: BodyId) -> bool {
-        self.0.borrow().bodies.get(&id).is_some_and(|placed| {
-            let size = placed.world_bounds().extents();
-            placed.role != Role::Actor && size.max_element() >= SMALLEST_VEHICLE_METERS
-        })
+    /// Whether a body has moved and is large enough to ride on, and so must be followed in every tick while it moves.
+    pub fn is_vehicle(&self, id: BodyId) -> bool {
+        self.0.borrow().vehicles.body(id).is_some_and(PlacedBody::could_be_a_vehicle)
     }
 
     /// Whether a body is a door's leaf, on which nobody rides.

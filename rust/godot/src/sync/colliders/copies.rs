@@ -75,10 +75,10 @@ impl ColliderCopies {
         }
     }
 
-    /// Whether changes should wait, because a worker is still casting rays at a copy. Vehicles cannot, and nothing
-    /// waits for long.
+    /// Whether changes should wait, because a worker is still casting rays at a copy. Vehicles need not, and
+    /// nothing waits for long.
     pub fn is_lent(&self, tick: u64) -> bool {
-        let can_wait = self.vehicles.are_all_leaves() && tick / TICKS_PER_ROUND <= self.round + MOST_ROUNDS_LENT;
+        let can_wait = tick / TICKS_PER_ROUND <= self.round + MOST_ROUNDS_LENT;
         is_real_time() && can_wait && self.reader.worlds.values().any(Colliders::is_lent)
     }
 
@@ -100,6 +100,12 @@ impl ColliderCopies {
         }
     }
 
+    /// Records each vehicle's step in this tick.
+    pub fn measure_vehicles(&mut self) {
+        let tracked = &self.reader.tracked;
+        self.vehicles.measure_steps(|id| Some(&tracked.get(&id)?.node).filter(|node| node.is_instance_valid()));
+    }
+
     /// Updates the transforms of a world's vehicles, and lists them for the core.
     pub fn follow_vehicles(&mut self, world: InstanceId, listed: &mut Vec<Vehicle>) {
         let is_here = |id: &InstanceId| self.reader.tracked.get(id).is_some_and(|tracked| tracked.world == world);
@@ -111,8 +117,6 @@ impl ColliderCopies {
     /// Does this tick's share of the polling. `take_flagged` is called once in each round.
     pub fn tick(&mut self, tick: u64, take_flagged: impl FnOnce() -> FlaggedBodies) {
         self.reader.begin_tick(budget());
-        let tracked = &self.reader.tracked;
-        self.vehicles.measure_steps(|id| Some(&tracked.get(&id)?.node).filter(|node| node.is_instance_valid()));
         if std::mem::replace(&mut self.round, tick / TICKS_PER_ROUND) == self.round {
             return;
         }
@@ -174,8 +178,8 @@ impl ColliderCopies {
         if std::mem::replace(&mut tracked.transform, transform) != transform {
             let (colliders, body) = (self.reader.worlds.entry(tracked.world).or_default(), BodyId(to_core_id(id)));
             colliders.place(body, transform);
-            if colliders.could_be_a_vehicle(body) {
-                self.vehicles.include(id, transform, colliders.is_leaf(body));
+            if colliders.is_vehicle(body) {
+                self.vehicles.include(id, transform);
             }
             self.moving.insert(id, self.round + ROUNDS_WATCHED_AFTER_MOVE);
         }

@@ -30,7 +30,7 @@ pub struct ColliderSync {
     is_threaded: bool,
     /// The copies are made when first needed, so a game with only zones and beds pays nothing for them.
     copies: Option<ColliderCopies>,
-    /// Whether their changes wait for the next tick.
+    /// Whether their changes, apart from the vehicles' moves, wait for the next tick.
     is_lent: bool,
 }
 
@@ -59,6 +59,7 @@ impl ColliderSync {
 
     pub fn tick(&mut self, mask: u32) {
         let tick = Engine::singleton().get_physics_frames();
+        self.copies.iter_mut().for_each(ColliderCopies::measure_vehicles);
         self.is_lent = self.copies.as_ref().is_some_and(|copies| copies.is_lent(tick));
         if let Some(copies) = self.copies.as_mut().filter(|_| !self.is_lent) {
             let take_flagged = || self.physics.as_ref().map(|physics| physics.take_flagged()).unwrap_or_default();
@@ -90,8 +91,8 @@ impl ColliderSync {
         copies.reader.set_mask(mask);
         if !self.is_lent {
             copies.reader.catch_up();
-            copies.follow_vehicles(world, &mut obstacles.vehicles);
         }
+        copies.follow_vehicles(world, &mut obstacles.vehicles);
         (obstacles.layers, obstacles.is_copying) = (mask, !copies.reader.is_done());
         obstacles.colliders = copies.reader.worlds.entry(world).or_default().clone();
         let world = alive::<World3D>(Some(world));

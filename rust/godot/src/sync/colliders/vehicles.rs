@@ -19,7 +19,6 @@ struct VehicleMotion {
     step_back: Affine3A,
     /// True if it shows each step a tick late, as does a body that physics moves or that syncs to physics.
     is_late: bool,
-    is_leaf: bool,
     ticks_still: u64,
 }
 
@@ -27,17 +26,12 @@ struct VehicleMotion {
 pub(super) struct Vehicles(BTreeMap<InstanceId, VehicleMotion>);
 
 impl Vehicles {
-    /// Whether none can have a passenger, who would notice if it were followed a few ticks late.
-    pub fn are_all_leaves(&self) -> bool {
-        self.0.values().all(|motion| motion.is_leaf)
-    }
-
     /// Adds a body, unless it is here already.
-    pub fn include(&mut self, id: InstanceId, transform: Affine3A, is_leaf: bool) {
+    pub fn include(&mut self, id: InstanceId, transform: Affine3A) {
         self.0.entry(id).or_insert_with(|| {
             let is_late = alive::<AnimatableBody3D>(Some(id)).is_some_and(|it| it.is_sync_to_physics_enabled())
                 || alive::<RigidBody3D>(Some(id)).is_some_and(|it| !it.is_freeze_enabled());
-            VehicleMotion { before: transform, step_back: Affine3A::IDENTITY, is_late, is_leaf, ticks_still: 0 }
+            VehicleMotion { before: transform, step_back: Affine3A::IDENTITY, is_late, ticks_still: 0 }
         });
     }
 

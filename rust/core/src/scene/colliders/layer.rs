@@ -1,18 +1,31 @@
-//! Adds, moves and removes the bodies of a [`ColliderSet`].
+//! Some bodies and the index of their pieces, and how those are added, moved and removed.
 
 use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
 use parry3d::bounding_volume::{Aabb, BoundingVolume};
+use rustc_hash::FxHashMap;
+use slab::Slab;
 use smallvec::SmallVec;
 
 use super::body::{Body, BodyKind, Part, SectionId};
+use super::changes::RecentChanges;
 use super::piece::{Content, Piece, transformed};
 use super::rays::BodyId;
 use super::role::Role;
-use super::{CHANGES_KEPT, ColliderSet};
-use crate::geometry::is_usable_transform;
+use crate::geometry::{SpatialIndex, is_usable_transform};
 use crate::slots::Slot;
+
+/// The smallest body that can carry a passenger: a small lift's platform.
+const SMALLEST_VEHICLE_METERS: f32 = 1.5;
+
+#[derive(Clone, Default)]
+pub(super) struct Layer {
+    /// They are boxed, since a table of thousands would otherwise take milliseconds to grow.
+    bodies: FxHashMap<BodyId, Box<PlacedBody>>,
+    pub pieces: Slab<Piece>,
+    pub index: SpatialIndex,
+}
 
 #[derive(Clone)]
 pub(super) struct PlacedBody {
@@ -40,6 +53,16 @@ impl PlacedBody {
         transformed(self.bounds, self.transform)
     }
 
+    pub fn could_be_a_vehicle(&self) -> bool {
+        self.role != Role::Actor && self.world_bounds().extents().max_element() >= SMALLEST_VEHICLE_METERS
+    }
+
+    /// Whether one of its sections is as `body` describes it. One with no parts is one that is not there.
+    pub fn has_section(&self, section: SectionId, body: &Body) -> bool {
+        let is_same = |at: usize| self.kind == body.kind && *self.sections[at].parts == *body.parts;
+        self.place_of(section).map_or(body.parts.is_empty(), is_same)
+    }
+
     fn place_of(&self, section: SectionId) -> Result<usize, usize> {
         self.sections.binary_search_by_key(&section, |section| section.id)
     }
@@ -52,17 +75,24 @@ impl PlacedBody {
     }
 }
 
-impl ColliderSet {
-    /// Whether a section is as `body` describes it. One with no parts is one that is not there.
-    pub(super) fn has_section(&self, id: BodyId, section: SectionId, body: &Body) -> bool {
-        let found = self.bodies.get(&id).and_then(|placed| Some((placed, placed.place_of(section).ok()?)));
-        found.map_or(body.parts.is_empty(), |(placed, at)| {
-            placed.kind == body.kind && *placed.sections[at].parts == *body.parts
-        })
+impl Layer {
+    pub fn is_empty(&self) -> bool {
+        self.bodies.is_empty()
+    }
+
+    pub fn body(&self, id: BodyId) -> Option<&PlacedBody> {
+        self.bodies.get(&id).map(|placed| &**placed)
     }
 
     /// `transform` is used if the body is new.
-    pub(super) fn set_section(&mut self, id: BodyId, section: SectionId, body: Body, transform: Affine3A) {
+    pub fn set_section(
+        &mut self,
+        id: BodyId,
+        section: SectionId,
+        body: Body,
+        transform: Affine3A,
+        changes: &mut RecentChanges,
+    ) {
         let (kind, bounds) = (body.kind, Aabb::new(Vec3::ZERO, Vec3::ZERO));
         let new = || PlacedBody { sections: SmallVec::new(), kind, bounds, transform, role: Role::Other };
         let mut placed = self.bodies.remove(&id).unwrap_or_else(|| Box::new(new()));
@@ -70,7 +100,7 @@ impl ColliderSet {
         if let Ok(at) = placed.place_of(section) {
             let old = placed.sections.remove(at);
             self.remove_pieces(&old);
-            self.count_change(placed.role, transformed(old.bounds, placed.transform));
+            changes.count(placed.role, transformed(old.bounds, placed.transform));
         }
         let boxes = body.parts.iter().map(|part| transformed(part.shape.bounds(), part.transform));
         let added = boxes.reduce(|a, b| a.merged(&b));
@@ -89,27 +119,37 @@ impl ColliderSet {
         };
         placed.bounds = bounds;
         self.update_role(&mut placed);
-        added.into_iter().for_each(|added| self.count_change(placed.role, transformed(added, placed.transform)));
+        added.into_iter().for_each(|added| changes.count(placed.role, transformed(added, placed.transform)));
         self.bodies.insert(id, placed);
     }
 
-    pub(super) fn place(&mut self, id: BodyId, transform: Affine3A) {
+    pub fn place(&mut self, id: BodyId, transform: Affine3A, changes: &mut RecentChanges) {
         let Some(mut placed) = self.bodies.remove(&id) else { return };
-        self.count_change(placed.role, placed.world_bounds());
+        changes.count(placed.role, placed.world_bounds());
         placed.transform = transform;
         for &(slot, within) in placed.sections.iter().flat_map(|section| &section.pieces) {
             self.index.remove(slot);
             self.place_piece(slot, transform * within);
         }
         self.update_role(&mut placed);
-        self.count_change(placed.role, placed.world_bounds());
+        changes.count(placed.role, placed.world_bounds());
         self.bodies.insert(id, placed);
     }
 
-    pub(super) fn remove(&mut self, id: BodyId) {
+    /// Moves a body to another layer, where no ray finds it until it is placed.
+    pub fn hand_over(&mut self, id: BodyId, other: &mut Self) {
+        let Some(mut placed) = self.bodies.remove(&id) else { return };
+        for (slot, _) in placed.sections.iter_mut().flat_map(|section| &mut section.pieces) {
+            self.index.remove(*slot);
+            *slot = other.pieces.insert(self.pieces.remove(*slot));
+        }
+        other.bodies.insert(id, placed);
+    }
+
+    pub fn remove(&mut self, id: BodyId, changes: &mut RecentChanges) {
         let Some(placed) = self.bodies.remove(&id) else { return };
         placed.sections.iter().for_each(|section| self.remove_pieces(section));
-        self.count_change(placed.role, placed.world_bounds());
+        changes.count(placed.role, placed.world_bounds());
     }
 
     /// A piece whose transform is not usable stays out of the index, so that no ray finds it.
@@ -132,16 +172,6 @@ impl ColliderSet {
         if std::mem::replace(&mut placed.role, role) != role {
             let pieces = placed.sections.iter().flat_map(|section| &section.pieces);
             pieces.for_each(|&(slot, _)| self.pieces[slot].role = role);
-        }
-    }
-
-    fn count_change(&mut self, role: Role, bounds: Aabb) {
-        if role != Role::Actor {
-            match self.changes.get_mut(self.revision as usize % CHANGES_KEPT) {
-                Some(oldest) => *oldest = bounds,
-                None => self.changes.push(bounds),
-            }
-            self.revision += 1;
         }
     }
 }
