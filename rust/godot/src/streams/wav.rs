@@ -29,27 +29,22 @@ pub(super) fn looping(wav: Gd<AudioStreamWav>) -> (Gd<AudioStream>, Option<f64>)
     let has_loop = mode != LoopMode::DISABLED && (0..end).contains(&begin);
     let is_whole = begin == 0 && end >= frames - 1;
     // Godot reads past the last frame of a loop that ends with the file.
-    let has_seam = end == frames || (is_whole && wav.get_length() <= LONGEST_COPIED_SECONDS);
-    if frames <= 0 || (has_loop && (mode != LoopMode::FORWARD || !has_seam)) {
-        // Godot would read past the file in a loop that turns back there.
-        let wav = if frames > 0 && wav.get_loop_end() >= frames { ending_at(frames - 1, &wav) } else { wav };
+    let has_seam =
+        end == frames || (mode == LoopMode::FORWARD && is_whole && wav.get_length() <= LONGEST_COPIED_SECONDS);
+    if frames <= 0 || (has_loop && !has_seam) {
         let can_seek = wav.get_format() != Format::IMA_ADPCM || frames <= 0;
         return (wav.upcast(), can_seek.then_some(f64::from(end.max(0)) / rate));
     }
-    let looped = if has_loop { begin as usize } else { 0 }..frames as usize;
-    (shared(&wav, Passage { frames: looped, loops: true }), Some(f64::from(frames) / rate))
+    let (begin, mode) = if has_loop { (begin as usize, mode) } else { (0, LoopMode::FORWARD) };
+    let passage = Passage { frames: begin..frames as usize, mode };
+    let seconds = passage.unrolled().end as f64 / rate;
+    (shared(&wav, passage), Some(seconds))
 }
 
 /// A stream that plays a WAV once, although that has a loop.
 pub(super) fn once(wav: &Gd<AudioStreamWav>) -> Gd<AudioStream> {
     let frames = (wav.get_length() * f64::from(wav.get_mix_rate())).round() as usize;
-    shared(wav, Passage { frames: 0..frames, loops: false })
-}
-
-fn ending_at(frame: i32, wav: &Gd<AudioStreamWav>) -> Gd<AudioStreamWav> {
-    let mut copy = wav.duplicate_resource();
-    copy.set_loop_end(frame);
-    copy
+    shared(wav, Passage { frames: 0..frames, mode: LoopMode::DISABLED })
 }
 
 /// All that play a file at one time share one copy of its samples, unless a script may have rewritten those.

@@ -9,7 +9,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
-use godot::classes::audio_stream_wav::Format;
+use godot::classes::audio_stream_wav::{Format, LoopMode};
 use godot::classes::native::AudioFrame;
 use godot::classes::{
     AudioServer, AudioStream, AudioStreamPlayback, AudioStreamPlaybackResampled, AudioStreamWav, IAudioStream,
@@ -60,9 +60,36 @@ pub(super) struct PropagationWavLoop {
 /// The frames of a WAV that are played.
 #[derive(Clone, PartialEq)]
 pub(super) struct Passage {
-    /// It plays from the start of the file to the end of these, and then repeats them if it `loops`.
+    /// It plays from the start of the file to the end of these, and then repeats them as `mode` says. A backward loop
+    /// plays only these.
     pub frames: Range<usize>,
-    pub loops: bool,
+    pub mode: LoopMode,
+}
+
+impl Passage {
+    /// The frames that are repeated, once [`Self::unroll`] has made the loop a forward one.
+    pub fn unrolled(&self) -> Range<usize> {
+        let Range { start, end } = self.frames;
+        match self.mode {
+            LoopMode::BACKWARD => 0..end - start,
+            LoopMode::PINGPONG => start..end + self.way_back().len(),
+            _ => start..end,
+        }
+    }
+
+    fn unroll(&self, samples: Samples) -> Samples {
+        let end = self.frames.end;
+        match self.mode {
+            LoopMode::BACKWARD => samples.reordered(end, self.frames.clone().rev()),
+            LoopMode::PINGPONG => samples.reordered(end, (0..end).chain(self.way_back().rev())),
+            _ => samples,
+        }
+    }
+
+    /// A ping-pong loop plays the frames at which it turns only once.
+    fn way_back(&self) -> Range<usize> {
+        self.frames.start + 1..self.frames.end - 1
+    }
 }
 
 impl PropagationWavLoop {
@@ -74,9 +101,10 @@ impl PropagationWavLoop {
             _ => Encoding::Bits16,
         };
         let (is_stereo, locks, lent) = (wav.is_stereo(), may_be_rewritten(wav.upcast_ref()), Lent::from(wav.clone()));
+        let played = passage.clone();
         let samples = STREAMS.run(move || {
             let bytes = read_samples(locks, || lent.get().get_data());
-            Some(Samples::new(bytes.as_slice(), encoding, is_stereo))
+            Some(played.unroll(Samples::new(bytes.as_slice(), encoding, is_stereo)))
         });
         Gd::from_object(Self { samples, rate: wav.get_mix_rate().into(), passage }).upcast()
     }
@@ -89,8 +117,8 @@ impl IAudioStream for PropagationWavLoop {
         let playback = Gd::from_init_fn(|base| PropagationWavLoopPlayback {
             samples: self.samples.clone(),
             rate: self.rate,
-            cursor: LoopCursor::new(0, self.passage.frames.clone()),
-            end: (!self.passage.loops).then_some(self.passage.frames.end),
+            cursor: LoopCursor::new(0, self.passage.unrolled()),
+            end: (self.passage.mode == LoopMode::DISABLED).then_some(self.passage.frames.end),
             position: position.clone(),
             is_playing: false,
             fade_frames_left: 0,
@@ -103,7 +131,7 @@ impl IAudioStream for PropagationWavLoop {
     }
 
     fn get_length(&self) -> f64 {
-        self.passage.frames.end as f64 / self.rate
+        self.passage.unrolled().end as f64 / self.rate
     }
 
     fn is_monophonic(&self) -> bool {

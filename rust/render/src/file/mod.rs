@@ -45,6 +45,23 @@ impl Samples {
         };
         Self { data, channels }
     }
+
+    /// Some of the first `count` frames in another order, such as there and back again.
+    pub fn reordered(&self, count: usize, order: impl Iterator<Item = usize>) -> Self {
+        let mut qoa = QoaCursor::default();
+        let frames: Vec<_> = (0..count).map(|frame| self.frame(frame, &mut qoa)).collect();
+        Self { data: Data::Plain(order.flat_map(|frame| frames[frame]).collect()), channels: 2 }
+    }
+
+    /// The left and the right sample of a frame, which are silent if the file lacks it.
+    fn frame(&self, frame: usize, qoa: &mut QoaCursor) -> [i16; 2] {
+        let channels = self.channels;
+        let sides = match &self.data {
+            Data::Plain(all) => all.get(frame * channels..(frame + 1) * channels).map(|it| [it[0], it[channels - 1]]),
+            Data::Qoa(bytes) => qoa.read(bytes, channels, frame),
+        };
+        sides.unwrap_or_default()
+    }
 }
 
 /// A place in a file that loops. Reading never allocates.
@@ -62,18 +79,12 @@ impl LoopCursor {
     }
 
     /// Reads the next frames. Those that the file lacks are silent.
-    pub fn read(&mut self, Samples { data, channels }: &Samples, frames: &mut [Frame]) {
+    pub fn read(&mut self, samples: &Samples, frames: &mut [Frame]) {
         for frame in frames {
             if self.frame >= self.looped.end {
                 self.frame = self.looped.start;
             }
-            let sides = match data {
-                Data::Plain(all) => {
-                    all.get(self.frame * channels..(self.frame + 1) * channels).map(|it| [it[0], it[channels - 1]])
-                }
-                Data::Qoa(bytes) => self.qoa.read(bytes, *channels, self.frame),
-            };
-            *frame = sides.unwrap_or_default().map(|sample| f32::from(sample) / f32::from(i16::MAX));
+            *frame = samples.frame(self.frame, &mut self.qoa).map(|sample| f32::from(sample) / f32::from(i16::MAX));
             self.frame += 1;
         }
     }
