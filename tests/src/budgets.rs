@@ -71,3 +71,18 @@ fn the_areas_of_a_large_ship_move_in_the_physics_engine_and_report_their_moves_o
 fn a_level_that_moves_and_loses_nodes_while_it_is_read_bakes_as_one_at_rest() {
     run("under_way.bake_under_way");
 }
+
+#[test]
+fn one_huge_grid_body_or_mesh_bakes_in_the_background_as_it_does_at_once() {
+    run("large_sources.huge_nodes");
+}
+
+#[test]
+fn a_huge_node_that_is_freed_while_it_is_being_read_is_left_out_of_the_bake() {
+    run("large_sources.freed_while_read");
+}
+
+#[test]
+fn a_bed_that_loops_backwards_or_to_and_fro_turns_at_the_last_frame_of_its_file() {
+    run("large_sources.loops_that_turn");
+}

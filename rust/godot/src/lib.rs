@@ -6,8 +6,9 @@
 //!
 //! A module imports only from those before it:
 //!
-//! Layers: late_binding < convert < background < changes < input < relay < round_robin < autoload < resources <
-//! streams < solids < nodes < sync < checks < drawing < output < manager < visualizer < baking < editor < entry
+//! Layers: late_binding < convert < background < changes < input < relay < round_robin < pace < autoload <
+//! resources < streams < solids < nodes < sync < checks < drawing < output < manager < visualizer < baking <
+//! editor < entry
 //!
 //! Everything runs on the main thread, apart from `output/audio_thread`, `streams/wav_loop`, the jobs of
 //! `background.rs`, `manager/solver_thread.rs` and `baking/worker.rs`. A game may also load scenes on a thread of its
@@ -27,6 +28,7 @@ mod late_binding;
 mod manager;
 mod nodes;
 mod output;
+mod pace;
 mod relay;
 mod resources;
 mod round_robin;

@@ -105,18 +105,6 @@ func _on_far_shot() -> void:
 	_sound(_shot, Vector3.ZERO)
 
 
-## The level is read before the measurement, which then lasts until the rooms are in place.
-func _on_bake() -> void:
-	if _is("plain"):
-		return
-	var baker: AudioZoneBaker3D = AudioZoneBaker3D.new()
-	add_child(baker)
-	baker.bake_async()
-	is_busy = true
-	await baker.bake_finished
-	is_busy = false
-
-
 ## Moves every wall's shape to one body.
 func _join_hull() -> void:
 	var hull: AnimatableBody3D = AnimatableBody3D.new()

@@ -1,9 +1,10 @@
 extends "res://bench/level.gd"
 ## Open ground with no zones, and one kind of large thing on it.
 ##
-## Options: `triangles` (of a collision mesh), `mesh_meters` (how far away that is), `cells` (of a
-## GridMap), `bodies` (static walls), `sensors`, `sounds` (loops that play from the start), and
-## `wav_seconds` and `qoa` (a long file).
+## Options: `triangles` (of a collision mesh, or of a `visible` one), `mesh_meters` (how far away that
+## is), `cells` (of a GridMap), `bodies` (static walls), `lift` (one that keeps moving), `sensors`,
+## `sounds` (loops that play from the start), `wav_seconds` and `qoa` (a long file), and `cell_size`
+## (of a bake).
 
 const EARS: Vector3 = Vector3(0, 1.7, 0)
 const SHOTS: int = 10
@@ -12,6 +13,7 @@ const RUNNING_SPEED: float = 200.0
 var _listener: Camera3D = _camera(EARS)
 var _grid: GridMap
 var _long_file: AudioStreamWAV
+var _lift: AnimatableBody3D
 var _speed: float = 0.0
 
 
@@ -24,6 +26,9 @@ func _init(options: Dictionary) -> void:
 		_add_grid(options.cells)
 	if options.has("wav_seconds"):
 		_long_file = _file_of(options.wav_seconds)
+	if _is("lift"):
+		_lift = AnimatableBody3D.new()
+		_box(self, _lift, Vector3(6, 0, 0), Vector3(3, 0.2, 3))
 	var reach: float = 4.0 * sqrt(options.get("bodies", 0))
 	for index: int in int(options.get("bodies", 0)):
 		var wall: StaticBody3D = StaticBody3D.new()
@@ -39,6 +44,8 @@ func _init(options: Dictionary) -> void:
 
 func _physics_process(delta: float) -> void:
 	_listener.position.x += _speed * delta
+	if _lift:
+		_lift.position.y += delta
 
 
 func _on_shot() -> void:
@@ -82,6 +89,15 @@ func _add_mesh(triangles: int, meters: float) -> void:
 		var first: int = index + floori(float(index) / side)
 		for corner: int in [0, 1, side + 1, 1, side + 2, side + 1]:
 			faces.append(points[first + corner])
+	if _is("visible"):
+		var arrays: Array = []
+		arrays.resize(Mesh.ARRAY_MAX)
+		arrays[Mesh.ARRAY_VERTEX] = faces
+		var hills: MeshInstance3D = MeshInstance3D.new()
+		hills.mesh = ArrayMesh.new()
+		(hills.mesh as ArrayMesh).add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, arrays)
+		add_child(hills)
+		return
 	var mesh: ConcavePolygonShape3D = ConcavePolygonShape3D.new()
 	mesh.set_faces(faces)
 	var shape: CollisionShape3D = CollisionShape3D.new()

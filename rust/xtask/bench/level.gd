@@ -24,6 +24,22 @@ func begin_event() -> void:
 		call("_on_%s" % _options.event)
 
 
+## The measurement lasts until the rooms are in place.
+func _on_bake() -> void:
+	if _is("plain"):
+		return
+	var baker: AudioZoneBaker3D = AudioZoneBaker3D.new()
+	baker.cell_size = _options.get("cell_size", baker.cell_size)
+	if _is("visible"):
+		baker.geometry_source = AudioZoneBaker3D.GEOMETRY_SOURCE_MESHES
+	add_child(baker)
+	is_busy = true
+	await get_tree().process_frame
+	baker.bake_async()
+	await baker.bake_finished
+	is_busy = false
+
+
 func _is(option: String) -> bool:
 	return _options.get(option, false)
 

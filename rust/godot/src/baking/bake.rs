@@ -11,12 +11,12 @@ use propagation_core::geometry::is_usable_point;
 
 use super::checksum;
 use super::geometry::{self, Geometry};
-use super::pace::{Pace, Paced, pause};
 use super::placing::{self, BakeCounts};
 use super::worker::{BakeSettings, Failure, FailureMessage, Worker, not_in_meters};
 use crate::convert::placement;
 use crate::input::Subject;
-use crate::solids::GeometrySource;
+use crate::pace::{Pace, Paced, pause};
+use crate::solids::{GeometrySource, SolidReader};
 
 pub(super) const MISPLACED: &str = "It bakes what is under its parent, so it needs a parent in the scene tree and a finite \
     transform with no scale of 0. Add it to the level's root node.";
@@ -133,7 +133,11 @@ impl BakeOrder {
             now if now == level_then => to_bake,
             now => to_bake * level_then * now.inverse(),
         };
-        Some(LevelReading { geometry: geometry::read(&root, source, self.mask, to_bake_now, pace).await, to_baker })
+        let solids = if self.waits { SolidReader::default() } else { SolidReader::paced(pace.clone()) };
+        Some(LevelReading {
+            geometry: geometry::read(&root, source, self.mask, &to_bake_now, solids, pace).await,
+            to_baker,
+        })
     }
 
     async fn make_plan(&self, geometry: &Geometry, status: &Status) -> Result<Plan, Failure> {

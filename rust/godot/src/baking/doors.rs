@@ -9,9 +9,9 @@ use propagation_core::scene::Material;
 use super::checksum::{self, Checksum};
 use super::edits::Edits;
 use super::geometry::{Geometry, LeafKind, PossibleLeaf, faces_of};
-use super::pace::Pace;
 use crate::convert::alive;
 use crate::nodes::{AudioPortal3D, PortalDoorFollower3D, PortalDoorSource};
+use crate::pace::Pace;
 
 /// Glazing that fills this share of an opening, with no other leaf, shuts it for good.
 const GLAZED_SHARE: f32 = 0.6;

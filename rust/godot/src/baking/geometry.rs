@@ -1,6 +1,7 @@
 //! Reads the nodes under a baker's parent: what stands still, and what may be a door or a pane.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
 use godot::classes::CsgShape3D;
@@ -9,11 +10,12 @@ use propagation_bake::LooseObject;
 use propagation_core::scene::Part;
 
 use super::omissions::{IGNORED_GROUP, Omissions};
-use super::pace::Pace;
+use crate::background;
 use crate::convert::{placement, to_affine};
 use crate::input::Subject;
 use crate::nodes::{DOOR_METHOD, PortalDoorFollower3D, all_in};
-use crate::solids::{GeometrySource, SolidReader, family_of};
+use crate::pace::Pace;
+use crate::solids::{GeometrySource, Selection, SolidReader, family_of};
 
 const DOOR_GROUP: &str = "audio_door";
 const GLAZING_GROUP: &str = "audio_glazing";
@@ -21,6 +23,8 @@ const GLAZING_GROUP: &str = "audio_glazing";
 const SCRIPT_LEVELS: usize = 3;
 /// A scripted node with more descendants than this is a room or a level, and not a door.
 const DOOR_NODES: usize = 24;
+/// This many solids are checked between two rests.
+const CHECKED_AT_ONCE: usize = 1024;
 
 /// Why a node may be a leaf.
 #[derive(Clone, Copy, PartialEq)]
@@ -50,7 +54,7 @@ pub(super) struct PossibleLeaf {
 /// What a bake reads. All transforms are in the bake's space, which has the world's axes and the baker's origin.
 #[derive(Default)]
 pub(super) struct Geometry {
-    pub solids: Vec<Part>,
+    pub solids: Arc<Vec<Part>>,
     /// The physics layers that each solid is on. They count only in a bake of colliders alone, and are 0 in any other.
     pub layers: Vec<u32>,
     pub omissions: Omissions,
@@ -60,6 +64,14 @@ pub(super) struct Geometry {
     pub loose: Vec<PossibleLeaf>,
     /// The same nodes, as the bake knows them.
     pub loose_objects: Vec<LooseObject>,
+}
+
+impl Drop for Geometry {
+    /// Freeing a large level's solids would take more than a frame can spare.
+    fn drop(&mut self) {
+        let solids = std::mem::take(&mut self.solids);
+        background::SHAPES.send(|| drop(solids));
+    }
 }
 
 /// A part's triangles, with its transform applied.
@@ -74,36 +86,37 @@ pub(super) async fn read(
     root: &Gd<Node>,
     source: GeometrySource,
     mask: u32,
-    to_bake: impl Fn() -> Affine3A,
+    to_bake: &dyn Fn() -> Affine3A,
+    solids: SolidReader,
     pace: &Pace,
 ) -> Geometry {
     let followers =
         all_in(&root.get_tree()).into_iter().filter_map(|node| node.try_cast::<PortalDoorFollower3D>().ok());
     let followers = followers.filter_map(|follower| Some((follower.clone().bind().watched()?.instance_id(), follower)));
     let mut reader = LevelReader {
-        solids: SolidReader::default(),
+        solids,
+        pace,
         root: root.clone(),
         source,
         mask,
-        to_bake: to_bake(),
+        to_bake,
         followers: followers.collect(),
         is_door_sized: BTreeMap::new(),
         geometry: Geometry::default(),
     };
     // The root always counts as static, so that the inside of a moving ship can be baked.
-    reader.add_parts(root);
+    reader.add_parts(root).await;
     let mut waiting = children(root);
     while let Some(node) = waiting.pop() {
         pace.rest().await;
         if !node.is_instance_valid() || !node.is_inside_tree() || !is_read(&node) {
             continue;
         }
-        reader.to_bake = to_bake();
         if let Some(kind) = reader.leaf_kind(&node) {
-            reader.leave_out(&node, kind);
+            reader.leave_out(&node, kind).await;
         } else {
-            reader.add_solid(&node);
             waiting.extend(children(&node));
+            reader.add_solid(&node).await;
         }
     }
     reader.geometry
@@ -130,12 +143,13 @@ fn build_csg(node: &Gd<Node>) {
     }
 }
 
-struct LevelReader {
+struct LevelReader<'a> {
     solids: SolidReader,
+    pace: &'a Pace,
     root: Gd<Node>,
     source: GeometrySource,
     mask: u32,
-    to_bake: Affine3A,
+    to_bake: &'a dyn Fn() -> Affine3A,
     /// Each door that a follower watches, with that follower.
     followers: BTreeMap<InstanceId, Gd<PortalDoorFollower3D>>,
     /// For each scripted node that has been asked about, whether it has few enough descendants to be a door.
@@ -143,7 +157,7 @@ struct LevelReader {
     geometry: Geometry,
 }
 
-impl LevelReader {
+impl LevelReader<'_> {
     fn follower_of(&self, door: &Gd<Node>) -> Option<&Gd<PortalDoorFollower3D>> {
         self.followers.get(&door.instance_id()).filter(|follower| follower.is_instance_valid())
     }
@@ -165,15 +179,19 @@ impl LevelReader {
         })
     }
 
-    fn leave_out(&mut self, node: &Gd<Node>, kind: LeafKind) {
+    async fn leave_out(&mut self, node: &Gd<Node>, kind: LeafKind) {
         family_of(node, is_read).iter().for_each(build_csg);
-        let mut parts = self.solids.whole_of(node, is_read);
         let follower = self.follower_of(node).filter(|follower| follower.bind().progress().is_some());
-        let to_shut = follower.zip(node.clone().try_cast::<Node3D>().ok()).map(|(follower, door)| {
-            let (place, pose) = (placement(&door), to_affine(door.get_transform()));
-            place * pose.inverse() * to_affine(follower.bind().closed_transform) * place.inverse()
-        });
-        parts.iter_mut().for_each(|part| part.transform = self.to_bake * to_shut.unwrap_or_default() * part.transform);
+        let door = follower.map(|it| to_affine(it.bind().closed_transform)).zip(node.clone().try_cast::<Node3D>().ok());
+        let to_shut = || {
+            let (shut, door) = door.as_ref().filter(|(_, door)| door.is_instance_valid())?;
+            let (place, pose) = (placement(door), to_affine(door.get_transform()));
+            Some(place * pose.inverse() * *shut * place.inverse())
+        };
+        let parts = self.solids.whole_of(node, &is_read, &|| (self.to_bake)() * to_shut().unwrap_or_default()).await;
+        if !node.is_instance_valid() {
+            return;
+        }
         if node.clone().try_cast::<CsgShape3D>().is_ok_and(|csg| !csg.is_root_shape()) {
             Subject::of(node).warn_once("joined leaf", || {
                 "It is marked as a door or a pane, but is baked as a wall since it is joined to its parent's CSG. Move \
@@ -187,14 +205,14 @@ impl LevelReader {
         self.geometry.left_out.push(PossibleLeaf { node: node.instance_id(), kind, parts });
     }
 
-    fn add_solid(&mut self, node: &Gd<Node>) {
+    async fn add_solid(&mut self, node: &Gd<Node>) {
         let (first, is_many) =
             (self.geometry.solids.len(), node.is_class("GridMap") || node.is_class("MultiMeshInstance3D"));
-        self.add_parts(node);
+        self.add_parts(node).await;
         let parts = if is_many { Vec::new() } else { self.geometry.solids[first..].to_vec() };
         // A hidden leaf would cover nothing, so a hidden collider stays a wall.
         let is_shown = || node.clone().try_cast::<Node3D>().is_ok_and(|node| node.is_visible_in_tree());
-        if !parts.is_empty() && is_shown() {
+        if !parts.is_empty() && node.is_instance_valid() && is_shown() {
             let object = LooseObject { parts: first..first + parts.len(), can_move: self.can_move(node) };
             self.geometry.loose_objects.push(object);
             self.geometry.loose.push(PossibleLeaf { node: node.instance_id(), kind: LeafKind::Static, parts });
@@ -210,16 +228,31 @@ impl LevelReader {
         })
     }
 
-    fn add_parts(&mut self, node: &Gd<Node>) {
+    async fn add_parts(&mut self, node: &Gd<Node>) {
         build_csg(node);
         let is_solid =
             |shape: &Gd<Node>| is_read(shape) && !shape.is_in_group(GLAZING_GROUP) && !shape.is_in_group(DOOR_GROUP);
-        let mut parts = self.solids.own_parts(node, self.source, self.mask, is_solid);
-        parts.iter_mut().for_each(|part| part.transform = self.to_bake * part.transform);
-        self.geometry.omissions.note_static(node, &parts, self.source);
-        let has_collision = !parts.is_empty() && self.source == GeometrySource::Colliders;
-        let layers = has_collision.then(|| node.get("collision_layer").try_to().ok()).flatten().unwrap_or(0);
-        self.geometry.layers.extend(std::iter::repeat_n(layers, parts.len()));
-        self.geometry.solids.append(&mut parts);
+        let selection =
+            Selection { source: self.source, mask: self.mask, is_wanted: &is_solid, to_space: self.to_bake };
+        let Geometry { solids, layers, omissions, .. } = &mut self.geometry;
+        let first = solids.len();
+        self.solids.add_parts(node, selection, Arc::make_mut(solids)).await;
+        if !node.is_instance_valid() {
+            return Arc::make_mut(solids).truncate(first);
+        }
+        if solids.len() == first {
+            return omissions.note_unread(node, self.source);
+        }
+        let has_collision = self.source == GeometrySource::Colliders;
+        layers.resize(
+            solids.len(),
+            has_collision.then(|| node.get("collision_layer").try_to().ok()).flatten().unwrap_or(0),
+        );
+        for parts in solids[first..].chunks(CHECKED_AT_ONCE) {
+            if !node.is_instance_valid() || omissions.note_if_distant(node, parts) {
+                break;
+            }
+            self.pace.rest().await;
+        }
     }
 }

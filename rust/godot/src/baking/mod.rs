@@ -10,7 +10,6 @@ mod edits;
 mod geometry;
 mod node;
 mod omissions;
-mod pace;
 mod placing;
 mod walls;
 mod worker;

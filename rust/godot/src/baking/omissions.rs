@@ -50,13 +50,15 @@ impl Omissions {
         }
     }
 
-    /// Notes whatever a static node has that is not among its `parts`, or that the bake will ignore.
-    pub fn note_static(&mut self, node: &Gd<Node>, parts: &[Part], source: GeometrySource) {
+    /// Notes a static node if the bake will ignore one of these parts of it, and returns whether it has.
+    pub fn note_if_distant(&mut self, node: &Gd<Node>, parts: &[Part]) -> bool {
         let is_distant = |[low, high]: [Vec3; 2]| low.max(-high).max_element() > REACH_METERS;
-        if parts.iter().map(bounds_of).any(is_distant) {
-            self.note(Reason::Distant, node);
-        }
-        if source == GeometrySource::Colliders || !parts.is_empty() {
+        parts.iter().map(bounds_of).any(is_distant).then(|| self.note(Reason::Distant, node)).is_some()
+    }
+
+    /// Notes a static node that gave no parts, if it shows something that the bake cannot read.
+    pub fn note_unread(&mut self, node: &Gd<Node>, source: GeometrySource) {
+        if source == GeometrySource::Colliders {
             return;
         }
         match_class! { node.clone(),

@@ -14,11 +14,11 @@ use super::checksum::{self, Checksum, is_baked};
 use super::doors::DoorFitter;
 use super::edits::Edits;
 use super::geometry::Geometry;
-use super::pace::Pace;
 use super::walls;
 use crate::changes;
 use crate::convert::{alive, placement, to_affine, to_transform, to_vector3};
 use crate::nodes::{AudioPortal3D, AudioZone3D, all_in};
+use crate::pace::Pace;
 use crate::resources::PropagationMaterial;
 
 /// The metadata key that marks a zone which was baked for a shelter or a courtyard, and not for a room.

@@ -8,6 +8,7 @@ use godot::prelude::*;
 use propagation_core::scene::{Part, gap_left_by};
 
 use crate::convert::placement;
+use crate::pace::at_once;
 use crate::solids::{SolidReader, family_of};
 
 /// A leaf that has moved by less than this, relative to its portal, is not measured again.
@@ -27,9 +28,9 @@ impl LeafGap {
     /// `place` is the portal's global transform, and `portal_box` its box relative to that.
     pub fn measure(&mut self, leaves: &[Gd<Node3D>], place: Affine3A, portal_box: Affine3A) -> f32 {
         let shown = leaves.iter().filter(|leaf| leaf.is_inside_tree() && leaf.is_visible_in_tree());
-        let mut parts: Vec<_> = shown.flat_map(|leaf| self.reader.whole_of(&leaf.clone().upcast(), |_| true)).collect();
-        let to_portal = place.inverse();
-        parts.iter_mut().for_each(|part| part.transform = to_portal * part.transform);
+        let read =
+            |leaf: &Gd<Node3D>| at_once(self.reader.whole_of(&leaf.clone().upcast(), &|_| true, &|| place.inverse()));
+        let parts: Vec<_> = shown.flat_map(read).collect();
         let is_still = |(now, before): (&Part, &Part)| {
             Arc::ptr_eq(&now.shape, &before.shape) && now.transform.abs_diff_eq(before.transform, STILL_METERS)
         };

@@ -3,6 +3,7 @@
 use godot::prelude::*;
 use propagation_core::geometry::{CollisionShape, Shape};
 
+use super::mesh::MeshSurface;
 use crate::background::Lent;
 use crate::convert::to_vec3;
 
@@ -11,6 +12,7 @@ use crate::convert::to_vec3;
 pub(super) enum Original {
     Hull(Lent<PackedVector3Array>),
     Faces(Lent<PackedVector3Array>),
+    Surfaces(Vec<MeshSurface>),
     Heights { width: i32, heights: Lent<PackedFloat32Array> },
 }
 
@@ -18,6 +20,7 @@ impl Original {
     pub fn point_count(&self) -> usize {
         match self {
             Self::Hull(points) | Self::Faces(points) => points.get().len(),
+            Self::Surfaces(surfaces) => surfaces.iter().map(|surface| 3 * surface.triangle_count()).sum(),
             Self::Heights { heights, .. } => heights.get().len(),
         }
     }
@@ -27,6 +30,7 @@ impl Original {
         match self {
             Self::Hull(points) => CollisionShape::convex(Shape::Convex { points: list(points) }),
             Self::Faces(corners) => CollisionShape::triangles(list(corners)),
+            Self::Surfaces(all) => CollisionShape::triangles(all.iter().flat_map(MeshSurface::corners).collect()),
             Self::Heights { width, heights } => CollisionShape::heights(*width as usize, heights.get().as_slice()),
         }
     }

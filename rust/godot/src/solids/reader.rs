@@ -1,15 +1,20 @@
-//! Reads any node's colliders or meshes, in the world's space.
+//! Reads any node's colliders or meshes, a portion at a time.
 
 use glam::Affine3A;
-use godot::classes::{CsgShape3D, GridMap, Mesh, MeshInstance3D, MultiMeshInstance3D, PhysicsBody3D};
+use godot::classes::{CsgShape3D, GridMap, MeshInstance3D, MultiMeshInstance3D, PhysicsBody3D};
 use godot::prelude::*;
 use propagation_core::scene::Part;
 
+use super::grid::{GridCells, GridItems};
 use super::instances::instances_of;
-use super::parts::{parts_of_body, parts_of_grid};
+use super::parts::parts_of_owners;
 use super::shape_cache::ShapeCache;
-use crate::convert::{placement, to_affine};
+use crate::convert::placement;
+use crate::pace::{Pace, pause};
 use crate::resources::PropagationMaterial;
+
+/// The most shape nodes, cells or instances that are read between two rests.
+const PORTION: usize = 64;
 
 /// Which of a node's geometry is read.
 #[derive(Clone, Copy, PartialEq)]
@@ -29,23 +34,49 @@ pub fn family_of(node: &Gd<Node>, is_wanted: impl Fn(&Gd<Node>) -> bool) -> Vec<
     nodes
 }
 
+/// What to read of a node, and the space to read it into.
+#[derive(Clone, Copy)]
+pub struct Selection<'a> {
+    pub source: GeometrySource,
+    /// The physics layers whose colliders count.
+    pub mask: u32,
+    /// Tells which descendants and shape nodes count.
+    pub is_wanted: &'a dyn Fn(&Gd<Node>) -> bool,
+    /// From the world's space. It is asked for each node, since a level may move while the reader rests.
+    pub to_space: &'a dyn Fn() -> Affine3A,
+}
+
+/// The default one never rests. The game may free any node while another does.
 #[derive(Default)]
 pub struct SolidReader {
     pub shape_cache: ShapeCache,
+    pace: Pace,
 }
 
 impl SolidReader {
+    /// One that rests when a frame's time is up, and while a worker converts a huge shape.
+    pub fn paced(pace: Pace) -> Self {
+        Self { shape_cache: ShapeCache::with_worker(), pace }
+    }
+
     /// The colliders of a node and its descendants on any layer, or their meshes if they have none. The node may be
     /// one shape of a body.
-    pub fn whole_of(&mut self, node: &Gd<Node>, is_wanted: impl Fn(&Gd<Node>) -> bool) -> Vec<Part> {
-        let family = family_of(node, &is_wanted);
-        let body = node.get_parent().and_then(|parent| parent.try_cast::<PhysicsBody3D>().ok());
-        let mut parts = body.map_or_else(Vec::new, |body| {
-            let material = PropagationMaterial::of(body.clone().upcast());
-            placed(parts_of_body(&body, material, &mut self.shape_cache, |shape| shape == node), &body.upcast())
-        });
+    pub async fn whole_of(
+        &mut self,
+        node: &Gd<Node>,
+        is_wanted: &dyn Fn(&Gd<Node>) -> bool,
+        to_space: &dyn Fn() -> Affine3A,
+    ) -> Vec<Part> {
+        let (family, mut parts) = (family_of(node, is_wanted), Vec::new());
+        let all = Selection { source: GeometrySource::Colliders, mask: u32::MAX, is_wanted, to_space };
+        if let Some(body) = node.get_parent().and_then(|parent| parent.try_cast::<PhysicsBody3D>().ok()) {
+            let own = Selection { is_wanted: &|shape| shape.instance_id() == node.instance_id_unchecked(), ..all };
+            self.add_body(&body, own, &mut parts).await;
+        }
         for source in [GeometrySource::Colliders, GeometrySource::Meshes] {
-            parts.extend(family.iter().flat_map(|node| self.own_parts(node, source, u32::MAX, &is_wanted)));
+            for node in &family {
+                self.add_parts(node, Selection { source, ..all }, &mut parts).await;
+            }
             if !parts.is_empty() {
                 break;
             }
@@ -53,57 +84,111 @@ impl SolidReader {
         parts
     }
 
-    /// One node's meshes, or its colliders on the layers in `mask`. Shapes that `is_wanted` rejects are left out.
-    pub fn own_parts(
-        &mut self,
-        node: &Gd<Node>,
-        source: GeometrySource,
-        mask: u32,
-        is_wanted: impl Fn(&Gd<Node>) -> bool,
-    ) -> Vec<Part> {
-        let Ok(node) = node.clone().try_cast::<Node3D>() else { return Vec::new() };
-        let shape_cache = &mut self.shape_cache;
-        let collides = |layer: u32| source != GeometrySource::Meshes && layer & mask != 0;
-        let shows = source != GeometrySource::Colliders && node.is_visible_in_tree();
-        let material = || PropagationMaterial::of(node.clone().upcast());
-        let of_mesh = |shape_cache: &mut ShapeCache, mesh: Gd<Mesh>, transform: Affine3A| {
-            shape_cache.of_mesh(&mesh).map(|shape| Part { shape, transform, material: material() })
+    /// Adds one node's own meshes or colliders to a list.
+    pub async fn add_parts(&mut self, node: &Gd<Node>, selection: Selection<'_>, parts: &mut Vec<Part>) {
+        let Some(node) = node.is_instance_valid().then(|| node.clone().try_cast::<Node3D>().ok()).flatten() else {
+            return;
         };
-        let parts = match_class! { node.clone(),
-            body @ PhysicsBody3D => {
-                collides(body.get_collision_layer()).then(|| parts_of_body(&body, material(), shape_cache, is_wanted))
+        let collides = |layer: u32| selection.source != GeometrySource::Meshes && layer & selection.mask != 0;
+        let shows = selection.source != GeometrySource::Colliders && node.is_visible_in_tree();
+        let material = || PropagationMaterial::of(node.clone().upcast());
+        match_class! { node.clone(),
+            body @ PhysicsBody3D => if collides(body.get_collision_layer()) {
+                self.add_body(&body, selection, parts).await;
             },
             mut csg @ CsgShape3D => {
-                let is_solid = csg.is_using_collision() && collides(csg.get_collision_layer());
-                let placed = (csg.is_root_shape() && (shows || is_solid)).then(|| shape_cache.of_csg(&mut csg));
-                placed.flatten().map(|placed| vec![placed.into_part(material())])
+                if csg.is_root_shape() && (shows || (csg.is_using_collision() && collides(csg.get_collision_layer()))) {
+                    let read = |cache: &mut ShapeCache| Vec::from_iter(cache.of_csg(&mut csg).map(|it| it.into_part(material())));
+                    self.add_portion(&node, selection.place_of(&node), read, parts).await;
+                }
             },
             grid @ GridMap => {
-                let colliders = collides(grid.get_collision_layer()).then(|| parts_of_grid(&grid, material(), shape_cache));
-                let listed: Vec<_> = if shows { grid.get_meshes().iter_shared().collect() } else { Vec::new() };
-                let pairs = listed.chunks_exact(2).filter_map(|pair| Some((pair[1].try_to().ok()?, pair[0].try_to().ok()?)));
-                let meshes = pairs.filter_map(|(mesh, place)| of_mesh(shape_cache, mesh, to_affine(place)));
-                Some(colliders.into_iter().flatten().chain(meshes).collect())
+                let kinds = [collides(grid.get_collision_layer()).then(GridItems::colliders), shows.then(GridItems::meshes)];
+                self.add_grid(&grid, kinds.into_iter().flatten().collect(), selection, parts).await;
             },
             instance @ MeshInstance3D => {
-                let mesh = instance.get_mesh().filter(|_| shows && instance.get_skin().is_none());
-                mesh.map(|mesh| Vec::from_iter(of_mesh(shape_cache, mesh, Affine3A::IDENTITY)))
+                if let Some(mesh) = instance.get_mesh().filter(|_| shows && instance.get_skin().is_none()) {
+                    let read = |cache: &mut ShapeCache| Vec::from_iter(cache.of_mesh(&mesh).map(|it| it.into_part(material())));
+                    self.add_portion(&node, selection.place_of(&node), read, parts).await;
+                }
             },
-            many @ MultiMeshInstance3D => {
-                let places = shows.then(|| instances_of(&many)).flatten().filter(|places| !places.is_empty());
-                places.and_then(|places| {
-                    let part = of_mesh(shape_cache, many.get_multimesh()?.get_mesh()?, Affine3A::IDENTITY)?;
-                    Some(places.into_iter().map(|transform| Part { transform, ..part.clone() }).collect())
-                })
+            many @ MultiMeshInstance3D => if shows {
+                self.add_instances(&many, selection, parts).await;
             },
-            _ => None,
-        };
-        placed(parts.unwrap_or_default(), &node)
+            _ => {},
+        }
+    }
+
+    async fn add_body(&mut self, body: &Gd<PhysicsBody3D>, selection: Selection<'_>, parts: &mut Vec<Part>) {
+        let node = body.clone().upcast::<Node3D>();
+        let (place, material) = (selection.place_of(&node), PropagationMaterial::of(node.clone().upcast()));
+        for owners in body.get_shape_owners().as_slice().chunks(PORTION) {
+            let read = |cache: &mut ShapeCache| {
+                // The body may have lost some while the reader rested. Godot keeps them in order.
+                let (now, mut owners) = (body.get_shape_owners(), owners.to_vec());
+                owners.retain(|owner| now.as_slice().binary_search(owner).is_ok());
+                parts_of_owners(body, &owners, material, cache, selection.is_wanted)
+            };
+            self.add_portion(&node, place, read, parts).await;
+        }
+    }
+
+    async fn add_grid(
+        &mut self,
+        grid: &Gd<GridMap>,
+        kinds: Vec<GridItems>,
+        selection: Selection<'_>,
+        parts: &mut Vec<Part>,
+    ) {
+        let Some(cells) = (!kinds.is_empty()).then(|| GridCells::of(grid)) else { return };
+        let node = grid.clone().upcast::<Node3D>();
+        let (place, material) = (selection.place_of(&node), PropagationMaterial::of(node.clone().upcast()));
+        for mut items in kinds {
+            let mut places = cells.places();
+            while places.len() > 0 {
+                let portion: Vec<_> = places.by_ref().take(PORTION).collect();
+                let read = |cache: &mut ShapeCache| items.parts_of(grid, portion.iter().copied(), material, cache);
+                self.add_portion(&node, place, read, parts).await;
+            }
+        }
+    }
+
+    async fn add_instances(&mut self, many: &Gd<MultiMeshInstance3D>, selection: Selection<'_>, parts: &mut Vec<Part>) {
+        let Some(mesh) = many.get_multimesh().and_then(|many| many.get_mesh()) else { return };
+        let node = many.clone().upcast::<Node3D>();
+        let (place, material) = (selection.place_of(&node), PropagationMaterial::of(node.clone().upcast()));
+        for portion in instances_of(many).unwrap_or_default().chunks(PORTION) {
+            let read = |cache: &mut ShapeCache| {
+                let shapes = portion.iter().filter_map(|&within| Some(cache.of_mesh(&mesh)?.moved_by(within)));
+                shapes.map(|shape| shape.into_part(material)).collect()
+            };
+            self.add_portion(&node, place, read, parts).await;
+        }
+    }
+
+    /// Adds the parts that `read` gives in a node's space, unless that is freed first.
+    async fn add_portion(
+        &mut self,
+        node: &Gd<Node3D>,
+        place: Affine3A,
+        mut read: impl FnMut(&mut ShapeCache) -> Vec<Part>,
+        parts: &mut Vec<Part>,
+    ) {
+        while node.is_instance_valid() {
+            let (portion, awaited) = (read(&mut self.shape_cache), std::mem::take(&mut self.shape_cache.awaited));
+            if awaited.is_empty() {
+                parts.extend(portion.into_iter().map(|part| Part { transform: place * part.transform, ..part }));
+                return self.pace.rest().await;
+            }
+            while awaited.iter().any(|shape| shape.get().is_none()) {
+                pause().await;
+            }
+        }
     }
 }
 
-fn placed(mut parts: Vec<Part>, node: &Gd<Node3D>) -> Vec<Part> {
-    let place = if parts.is_empty() { Affine3A::IDENTITY } else { placement(node) };
-    parts.iter_mut().for_each(|part| part.transform = place * part.transform);
-    parts
+impl Selection<'_> {
+    fn place_of(&self, node: &Node3D) -> Affine3A {
+        (self.to_space)() * placement(node)
+    }
 }

@@ -13,6 +13,7 @@ use propagation_core::geometry::{CollisionShape, Shape};
 use propagation_core::scene::{Material, Part};
 use rustc_hash::FxHashMap;
 
+use super::mesh::MeshSurface;
 use super::original::Original;
 use crate::background::{self, Promise};
 use crate::convert::{to_affine, to_vec3};
@@ -20,8 +21,25 @@ use crate::convert::{to_affine, to_vec3};
 /// An infinite plane is represented by a slab of this size.
 const SLAB_METERS: Vec3 = Vec3::new(4000.0, 100.0, 4000.0);
 
-/// A shape with more points than this is prepared on a worker thread, if the cache is one for rays.
-const MOST_POINTS_HERE: usize = 48;
+/// Where shapes with many points are converted.
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Conversion {
+    #[default]
+    Here,
+    OnWorker,
+    /// On the worker, which also builds the tree that rays need. That is far slower.
+    ForRays,
+}
+
+impl Conversion {
+    fn most_points_here(self) -> usize {
+        match self {
+            Self::Here => usize::MAX,
+            Self::OnWorker => 30_000,
+            Self::ForRays => 48,
+        }
+    }
+}
 
 /// A converted shape, and its transform within whatever holds it.
 #[derive(Clone)]
@@ -57,7 +75,7 @@ pub struct ShapeCache {
     entries: FxHashMap<InstanceId, Entry>,
     /// Entries that have been replaced, and that a body may still use.
     replaced: Vec<Entry>,
-    is_for_rays: bool,
+    conversion: Conversion,
     /// The shapes that were left out of an answer, because the worker had yet to prepare them.
     pub awaited: Vec<Promise<Arc<CollisionShape>>>,
 }
@@ -65,7 +83,12 @@ pub struct ShapeCache {
 impl ShapeCache {
     /// One that has large shapes prepared for rays on a worker thread. See [`Self::awaited`].
     pub fn for_rays() -> Self {
-        Self { is_for_rays: true, ..Self::default() }
+        Self { conversion: Conversion::ForRays, ..Self::default() }
+    }
+
+    /// One that has huge shapes converted on a worker thread. See [`Self::awaited`].
+    pub fn with_worker() -> Self {
+        Self { conversion: Conversion::OnWorker, ..Self::default() }
     }
 
     /// `None` for a shape that rays cannot hit.
@@ -103,11 +126,11 @@ impl ShapeCache {
     }
 
     /// Converts a visible mesh, which is assumed not to change while the result is in use.
-    pub fn of_mesh(&mut self, mesh: &Gd<Mesh>) -> Option<Arc<CollisionShape>> {
+    pub fn of_mesh(&mut self, mesh: &Gd<Mesh>) -> Option<PlacedShape> {
         if !self.entries.contains_key(&mesh.instance_id()) {
-            self.convert(mesh.instance_id(), Original::Faces(mesh.get_faces().into()));
+            self.convert(mesh.instance_id(), Original::Surfaces(MeshSurface::all_of(mesh)));
         }
-        self.deliver(mesh.instance_id())
+        Some(PlacedShape { shape: self.deliver(mesh.instance_id())?, transform: Affine3A::IDENTITY })
     }
 
     /// Drops the entries that no body uses or waits for.
@@ -118,7 +141,7 @@ impl ShapeCache {
         };
         let mut unused: Vec<_> = self.entries.extract_if(|_, entry| is_unused(entry)).map(|(_, entry)| entry).collect();
         unused.extend(self.replaced.extract_if(.., |entry| is_unused(entry)));
-        if self.is_for_rays && unused.iter().any(|entry| entry.original.is_some()) {
+        if self.conversion != Conversion::Here && unused.iter().any(|entry| entry.original.is_some()) {
             background::SHAPES.send(|| drop(unused));
         }
     }
@@ -142,13 +165,15 @@ impl ShapeCache {
 
     fn convert(&mut self, id: InstanceId, original: Original) -> &mut Entry {
         let original = Arc::new(original);
-        let converted = if self.is_for_rays && original.point_count() > MOST_POINTS_HERE {
+        let is_for_rays = self.conversion == Conversion::ForRays;
+        let converted = if original.point_count() > self.conversion.most_points_here() {
             let original = original.clone();
-            background::SHAPES.run(move || Some(Arc::new(original.convert()?.prepared())))
+            let prepare = move |shape: CollisionShape| if is_for_rays { shape.prepared() } else { shape };
+            background::SHAPES.run(move || original.convert().map(prepare).map(Arc::new))
         } else {
             Arc::new(original.convert().map(Arc::new).into())
         };
-        self.replaced.extend(self.entries.remove(&id).filter(|_| self.is_for_rays));
+        self.replaced.extend(self.entries.remove(&id).filter(|_| is_for_rays));
         self.entries.entry(id).or_insert(Entry {
             original: Some(original),
             converted,

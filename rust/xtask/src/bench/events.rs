@@ -46,6 +46,17 @@ fn events() -> Vec<(&'static str, Value)> {
         ("That level's first two seconds", building(32, 64, json!({"bed": true, "warm_up": 0}))),
         ("A ship of 196 rooms under way", building(14, 16, json!({"ship": true}))),
         ("The first sound among 8,000 static bodies", field(json!({"bodies": 8000, "event": "shot"}))),
+        ("A lift moves among those", field(json!({"bodies": 8000, "lift": true, "sounds": 4, "warm_up": 240}))),
+        ("The first sound over a `GridMap` of 100,000 cells", field(json!({"cells": 1e5, "event": "shot"}))),
+        ("`bake_async()` reads that `GridMap`", field(json!({"cells": 1e5, "cell_size": 1, "event": "bake"}))),
+        (
+            "It reads a collider of a million triangles",
+            field(json!({"triangles": 1e6, "cell_size": 1, "event": "bake"})),
+        ),
+        (
+            "It reads a visible mesh of as many",
+            field(json!({"triangles": 1e6, "visible": true, "cell_size": 1, "event": "bake"})),
+        ),
         ("`bake_async()` swaps in 256 rooms", building(16, 16, json!({"zones": false, "event": "bake"}))),
     ]
 }

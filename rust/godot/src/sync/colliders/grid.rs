@@ -14,7 +14,7 @@ use rustc_hash::FxHashSet;
 
 use crate::convert::{placement, to_vector3};
 use crate::resources::PropagationMaterial;
-use crate::solids::{GridItems, ShapeCache};
+use crate::solids::{GridCells, GridItems, ShapeCache};
 
 const CHUNK_CELLS: i32 = 8;
 /// A grid with no more cells than this is quick to list.
@@ -36,14 +36,14 @@ pub(super) struct Grid {
     node: Gd<GridMap>,
     settings: Option<GridSettings>,
     items: GridItems,
-    /// The hash and the number of its cells when they were last listed.
+    /// The hash of its cells, unless it is large, and their number when they were last listed.
     listed: (u32, usize),
 }
 
 impl Grid {
     pub fn of(node: &Gd<Node3D>) -> Option<Box<Self>> {
         let node = node.clone().try_cast().ok()?;
-        Some(Box::new(Self { node, settings: None, items: GridItems::default(), listed: (0, 0) }))
+        Some(Box::new(Self { node, settings: None, items: GridItems::colliders(), listed: (0, 0) }))
     }
 
     /// Whether it is too large to list in search of a change.
@@ -65,17 +65,15 @@ impl Grid {
         if has_same_settings && self.is_large() {
             return None;
         }
-        // This is how a scene stores the cells. Each has three numbers, of which the first two hold its place.
-        let data = self.node.get("data");
-        let cells: PackedInt32Array = data.try_to::<VarDictionary>().ok()?.get("cells")?.try_to().ok()?;
-        let listed = (data.hash_u32(), cells.len() / 3);
+        let cells = GridCells::of(&self.node);
+        let listed = (if cells.count() > MOST_LISTED_CELLS { 0 } else { cells.hash() }, cells.count());
         if std::mem::replace(&mut self.listed, listed) == listed && has_same_settings {
             return None;
         }
-        self.items = GridItems::default();
-        let places = cells.as_slice().chunks_exact(3).map(|cell| [cell[0], cell[0] >> 16, cell[1]]);
-        let chunks: FxHashSet<_> =
-            places.map(|place| chunk_of(place.map(|bits| i32::from(bits as i16)).into())).collect();
+        self.items = GridItems::colliders();
+        // Most cells lie in the same chunk as the one before them.
+        let mut last = None;
+        let chunks: FxHashSet<_> = cells.places().map(chunk_of).filter(|&it| last.replace(it) != Some(it)).collect();
         Some(chunks.into_iter().collect())
     }
 
@@ -83,7 +81,7 @@ impl Grid {
         let Some(settings) = self.settings.as_ref().filter(|settings| settings.is_on_mask) else {
             return Body::default();
         };
-        let cells = cube(IVec3::from(chunk) * CHUNK_CELLS, CHUNK_CELLS).map(|cell| Vector3i::from_array(cell.into()));
+        let cells = cube(IVec3::from(chunk) * CHUNK_CELLS, CHUNK_CELLS);
         Body { parts: self.items.parts_of(&self.node, cells, settings.material, shape_cache), ..Body::default() }
     }
 
@@ -97,7 +95,7 @@ impl Grid {
 fn chunk_of(cell: IVec3) -> SectionId {
     SectionId(
         cell.clamp(IVec3::splat(i16::MIN.into()), IVec3::splat(i16::MAX.into()))
-            .div_euclid(IVec3::splat(CHUNK_CELLS))
+            .map(|place| place.div_euclid(CHUNK_CELLS))
             .into(),
     )
 }

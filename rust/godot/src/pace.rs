@@ -1,14 +1,14 @@
-//! Lets a bake pause when a frame's time is up, and go on in the next.
+//! Lets a long job, such as a bake, pause when a frame's time is up, and go on in the next.
 
 use std::cell::Cell;
 use std::future::poll_fn;
-use std::pin::Pin;
+use std::pin::{Pin, pin};
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
 #[derive(Clone, Default)]
-pub(super) struct Pace {
+pub struct Pace {
     deadline: Rc<Cell<Option<Instant>>>,
 }
 
@@ -32,13 +32,21 @@ impl Pace {
 }
 
 /// Pauses until the next [`Paced::run`].
-pub(super) async fn pause() {
+pub async fn pause() {
     let mut is_first = true;
     poll_fn(|_| if std::mem::take(&mut is_first) { Poll::Pending } else { Poll::Ready(()) }).await;
 }
 
+/// Does work that has no deadline, and so no reason to pause.
+pub fn at_once<T: Default>(work: impl Future<Output = T>) -> T {
+    match pin!(work).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(result) => result,
+        Poll::Pending => T::default(),
+    }
+}
+
 /// Work that pauses at [`Pace::rest`].
-pub(super) struct Paced<T> {
+pub struct Paced<T> {
     pace: Pace,
     work: Pin<Box<dyn Future<Output = T>>>,
 }
