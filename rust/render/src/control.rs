@@ -17,6 +17,7 @@ use crate::input::{Input, VoiceStatus};
 use crate::panner::{Device, Placement};
 use crate::renderer::Renderer;
 use crate::reverb::{Return, ReverbSlot};
+use crate::speakers::StereoLaw;
 use crate::voice::{Voice, VoiceSettings};
 
 /// How many ticks can be waiting for the audio thread. Further ones are merged.
@@ -84,11 +85,11 @@ pub struct Control {
 
 impl Control {
     /// Makes a control and its renderer. `panning_strength` scales that of every sound on speakers.
-    pub fn new(rate: f32, panning_strength: f32) -> (Self, Renderer) {
+    pub fn new(rate: f32, panning_strength: f32, stereo_law: StereoLaw) -> (Self, Renderer) {
         let ((outgoing, incoming), (returns, spent)) = (RingBuffer::new(BATCHES), RingBuffer::new(BATCHES));
         let (meters, device) = (
             Arc::<Meters>::default(),
-            Device { rate, pairs: 1, panning_strength, binaural_share: Ramp::default(), head: None },
+            Device { rate, pairs: 1, panning_strength, stereo_law, binaural_share: Ramp::default(), head: None },
         );
         let control = Self {
             outgoing,

@@ -5,7 +5,7 @@ use glam::{Vec2, Vec3};
 use crate::binaural::Binaural;
 use crate::block::{BLOCK, MOST_CHANNELS, MOST_PAIRS, Ramp, Stereo, add, add_stereo, usable_gain, within};
 use crate::head::HeadFilters;
-use crate::speakers::{CENTER, Pan, SpeakerGains};
+use crate::speakers::{CENTER, Pan, SpeakerGains, StereoLaw};
 
 /// Directions arrive in steps, once a tick, and steps in the ears' delays would be heard as roughness. So a direction
 /// passes through two smoothing stages, each with this time constant.
@@ -31,6 +31,7 @@ pub(crate) struct Device {
     pub pairs: usize,
     /// The project's `3d_panning_strength`, which applies to speakers.
     pub panning_strength: f32,
+    pub stereo_law: StereoLaw,
     /// From 0 for speakers to 1 for headphones.
     pub binaural_share: Ramp,
     pub head: Option<Box<HeadFilters>>,
@@ -40,8 +41,10 @@ impl Device {
     /// Where to pan a sound on the speakers. They have no height, so a sound widens as it rises.
     pub fn pan(&self, focus: Vec3, strength: f32) -> Pan {
         let level = Vec2::new(focus.x, -focus.z);
-        let strength = level.length().min(1.0) * within(strength * self.panning_strength, 0.0, 1.0);
-        Pan { azimuth: level.normalize_or(Vec2::Y), strength, pairs: self.pairs }
+        let strength = within(strength * self.panning_strength, 0.0, f32::MAX);
+        let stereo = self.stereo_law.gains(level, strength);
+        let strength = level.length().min(1.0) * strength.min(1.0);
+        Pan { azimuth: level.normalize_or(Vec2::Y), strength, stereo, pairs: self.pairs }
     }
 }
 
@@ -74,7 +77,7 @@ impl Panner {
 
         // Speakers follow the goal at once, as Godot's players do.
         let pan = device.pan(goal, self.strength);
-        for (side, to) in self.stereo.iter_mut().zip(pan.stereo()) {
+        for (side, to) in self.stereo.iter_mut().zip(pan.stereo) {
             *side = if is_new { Ramp::steady(to) } else { side.on_to(to) };
         }
         for (speaker, panned) in self.speakers.iter_mut().zip(law(pan)) {

@@ -1,6 +1,6 @@
 //! The panning laws for stereo, 3.1, 5.1 and 7.1.
 
-use std::f32::consts::{FRAC_PI_2, PI, TAU};
+use std::f32::consts::{FRAC_1_SQRT_2, FRAC_PI_2, PI, TAU};
 
 use glam::Vec2;
 
@@ -13,6 +13,8 @@ const SPEAKERS: [(usize, f32); 7] =
     [(0, -45.0), (1, 45.0), (CENTER, 0.0), (4, -135.0), (5, 135.0), (6, -90.0), (7, 90.0)];
 /// In surround, a sound is a point between two speakers from this strength up. It is Godot's default strength.
 const POINT_STRENGTH: f32 = 0.5;
+/// A greater strength would barely pan harder, and could take SPCAP's powers out of range.
+const HARDEST_STRENGTH: f32 = 12.0;
 
 /// The share of a centred sound's power that Godot gives each front speaker, for each number of pairs. In surround it
 /// follows from Godot's law (SPCAP) at a tightness of 0.
@@ -26,13 +28,48 @@ pub(crate) fn centre_makeup(pairs: usize) -> f32 {
 /// A linear gain for each channel. Apart from the subwoofer's, their squares add up to 1.
 pub(crate) type SpeakerGains = [f32; MOST_CHANNELS];
 
+/// How Godot pans its players in stereo.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum StereoLaw {
+    /// From Godot 4.5: the power moves with the sine of the azimuth.
+    Sine,
+    /// In Godot 4.4: the law for surround (SPCAP), with only the two front speakers.
+    Spcap,
+}
+
+impl StereoLaw {
+    /// The left and the right gain. `level` is the horizontal part of a sound's focus, to the right and forwards.
+    pub(crate) fn gains(self, level: Vec2, strength: f32) -> [f32; 2] {
+        let powers = match self {
+            Self::Sine => {
+                let strength = level.length().min(1.0) * strength.min(1.0);
+                let right = (lean(strength) * level.normalize_or(Vec2::Y).x).clamp(-1.0, 1.0);
+                [1.0 - right, 1.0 + right]
+            }
+            Self::Spcap => [-level.x, level.x].map(|outwards| {
+                let nearness = (1.0 + (outwards + level.y) * FRAC_1_SQRT_2).max(0.0);
+                nearness.powf(4.0 * strength.min(HARDEST_STRENGTH))
+            }),
+        };
+        powers.map(|power| (power / (powers[0] + powers[1])).sqrt())
+    }
+}
+
+/// The share of the power that moves to one side when the sound is straight out on that side.
+fn lean(strength: f32) -> f32 {
+    let blur = (1.0 - strength).powi(2);
+    (1.0 - blur) / (1.0 + blur)
+}
+
 /// Where to pan a sound.
 #[derive(Clone, Copy)]
 pub(crate) struct Pan {
     /// A horizontal unit vector, to the right and forwards.
     pub azimuth: Vec2,
-    /// From 0 to 1. In stereo it does what it does to Godot's players: 0 is centred, and 1 leaves the far side silent.
+    /// From 0, which is centred, to 1.
     pub strength: f32,
+    /// The left and the right gain of Godot's stereo law.
+    pub stereo: [f32; 2],
     /// How many pairs of channels there are.
     pub pairs: usize,
 }
@@ -41,7 +78,7 @@ impl Pan {
     /// The gains of a dry sound. As with Godot's players, the subwoofer gets all of it.
     pub fn dry(self) -> SpeakerGains {
         if self.pairs == 1 {
-            return self.stereo();
+            return self.in_stereo();
         }
         let (focus, mut powers) = ((self.strength / POINT_STRENGTH).min(1.0), [0.0; MOST_CHANNELS]);
         let even_share = (1.0 - focus) / self.speakers().len() as f32;
@@ -54,7 +91,7 @@ impl Pan {
     /// The gains of a reverb's tail, which leans to one side but keeps to no one speaker.
     pub fn tail(self) -> SpeakerGains {
         if self.pairs == 1 {
-            return self.stereo();
+            return self.in_stereo();
         }
         let mut powers = [0.0; MOST_CHANNELS];
         // With no speakers behind, a tail from there is played from the same side in front.
@@ -63,23 +100,14 @@ impl Pan {
             let place = Vec2::from(degrees.to_radians().sin_cos());
             // The centre stands between two near neighbours, so a full share would pull the tail forwards.
             let weight = if channel == CENTER { 0.5 } else { 1.0 };
-            powers[channel] = weight * (1.0 + self.lean() * place.dot(azimuth)).powi(2);
+            powers[channel] = weight * (1.0 + lean(self.strength) * place.dot(azimuth)).powi(2);
         }
         let total: f32 = powers.iter().sum();
         powers.map(|power| (power / total).sqrt())
     }
 
-    /// Godot's stereo law.
-    pub fn stereo(self) -> SpeakerGains {
-        let (right, mut gains) = ((self.lean() * self.azimuth.x).clamp(-1.0, 1.0), [0.0; MOST_CHANNELS]);
-        (gains[0], gains[1]) = (((1.0 - right) / 2.0).sqrt(), ((1.0 + right) / 2.0).sqrt());
-        gains
-    }
-
-    /// The share of the power that moves to one side when the sound is straight out on that side.
-    fn lean(self) -> f32 {
-        let blur = (1.0 - self.strength).powi(2);
-        (1.0 - blur) / (1.0 + blur)
+    fn in_stereo(self) -> SpeakerGains {
+        std::array::from_fn(|channel| self.stereo.get(channel).copied().unwrap_or(0.0))
     }
 
     fn speakers(self) -> &'static [(usize, f32)] {

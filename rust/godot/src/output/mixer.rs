@@ -5,11 +5,12 @@ use std::time::{Duration, Instant};
 
 use glam::Mat3;
 use godot::classes::{AudioServer, AudioStreamPlayer, AudioStreamPlayer3D, ProjectSettings};
+use godot::init::GdextBuild;
 use godot::prelude::*;
 use propagation_core::voices::{ExtraArrival, ReverbParams, VoiceParams};
 use propagation_core::{Decibels, MAX_LISTENERS, MAX_REVERBS};
 use propagation_render::{
-    Arrival, BLOCK, Control, Hearer, HighShelf, Hrtf, Placement, Reflection, VoiceMix, VoiceSettings,
+    Arrival, BLOCK, Control, Hearer, HighShelf, Hrtf, Placement, Reflection, StereoLaw, VoiceMix, VoiceSettings,
 };
 
 use super::audio_thread::{EffectRole, PropagationReverbEffect, SharedRenderer};
@@ -46,6 +47,7 @@ pub(super) struct Mixer {
     pub is_binaural: bool,
     /// The project's `3d_panning_strength`.
     pub panning_strength: f32,
+    stereo_law: StereoLaw,
     reverb_volume: Decibels,
     /// It is a bus and not a player, since Movie Maker reports a player that never stops as a leak. `None` in the
     /// editor.
@@ -59,7 +61,8 @@ impl Mixer {
     pub fn new(parent: &mut Node, route: Route) -> Self {
         let strength = ProjectSettings::singleton().get_setting_with_override("audio/general/3d_panning_strength");
         let panning_strength = strength.try_to_relaxed().unwrap_or(1.0);
-        let (control, renderer) = Control::new(AudioServer::singleton().get_mix_rate(), panning_strength);
+        let stereo_law = if GdextBuild::before_api("4.5") { StereoLaw::Spcap } else { StereoLaw::Sine };
+        let (control, renderer) = Control::new(AudioServer::singleton().get_mix_rate(), panning_strength, stereo_law);
         let (renderer, viewport) = (SharedRenderer::new(renderer), player_viewport(parent).upcast::<Node>());
         let clock = || PropagationReverbEffect::of(EffectRole::Clock(renderer.clone()));
         let clock_bus = (route == Route::HelperBus).then(|| OwnBus::new(CLOCK.into(), vec![clock()]));
@@ -72,6 +75,7 @@ impl Mixer {
             viewport,
             is_binaural: false,
             panning_strength,
+            stereo_law,
             reverb_volume: Decibels::UNITY,
             reverbs: Reverbs::default(),
         }
@@ -86,7 +90,8 @@ impl Mixer {
 
     /// Converts the core's parameters for a voice to the renderer's.
     pub fn settings_for(&mut self, params: &VoiceParams, routing: &VoiceRouting) -> VoiceSettings {
-        let (as_godot, project_strength) = (routing.pans_as_godot && !self.is_binaural, self.panning_strength);
+        let as_godot = routing.pans_as_godot && !self.is_binaural && self.stereo_law == StereoLaw::Sine;
+        let project_strength = self.panning_strength;
         let head = routing.heads[params.listener];
         let arrival = |ExtraArrival { gain, cutoff, focus, delay }| {
             let placement = Placement { focus: head.transpose() * focus, strength: routing.panning_strength };
@@ -155,7 +160,7 @@ fn hearer_id(world: InstanceId, listener: usize) -> u64 {
     world.to_i64().cast_unsigned().wrapping_mul(MAX_LISTENERS as u64) + listener as u64
 }
 
-/// Godot's stereo law ignores a sound's height, and pans less again once the strength exceeds 1.
+/// Godot's sine law ignores a sound's height, and pans less again once the strength exceeds 1.
 fn as_godot_pans(Placement { focus, strength }: Placement, project_strength: f32) -> Placement {
     /// Rounding gives a sound that is straight overhead a horizontal direction, which is shorter than this.
     const OVERHEAD: f32 = 1e-4;

@@ -6,7 +6,8 @@ use assert_no_alloc::{assert_no_alloc, violation_count};
 use glam::Vec3;
 use propagation_harness::audio::Clip;
 use propagation_render::{
-    Arrival, BLOCK, Control, Frame, Input, Placement, Renderer, VoiceHandle, VoiceMix, VoiceSettings, VoiceStatus,
+    Arrival, BLOCK, Control, Frame, Input, Placement, Renderer, StereoLaw, VoiceHandle, VoiceMix, VoiceSettings,
+    VoiceStatus,
 };
 
 pub const RATE: f32 = 48_000.0;
@@ -31,7 +32,11 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(rate: f32) -> Self {
-        let (control, renderer) = Control::new(rate, 0.5);
+        Self::panning_by(StereoLaw::Sine, rate)
+    }
+
+    pub fn panning_by(law: StereoLaw, rate: f32) -> Self {
+        let (control, renderer) = Control::new(rate, 0.5, law);
         let mut rig = Self { control, renderer, rate, pairs: 1, recorded_pair: 0 };
         // Once a tick has been late by a block, the timeline has no latency left, and starts fall on the next block.
         rig.control.finish_tick(0.0);

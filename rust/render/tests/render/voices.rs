@@ -1,7 +1,7 @@
 //! Voices: their timing, their delay, their faults and their panning on speakers.
 
 use glam::Vec3;
-use propagation_render::{Arrival, BLOCK, Frame, Input, VoiceSettings, VoiceStatus};
+use propagation_render::{Arrival, BLOCK, Frame, Input, StereoLaw, VoiceSettings, VoiceStatus};
 
 use crate::rig::{RATE, Rig, arrival, clicks_db, heard_from, near, sine, to_the_right};
 
@@ -105,6 +105,24 @@ fn an_input_that_panics_ends_only_its_own_voice() {
     rig.renderer.end_block();
     near("the other voice", rig.record(0.5).db(), -26.02, 0.1);
     assert!(status.take_failure() && status.has_played_out());
+}
+
+#[test]
+fn stereo_follows_the_law_of_each_version_of_godot() {
+    let raised = (Vec3::X + Vec3::Y).normalize();
+    for (law, focus, expected) in [
+        (StereoLaw::Sine, Vec3::X, [-6.99, -0.97]),
+        (StereoLaw::Spcap, Vec3::X, [-15.44, -0.13]),
+        (StereoLaw::Spcap, to_the_right(-45.0), [-0.97, -6.99]),
+        (StereoLaw::Spcap, raised, [-10.0, -0.46]),
+        (StereoLaw::Spcap, Vec3::ZERO, [-3.01, -3.01]),
+    ] {
+        let mut rig = Rig::panning_by(law, RATE);
+        let _ = rig.start(&[1.0; 2 * BLOCK], 0.0, heard_from(focus));
+        for (sample, expected) in rig.record(0.01).frames[400].into_iter().zip(expected) {
+            near(&format!("from {focus}"), 20.0 * sample.log10(), expected, 0.01);
+        }
+    }
 }
 
 #[test]
