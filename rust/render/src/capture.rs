@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 use crate::block::{BLOCK, Frame};
 use crate::commands::Meters;
 use crate::input::Input;
-use crate::speakers::centre_makeup;
+use crate::speakers::PanLaw;
 
 struct CapturedBlock {
     /// Its number on the renderer's clock. `None` until it has been written.
@@ -23,12 +23,13 @@ pub struct Capture {
     /// The first block that belongs to the latest voice.
     handed_over: AtomicU64,
     meters: Arc<Meters>,
+    pan_law: PanLaw,
 }
 
 impl Capture {
-    pub(crate) fn new(meters: Arc<Meters>) -> Arc<Self> {
+    pub(crate) fn new(meters: Arc<Meters>, pan_law: PanLaw) -> Arc<Self> {
         let blocks = Mutex::new([(); 2].map(|()| CapturedBlock { number: None, frames: [[0.0; 2]; BLOCK] }));
-        let capture = Arc::new(Self { blocks, handed_over: AtomicU64::new(0), meters });
+        let capture = Arc::new(Self { blocks, handed_over: AtomicU64::new(0), meters, pan_law });
         // The lock is taken once here, since some systems allocate on first use and the audio thread must not.
         drop(capture.blocks.try_lock());
         capture
@@ -41,7 +42,7 @@ impl Capture {
     /// Takes the front channels of a sound that Godot has centred over this many pairs of speakers. Call it before
     /// [`crate::Renderer::end_block`].
     pub fn write(&self, frames: &[Frame], pairs: usize) {
-        let (number, makeup) = (self.current_block(), centre_makeup(pairs));
+        let (number, makeup) = (self.current_block(), self.pan_law.centre_makeup(pairs));
         if let Ok(mut blocks) = self.blocks.try_lock() {
             let block = &mut blocks[number as usize % 2];
             block.number = Some(number);

@@ -17,7 +17,7 @@ use crate::input::{Input, VoiceStatus};
 use crate::panner::{Device, Placement};
 use crate::renderer::Renderer;
 use crate::reverb::{Return, ReverbSlot};
-use crate::speakers::StereoLaw;
+use crate::speakers::PanLaw;
 use crate::voice::{Voice, VoiceSettings};
 
 /// How many ticks can be waiting for the audio thread. Further ones are merged.
@@ -69,6 +69,7 @@ pub struct Control {
     spare_lists: Vec<Vec<Command>>,
     commands: Vec<Command>,
     meters: Arc<Meters>,
+    pan_law: PanLaw,
     /// The host's time at this tick.
     seconds: f64,
     format: Format,
@@ -85,11 +86,11 @@ pub struct Control {
 
 impl Control {
     /// Makes a control and its renderer. `panning_strength` scales that of every sound on speakers.
-    pub fn new(rate: f32, panning_strength: f32, stereo_law: StereoLaw) -> (Self, Renderer) {
+    pub fn new(rate: f32, panning_strength: f32, pan_law: PanLaw) -> (Self, Renderer) {
         let ((outgoing, incoming), (returns, spent)) = (RingBuffer::new(BATCHES), RingBuffer::new(BATCHES));
         let (meters, device) = (
             Arc::<Meters>::default(),
-            Device { rate, pairs: 1, panning_strength, stereo_law, binaural_share: Ramp::default(), head: None },
+            Device { rate, pairs: 1, panning_strength, pan_law, binaural_share: Ramp::default(), head: None },
         );
         let control = Self {
             outgoing,
@@ -97,6 +98,7 @@ impl Control {
             spare_lists: (0..BATCHES).map(|_| Vec::new()).collect(),
             commands: Vec::new(),
             meters: meters.clone(),
+            pan_law,
             seconds: 0.0,
             format: Format { rate, is_binaural: false },
             head: None,
@@ -151,7 +153,7 @@ impl Control {
 
     /// Makes a capture, which any number of voices can use one after another.
     pub fn new_capture(&self) -> Arc<Capture> {
-        Capture::new(self.meters.clone())
+        Capture::new(self.meters.clone(), self.pan_law)
     }
 
     /// Hands a capture to a new voice, which hears whatever is written from now on, one block later. With `fades_in`,

@@ -2,7 +2,7 @@
 
 use crate::block::{BLOCK, Frame, SILENT_STEREO, add_stereo, deinterleave, energy, interleave};
 use crate::panner::{Device, Panner, Placement};
-use crate::speakers::{Pan, centre_makeup};
+use crate::speakers::Pan;
 
 #[derive(Default)]
 pub(crate) struct Insert {
@@ -24,7 +24,7 @@ impl Insert {
         let (input, mut output) = (deinterleave(frames), SILENT_STEREO);
         add_stereo(&mut output, &input, device.binaural_share.map(|share| 1.0 - share));
         if pair == 0 && energy(&input).is_finite() {
-            let makeup = centre_makeup(device.pairs);
+            let makeup = device.pan_law.centre_makeup(device.pairs);
             self.panner.advance(makeup, self.placement, Pan::dry, device);
             self.panner.add_to_headphones(&input, device, &mut output);
         }

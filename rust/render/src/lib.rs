@@ -47,5 +47,5 @@ pub use panner::Placement;
 pub use renderer::Renderer;
 pub use reverb::{Character, DECAY_SECONDS, LONGEST_PRE_DELAY_SECONDS, Return, ReverbSend};
 pub use shelf::HighShelf;
-pub use speakers::StereoLaw;
+pub use speakers::PanLaw;
 pub use voice::{Arrival, Hearer, MOST_ARRIVALS, MOST_REFLECTIONS, MOST_SENDS, Reflection, VoiceMix, VoiceSettings};

@@ -5,7 +5,7 @@ use glam::{Vec2, Vec3};
 use crate::binaural::Binaural;
 use crate::block::{BLOCK, MOST_CHANNELS, MOST_PAIRS, Ramp, Stereo, add, add_stereo, usable_gain, within};
 use crate::head::HeadFilters;
-use crate::speakers::{CENTER, Pan, SpeakerGains, StereoLaw};
+use crate::speakers::{CENTER, Pan, PanLaw, SpeakerGains};
 
 /// Directions arrive in steps, once a tick, and steps in the ears' delays would be heard as roughness. So a direction
 /// passes through two smoothing stages, each with this time constant.
@@ -31,7 +31,7 @@ pub(crate) struct Device {
     pub pairs: usize,
     /// The project's `3d_panning_strength`, which applies to speakers.
     pub panning_strength: f32,
-    pub stereo_law: StereoLaw,
+    pub pan_law: PanLaw,
     /// From 0 for speakers to 1 for headphones.
     pub binaural_share: Ramp,
     pub head: Option<Box<HeadFilters>>,
@@ -42,7 +42,7 @@ impl Device {
     pub fn pan(&self, focus: Vec3, strength: f32) -> Pan {
         let level = Vec2::new(focus.x, -focus.z);
         let strength = within(strength * self.panning_strength, 0.0, f32::MAX);
-        let stereo = self.stereo_law.gains(level, strength);
+        let stereo = self.pan_law.stereo(level, strength);
         let strength = level.length().min(1.0) * strength.min(1.0);
         Pan { azimuth: level.normalize_or(Vec2::Y), strength, stereo, pairs: self.pairs }
     }

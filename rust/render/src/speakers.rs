@@ -16,30 +16,31 @@ const POINT_STRENGTH: f32 = 0.5;
 /// A greater strength would barely pan harder, and could take SPCAP's powers out of range.
 const HARDEST_STRENGTH: f32 = 12.0;
 
-/// The share of a centred sound's power that Godot gives each front speaker, for each number of pairs. In surround it
-/// follows from Godot's law (SPCAP) at a tightness of 0.
-const FRONT_SHARES: [f32; MOST_PAIRS] = [0.5, 0.3628, 0.1553, 0.1197];
-
-/// The gain that restores a sound's level from the front pair, after Godot has centred it over this many pairs.
-pub(crate) fn centre_makeup(pairs: usize) -> f32 {
-    FRONT_SHARES[pairs.clamp(1, MOST_PAIRS) - 1].sqrt().recip()
-}
-
 /// A linear gain for each channel. Apart from the subwoofer's, their squares add up to 1.
 pub(crate) type SpeakerGains = [f32; MOST_CHANNELS];
 
-/// How Godot pans its players in stereo.
+/// How Godot pans its players. It changed with godotengine/godot#104853.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum StereoLaw {
-    /// From Godot 4.5: the power moves with the sine of the azimuth.
+pub enum PanLaw {
+    /// From Godot 4.5: in stereo, the power moves with the sine of the azimuth.
     Sine,
-    /// In Godot 4.4: the law for surround (SPCAP), with only the two front speakers.
+    /// In Godot 4.4: the law for surround (SPCAP) serves for stereo too, and weights the speakers differently.
     Spcap,
 }
 
-impl StereoLaw {
-    /// The left and the right gain. `level` is the horizontal part of a sound's focus, to the right and forwards.
-    pub(crate) fn gains(self, level: Vec2, strength: f32) -> [f32; 2] {
+impl PanLaw {
+    /// The gain that restores a sound's level from the front pair, after Godot has centred it over this many pairs.
+    pub(crate) fn centre_makeup(self, pairs: usize) -> f32 {
+        // The share of the power in each front speaker. In surround it follows from SPCAP at a tightness of 0.
+        let shares: [f32; MOST_PAIRS] = match self {
+            Self::Sine => [0.5, 0.3628, 0.1553, 0.1197],
+            Self::Spcap => [0.5, 0.3928, 0.1524, 0.1211],
+        };
+        shares[pairs.clamp(1, MOST_PAIRS) - 1].sqrt().recip()
+    }
+
+    /// The left and the right gain in stereo. `level` is the horizontal part of a sound's focus, to the right and forwards.
+    pub(crate) fn stereo(self, level: Vec2, strength: f32) -> [f32; 2] {
         let powers = match self {
             Self::Sine => {
                 let strength = level.length().min(1.0) * strength.min(1.0);

@@ -10,7 +10,7 @@ use godot::prelude::*;
 use propagation_core::voices::{ExtraArrival, ReverbParams, VoiceParams};
 use propagation_core::{Decibels, MAX_LISTENERS, MAX_REVERBS};
 use propagation_render::{
-    Arrival, BLOCK, Control, Hearer, HighShelf, Hrtf, Placement, Reflection, StereoLaw, VoiceMix, VoiceSettings,
+    Arrival, BLOCK, Control, Hearer, HighShelf, Hrtf, PanLaw, Placement, Reflection, VoiceMix, VoiceSettings,
 };
 
 use super::audio_thread::{EffectRole, PropagationReverbEffect, SharedRenderer};
@@ -47,7 +47,7 @@ pub(super) struct Mixer {
     pub is_binaural: bool,
     /// The project's `3d_panning_strength`.
     pub panning_strength: f32,
-    stereo_law: StereoLaw,
+    pan_law: PanLaw,
     reverb_volume: Decibels,
     /// It is a bus and not a player, since Movie Maker reports a player that never stops as a leak. `None` in the
     /// editor.
@@ -61,8 +61,8 @@ impl Mixer {
     pub fn new(parent: &mut Node, route: Route) -> Self {
         let strength = ProjectSettings::singleton().get_setting_with_override("audio/general/3d_panning_strength");
         let panning_strength = strength.try_to_relaxed().unwrap_or(1.0);
-        let stereo_law = if GdextBuild::before_api("4.5") { StereoLaw::Spcap } else { StereoLaw::Sine };
-        let (control, renderer) = Control::new(AudioServer::singleton().get_mix_rate(), panning_strength, stereo_law);
+        let pan_law = if GdextBuild::before_api("4.5") { PanLaw::Spcap } else { PanLaw::Sine };
+        let (control, renderer) = Control::new(AudioServer::singleton().get_mix_rate(), panning_strength, pan_law);
         let (renderer, viewport) = (SharedRenderer::new(renderer), player_viewport(parent).upcast::<Node>());
         let clock = || PropagationReverbEffect::of(EffectRole::Clock(renderer.clone()));
         let clock_bus = (route == Route::HelperBus).then(|| OwnBus::new(CLOCK.into(), vec![clock()]));
@@ -75,7 +75,7 @@ impl Mixer {
             viewport,
             is_binaural: false,
             panning_strength,
-            stereo_law,
+            pan_law,
             reverb_volume: Decibels::UNITY,
             reverbs: Reverbs::default(),
         }
@@ -90,7 +90,7 @@ impl Mixer {
 
     /// Converts the core's parameters for a voice to the renderer's.
     pub fn settings_for(&mut self, params: &VoiceParams, routing: &VoiceRouting) -> VoiceSettings {
-        let as_godot = routing.pans_as_godot && !self.is_binaural && self.stereo_law == StereoLaw::Sine;
+        let as_godot = routing.pans_as_godot && !self.is_binaural && self.pan_law == PanLaw::Sine;
         let project_strength = self.panning_strength;
         let head = routing.heads[params.listener];
         let arrival = |ExtraArrival { gain, cutoff, focus, delay }| {

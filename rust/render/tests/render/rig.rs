@@ -6,7 +6,7 @@ use assert_no_alloc::{assert_no_alloc, violation_count};
 use glam::Vec3;
 use propagation_harness::audio::Clip;
 use propagation_render::{
-    Arrival, BLOCK, Control, Frame, Input, Placement, Renderer, StereoLaw, VoiceHandle, VoiceMix, VoiceSettings,
+    Arrival, BLOCK, Control, Frame, Input, PanLaw, Placement, Renderer, VoiceHandle, VoiceMix, VoiceSettings,
     VoiceStatus,
 };
 
@@ -32,10 +32,10 @@ pub struct Rig {
 
 impl Rig {
     pub fn new(rate: f32) -> Self {
-        Self::panning_by(StereoLaw::Sine, rate)
+        Self::panning_by(PanLaw::Sine, rate)
     }
 
-    pub fn panning_by(law: StereoLaw, rate: f32) -> Self {
+    pub fn panning_by(law: PanLaw, rate: f32) -> Self {
         let (control, renderer) = Control::new(rate, 0.5, law);
         let mut rig = Self { control, renderer, rate, pairs: 1, recorded_pair: 0 };
         // Once a tick has been late by a block, the timeline has no latency left, and starts fall on the next block.

@@ -1,7 +1,7 @@
 //! Voices: their timing, their delay, their faults and their panning on speakers.
 
 use glam::Vec3;
-use propagation_render::{Arrival, BLOCK, Frame, Input, StereoLaw, VoiceSettings, VoiceStatus};
+use propagation_render::{Arrival, BLOCK, Frame, Input, PanLaw, VoiceSettings, VoiceStatus};
 
 use crate::rig::{RATE, Rig, arrival, clicks_db, heard_from, near, sine, to_the_right};
 
@@ -111,11 +111,11 @@ fn an_input_that_panics_ends_only_its_own_voice() {
 fn stereo_follows_the_law_of_each_version_of_godot() {
     let raised = (Vec3::X + Vec3::Y).normalize();
     for (law, focus, expected) in [
-        (StereoLaw::Sine, Vec3::X, [-6.99, -0.97]),
-        (StereoLaw::Spcap, Vec3::X, [-15.44, -0.13]),
-        (StereoLaw::Spcap, to_the_right(-45.0), [-0.97, -6.99]),
-        (StereoLaw::Spcap, raised, [-10.0, -0.46]),
-        (StereoLaw::Spcap, Vec3::ZERO, [-3.01, -3.01]),
+        (PanLaw::Sine, Vec3::X, [-6.99, -0.97]),
+        (PanLaw::Spcap, Vec3::X, [-15.44, -0.13]),
+        (PanLaw::Spcap, to_the_right(-45.0), [-0.97, -6.99]),
+        (PanLaw::Spcap, raised, [-10.0, -0.46]),
+        (PanLaw::Spcap, Vec3::ZERO, [-3.01, -3.01]),
     ] {
         let mut rig = Rig::panning_by(law, RATE);
         let _ = rig.start(&[1.0; 2 * BLOCK], 0.0, heard_from(focus));

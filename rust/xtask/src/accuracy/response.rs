@@ -7,7 +7,7 @@ use propagation_core::voices::{ReverbParams, VoiceCommand, VoiceParams};
 use propagation_core::{Decibels, Propagator, Settings};
 use propagation_harness::audio::Clip;
 use propagation_render::{
-    Arrival, BLOCK, Control, Frame, Input, Placement, Return, ReverbSend, StereoLaw, VoiceMix, VoiceSettings,
+    Arrival, BLOCK, Control, Frame, Input, PanLaw, Placement, Return, ReverbSend, VoiceMix, VoiceSettings,
 };
 
 const RATE: f32 = 24_000.0;
@@ -60,7 +60,7 @@ pub fn clarity_db(mut core: Propagator, source: Vec3, listener: Vec3) -> Result<
 
 /// Plays the click from all round, until its longest tail has fallen 30 dB.
 fn render(voice: &VoiceParams, reverbs: &[Option<ReverbParams>]) -> Clip {
-    let (mut control, mut renderer) = Control::new(RATE, 1.0, StereoLaw::Sine);
+    let (mut control, mut renderer) = Control::new(RATE, 1.0, PanLaw::Sine);
     let placement = Placement::default();
     for (slot, reverb) in reverbs.iter().enumerate() {
         let Some(ReverbParams { character, heard, feed, generation }) = *reverb else { continue };
