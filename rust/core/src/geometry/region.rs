@@ -13,6 +13,8 @@ use super::shape::Shape;
 
 /// A face is a part of the surface where the region is this far in front of it, and not this far behind.
 const SKIN_METERS: f32 = 0.05;
+/// Turning a region changes its computed volume by less than this share.
+const ROUNDING: f32 = 1e-5;
 
 /// The union of a zone's usable shapes.
 #[derive(Clone, Debug)]
@@ -48,8 +50,11 @@ impl Region {
         self.parts.retain_mut(|part| part.place(transform));
         self.whole &= self.parts.len() == count;
         self.bounds = self.parts.iter().map(PlacedShape::bounds).reduce(|a, b| a.merged(&b));
-        self.volume = self.parts.iter().map(PlacedShape::volume).sum();
-        self.surface_area = self.parts.iter().map(PlacedShape::surface_area).sum();
+        // The area is slow to measure, and only a change of scale alters it.
+        let volume = self.parts.iter().map(PlacedShape::volume).sum::<f32>();
+        if (volume - self.volume).abs() > ROUNDING * volume {
+            (self.volume, self.surface_area) = (volume, self.parts.iter().map(PlacedShape::surface_area).sum());
+        }
     }
 
     /// Whether no shape had to be left out.

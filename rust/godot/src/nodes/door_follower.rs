@@ -155,8 +155,9 @@ impl PortalDoorFollower3D {
     }
 
     /// Starts polling the door in each tick, until it comes to rest.
-    fn wake(&mut self) {
+    pub fn wake(&mut self) {
         self.pose = None;
+        self.base_mut().set_notify_transform(true);
         // Internal processing is used, since an attached script's `_physics_process` would replace ours.
         self.base_mut().set_physics_process_internal(!in_editor());
     }
@@ -176,7 +177,7 @@ impl PortalDoorFollower3D {
     }
 
     /// Emits the signal if the progress has changed, and returns whether it has.
-    fn check_door(&mut self) -> bool {
+    pub fn check_door(&mut self) -> bool {
         let pose = self.watched().map(|door| door.get_transform());
         if std::mem::replace(&mut self.pose, pose) == pose && pose.is_some() {
             return false;

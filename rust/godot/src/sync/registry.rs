@@ -5,16 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::{Affine3A, Vec3};
 use godot::classes::Path3D;
 use godot::prelude::*;
-use propagation_core::geometry::{Region, is_usable_point};
+use propagation_core::geometry::Region;
 use propagation_core::scene::{BedId, Door, Playback, PortalId, SoundId, ZoneId};
 use propagation_core::{Limited, Stats};
 use rustc_hash::FxHashMap;
 
 use super::areas::Areas;
 use super::backlog::Backlog;
-use super::carried_area::{CarriedArea, FEWEST_CARRIED};
+use super::carried::{AreaMove, CarriedAreas};
 use super::doors::Doors;
 use super::reader::{BedAudio, Declared, remove_from_scene};
+use super::record_kind::{RecordKind, is_usable};
 use super::world::World;
 use crate::changes;
 use crate::convert::{alive, from_core_id, placement, to_core_id, world_of};
@@ -33,18 +34,14 @@ struct NodeRecord {
     kind: RecordKind,
     /// Whether it was found to have moved before this tick came to look, as by a query. It still counts as moving.
     has_moved_early: bool,
-    carried: Option<CarriedArea>,
+    /// False once it has turned out not to be carried along with other areas, until it stops.
+    may_be_carried: bool,
 }
 
-/// How a node's move reaches the core.
-#[derive(Clone, Copy)]
-enum RecordKind {
-    Sound,
-    Zone,
-    /// With its box, relative to the node.
-    Portal(Affine3A),
-    /// It is read again.
-    Other,
+impl NodeRecord {
+    fn as_move(&self, placement: Affine3A) -> AreaMove<'_> {
+        AreaMove { node: &self.node, world: self.world, kind: self.kind, placement }
+    }
 }
 
 /// A node as it has just been read, for [`Registry::apply`].
@@ -81,7 +78,7 @@ impl Reading {
             _ => RecordKind::Other,
         };
         Some(Self {
-            record: NodeRecord { node, world, placement, kind, has_moved_early: false, carried: None },
+            record: NodeRecord { node, world, placement, kind, has_moved_early: false, may_be_carried: true },
             declared,
         })
     }
@@ -108,6 +105,7 @@ pub struct Registry {
     /// Every node that has been read, until it leaves its world. Comparing with its record shows that a node has moved.
     records: FxHashMap<InstanceId, NodeRecord>,
     areas: Areas,
+    carried: CarriedAreas,
     pub backlog: Backlog,
     trackers: BTreeSet<InstanceId>,
     doors: Doors,
@@ -124,13 +122,15 @@ impl Registry {
     /// The nodes to read in this tick although they have reported no change.
     pub fn nodes_to_poll(&mut self, is_solving: bool) -> Vec<InstanceId> {
         // When the listener's own room starts to move or is teleported, the rest has probably gone with it.
-        let mut rooms = self.worlds.values().filter_map(|world| from_core_id(world.core.listener_zone()?.0));
-        if rooms.any(|room| self.has_moved(room) && !self.is_moving(room)) {
-            self.moving.extend(self.records.keys());
+        let rooms = self.worlds.values().filter_map(|world| from_core_id(world.core.listener_zone()?.0));
+        if rooms.clone().any(|room| self.has_moved(room) && !self.is_moving(room)) {
+            self.moving.extend(self.records.keys().filter(|&&id| !self.carried.has(id)));
         }
+        self.moving.extend(rooms.filter(|&room| self.carried.has(room)));
+        self.carried.begin_tick(&mut self.moving);
         let mut nodes = Vec::new();
         if std::mem::take(&mut self.has_noises) {
-            self.moving.extend(self.areas.with_moved_parent());
+            self.moving.extend(self.areas.with_moved_parent().into_iter().filter(|&id| !self.carried.has(id)));
             nodes.extend(self.doors.are_few().then(|| self.doors.unreported_changes()).into_iter().flatten());
         }
         nodes.extend(self.doors.next_with_moved_leaves());
@@ -155,47 +155,54 @@ impl Registry {
     /// Moves the playing sounds, the zones and the portals without reading the rest of their nodes. Returns the nodes
     /// that have moved and that the caller must read in full.
     pub fn move_nodes(&mut self, check: MoveCheck) -> Vec<InstanceId> {
-        let mut to_read = Vec::new();
-        changes::take_moves(&mut self.moving);
-        self.moving.sort();
-        self.moving.dedup();
-        let are_many = self.moving.len() >= FEWEST_CARRIED;
-        self.moving.retain(|&id| {
-            let Some(record) = self.records.get_mut(&id).filter(|record| record.node.is_instance_valid()) else {
-                return false;
-            };
-            let (now, core_id) = (placement(&record.node), to_core_id(id));
-            if now == record.placement {
-                let is_watched = check == MoveCheck::Query || std::mem::take(&mut record.has_moved_early);
-                record.carried.take_if(|_| !is_watched);
-                return is_watched;
-            }
-            let core = self.worlds.get_mut(&record.world).filter(|_| is_usable(now)).map(|world| &mut world.core);
-            let is_placed = core.is_some_and(|core| match record.kind {
-                RecordKind::Sound => {
-                    let forward = -Vec3::from(now.z_axis).normalize_or(Vec3::Z);
-                    core.sounds.place(SoundId(core_id), now.translation.into(), forward);
-                    true
-                }
-                RecordKind::Zone => core.scene.place_zone(ZoneId(core_id), now),
-                RecordKind::Portal(own_box) => core.scene.place_portal(PortalId(core_id), now * own_box),
-                RecordKind::Other => false,
-            });
-            if is_placed {
-                (record.placement, record.has_moved_early) = (now, check == MoveCheck::Query);
-                if !matches!(record.kind, RecordKind::Sound) {
-                    self.areas.note_move(id);
-                    record.carried =
-                        record.carried.take().or_else(|| are_many.then(|| CarriedArea::of(&record.node))?);
-                    record.carried.iter().for_each(|area| area.place(now));
-                }
-            } else {
-                record.carried = None;
-                to_read.push(id);
-            }
-            is_placed
+        let (mut moving, mut to_read) = (std::mem::take(&mut self.moving), Vec::new());
+        self.carried.follow_carriers(&mut self.worlds, &mut to_read);
+        changes::take_moves(&mut moving);
+        moving.sort();
+        moving.dedup();
+        let mut has_stray = false;
+        moving.retain(|&id| {
+            let was_carried = self.carried.has(id);
+            let is_watched = self.move_node(id, check, &mut to_read);
+            has_stray |= was_carried && is_watched;
+            is_watched
         });
+        // Other areas have probably gone with one that has begun to move within its vehicle.
+        if has_stray {
+            let carried: Vec<_> = self.carried.all().collect();
+            moving.extend(carried.into_iter().filter(|&id| self.move_node(id, check, &mut to_read)));
+        }
+        self.moving = moving;
+        if check == MoveCheck::Tick {
+            self.carried.end_tick();
+        }
         to_read
+    }
+
+    /// Returns whether the node must be looked at again in the next tick.
+    fn move_node(&mut self, id: InstanceId, check: MoveCheck, to_read: &mut Vec<InstanceId>) -> bool {
+        let Some(record) = self.records.get_mut(&id).filter(|record| record.node.is_instance_valid()) else {
+            return false;
+        };
+        let (now, was_carried) = (placement(&record.node), self.carried.has(id));
+        if was_carried && self.carried.confirm(record.as_move(now)) {
+            record.placement = now;
+            return false;
+        }
+        if now == record.placement && !was_carried {
+            record.may_be_carried |= check == MoveCheck::Tick;
+            return check == MoveCheck::Query || std::mem::take(&mut record.has_moved_early);
+        }
+        if !self.worlds.get_mut(&record.world).is_some_and(|world| record.kind.place(&mut world.core, id, now)) {
+            to_read.push(id);
+            return false;
+        }
+        (record.placement, record.has_moved_early) = (now, check == MoveCheck::Query);
+        if record.kind.is_area() {
+            self.areas.note_move(id);
+            record.may_be_carried = record.may_be_carried && self.carried.offer(record.as_move(now));
+        }
+        !self.carried.has(id)
     }
 
     /// It is true as soon as a sound node has entered the tree, so that its first play does not wait for voices.
@@ -236,6 +243,7 @@ impl Registry {
             self.forget(id, before.world);
         }
         let Some(Reading { mut record, declared }) = reading else { return };
+        self.carried.confirm(record.as_move(record.placement));
         let has_moved = before.as_ref().is_some_and(|before| before.placement != record.placement);
         record.has_moved_early = is_in_same_world && (has_moved || before.is_some_and(|it| it.has_moved_early));
         self.moving.extend(record.has_moved_early.then_some(id));
@@ -323,13 +331,14 @@ impl Registry {
         self.doors.watch_leaves(id, &[]);
         self.beds.remove(&id);
         self.areas.remove(id);
+        self.carried.let_go(id);
         self.trackers.remove(&id);
         self.emitter_paths.remove(&id);
     }
 
     /// Whether a node has moved in this tick.
     pub fn is_moving(&self, id: InstanceId) -> bool {
-        self.moving.contains(&id)
+        self.carried.is_moving(id) || self.moving.contains(&id)
     }
 
     /// Returns false if the portal is not known, and must be read in full.
@@ -348,11 +357,9 @@ impl Registry {
     }
 
     fn has_moved(&self, id: InstanceId) -> bool {
-        let now = alive::<Node3D>(Some(id)).map(|node| placement(&node));
-        now.zip(self.records.get(&id)).is_some_and(|(now, record)| now.is_finite() && now != record.placement)
+        self.carried.has_moved(id).unwrap_or_else(|| {
+            let now = alive::<Node3D>(Some(id)).map(|node| placement(&node));
+            now.zip(self.records.get(&id)).is_some_and(|(now, record)| now.is_finite() && now != record.placement)
+        })
     }
-}
-
-fn is_usable(placement: Affine3A) -> bool {
-    placement.is_finite() && is_usable_point(placement.translation.into())
 }
