@@ -183,6 +183,7 @@ impl BounceTracer {
             let mut job = self.spare.take().unwrap_or_default();
             (job.colliders, job.root, job.settings, job.pass) =
                 (Some(colliders.current()), root, *settings, self.passes);
+            job.gives_way = is_real_time;
             job.ignored.clone_from(&self.carriers);
             job.targets.clear();
             job.targets.reserve(MAX_TARGETS);

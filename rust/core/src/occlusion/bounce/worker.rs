@@ -1,5 +1,6 @@
 //! Runs surveys on a worker thread.
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, SendError, SyncSender, TryRecvError, sync_channel};
 use std::thread::{Builder, JoinHandle};
@@ -7,8 +8,11 @@ use std::thread::{Builder, JoinHandle};
 use glam::Vec3;
 
 use super::survey::{Survey, Target};
-use crate::scene::{Carriers, ColliderSet, WithoutActors};
+use crate::scene::{BodyId, Carriers, ColliderSet, Hit, Material, PartId, RayCaster, WithoutActors};
 use crate::settings::Settings;
+
+/// These take about 0.1 ms.
+const RAYS_PER_TURN: usize = 256;
 
 /// A survey's input and its result. The same job travels to the thread and back each time, so its buffers are reused.
 #[derive(Default)]
@@ -19,6 +23,8 @@ pub(super) struct Job {
     pub ignored: Carriers,
     pub settings: Settings,
     pub pass: u64,
+    /// Whether the game runs against the clock, and so may need the core that the job is on.
+    pub gives_way: bool,
     pub survey: Survey,
     pub targets: Vec<Target>,
 }
@@ -27,10 +33,51 @@ impl Job {
     fn run(mut self: Box<Self>) -> Box<Self> {
         if let Some(colliders) = self.colliders.take() {
             self.survey.follows_targets = true;
-            self.survey.trace(&WithoutActors(&colliders), &self.ignored, self.root, &self.settings, self.pass);
-            self.targets.iter_mut().for_each(|target| self.survey.find_detours(&colliders, &self.ignored, target));
+            let scenery = GivingWay { scenery: WithoutActors(&colliders), casts: Cell::new(0), is_on: self.gives_way };
+            self.survey.trace(&scenery, &self.ignored, self.root, &self.settings, self.pass);
+            for target in &mut self.targets {
+                scenery.give_way();
+                self.survey.find_detours(&colliders, &self.ignored, target);
+            }
         }
         self
+    }
+}
+
+/// Offers the thread's core to others between rays. With no core idle, the system gives a worker that wakes the main
+/// thread's, and would leave that waiting for some milliseconds.
+struct GivingWay<'a> {
+    scenery: WithoutActors<'a>,
+    casts: Cell<usize>,
+    is_on: bool,
+}
+
+impl GivingWay<'_> {
+    fn give_way(&self) {
+        if self.is_on {
+            std::thread::yield_now();
+        }
+    }
+}
+
+impl RayCaster for GivingWay<'_> {
+    fn cast(&self, from: Vec3, to: Vec3, ignored: &[BodyId]) -> Option<Hit> {
+        if self.casts.replace(self.casts.get() + 1).is_multiple_of(RAYS_PER_TURN) {
+            self.give_way();
+        }
+        self.scenery.cast(from, to, ignored)
+    }
+
+    fn part_around(&self, point: Vec3, ignored: &[BodyId]) -> Option<PartId> {
+        self.scenery.part_around(point, ignored)
+    }
+
+    fn holds(&self, part: PartId, point: Vec3) -> bool {
+        self.scenery.holds(part, point)
+    }
+
+    fn material(&self, part: PartId) -> Material {
+        self.scenery.material(part)
     }
 }
 
