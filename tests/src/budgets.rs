@@ -1,4 +1,4 @@
-use crate::case::{Clock, Project};
+use crate::case::{Clock, Project, record};
 use crate::measure::{near, within};
 
 fn run(case: &str) {
@@ -63,8 +63,20 @@ fn noises_that_wait_aboard_a_train_are_heard_as_they_are_at_rest() {
 }
 
 #[test]
-fn the_areas_of_a_large_ship_move_in_the_physics_engine_and_report_their_moves_once_it_stops() {
-    run("under_way.large_ship");
+fn the_areas_of_a_large_ship_follow_it_in_the_physics_engine_and_report_their_moves_once_it_stops() {
+    Project::new().run_headless("under_way.large_ship", Clock::Fixed).ensure_clean().unwrap();
+}
+
+#[test]
+fn a_door_and_a_room_that_move_aboard_a_large_ship_are_heard_as_they_are_at_rest() {
+    let take = record("under_way.life_aboard");
+    let [at_rest, under_way] = ["at_rest", "under_way"].map(|key| {
+        take.note(key).as_array().unwrap().iter().map(|level| level.as_f64().unwrap() as f32).collect::<Vec<_>>()
+    });
+    within("with the door open", at_rest[0], -60.0..-20.0);
+    within("with it shut", at_rest[1] - at_rest[0], ..-10.0);
+    within("with the sound in no room, and so behind no door", at_rest[2] - at_rest[1], 10.0..);
+    (0..4).for_each(|step| near("under way", under_way[step], at_rest[step], 0.2));
 }
 
 #[test]

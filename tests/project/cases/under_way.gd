@@ -52,22 +52,86 @@ func area_at(point):
 	)
 
 
-func large_ship():
+## A row of 100 cabins and their doorways, with the camera in the first.
+func ship_of_cabins():
 	var ship = add(Node3D.new())
-	var cabins = range(100).map(func(index): return room(Vector3(6 * index, 0, 0)))
-	for cabin in cabins:
-		cabin.reparent(ship)
-	for step in 20:
+	for index in 100:
+		room(Vector3(6 * index, 0, 0)).reparent(ship)
+	for index in 99:
+		portal(Vector3(6 * index + 3, 0, 0)).reparent(ship)
+	camera.reparent(ship)
+	return ship
+
+
+func sail(ship, ticks):
+	for step in ticks:
 		await get_tree().physics_frame
-		expect(step < 3 or area_at(cabins[70].global_position) == [cabins[70]], true)
-		ship.position.z += 10
+		ship.position.z += 0.6
+		ship.rotation += Vector3(0.0002, 0.0005, 0)
+		await get_tree().process_frame
+
+
+func large_ship():
+	var ship = ship_of_cabins()
+	var cabins = ship.get_children()
+	var wake = []
+	for step in 60:
+		await sail(ship, 1)
+		wake.append(cabins[70].global_position)
+		expect(step < 10 or cabins[0] in area_at(camera.global_position), true)
+		expect(step < 20 or wake.slice(-17).any(func(it): return cabins[70] in area_at(it)), true)
 	expect(cabins[70].is_transform_notification_enabled(), false)
 	cabins[5].free()
-	await wait(0.2)
+	await sail(ship, 2)
+	for step in 60:
+		await tick()
+	expect(area_at(cabins[70].global_position), [cabins[70]])
+	expect(cabins[70].is_transform_notification_enabled(), true)
 	ship.position.y = 50
 	await wait(0.2)
 	expect(area_at(cabins[70].global_position), [cabins[70]])
 	expect(PropagationManager.get_zone_at(cabins[70].global_position), cabins[70])
+
+
+func life_aboard():
+	var ship = ship_of_cabins()
+	var leaf = add(Node3D.new(), Vector3(9, 0, 0), ship)
+	var follower = add(PortalDoorFollower3D.new(), Vector3.ZERO, leaf)
+	follower.closed_transform = leaf.transform.rotated_local(Vector3.UP, PI / 2)
+	follower.open_transform = leaf.transform
+	ship.get_child(101).door_source = follower
+	var hum = sound(looped(tones([500])), Vector3(19, 0, 1.5))
+	hum.reparent(ship)
+	var deck = add(Node3D.new(), Vector3.ZERO, ship)
+	ship.get_child(3).reparent(deck)
+	var levels = {false: [], true: []}
+	for is_under_way in levels:
+		for change in [
+			[leaf, "transform", follower.open_transform],
+			[leaf, "transform", follower.closed_transform],
+			[deck, "position", Vector3(0, 20, 0)],
+			[deck, "position", Vector3.ZERO]
+		]:
+			change[0].set(change[1], change[2])
+			if is_under_way:
+				await sail(ship, 120)
+			else:
+				await wait(2)
+			levels[is_under_way].append(level_of(hum))
+	expect(follower.is_transform_notification_enabled(), false)
+	notes.at_rest = levels[false]
+	notes.under_way = levels[true]
+	await wait(1)
+	var swings = []
+	follower.open_progress_changed.connect(swings.append.bind(true))
+	leaf.transform = follower.open_transform
+	await wait(0.1)
+	expect(swings, [true])
+	await sail(ship, 30)
+	camera.reparent(self)
+	ship.free()
+	await wait(0.1)
+	expect(stat("zones"), 0)
 
 
 func bake_under_way():
