@@ -26,6 +26,8 @@ func _init(options: Dictionary) -> void:
 		_add_grid(options.cells)
 	if options.has("wav_seconds"):
 		_long_file = _file_of(options.wav_seconds)
+	if options.get("event") == "bake":
+		_add_shed()
 	if _is("lift"):
 		_lift = AnimatableBody3D.new()
 		_box(self, _lift, Vector3(6, 0, 0), Vector3(3, 0.2, 3))
@@ -77,6 +79,15 @@ func _somewhere(reach: float) -> Vector3:
 	return EARS + Vector3(randf_range(-reach, reach), 0, randf_range(-reach, reach))
 
 
+## A room for a bake to find.
+func _add_shed() -> void:
+	for axis: Vector3 in [Vector3.RIGHT, Vector3.UP, Vector3.BACK]:
+		for side: float in [-4.0, 4.0]:
+			_box(
+				self, StaticBody3D.new(), Vector3.UP * 12 + axis * side, Vector3.ONE * 9 - axis * 8
+			)
+
+
 ## Rolling hills, 200 m across.
 func _add_mesh(triangles: int, meters: float) -> void:
 	var side: int = int(sqrt(triangles / 2.0))
@@ -85,14 +96,17 @@ func _add_mesh(triangles: int, meters: float) -> void:
 		var at: Vector2 = Vector2(index % (side + 1), floori(index / (side + 1.0))) * 200 / side
 		points.append(Vector3(at.x - 100, 3 * sin(at.x / 3) * sin(at.y / 3) - 1, at.y - 100))
 	var faces: PackedVector3Array = []
+	var indices: PackedInt32Array = []
 	for index: int in side * side:
 		var first: int = index + floori(float(index) / side)
 		for corner: int in [0, 1, side + 1, 1, side + 2, side + 1]:
 			faces.append(points[first + corner])
+			indices.append(first + corner)
 	if _is("visible"):
 		var arrays: Array = []
 		arrays.resize(Mesh.ARRAY_MAX)
-		arrays[Mesh.ARRAY_VERTEX] = faces
+		arrays[Mesh.ARRAY_VERTEX] = points
+		arrays[Mesh.ARRAY_INDEX] = indices
 		var hills: MeshInstance3D = MeshInstance3D.new()
 		hills.mesh = ArrayMesh.new()
 		(hills.mesh as ArrayMesh).add_surface_from_arrays(Mesh.PRIMITIVE_TRIANGLES, arrays)

@@ -31,7 +31,7 @@ func _on_bake() -> void:
 	var baker: AudioZoneBaker3D = AudioZoneBaker3D.new()
 	baker.cell_size = _options.get("cell_size", baker.cell_size)
 	if _is("visible"):
-		baker.geometry_source = AudioZoneBaker3D.GEOMETRY_SOURCE_MESHES
+		baker.geometry_source = AudioZoneBaker3D.GEOMETRY_SOURCE_BOTH
 	add_child(baker)
 	is_busy = true
 	await get_tree().process_frame

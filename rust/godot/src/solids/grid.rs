@@ -1,6 +1,7 @@
 //! The cells of a `GridMap`, and their colliders or meshes in its own space.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use glam::IVec3;
 use godot::classes::{GridMap, MeshLibrary, Shape3D};
@@ -29,8 +30,9 @@ impl GridCells {
         self.0.to_variant().hash_u32()
     }
 
-    pub fn places(&self) -> impl ExactSizeIterator<Item = IVec3> + Clone {
-        let cells = self.0.as_slice().as_chunks::<3>().0.iter();
+    /// The places of those in a range of the list, which may reach past its end.
+    pub fn places(&self, range: Range<usize>) -> impl Iterator<Item = IVec3> {
+        let cells = self.0.as_slice().as_chunks::<3>().0.iter().skip(range.start).take(range.len());
         cells.map(|cell| [cell[0], cell[0] >> 16, cell[1]].map(|bits| i32::from(bits as i16)).into())
     }
 }

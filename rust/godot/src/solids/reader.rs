@@ -144,10 +144,10 @@ impl SolidReader {
         let node = grid.clone().upcast::<Node3D>();
         let (place, material) = (selection.place_of(&node), PropagationMaterial::of(node.clone().upcast()));
         for mut items in kinds {
-            let mut places = cells.places();
-            while places.len() > 0 {
-                let portion: Vec<_> = places.by_ref().take(PORTION).collect();
-                let read = |cache: &mut ShapeCache| items.parts_of(grid, portion.iter().copied(), material, cache);
+            for first in (0..cells.count()).step_by(PORTION) {
+                let read = |cache: &mut ShapeCache| {
+                    items.parts_of(grid, cells.places(first..first + PORTION), material, cache)
+                };
                 self.add_portion(&node, place, read, parts).await;
             }
         }

@@ -4,8 +4,6 @@
 //! or its settings change. After that its chunks are polled: where a ray disagrees with the copy, round the listener,
 //! beside a chunk that has changed, and the rest in rotation.
 
-use std::collections::BTreeSet;
-
 use glam::{IVec3, Vec3};
 use godot::classes::GridMap;
 use godot::prelude::*;
@@ -32,6 +30,21 @@ struct GridSettings {
     is_on_mask: bool,
 }
 
+/// The cells that a grid had, which are sorted into chunks a portion at a time.
+pub(super) struct Listing {
+    cells: GridCells,
+    taken: usize,
+}
+
+impl Listing {
+    /// The chunks of the next portion. There are none once it has ended.
+    pub fn next_chunks(&mut self) -> FxHashSet<SectionId> {
+        let portion = self.cells.places(self.taken..self.taken + MOST_LISTED_CELLS);
+        self.taken += MOST_LISTED_CELLS;
+        portion.map(chunk_of).collect()
+    }
+}
+
 pub(super) struct Grid {
     node: Gd<GridMap>,
     settings: Option<GridSettings>,
@@ -51,8 +64,8 @@ impl Grid {
         self.listed.1 > MOST_LISTED_CELLS
     }
 
-    /// The chunks that have cells, if all must be read again.
-    pub fn list_if_changed(&mut self, mask: u32) -> Option<BTreeSet<SectionId>> {
+    /// Its cells, if all must be read again.
+    pub fn list_if_changed(&mut self, mask: u32) -> Option<Listing> {
         let settings = Some(GridSettings {
             library: self.node.get_mesh_library().map(|library| library.instance_id()),
             cell_size: self.node.get_cell_size(),
@@ -71,10 +84,7 @@ impl Grid {
             return None;
         }
         self.items = GridItems::colliders();
-        // Most cells lie in the same chunk as the one before them.
-        let mut last = None;
-        let chunks: FxHashSet<_> = cells.places().map(chunk_of).filter(|&it| last.replace(it) != Some(it)).collect();
-        Some(chunks.into_iter().collect())
+        Some(Listing { cells, taken: 0 })
     }
 
     pub fn read(&mut self, SectionId(chunk): SectionId, shape_cache: &mut ShapeCache) -> Body {

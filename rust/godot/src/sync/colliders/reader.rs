@@ -10,7 +10,7 @@ use propagation_core::geometry::CollisionShape;
 use propagation_core::scene::{BodyId, BodyKind, Colliders, SectionId};
 
 use super::body;
-use super::grid::{self, Grid};
+use super::grid::{self, Grid, Listing};
 use super::tree_watcher::TreeWatcher;
 use crate::background::Promise;
 use crate::convert::{alive, placement, to_core_id, world_of};
@@ -22,6 +22,8 @@ const BODY_COST: usize = 5;
 const SHAPE_COST: usize = 5;
 const CHUNK_COST: usize = 60;
 const CELL_COST: usize = 1;
+const LARGE_LIST_COST: usize = 2000;
+const LISTED_PORTION_COST: usize = 50;
 
 pub(super) struct TrackedBody {
     pub node: Gd<Node3D>,
@@ -56,6 +58,8 @@ pub(super) struct BodyReader {
     pub new_large_grids: Vec<InstanceId>,
     tree_watcher: TreeWatcher,
     shape_cache: ShapeCache,
+    /// The grids whose chunks are being added to `due`.
+    listings: Vec<(InstanceId, Listing)>,
     /// The sections that are new, or that belong to a body which has changed.
     due: BTreeSet<(InstanceId, SectionId)>,
     /// The chunks of large grids that lie near a change.
@@ -80,6 +84,7 @@ impl BodyReader {
             new_large_grids,
             tree_watcher,
             shape_cache,
+            listings: Vec::new(),
             due,
             suspect,
             waiting,
@@ -96,7 +101,7 @@ impl BodyReader {
 
     /// Whether every collider that is known to have changed has been read.
     pub fn is_done(&self) -> bool {
-        self.tree_watcher.is_idle() && self.due.is_empty() && self.waiting.is_empty()
+        self.tree_watcher.is_idle() && self.listings.is_empty() && self.due.is_empty() && self.waiting.is_empty()
     }
 
     pub fn set_mask(&mut self, mask: u32) {
@@ -129,6 +134,11 @@ impl BodyReader {
             self.spend(VISIT_COST);
         } else if let Some(id) = self.tree_watcher.pop_changed() {
             self.read_body(id);
+        } else if let Some((id, mut listing)) = self.listings.pop() {
+            let chunks = listing.next_chunks();
+            self.listings.extend((!chunks.is_empty()).then_some((id, listing)));
+            self.spend(LISTED_PORTION_COST);
+            self.due.extend(chunks.into_iter().map(|chunk| (id, chunk)));
         } else if let Some((id, section)) = self.due.pop_first() {
             self.read_section(id, section);
         } else if let Some((id, chunk)) = self.suspect.pop_first() {
@@ -147,9 +157,13 @@ impl BodyReader {
         };
         match &mut tracked.grid {
             Some(grid) => {
-                let listed = grid.list_if_changed(self.mask);
-                self.new_large_grids.extend((listed.is_some() && grid.is_large()).then_some(id));
-                self.due.extend(listed.iter().flat_map(|listed| listed.union(&tracked.sections)).map(|&it| (id, it)));
+                let Some(listing) = grid.list_if_changed(self.mask) else { return };
+                if grid.is_large() {
+                    self.new_large_grids.push(id);
+                    self.budget = self.budget.saturating_sub(LARGE_LIST_COST);
+                }
+                self.listings.push((id, listing));
+                self.due.extend(tracked.sections.iter().map(|&it| (id, it)));
             }
             None => {
                 let mut later = body::sections_of(&tracked.node).filter(|&section| section > tracked.last_polled);
