@@ -63,7 +63,8 @@ struct PropagationEditorPlugin {
 #[godot_api]
 impl IEditorPlugin for PropagationEditorPlugin {
     fn enter_tree(&mut self) {
-        wait_for_help();
+        // Godot 4.4 adds the plugin while the library is still being set up, when the editor cannot be reached yet.
+        self.run_deferred_gd(|_| wait_for_help());
         self.base_mut().set_force_draw_over_forwarding_enabled();
         let export = self.export.insert(PropagationExportPlugin::new_gd()).clone();
         self.base_mut().add_export_plugin(&export);
