@@ -48,9 +48,28 @@ func expect_one_room(label, level):
 func huge_nodes():
 	for kind in ["grid", "mesh", "boxes"]:
 		await expect_one_room(kind, large_shed(kind))
+	var script = GDScript.new()
+	script.source_code = "extends GridMap\nvar data = []"
+	script.reload()
+	var scripted = large_shed("grid")
+	scripted.set_script(script)
+	await expect_one_room("a grid whose script has data", scripted)
 	await expect_one_room("visible", visible_shed(Mesh.PRIMITIVE_TRIANGLES, false))
 	await expect_one_room("indexed", visible_shed(Mesh.PRIMITIVE_TRIANGLES, true))
 	await expect_one_room("strip", visible_shed(Mesh.PRIMITIVE_TRIANGLE_STRIP, true))
+	await lines_are_no_walls()
+
+
+func lines_are_no_walls():
+	var lines = ImmediateMesh.new()
+	lines.surface_begin(Mesh.PRIMITIVE_LINES)
+	for box in shell_boxes(Vector3(6, 4, 6), 1):
+		for corner in faces_of(box):
+			lines.surface_add_vertex(corner + Vector3.LEFT * 20)
+	lines.surface_end()
+	var shed = visible_shed(Mesh.PRIMITIVE_TRIANGLES, false)
+	add(MeshInstance3D.new(), Vector3.ZERO, shed).mesh = lines
+	await expect_one_room("lines", shed)
 
 
 ## Each node is the first to be read, and far too large to be read in the call that starts the bake.

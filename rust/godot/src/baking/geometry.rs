@@ -66,11 +66,10 @@ pub(super) struct Geometry {
     pub loose_objects: Vec<LooseObject>,
 }
 
-impl Drop for Geometry {
-    /// Freeing a large level's solids would take more than a frame can spare.
-    fn drop(&mut self) {
-        let solids = std::mem::take(&mut self.solids);
-        background::SHAPES.send(|| drop(solids));
+impl Geometry {
+    /// Frees it on a worker, since a large level's solids would take more than a frame can spare.
+    pub fn discard(self) {
+        background::SHAPES.send(move || drop(self));
     }
 }
 

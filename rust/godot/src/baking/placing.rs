@@ -51,6 +51,7 @@ pub(super) async fn place(
     let portals = placer.place_portals(&nodes, &plan.openings, &zones, &doors).await;
     placer.remove_obsolete().await;
     placer.edits.commit();
+    geometry.discard();
     BakeCounts { rooms, portals }
 }
 

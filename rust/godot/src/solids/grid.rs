@@ -18,7 +18,18 @@ pub struct GridCells(PackedInt32Array);
 impl GridCells {
     pub fn of(grid: &GridMap) -> Self {
         let data = grid.get("data").try_to::<VarDictionary>().ok();
-        Self(data.and_then(|data| data.get("cells")?.try_to().ok()).unwrap_or_default())
+        // A variable of the grid's script may have the same name.
+        let listed = || {
+            let pack = |cell: Vector3i| {
+                [
+                    cell.x & 0xffff | cell.y << 16,
+                    cell.z,
+                    grid.get_cell_item(cell) | grid.get_cell_item_orientation(cell) << 16,
+                ]
+            };
+            grid.get_used_cells().iter_shared().flat_map(pack).collect()
+        };
+        Self(data.and_then(|data| data.get("cells")?.try_to().ok()).unwrap_or_else(listed))
     }
 
     pub fn count(&self) -> usize {

@@ -5,7 +5,7 @@ use godot::classes::MultiMeshInstance3D;
 use godot::classes::multi_mesh::TransformFormat;
 use godot::prelude::*;
 
-use super::mesh::MeshSurface;
+use super::mesh::triangles_in;
 use crate::convert::{placement, to_vec3};
 
 /// A `MultiMesh` with more triangles than this, over all its instances, is foliage and is not read.
@@ -24,8 +24,7 @@ pub fn instances_of(node: &Gd<MultiMeshInstance3D>) -> Option<Vec<Affine3A>> {
     };
     let count =
         Some(many.get_visible_instance_count()).filter(|&count| count >= 0).unwrap_or(many.get_instance_count());
-    let triangles: usize = MeshSurface::all_of(&mesh).iter().map(MeshSurface::triangle_count).sum();
-    if count as usize * triangles.max(1) > MOST_INSTANCED_TRIANGLES {
+    if count as usize * triangles_in(&mesh).max(1) > MOST_INSTANCED_TRIANGLES {
         return (!is_large(&Affine3A::IDENTITY)).then(Vec::new);
     }
     // Each instance has the three rows of its matrix, and then its colour and its custom data if those are in use.

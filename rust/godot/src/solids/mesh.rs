@@ -1,15 +1,27 @@
 //! Reads the triangles of a visible mesh.
 //!
-//! `Mesh.get_faces()` is not used, since it builds a tree of them and keeps it. That takes seconds for a large mesh.
+//! `Mesh.get_faces()` builds a tree of them, which takes seconds for a large mesh. But it keeps that, while each reading
+//! of a surface waits for the GPU. So surfaces are read only by a bake in the background, once for each mesh.
 
 use glam::Vec3;
 use godot::classes::mesh::{ArrayType, PrimitiveType};
-use godot::classes::{ArrayMesh, Mesh};
+use godot::classes::{ArrayMesh, Mesh, PrimitiveMesh};
 use godot::obj::IndexEnum;
 use godot::prelude::*;
 
 use crate::background::Lent;
 use crate::convert::to_vec3;
+
+/// About how many triangles a mesh has.
+pub(super) fn triangles_in(mesh: &Gd<Mesh>) -> usize {
+    let Ok(mesh) = mesh.clone().try_cast::<ArrayMesh>() else { return mesh.get_faces().len() / 3 };
+    let corners = |number| {
+        Some(mesh.surface_get_array_index_len(number))
+            .filter(|&count| count > 0)
+            .unwrap_or(mesh.surface_get_array_len(number))
+    };
+    (0..mesh.get_surface_count()).map(|number| corners(number) as usize / 3).sum()
+}
 
 pub(super) struct MeshSurface {
     vertices: Lent<PackedVector3Array>,
@@ -19,9 +31,10 @@ pub(super) struct MeshSurface {
 }
 
 impl MeshSurface {
-    /// The surfaces of a mesh that are made of triangles.
-    pub fn all_of(mesh: &Gd<Mesh>) -> Vec<Self> {
+    /// The surfaces of a mesh that are made of triangles. `None` for a kind of mesh that does not tell which those are.
+    pub fn all_of(mesh: &Gd<Mesh>) -> Option<Vec<Self>> {
         let of_arrays = mesh.clone().try_cast::<ArrayMesh>().ok();
+        (of_arrays.is_some() || mesh.is_dynamic_class_of::<PrimitiveMesh>()).then_some(())?;
         let read = |number: i32| {
             let primitive =
                 of_arrays.as_ref().map_or(PrimitiveType::TRIANGLES, |it| it.surface_get_primitive_type(number));
@@ -32,7 +45,7 @@ impl MeshSurface {
             let indices: PackedInt32Array = arrays.get(ArrayType::INDEX.to_index())?.try_to().unwrap_or_default();
             Some(Self { vertices: vertices.into(), indices: indices.into(), is_strip })
         };
-        (0..mesh.get_surface_count()).filter_map(read).collect()
+        Some((0..mesh.get_surface_count()).filter_map(read).collect())
     }
 
     pub fn triangle_count(&self) -> usize {

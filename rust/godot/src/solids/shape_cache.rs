@@ -128,7 +128,11 @@ impl ShapeCache {
     /// Converts a visible mesh, which is assumed not to change while the result is in use.
     pub fn of_mesh(&mut self, mesh: &Gd<Mesh>) -> Option<PlacedShape> {
         if !self.entries.contains_key(&mesh.instance_id()) {
-            self.convert(mesh.instance_id(), Original::Surfaces(MeshSurface::all_of(mesh)));
+            let surfaces = (self.conversion == Conversion::OnWorker).then(|| MeshSurface::all_of(mesh)).flatten();
+            self.convert(
+                mesh.instance_id(),
+                surfaces.map_or_else(|| Original::Faces(mesh.get_faces().into()), Original::Surfaces),
+            );
         }
         Some(PlacedShape { shape: self.deliver(mesh.instance_id())?, transform: Affine3A::IDENTITY })
     }
