@@ -1,7 +1,7 @@
 //! A tick must not allocate once the level has been loaded.
 
 use assert_no_alloc::{AllocDisabler, assert_no_alloc, reset_violation_count, violation_count};
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Vec3, vec3};
 use propagation_core::SolveAhead;
 use propagation_core::scene::PortalId;
 
@@ -47,7 +47,13 @@ fn a_steady_tick_allocates_nothing() {
 fn a_vehicle_that_moves_while_a_worker_has_the_colliders_copies_none_of_the_scenery() {
     let allocations_among = |walls: u32| {
         let mut yard = Yard::default();
-        (0..walls).for_each(|wall| _ = yard.block(Vec3::X * (20 + wall) as f32, Vec3::splat(0.5)));
+        for wall in 0..walls {
+            let (id, colliders) = (yard.block(Vec3::ZERO, Vec3::splat(2.0)), &yard.core.obstacles.colliders);
+            colliders.place(id, Affine3A::from_translation(Vec3::X * (20 + wall) as f32));
+            colliders.park(id);
+        }
+        let occlusion_at = |yard: &mut Yard, x: f32| yard.query(vec3(x, 0.0, 5.0), vec3(x, 0.0, -5.0)).occlusion;
+        assert!(occlusion_at(&mut yard, 20.0) > 0.01 && occlusion_at(&mut yard, 0.0) == 0.0);
         let (lift, colliders) = (yard.block(Vec3::ZERO, Vec3::splat(3.0)), yard.core.obstacles.colliders.clone());
         colliders.place(lift, Affine3A::from_translation(Vec3::Y));
         let mut work = SolveAhead::default();

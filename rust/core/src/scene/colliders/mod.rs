@@ -48,7 +48,7 @@ pub(crate) type Ignored = ArrayVec<BodyId, 12>;
 #[derive(Clone, Default)]
 pub(crate) struct ColliderSet {
     scenery: Arc<Layer>,
-    /// The bodies that have moved, and are large enough to ride on.
+    /// The bodies that have lately moved, and are large enough to ride on.
     vehicles: Layer,
     changes: RecentChanges,
 }
@@ -80,6 +80,13 @@ impl ColliderSet {
     fn edit(&mut self, id: BodyId) -> (&mut Layer, &mut RecentChanges) {
         let is_vehicle = self.vehicles.body(id).is_some();
         (if is_vehicle { &mut self.vehicles } else { Arc::make_mut(&mut self.scenery) }, &mut self.changes)
+    }
+
+    fn park(&mut self, id: BodyId) {
+        let Some(transform) = self.vehicles.body(id).map(|placed| placed.transform) else { return };
+        let scenery = Arc::make_mut(&mut self.scenery);
+        self.vehicles.hand_over(id, scenery);
+        scenery.place(id, transform, &mut self.changes);
     }
 
     fn place(&mut self, id: BodyId, transform: Affine3A) {

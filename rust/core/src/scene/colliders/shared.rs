@@ -43,6 +43,13 @@ impl Colliders {
         }
     }
 
+    /// Says that a body has stopped moving. A vehicle then counts as scenery again.
+    pub fn park(&self, id: BodyId) {
+        if self.0.borrow().vehicles.body(id).is_some() {
+            self.change(|colliders| colliders.park(id));
+        }
+    }
+
     /// Removes a body, if it is there.
     pub fn remove(&self, id: BodyId) {
         if self.0.borrow().body(id).is_some() {
@@ -89,7 +96,7 @@ impl Colliders {
         self.0.borrow().has_changed_near([bounds.mins, bounds.maxs], revision)
     }
 
-    /// Whether a body has moved and is large enough to ride on, and so must be followed in every tick while it moves.
+    /// Whether a body has lately moved and is large enough to ride on, and so must be followed in every tick while it moves.
     pub fn is_vehicle(&self, id: BodyId) -> bool {
         self.0.borrow().vehicles.body(id).is_some_and(PlacedBody::could_be_a_vehicle)
     }

@@ -89,7 +89,10 @@ impl ColliderCopies {
 
     fn poll_movers(&mut self, moving: usize, movable: usize) {
         self.movable.extend(self.reader.new_movers.drain(..).map(|id| (id, ())));
-        self.moving.retain(|_, &mut until| until >= self.round);
+        for (id, _) in self.moving.extract_if(.., |_, &mut until| until < self.round) {
+            let colliders = self.reader.tracked.get(&id).and_then(|tracked| self.reader.worlds.get(&tracked.world));
+            colliders.into_iter().for_each(|colliders| colliders.park(BodyId(to_core_id(id))));
+        }
         let mut polled = self.movable_polling.next(&self.movable, movable);
         polled.retain(|id| !self.moving.contains_key(id));
         for id in polled.into_iter().chain(self.moving_polling.next(&self.moving, moving)) {
