@@ -63,7 +63,7 @@ fn noises_that_wait_aboard_a_train_are_heard_as_they_are_at_rest() {
 }
 
 #[test]
-fn the_areas_of_a_large_ship_follow_it_in_the_physics_engine_and_report_their_moves_once_it_stops() {
+fn the_areas_of_a_large_ship_leave_the_physics_engine_and_come_back_once_it_stops_or_leaves_them_behind() {
     Project::new().run_headless("under_way.large_ship", Clock::Fixed).ensure_clean().unwrap();
 }
 
@@ -77,6 +77,7 @@ fn a_door_and_a_room_that_move_aboard_a_large_ship_are_heard_as_they_are_at_rest
     within("with it shut", at_rest[1] - at_rest[0], ..-10.0);
     within("with the sound in no room, and so behind no door", at_rest[2] - at_rest[1], 10.0..);
     (0..4).for_each(|step| near("under way", under_way[step], at_rest[step], 0.2));
+    near("after the door was opened for one query", take.number("after_a_peek"), at_rest[1], 0.2);
 }
 
 #[test]

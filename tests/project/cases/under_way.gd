@@ -74,14 +74,14 @@ func sail(ship, ticks):
 func large_ship():
 	var ship = ship_of_cabins()
 	var cabins = ship.get_children()
-	var wake = []
-	for step in 60:
-		await sail(ship, 1)
-		wake.append(cabins[70].global_position)
-		expect(step < 10 or cabins[0] in area_at(camera.global_position), true)
-		expect(step < 20 or wake.slice(-17).any(func(it): return cabins[70] in area_at(it)), true)
+	var home = cabins[70].global_position
+	await sail(ship, 20)
+	expect([area_at(home + Vector3.BACK * 3), area_at(cabins[70].global_position)], [[], []])
 	expect(cabins[70].is_transform_notification_enabled(), false)
 	cabins[5].free()
+	cabins[6].reparent(self)
+	await tick()
+	expect(area_at(cabins[6].global_position), [cabins[6]])
 	await sail(ship, 2)
 	for step in 60:
 		await tick()
@@ -119,6 +119,11 @@ func life_aboard():
 				await wait(2)
 			levels[is_under_way].append(level_of(hum))
 	expect(follower.is_transform_notification_enabled(), false)
+	leaf.transform = follower.open_transform
+	PropagationManager.query(hum.global_position, camera.global_position)
+	leaf.transform = follower.closed_transform
+	await sail(ship, 30)
+	notes.after_a_peek = level_of(hum)
 	notes.at_rest = levels[false]
 	notes.under_way = levels[true]
 	await wait(1)

@@ -149,6 +149,7 @@ impl Registry {
     /// has moved are left for [`Self::move_nodes`].
     pub fn unreported_changes(&mut self) -> Vec<InstanceId> {
         self.moving.extend(self.areas.with_moved_parent());
+        self.carried.forget_poses();
         self.doors.unreported_changes().collect()
     }
 

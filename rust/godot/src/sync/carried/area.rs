@@ -2,14 +2,14 @@
 //!
 //! Godot notifies each of them of each move, which costs more than all that the addon does with it.
 
-use glam::Affine3A;
 use godot::classes::{Area3D, PhysicsServer3D};
 use godot::prelude::*;
 
 use crate::convert::{placement, to_transform};
 use crate::nodes::{AudioPortal3D, PortalDoorFollower3D};
 
-/// An area whose moves Godot neither reports nor passes on to the physics engine. Dropping it ends that.
+/// An area whose moves Godot neither reports nor passes on to the physics engine. It is on no layer there, since it would
+/// be found where it no longer is. Dropping it ends all that.
 pub(super) struct QuietArea(Gd<Area3D>);
 
 impl QuietArea {
@@ -21,8 +21,8 @@ impl QuietArea {
         Some(Self(area))
     }
 
-    pub fn place_in_physics(&self, placement: Affine3A) {
-        PhysicsServer3D::singleton().area_set_transform(self.0.get_rid(), to_transform(placement));
+    pub fn leave_physics(&self) {
+        PhysicsServer3D::singleton().area_set_collision_layer(self.0.get_rid(), 0);
     }
 }
 
@@ -30,10 +30,11 @@ impl Drop for QuietArea {
     fn drop(&mut self) {
         if self.0.is_instance_valid() {
             self.0.set_notify_transform(true);
-            let now = placement(&self.0);
+            let (mut physics, now) = (PhysicsServer3D::singleton(), placement(&self.0));
             if self.0.is_inside_tree() && now.is_finite() {
-                self.place_in_physics(now);
+                physics.area_set_transform(self.0.get_rid(), to_transform(now));
             }
+            physics.area_set_collision_layer(self.0.get_rid(), self.0.get_collision_layer());
         }
     }
 }
@@ -42,7 +43,8 @@ impl Drop for QuietArea {
 pub(super) struct QuietFollower {
     follower: Gd<PortalDoorFollower3D>,
     door: Gd<Node3D>,
-    pose: Transform3D,
+    /// The door's transform when the follower last looked, if that is known.
+    pub pose: Option<Transform3D>,
 }
 
 impl QuietFollower {
@@ -53,12 +55,12 @@ impl QuietFollower {
         let door = follower.bind().watched()?;
         follower.bind_mut().check_door();
         follower.set_notify_transform(false);
-        Some(Self { follower, pose: door.get_transform(), door })
+        Some(Self { follower, pose: Some(door.get_transform()), door })
     }
 
     pub fn poll(&mut self) {
         let Some(pose) = self.door.is_instance_valid().then(|| self.door.get_transform()) else { return };
-        if std::mem::replace(&mut self.pose, pose) != pose && self.follower.is_instance_valid() {
+        if self.pose.replace(pose) != Some(pose) && self.follower.is_instance_valid() {
             self.follower.bind_mut().check_door();
         }
     }

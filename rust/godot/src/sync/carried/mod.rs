@@ -1,8 +1,7 @@
 //! Moves the zones and portals of a large vehicle without asking Godot about each.
 //!
 //! A carrier is an ancestor whose move takes many areas along. Only its transform is read in every tick, and the areas
-//! are placed from that. They take turns to be read as well, which shows one that has begun to move within the vehicle,
-//! and brings the physics engine's copy of it up to date.
+//! are placed from that. They take turns to be read as well, which shows one that has begun to move within the vehicle.
 
 mod area;
 mod lineage;
@@ -115,6 +114,11 @@ impl CarriedAreas {
         }
     }
 
+    /// Says that the doors' followers have been asked between two ticks.
+    pub fn forget_poses(&mut self) {
+        self.areas.values_mut().filter_map(|area| area.follower.as_mut()).for_each(|follower| follower.pose = None);
+    }
+
     /// Call it once the tick has followed the carriers.
     pub fn end_tick(&mut self) {
         for carrier in self.carriers.values_mut() {
@@ -146,13 +150,15 @@ impl CarriedAreas {
     /// Checks a carried area against its node, and lets it go if they differ. Returns whether it is still carried.
     pub fn confirm(&mut self, AreaMove { node, world, kind, placement }: AreaMove) -> bool {
         let Some(area) = self.areas.get(&node.instance_id()) else { return false };
-        let expected = self.carriers[&area.carrier].placement_now() * area.offset;
+        let carrier = &self.carriers[&area.carrier];
+        let expected = carrier.placement_now() * area.offset;
         let rounding = 16.0 * f32::EPSILON * placement.translation.abs().max_element();
         let holds = (area.world, area.kind) == (world, kind)
             && expected.matrix3.abs_diff_eq(placement.matrix3, TOLERANCE)
-            && expected.translation.abs_diff_eq(placement.translation, TOLERANCE + rounding);
+            && expected.translation.abs_diff_eq(placement.translation, TOLERANCE + rounding)
+            && carrier.node.is_ancestor_of(node);
         if holds {
-            area.area.place_in_physics(placement)
+            area.area.leave_physics()
         } else {
             self.let_go(node.instance_id())
         }
@@ -177,7 +183,7 @@ impl CarriedAreas {
         let (id, placement) = (carrier.instance_id(), placement(&carrier));
         let offset = Some(placement.inverse() * now).filter(Affine3A::is_finite)?;
         let (area, follower) = (QuietArea::of(node)?, QuietFollower::of(node));
-        area.place_in_physics(now);
+        area.leave_physics();
         self.areas.insert(node.instance_id(), CarriedArea { carrier: id, offset, world, kind, area, follower });
         let new = Carrier { node: carrier, placement, is_ahead: false, has_moved: true, ticks_still: 0, area_count: 0 };
         self.carriers.entry(id).or_insert(new).area_count += 1;
