@@ -73,7 +73,14 @@ impl Background {
         let mut running = self.running.lock().unwrap_or_else(PoisonError::into_inner);
         let (jobs, _) = running.get_or_insert_with(|| {
             let (jobs, to_do) = channel::<Job>();
-            (jobs, Builder::new().name(self.name.into()).spawn(|| to_do.into_iter().for_each(|job| job())).ok())
+            let work = || {
+                for job in to_do {
+                    // The system often gives a thread that wakes the core of the one that woke it.
+                    std::thread::yield_now();
+                    job();
+                }
+            };
+            (jobs, Builder::new().name(self.name.into()).spawn(work).ok())
         });
         if let Err(SendError(job)) = jobs.send(Box::new(job)) {
             drop(running);
