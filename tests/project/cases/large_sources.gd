@@ -7,21 +7,25 @@ func rooms_of(baker):
 	return rooms.map(func(it): return it.position)
 
 
-func visible_shed(primitive, is_indexed):
+func visible_shed(primitive, is_indexed, flags = 0, crates = 3000):
 	var tool = SurfaceTool.new()
 	tool.begin(primitive)
-	var far = range(3000).map(func(index): return [Vector3(20, 0, index / 100.0), Vector3.ONE / 2])
+	var far = range(crates).map(
+		func(index): return [Vector3(20, 0, index / 300.0), Vector3.ONE / 2]
+	)
 	for box in shell_boxes(Vector3(6, 4, 6), 1) + far:
 		var faces = faces_of(box)
 		for first in range(0, faces.size(), 3):
 			# Repeated corners keep a strip's triangles apart, and wound the same way.
 			var is_strip = primitive == Mesh.PRIMITIVE_TRIANGLE_STRIP
 			for corner in [0, 0, 0, 1, 2, 2] if is_strip else [0, 1, 2]:
+				tool.set_normal(Vector3.UP)
+				tool.set_tangent(Plane(Vector3.RIGHT, 1))
 				tool.add_vertex(faces[first + corner])
 	if is_indexed:
 		tool.index()
 	var shed = add(MeshInstance3D.new())
-	shed.mesh = tool.commit()
+	shed.mesh = tool.commit(null, flags)
 	return shed
 
 
@@ -40,7 +44,8 @@ func expect_one_room(label, level):
 	baker = add(AudioZoneBaker3D.new())
 	baker.cell_size = 0.5
 	baker.bake()
-	expect([label, rooms_of(baker)], [label, rooms])
+	var is_same = func(it): return rooms.any(func(other): return other.distance_to(it) < 0.01)
+	expect([label, rooms_of(baker).map(is_same)], [label, [true]])
 	baker.free()
 	level.free()
 
@@ -57,6 +62,13 @@ func huge_nodes():
 	await expect_one_room("visible", visible_shed(Mesh.PRIMITIVE_TRIANGLES, false))
 	await expect_one_room("indexed", visible_shed(Mesh.PRIMITIVE_TRIANGLES, true))
 	await expect_one_room("strip", visible_shed(Mesh.PRIMITIVE_TRIANGLE_STRIP, true))
+	var compress = Mesh.ARRAY_FLAG_COMPRESS_ATTRIBUTES
+	var imported = visible_shed(Mesh.PRIMITIVE_TRIANGLES, true, compress)
+	expect(imported.mesh.surface_get_format(0) & compress, compress)
+	await expect_one_room("compressed", imported)
+	var detailed = visible_shed(Mesh.PRIMITIVE_TRIANGLES, true, 0, 20_000)
+	expect(detailed.mesh.surface_get_array_len(0) > 1 << 16, true)
+	await expect_one_room("long indices", detailed)
 	await lines_are_no_walls()
 
 
