@@ -17,7 +17,7 @@ const LATEST_SECONDS: f32 = 0.25;
 /// The budget stretches for a noise that is this old: the first if it has no worker's help, and else the second.
 const PRESSING_SECONDS: [f32; 2] = [0.12, 0.21];
 /// Hearing goes on until the whole tick has taken the first of these, and gets at least the second.
-const TICK_BUDGET: Duration = Duration::from_micros(3800);
+const TICK_BUDGET: Duration = Duration::from_micros(3400);
 const LEAST_BUDGET: Duration = Duration::from_micros(500);
 
 enum Passenger {
