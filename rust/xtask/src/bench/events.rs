@@ -48,7 +48,17 @@ fn events() -> Vec<(&'static str, Value)> {
         ("The first sound among 8,000 static bodies", field(json!({"bodies": 8000, "event": "shot"}))),
         ("A lift moves among those", field(json!({"bodies": 8000, "lift": true, "sounds": 4, "warm_up": 240}))),
         ("The first sound over a `GridMap` of 100,000 cells", field(json!({"cells": 1e5, "event": "shot"}))),
-        ("`bake_async()` reads that `GridMap`", field(json!({"cells": 1e5, "cell_size": 1, "event": "bake"}))),
+        ("`bake_async()` swaps in 256 rooms", building(16, 16, json!({"zones": false, "event": "bake"}))),
+    ]
+}
+
+/// These take long, so a short run leaves them out.
+fn huge_bakes() -> Vec<(&'static str, Value)> {
+    vec![
+        (
+            "`bake_async()` reads a `GridMap` of 100,000 cells",
+            field(json!({"cells": 1e5, "cell_size": 1, "event": "bake"})),
+        ),
         (
             "It reads a collider of a million triangles",
             field(json!({"triangles": 1e6, "cell_size": 1, "event": "bake"})),
@@ -57,7 +67,6 @@ fn events() -> Vec<(&'static str, Value)> {
             "It reads a visible mesh of as many",
             field(json!({"triangles": 1e6, "visible": true, "cell_size": 1, "event": "bake"})),
         ),
-        ("`bake_async()` swaps in 256 rooms", building(16, 16, json!({"zones": false, "event": "bake"}))),
     ]
 }
 
@@ -69,7 +78,7 @@ impl Project {
 
     pub fn events(&self) -> Result<()> {
         print_heading(&["Event", "Worst frame, ms", "With Godot's players", "Ratio, counting theirs as at least 1 ms"]);
-        for (name, case) in events() {
+        for (name, case) in events().into_iter().chain(huge_bakes().into_iter().filter(|_| !self.is_short)) {
             let plain = with(case.clone(), json!({"plain": true, "zones": false}));
             let [ours, theirs] = self.time_event([case, plain])?.map(|cost| cost.worst.percentile(50));
             let ratio = ours / theirs.max(LEAST_BASELINE);
