@@ -1,10 +1,10 @@
 extends "res://bench/level.gd"
 ## Open ground with no zones, and one kind of large thing on it.
 ##
-## Options: `triangles` (of a collision mesh, or of a `visible` one), `mesh_meters` (how far away that
-## is), `cells` (of a GridMap), `bodies` (static walls), `lift` (one that keeps moving), `sensors`,
-## `sounds` (loops that play from the start), `wav_seconds` and `qoa` (a long file), and `cell_size`
-## (of a bake).
+## Options: `triangles` (of a collision mesh, or of a `visible` one), `mesh_meters` (how far away
+## that is), `cells` (of a GridMap), `bodies` (static walls), `lift` (one that keeps moving),
+## `sensors`, `sounds` (loops that play from the start), `wav_seconds` and `qoa` (a long file), and
+## `cell_size` (of a bake).
 
 const EARS: Vector3 = Vector3(0, 1.7, 0)
 const SHOTS: int = 10
